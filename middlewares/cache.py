@@ -1,5 +1,7 @@
 """Serves fresh pages from the cache, revalidates older ones, and stores what was judged `ok`."""
 
+from dataclasses import replace
+
 from scrapy import Request
 from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
@@ -7,6 +9,7 @@ from scrapy.responsetypes import responsetypes
 from crawler.cache import policy
 from crawler.cache.changes import Delete, Put, Touch
 from crawler.cache.entry import Entry, cache_key
+from crawler.engine.content import Content
 from crawler.engine.flight import Flight
 from crawler.engine.keys import CACHE_OPT_IN, MODIFIED_AT
 from crawler.engine.run import Run
@@ -45,6 +48,9 @@ class CacheMiddleware(RunComponent):
         self.run.tallies.count(flight.domain, Count.CACHED)
         url = without_credentials(request.url)
         self.run.log.write(Line(now, url, flight.domain, "ok", entry.status, "hit"))
+        self._read(flight, entry)
+        if (read := _with_reading(entry, flight)).reading != entry.reading:
+            self.run.caches.submit(flight.options, Put(_key(request), read))
         return _response(request, entry)
 
     def process_response(self, request: Request, response: Response) -> Response:
@@ -56,8 +62,9 @@ class CacheMiddleware(RunComponent):
         caches, key, now = self.run.caches, _key(request), flight.transfer.ended_at
         verdict, stale, flight.cached = flight.judgement.verdict, flight.cached, None
         if verdict is Verdict.NOT_MODIFIED and stale:
+            self._read(flight, stale)
             flight.cached = policy.revalidated(stale, flight.headers, now, flight.proxy_id)
-            caches.submit(flight.options, Touch(key, flight.cached))
+            caches.submit(flight.options, _change(key, stale, _with_reading(flight.cached, flight)))
             return _response(request, flight.cached)
         if verdict is Verdict.OK and response.status == 200 and not response.flags:
             flight.cached = policy.new_entry(
@@ -66,11 +73,18 @@ class CacheMiddleware(RunComponent):
                 personal=flight.domain in self._domains_with_cookies,
             )
             if not flight.cached.personal or self._trusts_cookies(request):
-                caches.submit(flight.options, Put(key, flight.cached))
+                entry = _with_reading(flight.cached, flight)
+                caches.submit(flight.options, _change(key, stale, entry))
                 return response
         if stale and verdict is not Verdict.SERVER_ERROR:
             caches.submit(flight.options, Delete(key))  # The site has a newer answer.
         return response
+
+    def _read(self, flight: Flight, entry: Entry) -> None:
+        if self.run.scope:
+            content_type = entry.headers.get("content-type")
+            flight.content = Content(entry.body, content_type, flight.options, entry)
+            self.run.scope.read(flight)
 
     def _may_cache(self, flight: Flight) -> bool:
         request = flight.request
@@ -92,6 +106,16 @@ class CacheMiddleware(RunComponent):
 
 def _key(request: Request) -> str:
     return cache_key(request.url, request.method, request.body)
+
+
+def _with_reading(entry: Entry, flight: Flight) -> Entry:
+    packed = flight.content.packed_reading if flight.content else entry.reading
+    return entry if packed is entry.reading else replace(entry, reading=packed)
+
+
+def _change(key: str, old: Entry | None, new: Entry) -> Put | Touch:
+    is_same = old and (old.content_hash, old.reading) == (new.content_hash, new.reading)
+    return Touch(key, new) if is_same else Put(key, new)
 
 
 def _response(request: Request, entry: Entry) -> Response:

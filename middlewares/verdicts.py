@@ -7,10 +7,11 @@ from scrapy.exceptions import StopDownload
 from scrapy.http import Response
 
 from crawler.engine.attempts import record_attempt
+from crawler.engine.content import Content
 from crawler.engine.exceptions import GivenUp, Skipped, TryAgain
 from crawler.engine.flight import Flight, Transfer
 from crawler.engine.run import Run
-from crawler.extraction.document import Document, is_text_type, looks_binary
+from crawler.extraction.document import is_text_type, looks_binary
 from crawler.monitoring.challenges import KeptChallenge
 from crawler.politeness.blame import Blame, blame_in_pool
 from crawler.politeness.challenge import recognise
@@ -53,7 +54,7 @@ class VerdictMiddleware(RunComponent):
         if self.run.scope and judgement.verdict is Verdict.OK and flight.rules:
             self.run.scope.read(flight)
         else:
-            flight.document = None
+            flight.content = None
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
@@ -80,12 +81,14 @@ class VerdictMiddleware(RunComponent):
         is_page = response.status == 200 and flight.rules is not None
         if is_page and not is_text and self.run.wants_text_only(flight.request):
             transfer.skipped = transfer.skipped or "it is not text"
-        flight.document = Document(response.body if is_text else b"", content_type)
+        body = response.body if is_text else b""
+        flight.content = Content(body, content_type, flight.options, flight.cached)
+        document = flight.content.document
         options = None if flight.ticket.robots_of else flight.options
-        challenge = recognise(response.status, headers, response.url, flight.document, options)
+        challenge = recognise(response.status, headers, response.url, document, options)
         if challenge:
             seen = (response.url, transfer.ended_at, response.status, challenge)
-            self.run.challenges.keep(KeptChallenge(flight.domain, *seen, flight.document.html))
+            self.run.challenges.keep(KeptChallenge(flight.domain, *seen, document.html))
         proxied = flight.proxy is not None
         return judge_response(
             response.status, headers, challenge, proxied=proxied, now=transfer.ended_at

@@ -1,8 +1,8 @@
 """A cache in the table `cache_entries`, where every worker can revalidate every page."""
 
-import sys
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Connection, Engine, bindparam, delete, func, select, update
@@ -14,11 +14,7 @@ from crawler.cache.storage import KEPT_BY_EVICTION, CacheStats
 from crawler.db.columns import utc
 from crawler.db.models import CacheRow, table_of
 from crawler.db.transactions import insert_into, reading, writing
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from crawler.zstd import zstd
 
 # A share of the cap, and small because each worker counts only its own writes.
 _WRITTEN_BETWEEN_MEASUREMENTS = 0.02
@@ -33,12 +29,12 @@ _POSTGRES_SETTINGS = (
 _TABLE = table_of(CacheRow)
 _ROW = _TABLE.c
 _KEYS = _ROW.key.in_(bindparam("keys", expanding=True))
-_GET = select(_ROW.key, _ROW.details, _ROW.body).where(_KEYS)
+_GET = select(_ROW.key, _ROW.details, _ROW.body, _ROW.reading).where(_KEYS)
 _DELETE = delete(_TABLE).where(_KEYS)
 _TOUCH = (
     update(_TABLE)
     .where(_ROW.key == bindparam("of_key"), _ROW.content_hash == bindparam("of_hash"))
-    .values(size=func.length(_ROW.body) + bindparam("details_size"))
+    .values(size=_ROW.size - func.length(_ROW.details) + bindparam("details_size"))
 )
 _USED = func.coalesce(func.sum(_ROW.size), 0)
 _OLDEST = select(_ROW.key, _ROW.size).order_by(_ROW.checked_at).limit(_EVICTED_AT_ONCE)
@@ -158,19 +154,20 @@ class DatabaseStorage:
 
 
 def _packed(put: Put) -> dict[str, Any]:
-    details, body = metadata_of(put.key, put.entry), zstd.compress(put.entry.body, level=1)
+    details, body = _details(put), zstd.compress(put.entry.body, level=1)
     return {
         "key": put.key,
         "checked_at": utc(put.entry.checked_time),
         "content_hash": put.entry.content_hash,
-        "size": len(details) + len(body),
+        "size": len(details) + len(body) + len(put.entry.reading or b""),
         "details": details,
         "body": body,
+        "reading": put.entry.reading,
     }
 
 
 def _revalidation(touch: Touch) -> dict[str, Any]:
-    details = metadata_of(touch.key, touch.entry)
+    details = _details(touch)
     return {
         "of_key": touch.key,
         "of_hash": touch.entry.content_hash,
@@ -180,8 +177,13 @@ def _revalidation(touch: Touch) -> dict[str, Any]:
     }
 
 
-def _unpacked(key: str, details: bytes, body: bytes) -> Entry | None:
+def _details(change: Put | Touch) -> bytes:
+    return metadata_of(change.key, replace(change.entry, reading=None))
+
+
+def _unpacked(key: str, details: bytes, body: bytes, reading: bytes | None) -> Entry | None:
     try:
-        return entry_from(key, details, zstd.decompress(body))
+        entry = entry_from(key, details, zstd.decompress(body))
     except zstd.ZstdError:
         return None
+    return entry and replace(entry, reading=reading)

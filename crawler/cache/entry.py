@@ -19,6 +19,8 @@ class Entry:
     proxy_id: int | None = None
     personal: bool = False
     """Cookies were involved, so another visitor might be shown something else."""
+    reading: bytes | None = field(default=None, repr=False)
+    """What the `site` spider took from the body, packed."""
 
 
 def cache_key(url: str, method: str = "GET", body: bytes = b"") -> str:

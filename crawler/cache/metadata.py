@@ -1,6 +1,7 @@
 """The JSON that is kept beside a cached body."""
 
 import json
+from base64 import b64decode, b64encode
 from datetime import UTC, datetime
 
 from crawler.cache.entry import Entry, hash_of
@@ -21,6 +22,8 @@ def metadata_of(key: str, entry: Entry) -> bytes:
         "personal": entry.personal,
         "headers": entry.headers,
     }
+    if entry.reading:
+        fields["reading"] = b64encode(entry.reading).decode()
     return json.dumps(fields).encode()
 
 
@@ -40,6 +43,7 @@ def entry_from(key: str, metadata: bytes, body: bytes) -> Entry | None:
             checked_time=datetime.fromisoformat(fields["checked_time"]).timestamp(),
             proxy_id=fields["proxy_id"],
             personal=fields["personal"],
+            reading=b64decode(fields["reading"]) if "reading" in fields else None,
         )
     except (ValueError, KeyError, TypeError, RecursionError):
         return None

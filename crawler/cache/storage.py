@@ -28,7 +28,7 @@ class Storage(Protocol):
     def put(self, key: str, entry: Entry) -> None: ...
 
     def touch(self, key: str, entry: Entry) -> None:
-        """Store all but the body, which a 304 has confirmed."""
+        """Store an entry whose body and reading are as they were."""
 
     def delete(self, key: str) -> None: ...
 

@@ -66,17 +66,17 @@ class Command(BaseCommand):
 
 
 def _read_again(page: PageRecord, entry: Entry, options: DomainOptions) -> PageRecord:
-    from crawler.engine.products import as_exported, as_record, hash_of_rules
+    from crawler.engine.products import as_record, hash_of_rules
     from crawler.extraction.document import Document
-    from crawler.extraction.products.extract import extract
+    from crawler.extraction.reading import Reading
 
     document = Document(entry.body, entry.headers.get("content-type"))
-    found = extract(document, page.url, options.fields)
+    reading = Reading.of(document, page.url, options.fields)
     return replace(
         page,
-        title=document.title,
-        text=document.text,
-        products=[as_record(as_exported(product)) for product in found.products],
-        broken=found.broken,
+        title=reading.title,
+        text=reading.text,
+        products=[as_record(product) for product in reading.products],
+        broken=reading.broken,
         rules_hash=hash_of_rules(options.fields),
     )

@@ -263,11 +263,13 @@ class CacheRow(Base):
     checked_at: Mapped[datetime]
     content_hash: Mapped[str]
     size: Mapped[int] = mapped_column(BigInteger)
-    """Of `details` and `body`, as stored."""
+    """Of `details`, `body` and `reading`, as stored."""
     details: Mapped[bytes]
     """The JSON that a cache folder keeps beside a body."""
     body: Mapped[bytes]
     """Compressed with Zstandard."""
+    reading: Mapped[bytes | None]
+    """Apart from `details`, so that a 304 does not write it again."""
 
 
 class ReceiptRow(Base):

@@ -11,9 +11,8 @@ from scrapy import Request
 from crawler.cache.entry import Entry
 from crawler.config.schema import DomainOptions
 from crawler.db.records import Record, Recrawl
+from crawler.engine.content import Content
 from crawler.engine.keys import FLIGHT
-from crawler.extraction.document import Document
-from crawler.extraction.products.extract import Extraction
 from crawler.frontier.interface import Lease, Permit
 from crawler.politeness.retry import Decision
 from crawler.politeness.ticket import Ticket
@@ -65,8 +64,7 @@ class Flight:
     transfer: Transfer | None = None
     headers: dict[str, str] = field(default_factory=dict)
     """The response's, with lower-case names."""
-    document: Document | None = None
-    extraction: Extraction | None = None
+    content: Content | None = None
     judgement: Judgement | None = None
     decision: Decision | None = None
 

@@ -8,7 +8,7 @@ from scrapy import Request
 from crawler.engine.feed import requests_from
 from crawler.engine.fingerprints import fingerprint, key_of
 from crawler.engine.flight import Flight
-from crawler.engine.keys import FLIGHT
+from crawler.engine.keys import FLIGHT, IS_START
 from crawler.engine.landing import give_up
 from crawler.engine.run import Run
 from crawler.engine.stored_request import dump_request
@@ -39,7 +39,7 @@ class Intake:
         domain = self._run.domains.of_url(request.url)
         if parent and parent.lease and not parent.delivered:
             return self._accept_hop(request, domain, parent)
-        is_seed = parent is None and request.meta.get("is_start_request", False)
+        is_seed = parent is None and request.meta.get(IS_START, False)
         # A scoped spider's seeds are the config's, which may have been corrected since.
         if is_seed and not self._run.scope and not self._run.frontier.wants_seeds(domain):
             return False
@@ -122,7 +122,7 @@ class Intake:
 def _is_start_url_sent_away(hop: Request, parent: Flight) -> bool:
     """Only for now, as when a sold-out product leads to its category."""
     reasons = hop.meta.get("redirect_reasons") or [None]
-    is_start_url = "is_start_request" in parent.request.meta and not parent.ticket.hops
+    is_start_url = IS_START in parent.request.meta and not parent.ticket.hops
     return is_start_url and reasons[-1] in _TEMPORARY
 
 

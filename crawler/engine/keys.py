@@ -2,6 +2,8 @@
 
 FLIGHT = "treadlight"
 """Meta: the request's Flight. On a request that a callback yields, its parent's."""
+IS_START = "is_start_request"
+"""Meta: Scrapy's mark on the requests that start() yields."""
 FED = "fed_url"
 """Meta: the URL as it came from the Redis feed."""
 REVISIT = "revisit_of"

@@ -63,7 +63,7 @@ class Landing:
             decision = Decision(Fate.GIVE_UP, flight.ticket)
         self.finish_after(lease, flight.records, decision, visited=flight.visited)
         # A request and its flight are a cycle, so the page would wait for the garbage collector.
-        flight.document = flight.extraction = flight.cached = None
+        flight.content = flight.cached = None
         flight.records, flight.items = [], []
 
     def repeat_interrupted(self) -> None:

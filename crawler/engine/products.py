@@ -1,4 +1,4 @@
-"""Extracted products on their way to feeds and to the database."""
+"""Extracted products on their way to the database."""
 
 import hashlib
 import json
@@ -9,13 +9,7 @@ from typing import Any
 
 from crawler.config.fields import FieldRule
 from crawler.db.records import ProductRecord
-from crawler.extraction.products.product import BUILT_IN_FIELDS, Product
-
-
-def as_exported(product: Product) -> dict[str, Any]:
-    """In types that every feed format can hold."""
-    built_in = {name: _plain(getattr(product, name)) for name in BUILT_IN_FIELDS}
-    return {**built_in, "fields": {name: _plain(value) for name, value in product.fields.items()}}
+from crawler.extraction.products.product import BUILT_IN_FIELDS
 
 
 def as_record(exported: Mapping[str, Any]) -> ProductRecord:
@@ -32,7 +26,3 @@ def hash_of_rules(rules: Mapping[str, FieldRule]) -> str:
 def _hash_of(rules: tuple[tuple[str, FieldRule], ...]) -> str:
     written = {name: rule.model_dump(exclude_defaults=True) for name, rule in rules}
     return hashlib.sha256(json.dumps(written, sort_keys=True).encode()).hexdigest()[:16]
-
-
-def _plain(value: object) -> object:
-    return f"{value:f}" if isinstance(value, Decimal) else value

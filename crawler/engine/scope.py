@@ -13,7 +13,7 @@ class Scoped(Protocol):
         """Asked of redirects, and again of each queued request: the config may have changed."""
 
     def read(self, flight: Flight) -> None:
-        """Take what it needs of a page judged `ok`, while its tree is in the CPU's cache."""
+        """Read the flight's content, if that is a page, so that the cache keeps the reading."""
 
     def forget(self) -> None:
         """Links that it has yielded may not have reached the frontier."""

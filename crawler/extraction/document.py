@@ -66,10 +66,9 @@ class Document:
         )
 
     def drop_tree(self) -> None:
-        """Keep what a crawl reads, and free the rest: a tree takes megabytes."""
-        for reading in ("title", "text", "hrefs", "base_href", "nofollow"):
-            getattr(self, reading)
-        del self.tree, self.html
+        """Free what takes megabytes. It is made again if anything still asks."""
+        vars(self).pop("tree", None)
+        vars(self).pop("html", None)
 
     def has(self, selector: str) -> bool:
         return self.tree.css_first(selector) is not None

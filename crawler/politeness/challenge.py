@@ -11,6 +11,7 @@ from crawler.politeness.page import Page, plain, words_of
 from crawler.politeness.signatures import SIGNATURES, PageSignature
 
 _RULE = SIGNATURES.interstitial
+_NOT_MODIFIED = 304
 _NOT_A_PAGE = re.compile(r'\s*(?:\{\s*"|\[\s*[{"]|(?:#[^\n]*\n\s*)*+user-agent\s*:)', re.I)
 
 
@@ -31,7 +32,7 @@ def recognise(
         return None
     if options and (marker := _first_found(options.blocked_if, page)):
         return f"blocked_if: {marker}"
-    return _by_page(status, page)
+    return None if status == _NOT_MODIFIED else _by_page(status, page)
 
 
 def _first_found(markers: tuple[Marker, ...], page: Page) -> Marker | None:

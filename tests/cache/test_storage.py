@@ -1,6 +1,7 @@
 """What every storage must do."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import UTC, datetime
 from random import Random
 
@@ -35,9 +36,9 @@ def storage(open_storage):
 
 
 def entry(body=b"body", at=1000.5):
-    return new_entry(
-        "https://shop.example/é", 200, {"etag": "ÿ"}, body, at, proxy_id=3, personal=True
-    )
+    url, headers = "https://shop.example/é", {"etag": "ÿ"}
+    made = new_entry(url, 200, headers, body, at, proxy_id=3, personal=True)
+    return replace(made, reading=b"\xff\0read")
 
 
 def noise(size):
@@ -55,6 +56,12 @@ def test_an_entry_comes_back_whole(open_storage, size):
     stored = entry((bytes(range(256)) * 800)[:size])
     open_storage().put(KEY, stored)
     assert open_storage().get(KEY) == stored
+
+
+def test_a_body_that_was_not_read_displaces_the_reading_of_the_last(storage):
+    storage.put(KEY, entry(b"old"))
+    storage.put(KEY, unread := replace(entry(b"new"), reading=None))
+    assert storage.get(KEY) == unread
 
 
 def test_an_empty_storage(storage):

@@ -3,12 +3,19 @@ import sys
 import zipfile
 from subprocess import PIPE
 
+from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import text
 
-from crawler.db.connection import database_id
+from crawler.cache.database import DatabaseStorage
+from crawler.cache.entry import cache_key
+from crawler.cache.metadata import metadata_of
+from crawler.cache.policy import new_entry
+from crawler.db.connection import database_id, open_database
 from crawler.db.migrations import VERSION_TABLE, known_revisions
 from crawler.db.operating_models import Base  # with every table declared
+from crawler.zstd import zstd
 from tests.support.programs import ROOT
 
 OPEN = """
@@ -45,6 +52,24 @@ def test_migrations_and_models_agree(engine):
         context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, Base.metadata) == []
         assert context.get_current_revision() == known_revisions()[-1]
+
+
+def test_a_cache_from_before_readings_opens_whole(database_url, monkeypatch):
+    upgrade, key = command.upgrade, cache_key("http://shop.test/")
+    entry = new_entry("http://shop.test/", 200, {}, b"body", 1000)
+    with monkeypatch.context() as older:
+        older.setattr(command, "upgrade", lambda config, head: upgrade(config, "0003"))
+        engine = open_database(database_url)
+    with engine.begin() as connection:
+        connection.execute(
+            text("INSERT INTO cache_entries VALUES (:key, '2026-01-01', '', 1, :details, :body)"),
+            {"key": key, "details": metadata_of(key, entry), "body": zstd.compress(entry.body)},
+        )
+    engine.dispose()
+
+    engine = open_database(database_url)
+    assert DatabaseStorage(engine, 10**6).get(key) == entry
+    engine.dispose()
 
 
 def test_of_several_processes_that_start_at_once_one_migrates(database_url):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from decimal import Decimal
+from typing import Any
 
 BUILT_IN_FIELDS = ("name", "sku", "gtin", "brand", "price", "currency", "availability")
 
@@ -24,3 +25,12 @@ class Product:
         for name in BUILT_IN_FIELDS:
             if getattr(self, name) is None:
                 setattr(self, name, getattr(other, name))
+
+    def exported(self) -> dict[str, Any]:
+        """In types that every feed format can hold."""
+        built_in = {name: _plain(getattr(self, name)) for name in BUILT_IN_FIELDS}
+        return built_in | {"fields": {name: _plain(value) for name, value in self.fields.items()}}
+
+
+def _plain(value: object) -> object:
+    return f"{value:f}" if isinstance(value, Decimal) else value

@@ -3,8 +3,8 @@
 import logging
 from collections.abc import Iterator
 
-from crawler.extraction.document import Document
 from crawler.extraction.links import has_binary_extension, resolve
+from crawler.extraction.reading import Reading
 from crawler.spiders.site.scope import Scope, matches
 from crawler.urls import origin_of, why_endless, why_unfetchable
 
@@ -25,15 +25,15 @@ class LinkPicker:
         self._known: dict[str, set[str]] = {}
         self._remembered = 0
 
-    def new_links(self, page_url: str, document: Document, depth: int) -> Iterator[str]:
+    def new_links(self, page_url: str, page: Reading, depth: int) -> Iterator[str]:
         """`depth` is that of the links, one more than their page's."""
         own = self._scope.options(page_url)
-        if own is None or own.follow == () or document.nofollow:
+        if own is None or own.follow == () or page.nofollow:
             return
         if own.max_depth is not None and depth > own.max_depth:
             return
-        base = (document.base_href and resolve(document.base_href, page_url)) or page_url
-        for href in self._unknown(base, document.hrefs):
+        base = (page.base_href and resolve(page.base_href, page_url)) or page_url
+        for href in self._unknown(base, page.hrefs):
             if (url := resolve(href, base)) and self.is_wanted(url):
                 yield url
 

@@ -3,47 +3,39 @@
 from scrapy.http import Response
 
 from crawler.cache.entry import hash_of
-from crawler.db.records import Recrawl
+from crawler.engine.content import Content
 from crawler.engine.flight import Flight
 from crawler.engine.page_item import PageItem
-from crawler.engine.products import as_exported
-from crawler.extraction.document import Document
-from crawler.extraction.products.extract import extract
+from crawler.extraction.reading import Reading
 from crawler.monitoring.words import iso_time
 from crawler.urls import without_credentials
 
 
-def read_document(flight: Flight) -> None:
-    """All that needs the tree, in one go, so that few trees are ever held at once."""
-    assert flight.document
-    url = without_credentials(flight.request.url)
-    flight.extraction = extract(flight.document, url, flight.options.fields)
-    flight.document.drop_tree()
+def reading_of(flight: Flight, response: Response) -> Reading:
+    """The page has been read already, unless a middleware has replaced its body."""
+    if not flight.content or flight.content.document.body is not response.body:
+        stated = response.headers.get("Content-Type")
+        content_type = stated.decode("latin-1") if stated else None
+        flight.content = Content(response.body, content_type, flight.options, None)
+    return flight.content.read(flight.request.url)
 
 
-def read_page(
-    flight: Flight, response: Response, document: Document, recrawl: Recrawl | None
-) -> PageItem:
-    """`recrawl` is left on the flight, which keeps it out of feeds."""
+def page_item(flight: Flight, response: Response, reading: Reading) -> PageItem:
     if entry := flight.cached:
         content_hash, fetched, checked = entry.content_hash, entry.fetch_time, entry.checked_time
     else:
         assert flight.transfer is not None
         content_hash = hash_of(response.body)
         fetched = checked = flight.transfer.ended_at
-    flight.recrawl = recrawl
-    url = without_credentials(response.url)
-    found = flight.extraction
-    assert found
     return PageItem(
-        url=url,
+        url=without_credentials(response.url),
         domain=flight.domain,
         status=response.status,
-        title=document.title,
-        text=document.text,
+        title=reading.title,
+        text=reading.text,
         content_hash=content_hash,
         fetched_at=iso_time(fetched),
         checked_at=iso_time(checked),
-        products=[as_exported(product) for product in found.products],
-        broken=found.broken,
+        products=reading.products,
+        broken=reading.broken,
     )

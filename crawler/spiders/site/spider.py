@@ -11,17 +11,16 @@ from crawler.db.records import GoneRecord, Recrawl
 from crawler.engine.configuration import config_of, set_by_user
 from crawler.engine.fingerprints import key_of
 from crawler.engine.flight import Flight
-from crawler.engine.keys import ANY_TYPE, FED, FLIGHT, ONE_OFF, REVISIT
+from crawler.engine.keys import ANY_TYPE, FED, FLIGHT, IS_START, ONE_OFF, REVISIT
 from crawler.engine.page_item import PageItem
 from crawler.engine.run import Run
 from crawler.engine.scope import is_on
 from crawler.engine.stored_request import dump_request, entry_for_url
-from crawler.extraction.document import Document
 from crawler.frontier.interface import Entry
 from crawler.spiders.site.added import AddedUrls
 from crawler.spiders.site.arguments import check_arguments
 from crawler.spiders.site.links import LinkPicker
-from crawler.spiders.site.reading import read_document, read_page
+from crawler.spiders.site.reading import page_item, reading_of
 from crawler.spiders.site.revisits import Revisits
 from crawler.spiders.site.scope import Scope, matches
 from crawler.spiders.site.shortfalls import warn_of_shortfalls
@@ -63,12 +62,12 @@ class SiteSpider(Spider):
         options = self._scope.options(request.url)
         if options is None or (matches(options.deny, request.url) and ANY_TYPE not in request.meta):
             return False
-        is_seed = request.meta.get("is_start_request") and "redirect_urls" not in request.meta
+        is_seed = request.meta.get(IS_START) and "redirect_urls" not in request.meta
         return not is_seed or origin_of(request.url) in self._scope.start_origins
 
     def read(self, flight: Flight) -> None:
-        if ANY_TYPE not in flight.request.meta:
-            read_document(flight)
+        if flight.content and ANY_TYPE not in flight.request.meta:
+            flight.content.read(flight.request.url)
 
     def forget(self) -> None:
         self._links.forget()
@@ -90,14 +89,15 @@ class SiteSpider(Spider):
         if response.status < 400 or response.status in _GONE:
             flight.records += self._gone(response, recrawl)
         if response.status >= 400:
-            flight.ask_again = self._run.watching and "is_start_request" in response.meta
+            flight.ask_again = self._run.watching and IS_START in response.meta
             return
-        document = _document(flight, response)
+        reading = reading_of(flight, response)
+        flight.recrawl = recrawl  # Not on the item, which keeps it out of feeds.
         flight.visited = not (flight.request.dont_filter and REVISIT in response.meta)
-        yield read_page(flight, response, document, recrawl)
+        yield page_item(flight, response, reading)
         if _may_follow(flight, response):
             depth = response.meta.get("depth", 0) + 1
-            yield from self._follow(self._links.new_links(response.url, document, depth), depth)
+            yield from self._follow(self._links.new_links(response.url, reading, depth), depth)
 
     async def parse_sitemap(self, response: Response) -> AsyncIterator[Request]:
         async for request in self._sitemaps.read(response):
@@ -169,14 +169,3 @@ def _may_follow(flight: Flight, response: Response) -> bool:
     cap, lease = flight.options.max_pages, flight.lease
     is_full = cap is not None and lease is not None and lease.visited + flight.visited >= cap
     return not is_full and not _NOFOLLOW.search(b",".join(response.headers.getlist("X-Robots-Tag")))
-
-
-def _document(flight: Flight, response: Response) -> Document:
-    """The page has been read already, unless its body came from the cache."""
-    if not (flight.document and flight.extraction and flight.document.body is response.body):
-        content_type = response.headers.get("Content-Type")
-        flight.document = Document(
-            response.body, content_type.decode("latin-1") if content_type else None
-        )
-        read_document(flight)
-    return flight.document

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from crawler.engine.keys import IS_START
 from crawler.engine.run import Run
 from crawler.engine.stored_request import entry_for_url
 
@@ -31,7 +32,7 @@ class StartUrls:
         """Through Scrapy they would go one per turn of the event loop."""
         for number, listed in enumerate(self, 1):
             url = listed.partition("#")[0]
-            run.frontier.add(entry_for_url(url, run.domains, {"is_start_request": True}))
+            run.frontier.add(entry_for_url(url, run.domains, {IS_START: True}))
             if number % _PER_TURN == 0:
                 await asyncio.sleep(0)
                 while run.frontier.backlog > 10 * _PER_TURN:

@@ -1,0 +1,88 @@
+"""All that a crawl takes from a page. The cache keeps it, so an unchanged page is not parsed."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
+from functools import cache
+from importlib import metadata, resources
+from importlib.resources.abc import Traversable
+from operator import attrgetter
+from typing import Any, Self
+
+import msgpack
+
+from crawler import __version__
+from crawler.config.fields import FieldRule
+from crawler.extraction.document import Document
+from crawler.extraction.products.extract import extract
+from crawler.zstd import zstd
+
+_LIBRARIES = ("charset-normalizer", "chompjs", "parsel", "price-parser", "selectolax", "w3lib")
+_STAMP_SIZE = 16
+_compressor = zstd.ZstdCompressor(
+    options={
+        zstd.CompressionParameter.compression_level: 1,
+        zstd.CompressionParameter.checksum_flag: 1,
+    }
+)
+
+
+@dataclass(slots=True)
+class Reading:
+    title: str | None
+    text: str
+    hrefs: list[str]
+    base_href: str | None
+    nofollow: bool
+    products: list[dict[str, Any]]
+    """As `Product.exported` gives them."""
+    broken: list[str]
+
+    @classmethod
+    def of(cls, page: Document, url: str, rules: Mapping[str, FieldRule]) -> Self:
+        found = extract(page, url, rules)
+        products = [product.exported() for product in found.products]
+        links = (page.hrefs, page.base_href, page.nofollow)
+        return cls(page.title, page.text, *links, products, found.broken)
+
+    def packed(self, rules_hash: str) -> bytes | None:
+        try:
+            values = msgpack.packb(_values(self), unicode_errors="surrogatepass")
+        except OverflowError:  # A field holds a number of over 64 bits.
+            return None
+        return _stamp(rules_hash) + _compressor.compress(values, _compressor.FLUSH_FRAME)
+
+    @classmethod
+    def unpacked(cls, packed: bytes, rules_hash: str) -> Self | None:
+        """None if it is damaged, or was read by other rules or other code."""
+        if packed[:_STAMP_SIZE] != _stamp(rules_hash):
+            return None
+        try:
+            values = zstd.decompress(packed[_STAMP_SIZE:])
+        except zstd.ZstdError:
+            return None
+        return cls(*msgpack.unpackb(values, unicode_errors="surrogatepass"))
+
+
+_values = attrgetter(*(field.name for field in fields(Reading)))
+
+
+@cache
+def _stamp(rules_hash: str) -> bytes:
+    return hashlib.blake2b(_reader() + rules_hash.encode(), digest_size=_STAMP_SIZE).digest()
+
+
+@cache
+def _reader() -> bytes:
+    """From the source itself, since a checkout changes without a new version number."""
+    versions = " ".join([__version__, *map(metadata.version, _LIBRARIES)])
+    sources = b"".join(_sources(resources.files("crawler.extraction")))
+    return hashlib.blake2b(versions.encode() + sources).digest()
+
+
+def _sources(folder: Traversable) -> Iterator[bytes]:
+    for entry in sorted(folder.iterdir(), key=attrgetter("name")):
+        if entry.is_dir():
+            yield from _sources(entry)
+        elif entry.name.endswith(".py"):
+            yield entry.read_bytes()
