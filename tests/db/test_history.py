@@ -33,7 +33,7 @@ def test_a_change_is_recorded_once_however_it_is_delivered(engine, write, batch_
     deliveries = [first, same, cheaper, cheaper, first, seen(3, lamp("9.90"))]
     for start in range(0, len(deliveries), batch_size):
         write(*deliveries[start : start + batch_size])
-    assert changes(engine) == [("price", "10.00" if batch_size > 1 else "10.0", "9.90")]
+    assert changes(engine) == [("price", "10.0", "9.90")]
     [product] = export_rows(engine, "products")
     assert (product["price"], product["checked_at"][11:16]) == ("9.90", "12:03")
     assert column(engine, "pages", "changed_at")[0].minute == 2

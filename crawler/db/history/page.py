@@ -88,7 +88,10 @@ class Page:
         is_new_body = record.content_hash != row["content_hash"]
         has_baseline = row["rules_hash"] is not None
         same_rules = record.rules_hash == row["rules_hash"]
-        pairs = pair_up(self.products if same_rules else [], list(map(_storable, record.products)))
+        # Most visits find what the last one did, and then there is nothing to pair up.
+        same_products = same_rules and self.products == list(record.products)
+        before = self.products if same_rules else []
+        pairs = [] if same_products else pair_up(before, list(map(_storable, record.products)))
         # A listing or an article never had the fields that the domain's products must have.
         is_product_page = self.products or record.products
         broken = (_unmatched(record) or what_vanished(pairs)) if is_product_page else None
@@ -99,7 +102,8 @@ class Page:
             return []
         found = list(differences(pairs)) if same_rules else []
         found += self._take_words(record.title and storable(record.title), text, record)
-        self.products = [completed(old, new) for old, new in pairs if new]
+        if not same_products:
+            self.products = [completed(old, new) for old, new in pairs if new]
         self.products_checked_at = utc(record.checked_at)
         row["rules_hash"] = None if broken else record.rules_hash
         return found if is_new_body and has_baseline else []
