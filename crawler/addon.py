@@ -57,6 +57,7 @@ _DEFAULTS = {
     # A page that stays up for longer than this before moving on is there to be read.
     "METAREFRESH_MAXDELAY": 11,
     "LOG_FORMATTER": "crawler.engine.log_format.QuietLogFormatter",
+    "STATS_CLASS": "crawler.engine.stats.Stats",
     # Scrapy starts this many tasks for every response.
     "CONCURRENT_ITEMS": 2,
     # The dispatcher bounds the pages in hand. Scrapy's own bound could starve robots.txt.

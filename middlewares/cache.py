@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from scrapy import Request
 from scrapy.http import Headers, Response
-from scrapy.responsetypes import responsetypes
 
 from crawler.cache import policy
 from crawler.cache.changes import Delete, Put, Touch
 from crawler.cache.entry import Entry, cache_key
 from crawler.engine.content import Content
 from crawler.engine.flight import Flight
+from crawler.engine.http.responses import response_class
 from crawler.engine.keys import CACHE_OPT_IN, MODIFIED_AT
 from crawler.engine.run import Run
 from crawler.monitoring.request_log import Line
@@ -120,5 +120,5 @@ def _change(key: str, old: Entry | None, new: Entry) -> Put | Touch:
 
 def _response(request: Request, entry: Entry) -> Response:
     headers = Headers(entry.headers, encoding="latin-1")
-    kind = responsetypes.from_args(headers, request.url, None, entry.body)
+    kind = response_class(request.url, headers, entry.body)
     return kind(request.url, entry.status, headers, entry.body, ["cached"])

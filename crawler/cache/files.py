@@ -29,6 +29,7 @@ _WRITTEN_BETWEEN_SCANS = 0.25
 _OWN_FILE = re.compile(r"[0-9a-f]{64}\.(?:html|json|[0-9a-f]{16}-[0-9]+\.tmp)")
 _BINARY = getattr(os, "O_BINARY", 0)
 _READ_SIZE = 65536
+_CLOSE_ENOUGH = 1.0
 
 
 @dataclass(frozen=True, order=True, slots=True)
@@ -153,7 +154,7 @@ class FileStorage:
                     data = data[os.write(descriptor, data) :]
             finally:
                 os.close(descriptor)
-            if modified is not None:
+            if modified is not None and abs(modified - time.time()) > _CLOSE_ENOUGH:
                 # Lets eviction order the entries without opening them.
                 os.utime(draft, (modified, modified))
             os.replace(draft, f"{self._prefix}{key}.{suffix}")  # noqa: PTH105

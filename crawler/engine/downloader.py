@@ -126,4 +126,5 @@ class GatedDownloader(Downloader):
             self._run.tallies.count(flight.domain, Count.FAILED)
 
     def _signal(self, signal: object, **arguments: Any) -> None:
-        self.signals.send_catch_log(signal, spider=self.crawler.spider, **arguments)
+        if internals.is_listened_to(self.crawler, signal):
+            self.signals.send_catch_log(signal, spider=self.crawler.spider, **arguments)

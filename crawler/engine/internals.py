@@ -3,10 +3,12 @@
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
+from pydispatch import dispatcher
 from scrapy import Request
 from scrapy.core.engine import ExecutionEngine
 from scrapy.crawler import Crawler, CrawlerRunnerBase
 from scrapy.downloadermiddlewares import cookies
+from scrapy.http import Response
 from scrapy.utils.asyncgen import as_async_generator
 from twisted.python.failure import Failure
 
@@ -43,6 +45,31 @@ def watch_errback_output(engine: ExecutionEngine, seen: Callable[[Any, Request],
         return handle(watched(outputs, request) if failed else outputs, request, response)
 
     engine.scraper.handle_spider_output_async = handle_watched  # type: ignore[assignment]
+
+
+def offer_responses(engine: ExecutionEngine, takes: Callable[[Response, Request], bool]) -> None:
+    """The scraper gets only those that `takes` leaves. Either way the request then finishes."""
+    enqueue = engine.scraper.enqueue_scrape
+
+    def offer(result: Response | Failure, request: Request) -> Any:
+        is_taken = isinstance(result, Response) and takes(result, request)
+        return None if is_taken else enqueue(result, request)
+
+    engine.scraper.enqueue_scrape = offer  # type: ignore[method-assign]
+
+
+def receivers_of(crawler: Crawler, signal: object) -> list[Callable[..., Any]]:
+    receivers = dispatcher.getAllReceivers(crawler.signals.sender, signal)
+    return list(dispatcher.liveReceivers(receivers))
+
+
+def is_listened_to(crawler: Crawler, signal: object) -> bool:
+    """Much cheaper than sending a signal to nobody."""
+    for sender in (crawler.signals.sender, dispatcher.Any):
+        connected = dispatcher.connections.get(id(sender), ())
+        if signal in connected or dispatcher.Any in connected:
+            return True
+    return False
 
 
 def create_spiders_early(process: CrawlerRunnerBase, created: Callable[[Crawler], None]) -> None:

@@ -10,7 +10,7 @@ from scrapy import Request
 
 from crawler.db.records import ItemsRecord, Record
 from crawler.engine.flight import Flight
-from crawler.engine.keys import REVISIT
+from crawler.engine.keys import FLIGHT, REVISIT
 from crawler.engine.run import Run
 from crawler.engine.stored_request import with_ticket
 from crawler.frontier.interface import FIRST, LAST, Entry, Lease
@@ -63,8 +63,7 @@ class Landing:
             decision = Decision(Fate.GIVE_UP, flight.ticket)
         self.finish_after(lease, flight.records, decision, visited=flight.visited)
         # A request and its flight are a cycle, so the page would wait for the garbage collector.
-        flight.content = flight.cached = None
-        flight.records, flight.items = [], []
+        request.meta.pop(FLIGHT, None)
 
     def repeat_interrupted(self) -> None:
         """Shutdown has refused a download that one of the pages now in a callback asked for."""

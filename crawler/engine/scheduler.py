@@ -19,6 +19,7 @@ from crawler.engine.keys import FLIGHT, ONE_OFF
 from crawler.engine.landing import give_up
 from crawler.engine.retention import keep_pruning
 from crawler.engine.run import Run
+from crawler.engine.shortcut import Shortcut
 from crawler.errors import TreadlightError
 
 
@@ -61,6 +62,9 @@ class Scheduler(BaseScheduler):
         run = self._run
         internals.watch_finished(self._crawler.engine, self.dispatcher.landing.finished)
         internals.watch_errback_output(self._crawler.engine, _tie_to_parent)
+        if run.scope:
+            shortcut = Shortcut(self._crawler, run.scope)
+            internals.offer_responses(self._crawler.engine, shortcut.takes)
         await run.frontier.open(run.gates.reopen)
         run.in_background(self.dispatcher.pump())
         run.in_background(run.pools.follow_database())

@@ -1,14 +1,21 @@
 """What a spider may tell the engine about its crawl. Ordinary spiders need none of it."""
 
+from collections.abc import Iterator
 from typing import Protocol, runtime_checkable
 
 from scrapy import Request, Spider
+from scrapy.http import Response
 
 from crawler.engine.flight import Flight
 
 
 @runtime_checkable
 class Scoped(Protocol):
+    def yields_only_items(self) -> bool:
+        """Whether `parse` is a plain generator that queues its links by itself."""
+
+    def parse(self, response: Response) -> Iterator[object]: ...
+
     def accepts(self, request: Request) -> bool:
         """Asked of redirects, and again of each queued request: the config may have changed."""
 

@@ -4,6 +4,7 @@ import asyncio
 import inspect
 
 import pytest
+from pydispatch import dispatcher
 from scrapy import Request, Spider, signals
 from scrapy.core.downloader import Downloader
 from scrapy.crawler import AsyncCrawlerRunner
@@ -101,6 +102,34 @@ async def test_waking_makes_the_engine_ask_the_scheduler():
     events = []
     await runner().crawl(Waker, events=events)
     assert events[:2] == ["asked", "waited"]
+
+
+@pytest.mark.parametrize(
+    ("is_taken", "expected"), [(True, ["finished"]), (False, ["stored", "finished"])]
+)
+@deferred_f_from_coro_f
+async def test_a_response_that_is_taken_finishes_without_the_scraper(is_taken, expected):
+    events, crawler = [], runner().create_crawler(Probe)
+
+    def opened():
+        internals.offer_responses(crawler.engine, lambda response, request: is_taken)
+
+    crawler.signals.connect(opened, signals.spider_opened)
+    await crawler.crawl_async(url=URL, events=events)
+    assert events[1:-1] == expected
+
+
+@pytest.mark.parametrize("to_any_sender", [True, False])
+def test_listeners_are_found_however_they_connected(to_any_sender):
+    crawler, signal = runner().create_crawler(Probe), object()
+    assert not internals.is_listened_to(crawler, signal)
+
+    def listener():
+        """Only has to exist."""
+
+    (dispatcher if to_any_sender else crawler.signals).connect(listener, signal)
+    assert internals.is_listened_to(crawler, signal)
+    assert internals.receivers_of(crawler, signal) == [listener]
 
 
 def test_a_crawler_can_be_given_its_spider_early():

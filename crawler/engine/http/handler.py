@@ -11,10 +11,10 @@ from scrapy import Request, signals
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.exceptions import StopDownload
-from scrapy.http import Headers, HtmlResponse, Response
-from scrapy.responsetypes import responsetypes
+from scrapy.http import Headers, Response
 from yarl import URL
 
+from crawler.engine import internals
 from crawler.engine.flight import Flight, Transfer
 from crawler.engine.http.breakdowns import CLIENT_ERRORS, diagnose
 from crawler.engine.http.connections import (
@@ -25,6 +25,7 @@ from crawler.engine.http.connections import (
     tls_context,
 )
 from crawler.engine.http.keep_alive import KeepAliveBudget
+from crawler.engine.http.responses import response_class
 from crawler.engine.run import Run
 from crawler.extraction.document import is_text_type
 from crawler.robots.rules import MAX_ROBOTS_BYTES
@@ -113,10 +114,7 @@ class Handler(BaseDownloadHandler):
         finally:
             head = sum(len(name) + len(value) + 4 for name, value in reply.raw_headers)
             transfer.bytes = head + getattr(reply.content, "total_raw_bytes", 0)
-        is_html = reply.headers.get("Content-Type", "").startswith("text/html")
-        kind = (
-            HtmlResponse if is_html else responsetypes.from_args(headers, request.url, None, body)
-        )
+        kind = response_class(request.url, headers, body)
         response = kind(
             request.url,
             status=reply.status,
@@ -161,6 +159,8 @@ class Handler(BaseDownloadHandler):
         return b"".join(chunks), stop
 
     def _stop(self, signal: object, request: Request, **arguments: Any) -> StopDownload | None:
+        if not internals.is_listened_to(self.crawler, signal):
+            return None
         results = self.crawler.signals.send_catch_log(
             signal, request=request, spider=self.crawler.spider, **arguments
         )

@@ -8,13 +8,14 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from crawler.db.records import GoneRecord, Recrawl
-from crawler.engine.configuration import config_of, set_by_user
+from crawler.engine.configuration import config_of
 from crawler.engine.fingerprints import key_of
 from crawler.engine.flight import Flight
-from crawler.engine.keys import ANY_TYPE, FED, FLIGHT, IS_START, ONE_OFF, REVISIT
+from crawler.engine.keys import ANY_TYPE, FED, FLIGHT, IS_START, REVISIT
 from crawler.engine.page_item import PageItem
 from crawler.engine.run import Run
 from crawler.engine.scope import is_on
+from crawler.engine.shortcut import links_go_through_scrapy
 from crawler.engine.stored_request import dump_request, entry_for_url
 from crawler.frontier.interface import Entry
 from crawler.spiders.site.added import AddedUrls
@@ -53,6 +54,9 @@ class SiteSpider(Spider):
         spider._links = LinkPicker(spider._scope)
         crawler.signals.connect(spider._opened, signals.spider_opened)
         return spider
+
+    def yields_only_items(self) -> bool:
+        return type(self).parse is SiteSpider.parse and not self._links_go_through_scrapy
 
     def accepts(self, request: Request) -> bool:
         if fed := request.meta.get(FED):
@@ -114,16 +118,7 @@ class SiteSpider(Spider):
 
     @cached_property
     def _links_go_through_scrapy(self) -> bool:
-        settings = self.settings
-        own_middlewares = any(
-            not str(name).startswith("middlewares.") for name in settings["SPIDER_MIDDLEWARES"]
-        )
-        names = ("DEPTH_LIMIT", "DEPTH_PRIORITY", "URLLENGTH_LIMIT")
-        return (
-            own_middlewares
-            or any(set_by_user(settings, name) for name in names)
-            or settings.getbool(ONE_OFF)
-        )
+        return links_go_through_scrapy(self.crawler)
 
     @cached_property
     def _run(self) -> Run:
