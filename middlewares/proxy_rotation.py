@@ -69,7 +69,7 @@ class ProxyRotationMiddleware(RunComponent):
         elif pool.active or any(standing.in_flight for standing in pool.standings.values()):
             self.run.gates.hold(domain, now + _TRIAL_POLL)  # What is out may yet succeed.
         else:
-            why = "all in its pool are disabled" if pool.standings else "its pool is empty"
+            why = "its proxies are benched" if pool.standings else "its pool is empty or disabled"
             where = f" (country: {rules.country})" if rules.country else ""
             self.run.gates.halt(domain, f"{NO_PROXY}: {why}{where}", pool.next_trial_at)
 

@@ -56,7 +56,7 @@ class Pool:
         # By priority; within a tier, by proxy id in order of last use.
         priorities = sorted({standing.priority for standing in members})
         self._tiers: dict[int, dict[int, Standing]] = {priority: {} for priority in priorities}
-        self._disabled: dict[int, Standing] = {}
+        self._benched: dict[int, Standing] = {}
         self._last_used = members[-1].proxy if members and members[-1].last_used_at else None
         for standing in members:
             standing.turn = standing.turn or self._turn + 1 / health_score(standing, now)
@@ -65,16 +65,16 @@ class Pool:
 
     @property
     def active(self) -> int:
-        return len(self.standings) - len(self._disabled)
+        return len(self.standings) - len(self._benched)
 
     @property
     def next_trial_at(self) -> float | None:
-        return min((s.trial_at or 0 for s in self._disabled.values()), default=None)
+        return min((s.trial_at or 0 for s in self._benched.values()), default=None)
 
     def rests_until(self, wishes: Wishes = NO_WISHES) -> float:
         """When `pick` found no proxy: the time at which a budget has room, which may be past."""
         own = self._of_session(wishes)
-        return own.rests_until if own else min(s.rests_until for s in self._enabled())
+        return own.rests_until if own else min(s.rests_until for s in self._active())
 
     def pick(self, now: float, wishes: Wishes = NO_WISHES) -> Standing | None:
         """Choose a proxy and stamp it as used. Give it back with `release`."""
@@ -101,10 +101,10 @@ class Pool:
         standing.in_flight -= 1
 
     def has_other_than(self, proxy_id: int, now: float) -> bool:
-        return any(s.proxy.id != proxy_id and s.rests_until <= now for s in self._enabled())
+        return any(s.proxy.id != proxy_id and s.rests_until <= now for s in self._active())
 
     def bring_trials_forward(self, now: float) -> None:
-        for standing in self._disabled.values():
+        for standing in self._benched.values():
             standing.trial_at = now
 
     def postpone_trial(self, standing: Standing, now: float) -> None:
@@ -117,13 +117,13 @@ class Pool:
             standing.rests_until = standing.usage.free_at(self.rules.hourly_budget, now)
 
     def refile(self, standing: Standing, *, used: bool = False) -> None:
-        """Call after a standing was disabled, came back or was used."""
+        """Call after a standing was benched, came back or was used."""
         proxy_id = standing.proxy.id
         if self.standings.get(proxy_id) is not standing:
             return  # Removed while its request was out.
         tier = self._tiers[standing.priority]
-        enabled = standing.trial_at is None
-        home, other = (tier, self._disabled) if enabled else (self._disabled, tier)
+        is_active = standing.trial_at is None
+        home, other = (tier, self._benched) if is_active else (self._benched, tier)
         other.pop(proxy_id, None)
         if used:
             home.pop(proxy_id, None)
@@ -131,7 +131,7 @@ class Pool:
         home[proxy_id] = standing
 
     def _of_session(self, wishes: Wishes) -> Standing | None:
-        """A session stays with its proxy once that has worked, until it is disabled."""
+        """A session stays with its proxy once that has worked, until it is benched."""
         standing = self.standings.get(self.sessions.get(wishes.session, 0))
         if standing is None or standing.trial_at is not None:
             return None
@@ -174,14 +174,14 @@ class Pool:
         return None
 
     def _most_trusted(self, is_available: Callable[[Standing], bool]) -> Standing | None:
-        available = filter(is_available, self._enabled())
+        available = filter(is_available, self._active())
         return max(available, key=_trust, default=None)
 
     def _due_trial(self, now: float, is_available: Callable[[Standing], bool]) -> Standing | None:
-        due = (s for s in self._disabled.values() if (s.trial_at or 0) <= now)
+        due = (s for s in self._benched.values() if (s.trial_at or 0) <= now)
         return next((s for s in due if not s.in_flight + s.doubts and is_available(s)), None)
 
-    def _enabled(self) -> Iterator[Standing]:
+    def _active(self) -> Iterator[Standing]:
         for tier in self._tiers.values():
             yield from tier.values()
 
@@ -193,5 +193,5 @@ def _trust(standing: Standing) -> tuple[bool, float, int, bool]:
 
 
 def _awaits_its_last_chance(standing: Standing) -> bool:
-    """The requests that are out may disable it, so one more could be one too many."""
+    """The requests that are out may bench it, so one more could be one too many."""
     return standing.in_flight > 0 and not (standing.has_strikes_left or standing.is_proven)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from proxies.budget import Usage
 from proxies.proxy import Proxy
 
-FAILURES_TO_DISABLE = 5
+FAILURES_TO_BENCH = 5
 DEFAULT_PRIORITY = 5
 FIRST_COOLDOWN = 300
 LONGEST_COOLDOWN = 86400
@@ -24,7 +24,7 @@ class Standing:
     failures_in_a_row: int = 0
     average_ms: float | None = None
     trial_at: float | None = None
-    """Set while it is disabled for failing: when it may have one more request."""
+    """Set while it is benched: when it may have one more request."""
     failed_trials: int = 0
     revision: int = 0
     """Counts an operator's changes, which overrule what a running crawl remembers."""
@@ -47,8 +47,8 @@ class Standing:
 
     @property
     def has_strikes_left(self) -> bool:
-        """Whether it would still be enabled if every open question went against it."""
-        return self.failures_in_a_row + self.doubts + self.in_flight < FAILURES_TO_DISABLE
+        """Whether it would still be active if every open question went against it."""
+        return self.failures_in_a_row + self.doubts + self.in_flight < FAILURES_TO_BENCH
 
     def succeed(self, now: float, response_ms: float | None) -> None:
         self.successes += 1
@@ -64,8 +64,8 @@ class Standing:
         self.failures_in_a_row += 1
         if self.trial_at is not None:
             if self.trial_at > now:
-                return  # It was on its way when the proxy was disabled: no trial.
+                return  # It was on its way when the proxy was benched: no trial.
             self.failed_trials += 1
-        if self.trial_at is not None or self.failures_in_a_row >= FAILURES_TO_DISABLE:
+        if self.trial_at is not None or self.failures_in_a_row >= FAILURES_TO_BENCH:
             cooldown = FIRST_COOLDOWN * 2 ** min(self.failed_trials, 20)
             self.trial_at = now + min(cooldown, LONGEST_COOLDOWN)

@@ -108,7 +108,8 @@ class Attempts:
             return None, None
         standing = pool.pick(now(), ticket.wishes(() if options.sticky else None)) if pool else None
         if standing is None:
-            raise FetchError(f"{domain} has {NO_PROXY}: its pool is empty, disabled or spent")
+            why = "its pool is empty, or each proxy is benched, disabled or out of budget"
+            raise FetchError(f"{domain} has {NO_PROXY}: {why}")
         return pool, standing
 
     def _store(

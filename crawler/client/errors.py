@@ -16,4 +16,4 @@ class HaltError(FetchError):
 
 
 class NoProxyAvailableError(TreadlightError):
-    """The domain's pool is empty, or all of it is disabled."""
+    """The domain's pool is empty, or each of its proxies is benched or disabled."""

@@ -11,7 +11,7 @@ from crawler.db.operating_models import AlertRow, DomainStateRow, WorkerRow
 from crawler.db.presence import WORKER_SILENCE
 from crawler.db.statements import PAGE_DUE_AT, chunks
 from crawler.politeness.verdict import ANSWERS, REFUSALS, SUCCESSES
-from proxies.standing import FAILURES_TO_DISABLE
+from proxies.standing import FAILURES_TO_BENCH
 
 OVERDUE_AFTER = timedelta(minutes=5)
 TRAFFIC_WINDOW = timedelta(hours=1)
@@ -136,7 +136,7 @@ def pool_sizes(connection: Connection, names: Sequence[str]) -> dict[str, PoolSi
     query = select(
         func.count(),
         func.count().filter(AssignmentRow.is_active & ProxyRow.is_active),
-        func.count().filter(AssignmentRow.consecutive_failures >= FAILURES_TO_DISABLE),
+        func.count().filter(AssignmentRow.consecutive_failures >= FAILURES_TO_BENCH),
     )
     query = query.select_from(AssignmentRow).join(DomainRow).join(ProxyRow)
     rows = _by_domain(connection, query, DomainRow.domain_name, names)

@@ -5,7 +5,7 @@ import logging
 from crawler.db.records import ProxyBenchRecord, ProxyUseRecord, Record
 from crawler.politeness.blame import Blame
 from proxies.pool import Pool
-from proxies.standing import FAILURES_TO_DISABLE, Standing
+from proxies.standing import FAILURES_TO_BENCH, Standing
 
 logger = logging.getLogger(__name__)
 
@@ -34,10 +34,10 @@ def count_attempt(
 
 
 def count_success(pool: Pool, standing: Standing, now: float, ms: float | None) -> list[Record]:
-    was_disabled = standing.trial_at is not None
+    was_benched = standing.trial_at is not None
     standing.succeed(now, ms)
     records: list[Record] = [ProxyUseRecord(standing.assignment_id, success=True, response_ms=ms)]
-    if was_disabled:
+    if was_benched:
         pool.refile(standing)
         records.append(ProxyBenchRecord(standing.assignment_id, None))
     return records
@@ -51,8 +51,8 @@ def count_failure(
     records: list[Record] = [ProxyUseRecord(standing.assignment_id, success=False)]
     if standing.trial_at != trial_at:
         pool.refile(standing)
-        reason = f"{max(standing.failures_in_a_row, FAILURES_TO_DISABLE)} failures in a row: {why}"
-        logger.warning("Proxy %s is disabled for %s after %s", standing.proxy, domain, reason)
+        reason = f"{max(standing.failures_in_a_row, FAILURES_TO_BENCH)} failures in a row: {why}"
+        logger.warning("Proxy %s is benched for %s after %s", standing.proxy, domain, reason)
         records.append(
             ProxyBenchRecord(
                 standing.assignment_id, reason, standing.trial_at, standing.failed_trials

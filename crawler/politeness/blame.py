@@ -51,7 +51,7 @@ def assign_blame(
     has_worked: bool = False,
 ) -> Blame:
     if judgement.verdict is Verdict.PROXY_ERROR and judgement.reached_site and has_worked:
-        # A proxy hangs up when the site does. One such URL must not disable a working pool.
+        # A proxy hangs up when the site does. One such URL must not bench a working pool.
         failed = ticket.failed_proxies
         if proxy_id in failed or len(failed) >= _HANG_UPS_TO_BLAME_THE_URL:
             judgement = replace(judgement, verdict=Verdict.SERVER_ERROR)

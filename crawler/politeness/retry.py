@@ -71,7 +71,7 @@ def _after_proxy_error(judgement: Judgement, ticket: Ticket, others_succeed: boo
     ticket = replace(ticket, proxy_errors=ticket.proxy_errors + 1)
     if others_succeed and ticket.proxy_errors >= _PROXY_ERRORS_TO_GIVE_UP:
         return Decision(Fate.GIVE_UP, ticket, reason=f"no proxy can fetch it ({judgement.reason})")
-    # Others get a turn now and then, so that one bad URL cannot disable a whole pool.
+    # Others get a turn now and then, so that one bad URL cannot bench a whole pool.
     yields = ticket.proxy_errors % _PROXY_ERRORS_PER_TURN == 0 and ticket.suspect is None
     return Decision(Fate.RETRY_LAST if yields else Fate.RETRY_FIRST, ticket)
 

@@ -125,7 +125,7 @@ def test_service_rotates_and_counts(session, database_url):
         service.get_proxy_for_domain(99)
 
 
-def test_the_fifth_failure_in_a_row_disables(session, database_url):
+def test_the_fifth_failure_in_a_row_benches(session, database_url):
     service = ProxyService(session)
     for success in [False] * 4 + [True] + [False] * 4:
         service.mark_proxy_used(1, 1, success)

@@ -122,7 +122,7 @@ def test_broken_proxies_cost_no_page_and_no_retry(web, project, tinyproxy):
     assert "not-the-password" not in outcome.output
 
 
-def test_five_failures_disable_a_proxy_for_that_domain_only(web, project, tinyproxy):
+def test_five_failures_bench_a_proxy_for_that_domain_only(web, project, tinyproxy):
     first, second = tinyproxy(), tinyproxy()
     hostile, friendly = web.catalogue(20), web.catalogue(20)
     for path, reply in dict(hostile.pages).items():
@@ -150,4 +150,4 @@ def test_a_dead_pool_stops_the_domain_and_nothing_goes_direct(web, project, tiny
 
     assert site.visits == ambient.visits == []
     assert site.host in run.output
-    assert "prox" in run.output
+    assert "its proxies are benched" in run.output and "disabled" not in run.output

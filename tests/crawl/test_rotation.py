@@ -69,7 +69,8 @@ def test_a_site_that_fails_burns_no_proxy_and_a_hanging_proxy_loses_no_page(
     project.import_proxies(working, failing)
     project.import_proxies([hanging.origin, working[0]], healthy)
     output = project.crawl(status=3).output
-    assert f"disabled for {failing.host}" not in output
+    assert f"benched for {failing.host}" not in output
+    assert f"benched for {healthy.host}" in output
     assert len(hanging.visits) == 5
     assert len(project.export("pages", "--domain", healthy.host)) == 15
 

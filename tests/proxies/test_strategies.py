@@ -110,7 +110,7 @@ def test_a_country_restricts_the_pool(strategy):
 
 
 @every_strategy
-def test_a_session_keeps_its_proxy_until_that_is_disabled(strategy):
+def test_a_session_keeps_its_proxy_until_that_is_benched(strategy):
     pool = pool_of(strategy, *map(member, range(1, 5)))
     (mine,) = {use(pool, now, session="cart") for now in DAY[:100]}
     for _ in range(5):

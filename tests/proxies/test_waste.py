@@ -4,7 +4,7 @@ import pytest
 
 from proxies.pool import Pool, Wishes
 from proxies.proxy import Proxy
-from proxies.standing import FAILURES_TO_DISABLE, Standing
+from proxies.standing import FAILURES_TO_BENCH, Standing
 
 
 def standing(number, **history):
@@ -21,7 +21,7 @@ def test_the_only_proxy_gets_five_requests_once_it_dies(wishes):
         only.fail(2)
         pool.release(only)
         pool.refile(only)
-    assert sent == FAILURES_TO_DISABLE
+    assert sent == FAILURES_TO_BENCH
 
 
 def test_a_session_leaves_a_proxy_that_failed_it_before_ever_working():
