@@ -82,14 +82,14 @@ class Probe:
         return reply.judgement, self._rules
 
     async def _try(self, proxy: Proxy) -> _Reply:
+        is_page = self._url != self._robots_url
         if self._rules is None:
             reply = await self._read_robots(proxy)
-            if self._rules is None or self._url == self._robots_url:
+            if self._rules is None or not is_page:
                 return reply
-        agent = self._options.user_agent
-        if self._url != self._robots_url and not self._rules.allows(self._url, agent):
+        if is_page and not self._rules.allows(self._url, self._options.user_agent):
             raise BadInput(f"robots.txt disallows {self._url}; test with another URL")
-        return await self._fetch(proxy, self._url)
+        return await self._fetch(proxy, self._url, is_page=is_page)
 
     async def _read_robots(self, proxy: Proxy) -> _Reply:
         """Leaves the rules unknown unless the site itself gave an answer."""
@@ -116,16 +116,18 @@ class Probe:
         is_ours = not why_unfetchable(target) and self._domain in host_and_parents(host_of(target))
         return target if is_ours else ""
 
-    async def _fetch(self, proxy: Proxy | None, url: str) -> _Reply:
+    async def _fetch(self, proxy: Proxy | None, url: str, *, is_page: bool = False) -> _Reply:
         await self._wait_for_turn()
+        markers = self._options if is_page else None
+        limit = self._options.max_body_size if is_page else MAX_ROBOTS_BYTES
         sessions, written, started = Sessions(), list[object](), time.monotonic()
         on_request_written.set(written.append)
         body, location = b"", ""
         try:
             async with asyncio.timeout(self._options.timeout):
-                status, headers, body = await self._exchange(sessions, proxy, URL(url))
+                status, headers, body = await self._exchange(sessions, proxy, URL(url), limit)
             judgement = judge_reply(
-                url, status, headers, body, proxied=proxy is not None, now=time.time()
+                url, status, headers, body, markers, proxied=proxy is not None, now=time.time()
             )
             location = headers.get("location", "")
         except CLIENT_ERRORS as error:
@@ -147,7 +149,7 @@ class Probe:
             await asyncio.sleep(self._answered_at + delay - time.monotonic())
 
     async def _exchange(
-        self, sessions: Sessions, proxy: Proxy | None, url: URL
+        self, sessions: Sessions, proxy: Proxy | None, url: URL, limit: int
     ) -> tuple[int, dict[str, str], bytes]:
         options = self._options
         async with sessions.through(proxy).get(
@@ -156,7 +158,7 @@ class Probe:
             ssl=tls_context(options.verify_certificates, options.ca_file),
             **route(proxy, url, [("User-Agent", options.user_agent), ("Accept", "*/*")]),
         ) as reply:
-            body = b""
-            while len(body) <= MAX_ROBOTS_BYTES and (chunk := await reply.content.readany()):
+            body = bytearray()
+            while len(body) <= limit and (chunk := await reply.content.readany()):
                 body += chunk
-            return reply.status, {k.lower(): v for k, v in reply.headers.items()}, body
+            return reply.status, {k.lower(): v for k, v in reply.headers.items()}, bytes(body)

@@ -7,7 +7,7 @@ from scrapy.settings import Settings
 
 from crawler.commands.proxies import Command
 from tests.support.project import QUICK
-from tests.support.replies import page, rate_limited, robots
+from tests.support.replies import challenge, page, rate_limited, robots
 
 
 @pytest.fixture
@@ -90,6 +90,19 @@ def test_a_url_is_asked_for_politely(web, pooled, proxies, microsocks):
     rows = proxies("test", "--url", site.url("/busy"), status=3)
     assert [row["ok"] for row in rows] == [False, None]
     assert site.page_paths == ["/", "/", "/busy"]
+
+
+def test_a_page_is_judged_by_its_domains_markers_and_robots_txt_is_not(
+    web, project, pooled, proxies, microsocks
+):
+    pages = {"/wall": page(text="word " * 200_000 + "Too fast"), "/quiz": challenge(200)}
+    site = web.site({"/robots.txt": robots("# Too fast"), **pages})
+    pooled(site, microsocks().url)
+    project.configure({site: {"blocked_if": "Too fast", "not_blocked_if": "#challenge-form"}})
+    [walled] = proxies("test", "--url", site.url("/wall"), status=3)
+    assert "blocked_if" in walled["error"] and site.page_paths == ["/wall"]
+    assert proxies("test", "--url", site.url("/quiz"))[0]["ok"]
+    assert proxies("test", "--url", site.url("/robots.txt"))[0]["ok"]
 
 
 def test_a_crawl_without_the_key_fetches_nothing(web, project, pooled, monkeypatch):
