@@ -66,7 +66,9 @@ class Attempts:
             judgement = _judge(url, reply, None if ticket.robots_of else options, bool(standing))
             tried = replace(ticket, tries=ticket.tries + 1)
             if pool and standing:
-                blame = blame_in_pool(judgement, tried, pool, standing, now())
+                blame = blame_in_pool(
+                    judgement, tried, pool, standing, now(), is_sticky=options.sticky
+                )
             else:
                 blame = Blame(judgement, tried)
             if judgement.reached_site:
@@ -103,7 +105,9 @@ class Attempts:
         pool = None
         if self._pools:
             self._pools.refresh()
-            pool = self._pools.of(domain) or self._pools.of(ticket.robots_domain or domain)
+            pool = self._pools.of(domain)
+            if ticket.robots_domain and not (pool and pool.standings):
+                pool = self._pools.of(ticket.robots_domain) or pool  # robots.txt was redirected.
         if pool is None and not options.require_proxy:
             return None, None
         standing = pool.pick(now(), ticket.wishes(() if options.sticky else None)) if pool else None

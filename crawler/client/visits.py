@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 
 from crawler.client.attempts import Attempt, Attempts
 from crawler.client.errors import FetchError, HaltError
@@ -82,7 +83,7 @@ class Visits:
             target = verdict is Verdict.REDIRECT and redirect_target(url, attempt.reply.headers)
             if not target:
                 break
-            url = target
+            url, ticket = target, replace(ticket, keep_proxy=attempt.proxy_id)
         return Rules("", now())
 
     def _count_toward_halt(self, domain: str, judgement: Judgement) -> None:

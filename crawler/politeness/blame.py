@@ -31,9 +31,12 @@ def blame_in_pool(
     now: float,
     *,
     may_switch: bool = True,
+    is_sticky: bool = False,
 ) -> Blame:
     """`may_switch`: the request may be sent again, through another of the pool's proxies."""
     proxy_id = standing.proxy.id
+    if is_sticky and standing.last_success_at:
+        may_switch = False  # Its session would only bring the request back to it.
     has_witness = (
         judgement.verdict is not Verdict.OK and may_switch and pool.has_other_than(proxy_id, now)
     )

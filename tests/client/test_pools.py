@@ -12,10 +12,11 @@ from crawler.client import FetchError, NoProxyAvailableError, ProxyService
 from crawler.db.connection import open_database
 from crawler.db.models import AssignmentRow
 from crawler.db.pools import import_proxies
+from proxies.formats import parse_url
 from proxies.proxy import Proxy
 from tests.client.rotating import plain_engine, rotate
 from tests.support.loopback import free_port
-from tests.support.replies import content
+from tests.support.replies import Reply, content, redirect, robots
 
 THREE = [Proxy("127.0.0.1", port, "http", "me", "s3cret") for port in (1, 2, 3)]
 
@@ -93,6 +94,29 @@ def test_a_large_dead_pool_is_not_tried_to_its_end(web, fetcher_for, own_databas
     with pytest.raises(FetchError, match="gave up"):
         fetcher_for(site, database_url=own_database).fetch("/")
     assert sum(row.failure_count for row in pairs(own_database)) == 30
+
+
+@pytest.mark.parametrize(("sticky", "opinions"), [(False, 2), (True, 1)])
+def test_a_403_gets_a_second_opinion_unless_the_domain_is_sticky(
+    web, fetcher_for, tinyproxy, own_database, sticky, opinions
+):
+    site = web.site({"/private": Reply(403)})
+    store(own_database, [parse_url(tinyproxy().url) for _ in range(2)], site.host)
+    with pytest.raises(FetchError, match="403"):
+        fetcher_for(site, database_url=own_database, sticky=sticky).fetch("/private")
+    assert len(site.visits_to("/private")) == len({visit.peer for visit in site.visits}) == opinions
+
+
+@pytest.mark.parametrize("require_proxy", [False, True])
+def test_a_robots_redirect_to_another_host_stays_on_its_proxy(
+    web, fetcher_for, tinyproxy, own_database, require_proxy
+):
+    keeper = web.site({"/rules": robots("Disallow: /private")})
+    site = web.site({"/robots.txt": redirect(keeper.url("/rules"))})
+    store(own_database, [parse_url(tinyproxy().url) for _ in range(2)], site.host)
+    fetcher = fetcher_for(site, database_url=own_database, require_proxy=require_proxy)
+    assert "/private" in fetcher.get_robots_txt()
+    assert [visit.peer for visit in keeper.visits] == [visit.peer for visit in site.visits]
 
 
 def test_pools_are_not_used_unless_named(web, fetcher_for, own_database):
