@@ -12,6 +12,8 @@ from scrapy.settings import BaseSettings
 
 from crawler.errors import BadInput, ExitStatus
 
+WORKER_COMMAND = "TREADLIGHT_WORKER_COMMAND"
+"""Setting: the command that workers run, since Scrapy takes its name out of sys.argv."""
 _IS_WORKER = "TREADLIGHT_IS_WORKER"
 _MOST = 64
 _BEST_FIRST = (ExitStatus.DONE, ExitStatus.WORK_LEFT, ExitStatus.BAD_INPUT, ExitStatus.ERROR)
@@ -33,7 +35,7 @@ def workers_wanted(opts: argparse.Namespace) -> int:
 
 def run_workers(count: int, settings: BaseSettings) -> ExitStatus:
     _check(settings)
-    team = _Team()
+    team = _Team(settings.get(WORKER_COMMAND, "crawl"))
     for number in _STOPS:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, team.pass_on)
@@ -62,14 +64,14 @@ def _check(settings: BaseSettings) -> None:
 
 
 class _Team:
-    def __init__(self) -> None:
+    def __init__(self, command: str) -> None:
+        self._command = command
         self.is_stopping = False
         self._workers: list[subprocess.Popen[bytes]] = []
 
     def start_one(self) -> subprocess.Popen[bytes]:
         worker = subprocess.Popen(
-            # Scrapy has taken the command's name out of sys.argv.
-            [sys.executable, "-P", "-u", "-m", "scrapy.cmdline", "crawl", *sys.argv[1:]],
+            [sys.executable, "-P", "-u", "-m", "scrapy.cmdline", self._command, *sys.argv[1:]],
             env=os.environ | {_IS_WORKER: "1", "PYTHONPATH": os.pathsep.join(sys.path)},
             stdin=subprocess.DEVNULL,
             stderr=subprocess.PIPE,

@@ -1,5 +1,7 @@
 import signal
 
+from tests.cluster.watching import SAMPLES
+
 
 def test_workers_share_a_crawl_and_stop_together(web, cluster):
     site = web.catalogue(5)
@@ -14,6 +16,14 @@ def test_workers_share_a_crawl_and_stop_together(web, cluster):
     signalled = [line for line in lines if "Received SIG" in line]
     assert sorted(line[:4] for line in signalled) == ["[1] ", "[2] "]
     assert len(site.paths) == len(set(site.paths)) == 7
+
+
+def test_a_spider_in_a_file_can_have_workers_too(web, cluster):
+    site = web.catalogue(3)
+    cluster.configure([site])
+    walker = ("runspider", SAMPLES / "walker.py", "-a", f"shop={site.url()}")
+    cluster.start(*walker, "--workers", "2").finish()
+    assert set(site.page_paths) == {"/", "/1", "/2", "/3"}
 
 
 def test_workers_need_redis_and_a_number(web, project):
