@@ -24,7 +24,7 @@ _OF_A_DOMAIN: dict[str, tuple[str, Callable[[DomainOverview], float | None]]] = 
     "queued_requests": ("Requests queued or in flight", lambda d: d.queued),
     "given_up_requests": ("Requests given up on", lambda d: d.given_up),
     "pages": ("Stored pages", lambda d: d.freshness.pages),
-    "overdue_pages": ("Pages late for their visit", lambda d: d.freshness.overdue),
+    "overdue_pages": ("Pages that are overdue", lambda d: d.freshness.overdue),
     "broken_pages": ("Pages whose extraction broke", lambda d: d.freshness.broken),
     "last_checked_timestamp_seconds": (
         "When a page was last checked",

@@ -15,12 +15,13 @@ class Command(BaseCommand):
         )
 
     def execute(self, opts: argparse.Namespace) -> ExitStatus:
+        from crawler.db.columns import utc_now
         from crawler.monitoring.alerts.watchdog import Watchdog
         from crawler.monitoring.status import Status
 
         watchdog = Watchdog(self.config, self.database)
         watchdog.evaluate()
-        status = Status.read(self.database, self.config)
+        status = Status.read(self.database, self.config, utc_now())
         print(status.as_json() if opts.json else "\n".join(status.lines()), flush=True)
         watchdog.deliver()
         return ExitStatus.WORK_LEFT if opts.check and not status.is_ok else ExitStatus.DONE

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Select, SQLColumnExpression, func, select
+from sqlalchemy import ColumnElement, Connection, Select, SQLColumnExpression, func, select
 
 from crawler.db.models import AssignmentRow, AttemptRow, DomainRow, PageRow, ProxyRow, table_of
 from crawler.db.operating_models import AlertRow, DomainStateRow, WorkerRow
@@ -13,7 +13,6 @@ from crawler.db.statements import PAGE_DUE_AT, chunks
 from crawler.politeness.verdict import ANSWERS, REFUSALS, SUCCESSES
 from proxies.standing import FAILURES_TO_BENCH
 
-OVERDUE_AFTER = timedelta(minutes=5)
 TRAFFIC_WINDOW = timedelta(hours=1)
 _NAMES_PER_STATEMENT = 1000
 
@@ -88,11 +87,8 @@ def reports(connection: Connection) -> list[Report]:
     return [Report(*row) for row in rows]
 
 
-def overdue_domains(connection: Connection, now: datetime) -> set[str]:
-    """One look into the index for each domain, however many pages it has."""
-    late = select(1).where(
-        PageRow.domain == DomainStateRow.domain, PageRow.next_visit_at < now - OVERDUE_AFTER
-    )
+def domains_due_before(connection: Connection, cutoff: datetime) -> set[str]:
+    late = select(1).where(PageRow.domain == DomainStateRow.domain, _is_due_before(cutoff))
     return set(connection.scalars(select(DomainStateRow.domain).where(late.exists())))
 
 
@@ -101,12 +97,11 @@ def open_alert_counts(connection: Connection) -> dict[str | None, int]:
     return dict(connection.execute(query.group_by(AlertRow.domain)).all())
 
 
-def freshness(connection: Connection, names: Sequence[str], now: datetime) -> dict[str, Freshness]:
-    cutoff = now - OVERDUE_AFTER
-    is_late = (PageRow.next_visit_at < cutoff) | (
-        PageRow.is_claimed & (cutoff.timestamp() > PAGE_DUE_AT)
-    )
-    query = select(func.count(), func.max(PageRow.checked_at), func.count().filter(is_late))
+def freshness(
+    connection: Connection, names: Sequence[str], cutoff: datetime
+) -> dict[str, Freshness]:
+    late = func.count().filter(_is_due_before(cutoff))
+    query = select(func.count(), func.max(PageRow.checked_at), late)
     unreadable = select(func.count()).where(PageRow.broken.is_not(None))
     broken = {name: n for name, (n,) in _by_domain(connection, unreadable, PageRow.domain, names)}
     rows = _by_domain(connection, query, PageRow.domain, names)
@@ -141,6 +136,13 @@ def pool_sizes(connection: Connection, names: Sequence[str]) -> dict[str, PoolSi
     query = query.select_from(AssignmentRow).join(DomainRow).join(ProxyRow)
     rows = _by_domain(connection, query, DomainRow.domain_name, names)
     return {name: PoolSize(*counts) for name, counts in rows}
+
+
+def _is_due_before(cutoff: datetime) -> ColumnElement[bool]:
+    """The due time is slow to work out, and needed only where a claim has moved the stored one."""
+    return (PageRow.next_visit_at < cutoff) | (
+        PageRow.is_claimed & (cutoff.timestamp() > PAGE_DUE_AT)
+    )
 
 
 def _by_domain(

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Engine, Table, delete
+from sqlalchemy import Connection, Engine, Table, delete, select
 
 from crawler.db.columns import utc_now
 from crawler.db.models import table_of
@@ -14,8 +14,17 @@ from crawler.db.transactions import insert_into, writing
 WORKER_SILENCE = timedelta(seconds=30)
 """A worker that has not reported for this long is no longer live."""
 _WORKERS_KEPT_FOR = timedelta(days=7)
+_RUNS_READ = 2000
 
 Row = Mapping[str, Any]
+
+
+class WorkerRun(NamedTuple):
+    crawl: str
+    is_watching: bool
+    started_at: float
+    seen_at: float
+    has_stopped: bool
 
 
 def report(engine: Engine, worker: Row, states: Sequence[Row]) -> None:
@@ -28,6 +37,18 @@ def report(engine: Engine, worker: Row, states: Sequence[Row]) -> None:
             connection.execute(
                 delete(WorkerRow).where(WorkerRow.seen_at < utc_now() - _WORKERS_KEPT_FOR)
             )
+
+
+def worker_runs(connection: Connection) -> list[WorkerRun]:
+    """The most recently seen first."""
+    query = select(table_of(WorkerRow)).order_by(WorkerRow.seen_at.desc()).limit(_RUNS_READ)
+    return [
+        WorkerRun(
+            *(row.crawl, row.is_watching),
+            *(row.started_at.timestamp(), row.seen_at.timestamp(), bool(row.stopped_at)),
+        )
+        for row in connection.execute(query)
+    ]
 
 
 def _replace(connection: Connection, table: Table, rows: Sequence[Row]) -> None:

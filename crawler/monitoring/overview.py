@@ -6,14 +6,18 @@ from datetime import datetime
 
 from sqlalchemy import Engine
 
+from crawler.config.domains import Domains
 from crawler.config.schema import Config
 from crawler.db import overview as queries
+from crawler.db.columns import utc
 from crawler.db.overview import Freshness, PoolSize, Registration, Report, Traffic, Worker
+from crawler.db.presence import worker_runs
 from crawler.db.transactions import reading
+from crawler.monitoring.overdue import Overdue
 from crawler.monitoring.states import Condition, State, condition
 from crawler.urls import host_and_parents
 
-__all__ = ["DomainOverview", "State", "Survey", "Worker", "domain_overviews", "live_workers"]
+__all__ = ["DomainOverview", "State", "Survey", "Worker", "domain_overviews"]
 
 _RANKS = {state: rank for rank, state in enumerate(State)}
 _UNREGISTERED = Registration()
@@ -53,9 +57,13 @@ class Survey:
             self.workers = queries.workers(connection, now)
             self._registered = queries.registrations(connection)
             self._alerts = queries.open_alert_counts(connection)
-            overdue = queries.overdue_domains(connection, now)
+            overdue = Overdue(worker_runs(connection), now.timestamp(), config.alerts)
+            self._cutoff = utc(overdue.cutoff)
+            late = queries.domains_due_before(connection, self._cutoff)
             for report in queries.reports(connection):
                 self._reports[report.domain].append(report)
+        domains = Domains(config)
+        self._overdue = {name for name in late if overdue.applies_to(domains.options(name))}
         live = {worker.crawl for worker in self.workers}
         paused = {name for name, row in self._registered.items() if not row.is_active}
         self.conditions: dict[str, Condition] = {
@@ -64,7 +72,7 @@ class Survey:
                 live,
                 now,
                 is_paused=bool(paused) and not paused.isdisjoint(host_and_parents(name)),
-                is_overdue=name in overdue,
+                is_overdue=name in self._overdue,
             )
             for name in {*config.domains, *self._registered, *self._reports}
         }
@@ -85,7 +93,7 @@ class Survey:
 
     def overviews(self, names: list[str]) -> list[DomainOverview]:
         with reading(self._engine) as connection:
-            freshness = queries.freshness(connection, names, self._now)
+            freshness = queries.freshness(connection, names, self._cutoff)
             traffic = queries.traffic(connection, names, self._now)
             pools = queries.pool_sizes(connection, names)
         return [
@@ -110,7 +118,7 @@ class Survey:
             reason=reason,
             until=until,
             open_alerts=self._alerts.get(name, 0),
-            freshness=freshness,
+            freshness=freshness if name in self._overdue else freshness._replace(overdue=0),
             queued=sum(report.queued for report in reports),
             given_up=sum(report.given_up for report in reports),
             permitted_per_minute=60 / reports[0].delay if reports and reports[0].delay else None,
@@ -120,21 +128,6 @@ class Survey:
         )
 
 
-def domain_overviews(
-    engine: Engine,
-    config: Config,
-    now: datetime,
-    *,
-    search: str | None = None,
-    offset: int = 0,
-    limit: int | None = None,
-) -> tuple[list[DomainOverview], int]:
-    """A page of the domains whose name holds `search`, and how many of them there are."""
+def domain_overviews(engine: Engine, config: Config, now: datetime) -> list[DomainOverview]:
     survey = Survey(engine, config, now)
-    names = survey.names(search)
-    return survey.overviews(names[offset:][:limit]), len(names)
-
-
-def live_workers(engine: Engine, now: datetime) -> list[Worker]:
-    with reading(engine) as connection:
-        return queries.workers(connection, now)
+    return survey.overviews(survey.names())

@@ -55,8 +55,8 @@ def condition(
     if queued := sum(report.queued for report in reports):
         return Condition(State.STOPPED, f"{plural(queued, 'request')} left, and no live worker")
     if is_overdue:
-        return Condition(State.OVERDUE, "pages are due, and no crawl has queued them")
-    return Condition(State.FRESH, "nothing is due")
+        return Condition(State.OVERDUE, "pages are overdue, and nothing is queued")
+    return Condition(State.FRESH, "nothing is queued or overdue")
 
 
 def _closed(report: Report, now: datetime) -> Condition | None:

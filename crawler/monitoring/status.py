@@ -9,15 +9,8 @@ from typing import Any, Self
 from sqlalchemy import Engine
 
 from crawler.config.schema import Config
-from crawler.db.columns import utc_now
 from crawler.monitoring.alerts.ledger import OpenAlert, open_alerts
-from crawler.monitoring.overview import (
-    DomainOverview,
-    State,
-    Worker,
-    domain_overviews,
-    live_workers,
-)
+from crawler.monitoring.overview import DomainOverview, State, Survey, Worker
 from crawler.monitoring.words import from_now, one_line, plural
 
 _STALE = (State.HALTED, State.STOPPED, State.OVERDUE)
@@ -32,10 +25,9 @@ class Status:
     workers: list[Worker]
 
     @classmethod
-    def read(cls, engine: Engine, config: Config) -> Self:
-        now = utc_now()
-        domains, _ = domain_overviews(engine, config, now)
-        return cls(now, domains, open_alerts(engine), live_workers(engine, now))
+    def read(cls, engine: Engine, config: Config, now: datetime) -> Self:
+        survey = Survey(engine, config, now)
+        return cls(now, survey.overviews(survey.names()), open_alerts(engine), survey.workers)
 
     @property
     def is_ok(self) -> bool:

@@ -7,7 +7,9 @@ from crawler.config.schema import Config
 from crawler.db.connection import open_database
 from crawler.db.models import AssignmentRow, AttemptRow, DomainRow, PageRow, ProxyRow
 from crawler.db.operating_models import DomainStateRow, WorkerRow
-from crawler.monitoring.overview import domain_overviews, live_workers
+from crawler.monitoring.alerts.watchdog import Watchdog
+from crawler.monitoring.overview import Survey, domain_overviews
+from crawler.monitoring.status import Status
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 
@@ -58,36 +60,37 @@ def test_domains_are_told_apart_and_trouble_comes_first(tables):
     tables.add(DomainRow, domain_name="c.test", is_active=False)
     tables.state("d.test", closed_until=ago(-5), reason="429")
     tables.state("e.test")
-    tables.page("e.test", "/", next_visit_at=ago(6))
+    tables.page("e.test", "/", next_visit_at=ago(31))
     tables.state("f.test", queued=1, crawl="dead")
     tables.state("g.test", is_halted=True, reason="no proxy")
     config = Config(domains={"new.test": {}})
 
-    rows, total = domain_overviews(tables.engine, config, NOW)
+    rows = domain_overviews(tables.engine, config, NOW)
 
     assert [(row.name, row.state, row.reason) for row in rows] == [
         ("g.test", "halted", "no proxy"),
         ("f.test", "stopped", "1 request left, and no live worker"),
-        ("e.test", "overdue", "pages are due, and no crawl has queued them"),
+        ("e.test", "overdue", "pages are overdue, and nothing is queued"),
         ("d.test", "waiting", "429; next try in 5 min"),
         ("c.test", "paused", "paused by an operator"),
         ("b.test", "crawling", "2 requests to go"),
-        ("a.test", "fresh", "nothing is due"),
+        ("a.test", "fresh", "nothing is queued or overdue"),
         ("new.test", "never crawled", "no crawl has reached it yet"),
     ]
-    assert domain_overviews(tables.engine, config, NOW, offset=1, limit=2) == (rows[1:3], total)
-    assert domain_overviews(tables.engine, config, NOW, search="NEW") == (rows[-1:], 1)
-    assert [worker.name for worker in live_workers(tables.engine, NOW)] == ["live"]
+    survey = Survey(tables.engine, config, NOW)
+    assert survey.names("NEW") == ["new.test"]
+    assert [worker.name for worker in survey.workers] == ["live"]
 
 
 def test_a_domains_counts(tables):
+    tables.worker("live", NOW)
     tables.add(DomainRow, id=1, domain_name="a.test")
     tables.state("a.test")
     tables.page("a.test", "/broken", broken="no price", next_visit_at=ago(1))
-    tables.page("a.test", "/late", next_visit_at=ago(6))
+    tables.page("a.test", "/late", next_visit_at=ago(31))
     claimed = {"is_claimed": True, "next_visit_at": ago(-60), "visit_interval": 3600}
-    tables.page("a.test", "/long-queued", checked_at=ago(70), **claimed)
-    tables.page("a.test", "/just-queued", checked_at=ago(61), **claimed)
+    tables.page("a.test", "/long-queued", checked_at=ago(91), **claimed)
+    tables.page("a.test", "/just-queued", checked_at=ago(89), **claimed)
     for verdict, minutes, ms in [("ok", 0, 100), ("ok", 5, 300), ("ok", 61, 1), ("gone", 5, 1)]:
         tables.attempt("a.test", verdict, ago(minutes), ms)
     for verdict in ("challenge", "proxy_error"):
@@ -97,9 +100,49 @@ def test_a_domains_counts(tables):
         standing = {"consecutive_failures": failures, "is_active": failures < 5}
         tables.add(AssignmentRow, domain_id=1, proxy_id=key, **standing)
 
-    (row,), _ = domain_overviews(tables.engine, Config(), NOW)
+    (row,) = domain_overviews(tables.engine, Config(), NOW)
 
     assert row.freshness == (4, NOW, 2, 1)
     assert row.traffic == (2, 2, 1, 200, 1)
     assert row.proxies == (3, 1, 1)
     assert (row.actual_per_minute, row.permitted_per_minute) == (1, 30)
+
+
+HOURLY = {"recrawl": "1h"}
+CRON = {"is_watching": False, "started_at": ago(50), "seen_at": ago(49), "stopped_at": ago(49)}
+WATCH = {"is_watching": True, "started_at": ago(600), "seen_at": NOW}
+
+
+@pytest.mark.parametrize(
+    ("run", "options", "limits", "minutes_late", "is_overdue", "alert"),
+    [
+        (WATCH, {}, {}, 29, False, None),
+        (WATCH, {}, {}, 31, True, "overdue"),
+        (WATCH, {}, {"overdue_after": "5m"}, 6, True, "overdue"),
+        (WATCH | {"started_at": ago(1)}, {}, {}, 31, True, None),
+        (WATCH | {"seen_at": ago(40)}, {}, {}, 31, True, "no_worker"),
+        (CRON, HOURLY, {}, 79, False, None),
+        (CRON, HOURLY, {}, 81, True, "overdue"),
+        (CRON, {}, {}, 600, False, None),
+        (CRON, HOURLY, {"run_every": "10m"}, 31, True, "no_worker"),
+    ],
+)
+@pytest.mark.parametrize("is_claimed", [False, True])
+def test_state_count_and_alert_agree_on_what_is_overdue(
+    tmp_path, is_claimed, run, options, limits, minutes_late, is_overdue, alert
+):
+    tables = Tables(engine := open_database(f"sqlite:///{tmp_path}/own.db"))
+    tables.add(WorkerRow, name="w", crawl="site", **run)
+    tables.state("a.test", crawl="site")
+    due = {"next_visit_at": ago(-60 if is_claimed else minutes_late), "is_claimed": is_claimed}
+    tables.page("a.test", "/", checked_at=ago(60 + minutes_late), visit_interval=3600, **due)
+    config = Config(domains={"a.test": options}, alerts=limits)
+
+    Watchdog(config, engine, NOW.timestamp).evaluate()
+    status = Status.read(engine, config, NOW)
+    engine.dispose()
+
+    (row,) = status.domains
+    assert (row.state, row.freshness.overdue) == (("overdue", 1) if is_overdue else ("fresh", 0))
+    assert status.is_ok is not is_overdue
+    assert [each.kind for each in status.alerts] == ([alert] if alert else [])

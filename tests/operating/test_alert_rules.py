@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from crawler.config.schema import Alerts
+from crawler.db.presence import WorkerRun
 from crawler.monitoring.alerts.rules import findings
 from crawler.monitoring.alerts.snapshot import (
     Closure,
@@ -11,7 +12,6 @@ from crawler.monitoring.alerts.snapshot import (
     PriceChange,
     Sample,
     Snapshot,
-    WorkerRun,
 )
 
 HOUR, DAY, NOW = 3600, 86400, 2e9

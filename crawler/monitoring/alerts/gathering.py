@@ -16,7 +16,8 @@ from crawler.db.models import (
     ProxyRow,
     table_of,
 )
-from crawler.db.operating_models import AlertRow, DomainStateRow, WorkerRow
+from crawler.db.operating_models import AlertRow, DomainStateRow
+from crawler.db.presence import worker_runs
 from crawler.db.statements import PAGE_DUE_AT, AnyRow
 from crawler.monitoring.alerts.snapshot import (
     Closure,
@@ -26,16 +27,15 @@ from crawler.monitoring.alerts.snapshot import (
     PriceChange,
     Sample,
     Snapshot,
-    WorkerRun,
 )
 from crawler.monitoring.outcome import OPERATORS_PAUSE
+from crawler.monitoring.overdue import Overdue
 from crawler.politeness.verdict import ANSWERS
 from crawler.urls import host_and_parents
 from proxies.proxy import Proxy
 
 PRICE_CHANGES_WITHIN = 86400
 _UNCONFIGURED_FORGOTTEN_AFTER = 7 * 86400
-_RUNS_READ = 2000
 _FAILED = case((AttemptRow.verdict.in_(sorted(ANSWERS)), 0), else_=1)
 # Naming the domains lets a query by time use the index on domain and time.
 _EVERY_DOMAIN = union(select(DomainRow.domain_name), select(DomainStateRow.domain))
@@ -46,7 +46,7 @@ Facts = Mapping[str, DomainFacts]
 def take_snapshot(connection: Connection, config: Config, now: float) -> Snapshot:
     # First, so that no alert is judged by facts older than itself.
     opened = _open_alerts(connection)
-    runs = _runs(connection)
+    runs = worker_runs(connection)
     rows = {row.domain_name: row for row in connection.execute(select(table_of(DomainRow)))}
     states = _states(connection, config, now)
     facts = {name: DomainFacts(name) for name in sorted({*rows, *states})}
@@ -58,7 +58,7 @@ def take_snapshot(connection: Connection, config: Config, now: float) -> Snapsho
     _add_pools(connection, facts)
     _add_requests(connection, facts, opened, config.alerts, now)
     crawled = {name: facts[name] for name in (*states, *config.domains) if name in facts}
-    _add_pages(connection, crawled, config, is_watched=any(run.is_watching for run in runs[:1]))
+    _add_pages(connection, crawled, config, Overdue(runs, now, config.alerts))
     wants_prices = config.alerts.price_change_percent is not None
     prices = _price_changes(connection, now) if wants_prices else []
     return Snapshot(now, list(facts.values()), runs, opened, prices)
@@ -69,17 +69,6 @@ def _open_alerts(connection: Connection) -> dict[Key, float]:
     rows = connection.execute(query.where(AlertRow.open_key.is_not(None)))
     known = set(AlertKind)
     return {Key(AlertKind(k), subject): at.timestamp() for k, subject, at in rows if k in known}
-
-
-def _runs(connection: Connection) -> list[WorkerRun]:
-    query = select(table_of(WorkerRow)).order_by(WorkerRow.seen_at.desc()).limit(_RUNS_READ)
-    return [
-        WorkerRun(
-            *(row.crawl, row.is_watching),
-            *(row.started_at.timestamp(), row.seen_at.timestamp(), bool(row.stopped_at)),
-        )
-        for row in connection.execute(query)
-    ]
 
 
 def _states(connection: Connection, config: Config, now: float) -> dict[str, AnyRow]:
@@ -160,7 +149,7 @@ def _add_requests(
             domain.recent = Sample(len(failed), sum(failed))
 
 
-def _add_pages(connection: Connection, facts: Facts, config: Config, *, is_watched: bool) -> None:
+def _add_pages(connection: Connection, facts: Facts, config: Config, overdue: Overdue) -> None:
     query = select(
         PageRow.domain, func.min(PAGE_DUE_AT), func.count(PageRow.broken), func.max(PageRow.broken)
     )
@@ -168,7 +157,7 @@ def _add_pages(connection: Connection, facts: Facts, config: Config, *, is_watch
     for name, first_due_at, broken, reason in connection.execute(query.group_by(PageRow.domain)):
         if domain := facts.get(name):
             domain.broken, domain.broken_reason = broken, reason
-            if first_due_at and (is_watched or domains.options(name).recrawl):
+            if first_due_at and overdue.applies_to(domains.options(name)):
                 domain.first_due_at = float(first_due_at)
 
 

@@ -5,8 +5,9 @@ from decimal import Decimal, InvalidOperation
 from typing import NamedTuple
 
 from crawler.config.schema import AlertKind, Alerts
-from crawler.monitoring.alerts import cadence
+from crawler.monitoring import cadence
 from crawler.monitoring.alerts.snapshot import DomainFacts, Key, PriceChange, Snapshot
+from crawler.monitoring.overdue import Overdue
 from crawler.monitoring.words import duration, plural
 
 _CLEARS_AT = 0.5
@@ -26,7 +27,7 @@ Findings = Iterator[Finding]
 
 def findings(snapshot: Snapshot, limits: Alerts) -> list[Finding]:
     """An open alert that is not among them is resolved."""
-    judged_at = cadence.lateness_judged_at(snapshot.runs, snapshot.now, limits)
+    overdue = Overdue(snapshot.runs, snapshot.now, limits)
     found = [*_no_worker(snapshot, limits)]
     for domain in snapshot.domains:
         found += _few_proxies(domain, limits)
@@ -34,7 +35,7 @@ def findings(snapshot: Snapshot, limits: Alerts) -> list[Finding]:
         found += _failures(domain, limits)
         found += _halted(domain, snapshot.now)
         found += _long_pause(domain, snapshot.now, limits)
-        found += _overdue(domain, judged_at, snapshot.now, limits)
+        found += _overdue(domain, overdue, snapshot.now, limits)
         found += _broken(domain, limits)
     for change in snapshot.price_changes:
         found += _price_change(change, limits)
@@ -96,12 +97,12 @@ def _long_pause(domain: DomainFacts, now: float, limits: Alerts) -> Findings:
         yield _about(domain, kind, "", fires=False)
 
 
-def _overdue(domain: DomainFacts, judged_at: float | None, now: float, limits: Alerts) -> Findings:
+def _overdue(domain: DomainFacts, overdue: Overdue, now: float, limits: Alerts) -> Findings:
     if domain.first_due_at is None:
         return
-    late = (judged_at or now) - domain.first_due_at
-    if late > limits.overdue_after * _CLEARS_AT:
-        fires = bool(judged_at) and domain.paused_at is None and late > limits.overdue_after
+    if overdue.measured_at - domain.first_due_at > limits.overdue_after * _CLEARS_AT:
+        is_overdue = domain.first_due_at < overdue.cutoff
+        fires = is_overdue and overdue.crawl_had_its_chance and domain.paused_at is None
         message = f"has pages overdue by up to {duration(now - domain.first_due_at)}"
         yield _about(domain, AlertKind.OVERDUE, message, fires=fires)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from crawler.config.schema import AlertKind
+from crawler.db.presence import WorkerRun
 
 
 class Key(NamedTuple):
@@ -33,14 +34,6 @@ class Closure(NamedTuple):
 class Sample(NamedTuple):
     requests: int = 0
     failures: int = 0
-
-
-class WorkerRun(NamedTuple):
-    crawl: str
-    is_watching: bool
-    started_at: float
-    seen_at: float
-    has_stopped: bool
 
 
 class PriceChange(NamedTuple):
