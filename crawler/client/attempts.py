@@ -94,6 +94,9 @@ class Attempts:
         self._store(record, blame, pool, standing)
         return Attempt(reply, blame, record.proxy_id, ended_at)
 
+    def pool_of(self, domain: str) -> Pool | None:
+        return self._pools.of(domain) if self._pools else None
+
     def close(self) -> None:
         self._transport.close()
         if self._database:

@@ -12,6 +12,7 @@ from crawler.extraction.links import redirect_target
 from crawler.monitoring.request_log import Logger
 from crawler.politeness.retry import RETRIES, Fate, RetryRules, decide
 from crawler.politeness.ticket import Ticket
+from crawler.politeness.unproven import is_overturned, proxy_to_prove, unproven_proxies
 from crawler.politeness.verdict import Judgement, Verdict
 from crawler.robots.book import RulesBook
 from crawler.robots.rules import MAX_ROBOTS_REDIRECTS, Availability, Rules
@@ -35,6 +36,9 @@ class Visits:
         options = self._domains.options(domain)
         rules = RetryRules(options.max_retries, options.retry_backoff_base)
         crawl_delay = self._robots.crawl_delay(domain, options.user_agent, now())
+        if not ticket.robots_of and (known := self._known_rules(domain, url)):
+            to_prove = proxy_to_prove(known.unproven, self._attempts.pool_of(domain))
+            ticket = replace(ticket, keep_proxy=to_prove or ticket.keep_proxy)
         while True:
             attempt = self._attempts.make(url, ticket, headers, crawl_delay)
             blame, judgement = attempt.blame, attempt.blame.judgement
@@ -60,10 +64,10 @@ class Visits:
     def rules_for(self, url: str) -> Rules:
         domain, origin = self._domains.of_url(url), origin_of(url)
         options = self._domains.options(domain)
-        rules = self._robots.current(domain, origin, now(), options.halt_cooldown)
+        rules = self._known_rules(domain, url)
         if rules is None:
             try:
-                rules = self._fetch_rules(Ticket(robots_of=origin, robots_domain=domain))
+                rules = self._fetch_rules(domain, origin)
             except FetchError as error:
                 if options.robots_unreachable != "allow":
                     raise
@@ -73,8 +77,15 @@ class Visits:
             self._robots.write(domain, origin, rules)
         return rules
 
-    def _fetch_rules(self, ticket: Ticket) -> Rules:
-        url = f"{ticket.robots_of}/robots.txt"
+    def _known_rules(self, domain: str, url: str) -> Rules | None:
+        cooldown = self._domains.options(domain).halt_cooldown
+        rules = self._robots.current(domain, origin_of(url), now(), cooldown)
+        if rules and is_overturned(rules.unproven, self._attempts.pool_of(domain)):
+            return None
+        return rules
+
+    def _fetch_rules(self, domain: str, origin: str) -> Rules:
+        url, ticket = f"{origin}/robots.txt", Ticket(robots_of=origin, robots_domain=domain)
         for _ in range(1 + MAX_ROBOTS_REDIRECTS):
             attempt = self.ask(url, ticket, {})
             verdict = attempt.blame.judgement.verdict
@@ -84,7 +95,8 @@ class Visits:
             if not target:
                 break
             url, ticket = target, replace(ticket, keep_proxy=attempt.proxy_id)
-        return Rules("", now())
+        blame, pool = attempt.blame, self._attempts.pool_of(domain)
+        return Rules("", now(), unproven=unproven_proxies(blame.judgement, blame.ticket, pool))
 
     def _count_toward_halt(self, domain: str, judgement: Judgement) -> None:
         if judgement.verdict is Verdict.PROXY_ERROR or judgement.status is None:

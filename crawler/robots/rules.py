@@ -28,6 +28,8 @@ class Rules:
     text: str
     fetched_at: float
     availability: Availability = Availability.FETCHED
+    unproven: tuple[int, ...] = ()
+    """The proxies that were refused it, when none of their pool had ever worked."""
 
     @classmethod
     def from_body(cls, body: bytes, fetched_at: float) -> "Rules":
@@ -40,11 +42,11 @@ class Rules:
 
     @classmethod
     def from_note(cls, note: bytes) -> "Rules":
-        text, fetched_at, availability = json.loads(note)
-        return cls(text, fetched_at, Availability(availability))
+        text, fetched_at, availability, *unproven = json.loads(note)
+        return cls(text, fetched_at, Availability(availability), tuple(unproven))
 
     def to_note(self) -> bytes:
-        return json.dumps([self.text, self.fetched_at, self.availability]).encode()
+        return json.dumps([self.text, self.fetched_at, self.availability, *self.unproven]).encode()
 
     def allows(self, url: str, user_agent: str) -> bool:
         if self.availability is not Availability.FETCHED:

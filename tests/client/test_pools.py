@@ -119,6 +119,31 @@ def test_a_robots_redirect_to_another_host_stays_on_its_proxy(
     assert [visit.peer for visit in keeper.visits] == [visit.peer for visit in site.visits]
 
 
+def test_two_banned_proxies_do_not_waive_robots_txt(web, fetcher_for, tinyproxy, own_database):
+    servers = [tinyproxy() for _ in range(3)]
+
+    def unless_banned(reply):
+        return lambda visit: reply if visit.peer == servers[2].outgoing else Reply(403)
+
+    rules = {"/robots.txt": unless_banned(robots("Disallow: /private"))}
+    site = web.site(rules, fallback=unless_banned(content("ok")))
+    store(own_database, [parse_url(server.url) for server in servers], site.host)
+    fetcher = fetcher_for(site, database_url=own_database)
+    assert fetcher.fetch("/") == "ok"
+    with pytest.raises(FetchError, match="disallowed"):
+        fetcher.fetch("/private")
+    assert "/private" not in site.paths
+
+
+def test_a_real_403_for_robots_txt_costs_two_requests(web, fetcher_for, tinyproxy, own_database):
+    site = web.site({"/robots.txt": Reply(403)}, fallback=content("ok"))
+    store(own_database, [parse_url(tinyproxy().url) for _ in range(3)], site.host)
+    fetcher = fetcher_for(site, database_url=own_database)
+    assert [fetcher.fetch(f"/{n}") for n in range(3)] == ["ok"] * 3
+    assert site.paths == ["/robots.txt", "/robots.txt", "/0", "/1", "/2"]
+    assert len({visit.peer for visit in site.visits[2:]}) == 3
+
+
 def test_pools_are_not_used_unless_named(web, fetcher_for, own_database):
     site = web.site({"/": content("direct")})
     store(own_database, [Proxy("127.0.0.1", free_port())], site.host)

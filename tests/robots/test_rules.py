@@ -20,6 +20,12 @@ def test_a_line_cut_by_the_size_limit_is_dropped():
     assert not Rules.from_body(body, 0).allows(f"{ORIGIN}/private", AGENT)
 
 
+def test_a_note_keeps_the_unproven_proxies_and_may_have_none():
+    rules = Rules("", 5, unproven=(3, 1))
+    assert Rules.from_note(rules.to_note()) == rules
+    assert Rules.from_note(b'["", 5, "fetched"]') == Rules("", 5)
+
+
 def test_rules_last_a_day_and_across_runs():
     book, rules = RulesBook(run_started_at=500), Rules("User-agent: *\nDisallow: /ü", 0)
     book.read("shop.test", {note_name(ORIGIN): rules.to_note()})
