@@ -103,6 +103,6 @@ class Outbox:
 def _digest(events: Sequence[Event]) -> Event:
     lines = [f"{event.title}: {event.body}" for event in events[:_LINES_IN_A_DIGEST]]
     if more := len(events) - len(lines):
-        lines.append(f"and {more} more, which the dashboard lists")
+        lines.append(f"and {more} more, which GET /api/admin/alerts lists")
     level = "warning" if any(event.level == "warning" for event in events) else "info"
     return Event(level, f"{len(events)} events", "\n".join(lines))
