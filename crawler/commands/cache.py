@@ -5,7 +5,7 @@ import json
 from typing import TYPE_CHECKING
 
 from crawler.command_base import BaseCommand
-from crawler.commands._cached import using_cache
+from crawler.commands._cached import storage_at, using_cache
 from crawler.monitoring.words import plural
 
 if TYPE_CHECKING:
@@ -29,14 +29,11 @@ class Command(BaseCommand):
             print(line)
 
     def _storages(self) -> dict[str, Storage]:
-        from crawler.cache.database import DatabaseStorage
-        from crawler.cache.files import FileStorage
         from crawler.db.failures import location_of
 
-        cap = self.config.cache_max_size
         if self.config.caches_in_database:
-            return {location_of(self.database.url): DatabaseStorage(self.database, cap)}
-        return {str(folder): FileStorage(folder, cap) for folder in self.config.cache_dirs}
+            return {location_of(self.database.url): storage_at(self, None)}
+        return {str(folder): storage_at(self, folder) for folder in self.config.cache_dirs}
 
     def _stats(self, place: str, storage: Storage, as_json: bool) -> str:
         stats = storage.stats()

@@ -11,7 +11,7 @@ from sqlalchemy import Engine
 from crawler.config.schema import Config
 from crawler.monitoring.alerts.ledger import OpenAlert, open_alerts
 from crawler.monitoring.overview import DomainOverview, State, Survey, Worker
-from crawler.monitoring.words import from_now, one_line, plural
+from crawler.monitoring.words import aligned, from_now, one_line, plural
 
 _STALE = (State.HALTED, State.STOPPED, State.OVERDUE)
 _HEADINGS = ("domain", "state", "pages", "overdue", "queued", "proxies", "checked", "reason")
@@ -45,7 +45,7 @@ class Status:
 
     def lines(self) -> Iterator[str]:
         if self.domains:
-            yield from _aligned([_HEADINGS, *map(self._cells, self.domains)])
+            yield from aligned([_HEADINGS, *map(self._cells, self.domains)])
         else:
             yield "No domains yet: `treadlight init` writes a config to list them in."
         yield f"\n{plural(len(self.alerts), 'open alert')}"
@@ -89,8 +89,3 @@ def _fields(domain: DomainOverview) -> dict[str, Any]:
         "traffic": domain.traffic._asdict(),
         "proxies": domain.proxies._asdict() if domain.is_pooled else None,
     }
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -1,5 +1,6 @@
-"""Numbers and times as people read them."""
+"""Numbers, times and tables as people read them."""
 
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 _UNITS = ((86400, "d"), (3600, "h"), (60, "min"))
@@ -28,3 +29,9 @@ def one_line(text: str) -> str:
 def from_now(moment: datetime, now: datetime) -> str:
     seconds = round((moment - now).total_seconds())
     return f"in {duration(seconds)}" if seconds > 0 else f"{duration(-seconds)} ago"
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    """A table's lines, never wrapped or cut, so that they can be searched."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

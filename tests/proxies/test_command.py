@@ -57,6 +57,15 @@ def test_from_a_global_pool_and_back_to_direct(project, proxies):
     ]
 
 
+def test_the_list_is_aligned_and_has_no_empty_column(project, proxies):
+    proxies("import", project.write("list.txt", "gw.test:1\ngw.test:8080"), "--domain=a.test")
+    assert project.run("proxies", "list").stdout.splitlines() == [
+        "domain  id  proxy                priority  state   ok  failed  traffic",
+        "a.test  1   http://gw.test:1     5         active  0   0       0 B",
+        "a.test  2   http://gw.test:8080  5         active  0   0       0 B",
+    ]
+
+
 def test_size_takes_the_limit_from_the_config(project, proxies):
     project.write("treadlight.yaml", "domains: {a.test: {max_requests_per_proxy_per_hour: 20}}")
     assert proxies("size", "--domain=a.test", "--requests-per-hour=100")[0]["proxies"] == 6

@@ -5,7 +5,7 @@ from datetime import datetime
 from decimal import Decimal
 from urllib.parse import urlencode
 
-from crawler.monitoring.words import duration
+from crawler.monitoring.words import from_now
 
 NOTHING = "–"
 _PRICE = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
@@ -37,10 +37,7 @@ def cost(amount: float | None) -> str:
 
 
 def relative(at: datetime, now: datetime) -> str:
-    seconds = round((now - at).total_seconds())
-    if abs(seconds) < 2:
-        return "just now"
-    return f"{duration(seconds)} ago" if seconds > 0 else f"in {duration(-seconds)}"
+    return "just now" if abs((now - at).total_seconds()) < 1.5 else from_now(at, now)
 
 
 def price(text: str | None) -> Decimal | None:

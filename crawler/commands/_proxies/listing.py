@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from crawler.commands._proxies.action import Action, add_domains, as_json
+from crawler.monitoring.words import aligned
 
 if TYPE_CHECKING:
     from crawler.db.pool_reports import PoolEntry
@@ -34,14 +35,10 @@ class List(Action):
 
 
 def _table(entries: list[PoolEntry]) -> str:
-    """Never wrapped or cut, so that it can be searched. Empty columns are left out."""
+    """Empty columns are left out."""
     rows = [_cells(entry) for entry in entries]
-    widths = {name: max(len(row[name]) for row in rows) for name in rows[0]}
-    widths = {name: max(width, len(name)) for name, width in widths.items() if width}
-    return "\n".join(
-        "  ".join(row[name].ljust(width) for name, width in widths.items()).rstrip()
-        for row in ({name: name for name in widths}, *rows)
-    )
+    names = [name for name in rows[0] if any(row[name] for row in rows)]
+    return "\n".join(aligned([names, *([row[name] for name in names] for row in rows)]))
 
 
 def _cells(entry: PoolEntry) -> dict[str, str]:
