@@ -31,9 +31,12 @@ def blame_in_pool(
     now: float,
     *,
     may_switch: bool = True,
+    is_sticky: bool = False,
 ) -> Blame:
     """`may_switch`: the request may be sent again, through another of the pool's proxies."""
     proxy_id = standing.proxy.id
+    if is_sticky and standing.last_success_at:
+        may_switch = False  # Its session would only bring the request back to it.
     has_witness = (
         judgement.verdict is not Verdict.OK and may_switch and pool.has_other_than(proxy_id, now)
     )
@@ -51,7 +54,7 @@ def assign_blame(
     has_worked: bool = False,
 ) -> Blame:
     if judgement.verdict is Verdict.PROXY_ERROR and judgement.reached_site and has_worked:
-        # A proxy hangs up when the site does. One such URL must not disable a working pool.
+        # A proxy hangs up when the site does. One such URL must not bench a working pool.
         failed = ticket.failed_proxies
         if proxy_id in failed or len(failed) >= _HANG_UPS_TO_BLAME_THE_URL:
             judgement = replace(judgement, verdict=Verdict.SERVER_ERROR)

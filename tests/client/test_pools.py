@@ -12,10 +12,11 @@ from crawler.client import FetchError, NoProxyAvailableError, ProxyService
 from crawler.db.connection import open_database
 from crawler.db.models import AssignmentRow
 from crawler.db.pools import import_proxies
+from proxies.formats import parse_url
 from proxies.proxy import Proxy
 from tests.client.rotating import plain_engine, rotate
 from tests.support.loopback import free_port
-from tests.support.replies import content
+from tests.support.replies import Reply, content, redirect, robots
 
 THREE = [Proxy("127.0.0.1", port, "http", "me", "s3cret") for port in (1, 2, 3)]
 
@@ -95,6 +96,54 @@ def test_a_large_dead_pool_is_not_tried_to_its_end(web, fetcher_for, own_databas
     assert sum(row.failure_count for row in pairs(own_database)) == 30
 
 
+@pytest.mark.parametrize(("sticky", "opinions"), [(False, 2), (True, 1)])
+def test_a_403_gets_a_second_opinion_unless_the_domain_is_sticky(
+    web, fetcher_for, tinyproxy, own_database, sticky, opinions
+):
+    site = web.site({"/private": Reply(403)})
+    store(own_database, [parse_url(tinyproxy().url) for _ in range(2)], site.host)
+    with pytest.raises(FetchError, match="403"):
+        fetcher_for(site, database_url=own_database, sticky=sticky).fetch("/private")
+    assert len(site.visits_to("/private")) == len({visit.peer for visit in site.visits}) == opinions
+
+
+@pytest.mark.parametrize("require_proxy", [False, True])
+def test_a_robots_redirect_to_another_host_stays_on_its_proxy(
+    web, fetcher_for, tinyproxy, own_database, require_proxy
+):
+    keeper = web.site({"/rules": robots("Disallow: /private")})
+    site = web.site({"/robots.txt": redirect(keeper.url("/rules"))})
+    store(own_database, [parse_url(tinyproxy().url) for _ in range(2)], site.host)
+    fetcher = fetcher_for(site, database_url=own_database, require_proxy=require_proxy)
+    assert "/private" in fetcher.get_robots_txt()
+    assert [visit.peer for visit in keeper.visits] == [visit.peer for visit in site.visits]
+
+
+def test_two_banned_proxies_do_not_waive_robots_txt(web, fetcher_for, tinyproxy, own_database):
+    servers = [tinyproxy() for _ in range(3)]
+
+    def unless_banned(reply):
+        return lambda visit: reply if visit.peer == servers[2].outgoing else Reply(403)
+
+    rules = {"/robots.txt": unless_banned(robots("Disallow: /private"))}
+    site = web.site(rules, fallback=unless_banned(content("ok")))
+    store(own_database, [parse_url(server.url) for server in servers], site.host)
+    fetcher = fetcher_for(site, database_url=own_database)
+    assert fetcher.fetch("/") == "ok"
+    with pytest.raises(FetchError, match="disallowed"):
+        fetcher.fetch("/private")
+    assert "/private" not in site.paths
+
+
+def test_a_real_403_for_robots_txt_costs_two_requests(web, fetcher_for, tinyproxy, own_database):
+    site = web.site({"/robots.txt": Reply(403)}, fallback=content("ok"))
+    store(own_database, [parse_url(tinyproxy().url) for _ in range(3)], site.host)
+    fetcher = fetcher_for(site, database_url=own_database)
+    assert [fetcher.fetch(f"/{n}") for n in range(3)] == ["ok"] * 3
+    assert site.paths == ["/robots.txt", "/robots.txt", "/0", "/1", "/2"]
+    assert len({visit.peer for visit in site.visits[2:]}) == 3
+
+
 def test_pools_are_not_used_unless_named(web, fetcher_for, own_database):
     site = web.site({"/": content("direct")})
     store(own_database, [Proxy("127.0.0.1", free_port())], site.host)
@@ -125,7 +174,7 @@ def test_service_rotates_and_counts(session, database_url):
         service.get_proxy_for_domain(99)
 
 
-def test_the_fifth_failure_in_a_row_disables(session, database_url):
+def test_the_fifth_failure_in_a_row_benches(session, database_url):
     service = ProxyService(session)
     for success in [False] * 4 + [True] + [False] * 4:
         service.mark_proxy_used(1, 1, success)

@@ -7,7 +7,7 @@ from scrapy.settings import Settings
 
 from crawler.commands.proxies import Command
 from tests.support.project import QUICK
-from tests.support.replies import page, rate_limited, robots
+from tests.support.replies import challenge, page, rate_limited, robots
 
 
 @pytest.fixture
@@ -57,6 +57,15 @@ def test_from_a_global_pool_and_back_to_direct(project, proxies):
     ]
 
 
+def test_the_list_is_aligned_and_has_no_empty_column(project, proxies):
+    proxies("import", project.write("list.txt", "gw.test:1\ngw.test:8080"), "--domain=a.test")
+    assert project.run("proxies", "list").stdout.splitlines() == [
+        "domain  id  proxy                priority  state   ok  failed  traffic",
+        "a.test  1   http://gw.test:1     5         active  0   0       0 B",
+        "a.test  2   http://gw.test:8080  5         active  0   0       0 B",
+    ]
+
+
 def test_size_takes_the_limit_from_the_config(project, proxies):
     project.write("treadlight.yaml", "domains: {a.test: {max_requests_per_proxy_per_hour: 20}}")
     assert proxies("size", "--domain=a.test", "--requests-per-hour=100")[0]["proxies"] == 6
@@ -90,6 +99,19 @@ def test_a_url_is_asked_for_politely(web, pooled, proxies, microsocks):
     rows = proxies("test", "--url", site.url("/busy"), status=3)
     assert [row["ok"] for row in rows] == [False, None]
     assert site.page_paths == ["/", "/", "/busy"]
+
+
+def test_a_page_is_judged_by_its_domains_markers_and_robots_txt_is_not(
+    web, project, pooled, proxies, microsocks
+):
+    pages = {"/wall": page(text="word " * 200_000 + "Too fast"), "/quiz": challenge(200)}
+    site = web.site({"/robots.txt": robots("# Too fast"), **pages})
+    pooled(site, microsocks().url)
+    project.configure({site: {"blocked_if": "Too fast", "not_blocked_if": "#challenge-form"}})
+    [walled] = proxies("test", "--url", site.url("/wall"), status=3)
+    assert "blocked_if" in walled["error"] and site.page_paths == ["/wall"]
+    assert proxies("test", "--url", site.url("/quiz"))[0]["ok"]
+    assert proxies("test", "--url", site.url("/robots.txt"))[0]["ok"]
 
 
 def test_a_crawl_without_the_key_fetches_nothing(web, project, pooled, monkeypatch):
