@@ -10,6 +10,7 @@ from crawler.engine.http.handler import Handler
 from crawler.engine.run import Run
 from crawler.errors import BadInput
 from crawler.monitoring.outcome import NO_PROXY
+from crawler.politeness.unproven import proxy_to_prove
 from crawler.urls import host_of
 from middlewares.base import RunComponent
 from proxies.formats import parse_url
@@ -44,7 +45,7 @@ class ProxyRotationMiddleware(RunComponent):
                 )
             )
             raise TryAgain
-        wishes = _wishes(flight)
+        wishes = _wishes(flight, pool)
         session_was_on = pool.sessions.get(wishes.session)
         standing = pool.pick(self.run.frontier.now(), wishes)
         if standing is None:
@@ -93,9 +94,11 @@ class ProxyRotationMiddleware(RunComponent):
             )
 
 
-def _wishes(flight: Flight) -> Wishes:
+def _wishes(flight: Flight, pool: Pool) -> Wishes:
     ticket = flight.ticket
     # The ticket's comes first: the cache does not hear of a visit that found the page gone.
     if flight.cached and ticket.last_visit_proxy is None:
         ticket.last_visit_proxy = flight.cached.proxy_id
+    if flight.rules and flight.rules.unproven:
+        ticket.keep_proxy = ticket.keep_proxy or proxy_to_prove(flight.rules.unproven, pool)
     return ticket.wishes((flight.request.meta.get("cookiejar"),) if flight.options.sticky else None)

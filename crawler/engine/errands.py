@@ -15,6 +15,7 @@ from crawler.extraction.links import redirect_target
 from crawler.frontier.interface import PREREQUISITE, Entry, Lease, Permit
 from crawler.politeness.retry import RETRIES, Fate
 from crawler.politeness.ticket import Ticket
+from crawler.politeness.unproven import is_overturned, unproven_proxies
 from crawler.politeness.verdict import Verdict
 from crawler.robots.book import note_name
 from crawler.robots.rules import MAX_ROBOTS_REDIRECTS, Availability, Rules
@@ -30,7 +31,10 @@ class RobotsErrands:
 
     def rules_for(self, domain: str, url: str) -> Rules | None:
         cooldown = self._run.domains.options(domain).halt_cooldown
-        return self._run.robots.current(domain, origin_of(url), self._frontier.now(), cooldown)
+        rules = self._run.robots.current(domain, origin_of(url), self._frontier.now(), cooldown)
+        if rules and rules.unproven and is_overturned(rules.unproven, self._run.pools.of(domain)):
+            return None
+        return rules
 
     def await_rules(self, domain: str, url: str, lease: Lease | None) -> None:
         """Shelve the request until its origin's rules are known."""
@@ -85,7 +89,11 @@ class RobotsErrands:
             return
         # Past five redirects, or after a 4xx, there is no robots.txt (RFC 9309, section 2.3.1).
         body = response.body if flight.judgement.verdict is Verdict.OK else b""
-        self._publish(lease, ticket, Rules.from_body(body, flight.transfer.ended_at))
+        rules = Rules.from_body(body, flight.transfer.ended_at)
+        # After a redirect it may be another domain's pool, which says nothing of this one's.
+        pool = None if ticket.hops else flight.pool
+        unproven = unproven_proxies(flight.judgement, ticket, pool)
+        self._publish(lease, ticket, replace(rules, unproven=unproven))
 
     def _failed(
         self, lease: Lease, ticket: Ticket, why: str | None, fate: Fate, wait: float
