@@ -122,8 +122,8 @@ def _blame(flight: Flight, judgement: Judgement, now: float) -> Blame:
             # The spider's own meta["proxy"]: with no other to turn to, it uses up the retries.
             judgement = replace(judgement, verdict=Verdict.SERVER_ERROR)
         return Blame(judgement, ticket)
-    is_stuck_to_proxy = flight.options.sticky and flight.standing.last_success_at
-    may_switch = not (flight.request.meta.get("dont_retry") or is_stuck_to_proxy)
     return blame_in_pool(
-        judgement, ticket, flight.pool, flight.standing, now, may_switch=may_switch
+        *(judgement, ticket, flight.pool, flight.standing, now),
+        may_switch=not flight.request.meta.get("dont_retry"),
+        is_sticky=flight.options.sticky,
     )

@@ -12,8 +12,6 @@ from scrapy.settings import BaseSettings
 
 from crawler.errors import BadInput, ExitStatus
 
-WORKER_COMMAND = "TREADLIGHT_WORKER_COMMAND"
-"""Setting: the command that workers run, since Scrapy takes its name out of sys.argv."""
 _IS_WORKER = "TREADLIGHT_IS_WORKER"
 _MOST = 64
 _BEST_FIRST = (ExitStatus.DONE, ExitStatus.WORK_LEFT, ExitStatus.BAD_INPUT, ExitStatus.ERROR)
@@ -33,9 +31,9 @@ def workers_wanted(opts: argparse.Namespace) -> int:
     return int(written)
 
 
-def run_workers(count: int, settings: BaseSettings) -> ExitStatus:
+def run_workers(command: str, count: int, settings: BaseSettings) -> ExitStatus:
     _check(settings)
-    team = _Team(settings.get(WORKER_COMMAND, "crawl"))
+    team = _Team(command)
     for number in _STOPS:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, team.pass_on)

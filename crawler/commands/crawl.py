@@ -22,6 +22,8 @@ _GC_THRESHOLDS = (20_000, 20, 50)
 
 class Command(Described, BaseRunSpiderCommand):
     requires_project = True
+    name = "crawl"
+    """For its workers, since Scrapy takes it out of sys.argv."""
     summary = "Run a spider; `site` visits the configured domains"
     arguments = "[options] <spider>"
     examples: ClassVar[tuple[str, ...]] = (
@@ -40,7 +42,7 @@ class Command(Described, BaseRunSpiderCommand):
             self._check_feeds()
             crawler = self._crawler_for(args)
             if (workers := workers_wanted(opts)) > 1:
-                self.exitcode = run_workers(workers, crawler.settings)
+                self.exitcode = run_workers(self.name, workers, crawler.settings)
             else:
                 self.exitcode = self._crawl(crawler, opts.spargs)
 

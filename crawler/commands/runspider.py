@@ -9,13 +9,13 @@ from scrapy.crawler import Crawler
 from scrapy.utils.spider import iter_spider_classes
 
 from crawler.commands import crawl
-from crawler.commands._workers import WORKER_COMMAND
 from crawler.errors import BadInput
 
 
 class Command(crawl.Command):
     requires_project = False
-    default_settings = runspider.Command.default_settings | {WORKER_COMMAND: "runspider"}
+    default_settings = runspider.Command.default_settings
+    name = "runspider"
     summary = "Run the spider in a Python file"
     arguments = "[options] <file>"
     examples = ("runspider books.py", "runspider books.py -a category=poetry -o books.jsonl")

@@ -89,7 +89,7 @@ class ProxyRow(Base):
 class AssignmentRow(Base):
     """A proxy in a domain's pool.
 
-    Inactive with a `trial_at`, the crawl disabled it; inactive without one, an operator did.
+    Inactive with a `trial_at`, the crawl benched it; inactive without one, an operator disabled it.
     """
 
     __tablename__ = "domain_proxies"

@@ -119,7 +119,7 @@ class ProxyUseRecord:
 
 @dataclass(slots=True)
 class ProxyBenchRecord:
-    """The crawl disabled an assignment, or brought it back (`reason` is None).
+    """The crawl benched an assignment, or brought it back (`reason` is None).
 
     It never overrules an operator who disabled it.
     """

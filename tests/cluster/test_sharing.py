@@ -85,7 +85,7 @@ def test_proxies_take_turns_whichever_worker_asks(crawl):
     assert [visit.peer for visit in visits] == list(islice(in_order, 42))
 
 
-def test_five_failures_in_all_disable_a_proxy(crawl):
+def test_five_failures_in_all_bench_a_proxy(crawl):
     assert len(crawl.broken.visits) == 5
     assert sorted(crawl.flaky.paths) == sorted(crawl.flaky.pages)
 

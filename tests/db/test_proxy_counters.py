@@ -53,7 +53,7 @@ def test_uses_of_a_deleted_assignment_touch_no_other(engine, write):
     assert (writer.rejected, row.failure_count, row.is_active) == (0, 0, True)
 
 
-def test_the_crawl_disables_an_assignment_and_brings_it_back(engine, write):
+def test_the_crawl_benches_an_assignment_and_brings_it_back(engine, write):
     [key] = pool(engine)
 
     def state():

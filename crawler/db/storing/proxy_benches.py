@@ -1,4 +1,4 @@
-"""The crawl disables an assignment or brings it back, unless an operator has disabled it."""
+"""The crawl benches an assignment or brings it back, unless an operator has disabled it."""
 
 from sqlalchemy import Connection, bindparam, update
 
