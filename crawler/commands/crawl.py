@@ -1,5 +1,4 @@
 import argparse
-import gc
 import hashlib
 import json
 import os
@@ -11,13 +10,12 @@ from scrapy.crawler import Crawler
 
 from crawler.command_base import Described, one_line_errors
 from crawler.commands._crawls import Crawls
+from crawler.commands._tuning import tune_for_crawling
 from crawler.commands._workers import add_workers_option, run_workers, workers_wanted
 from crawler.engine.keys import CRAWL_NAME
 from crawler.errors import BadInput, ExitStatus
 
 _NOT_SCOPE = {"refresh", "watch", "_job", "_version"}
-# Pages make many short-lived objects and few cycles, so collecting often only costs time.
-_GC_THRESHOLDS = (20_000, 20, 50)
 
 
 class Command(Described, BaseRunSpiderCommand):
@@ -70,8 +68,7 @@ class Command(Described, BaseRunSpiderCommand):
         crawler.settings.set(CRAWL_NAME, crawl_name(crawler.spidercls.name, arguments), "command")
         crawls = Crawls(self.crawler_process)
         crawls.add(crawler, **arguments)
-        gc.freeze()
-        gc.set_threshold(*_GC_THRESHOLDS)
+        tune_for_crawling(crawler)
         self.crawler_process.start()
         return crawls.exit_status()
 

@@ -62,8 +62,10 @@ class Landing:
             self._run.destinations.discard(flight)
             decision = Decision(Fate.GIVE_UP, flight.ticket)
         self.finish_after(lease, flight.records, decision, visited=flight.visited)
-        # A request and its flight are a cycle, so the page would wait for the garbage collector.
+        # A request and its flight are a cycle, and a connection keeps the flight that opened it.
         request.meta.pop(FLIGHT, None)
+        flight.content = flight.cached = None
+        flight.records, flight.items = [], []
 
     def repeat_interrupted(self) -> None:
         """Shutdown has refused a download that one of the pages now in a callback asked for."""

@@ -31,6 +31,7 @@ class Visit:
     headers: Message
     body: bytes
     peer: str
+    peer_port: int
     status: int | None = None
     answered_at: float | None = None
 
@@ -46,7 +47,7 @@ class Handler(BaseHTTPRequestHandler):
     def answer(self):
         at = time.time()
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        visit = Visit(at, self.command, self.path, self.headers, body, self.client_address[0])
+        visit = Visit(at, self.command, self.path, self.headers, body, *self.client_address)
         reply = self.server.reply_to(visit)
         self.server.closing.wait(reply.after)
         # Stamped before sending, so that a measured gap is never shorter than the true one.

@@ -35,9 +35,15 @@ class _RelayedResponse(_Response):
     """Many proxies hang up after a reply without saying so, which would fail the next request."""
 
     async def start(self, connection: Connection) -> aiohttp.ClientResponse:
-        if connection.protocol and self.url.scheme == "http":
-            connection.protocol.force_close()
-        return await super().start(connection)
+        protocol = connection.protocol
+        await super().start(connection)
+        said = (self.headers.get(name, "").lower() for name in ("Connection", "Proxy-Connection"))
+        if self.url.scheme == "http" and "keep-alive" not in said and protocol is not None:
+            if connection.protocol is None:  # The whole reply came at once: it is in the pool.
+                protocol.close()
+            else:
+                protocol.force_close()
+        return self
 
 
 async def _never_repeat(

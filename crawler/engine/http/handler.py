@@ -91,7 +91,7 @@ class Handler(BaseDownloadHandler):
         self._run.frontier.sent(flight.permit)
         way = (flight.proxy, origin_of(flight.request.url))
         is_kept = self._keep_alive.allows(way, flight.options.concurrency, transfer.sent_at)
-        if connection.protocol and not is_kept:
+        if not is_kept and connection.protocol is not None:  # It is false while it has no data.
             connection.protocol.force_close()
         if connection.transport and (name := connection.transport.get_extra_info("peername")):
             peer.append(name[0])

@@ -1,0 +1,54 @@
+"""Which connections are used again, as the far end sees it."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.replies import Reply, page
+
+SMALL_BUDGET = """
+from crawler.engine.http import keep_alive
+
+class SmallBudget:
+    keep_alive.MOST_KEPT = 2
+"""
+LOW_LIMIT = """
+import resource, sys
+from crawler.cli import main
+
+resource.setrlimit(resource.RLIMIT_NOFILE, (40, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+sys.argv[1:] = ["crawl", "site"]
+main()
+"""
+
+
+def connections(site):
+    return len({visit.peer_port for visit in site.visits})
+
+
+def test_only_so_many_sites_keep_their_connections(web, project):
+    sites = [web.catalogue(2) for _ in range(4)]
+    project.configure(sites)
+    project.write("budget.py", SMALL_BUDGET)
+    project.crawl("-s", 'EXTENSIONS={"budget.SmallBudget": 0}')
+    assert sorted(map(connections, sites)) == [1, 1, 4, 4]
+
+
+@pytest.mark.parametrize(("said", "expected"), [({}, 3), ({"Proxy-Connection": "Keep-Alive"}, 1)])
+def test_a_relaying_proxy_is_used_again_only_if_it_offers(web, project, said, expected):
+    site = web.site()
+    large = page(links=["/1"], text="Comes in several reads. " * 50_000, headers=said)
+    replies = {"/robots.txt": Reply(404, headers=said), "/": large, "/1": page(headers=said)}
+    proxy = web.site({site.url(path): reply for path, reply in replies.items()}, host="127.0.0.1")
+    project.configure([site])
+    project.import_proxies([proxy.origin], site)
+    project.crawl()
+    assert (len(proxy.visits), connections(proxy)) == (3, expected)
+
+
+def test_a_low_limit_on_open_files_is_not_taken_for_the_sites_fault(web, project):
+    project.configure([web.catalogue(1) for _ in range(40)])
+    command = [sys.executable, "-c", LOW_LIMIT]
+    subprocess.run(command, cwd=project.folder, env=project.environment, check=True, timeout=90)
+    assert {attempt["verdict"] for attempt in project.export("attempts")} == {"ok", "gone"}
