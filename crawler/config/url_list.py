@@ -15,6 +15,7 @@ from crawler.urls import MAX_URL_LENGTH, why_unfetchable, without_credentials
 MAX_LIST_BYTES = 512 * 2**20
 
 _ORIGIN = re.compile(r"https?://[^/?#]*", re.I)
+_BLOCK_OF_LINES = re.compile(r"(?s:.{1,65536})(?:(?<!\n).*\n?)?")
 _SPACE = re.compile(r"\s")
 _SECOND_URL = re.compile(r"[,;|]https?://")
 _COMMENT = re.compile(r"\s#.*")
@@ -23,22 +24,36 @@ _PADDING = " \t\xa0\u200b\u200e\u200f\ufeff"
 _why_bad_origin = lru_cache(maxsize=65536)(why_unfetchable)
 
 
+class _Lines:
+    """Split anew for each reader: as a list, a million lines take three times their text."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def __iter__(self) -> Iterator[str]:
+        for block in _BLOCK_OF_LINES.finditer(self._text):
+            yield from map(_without_comment, block[0].removesuffix("\n").split("\n"))
+
+
 def read_url_list(path: Path) -> list[str]:
-    lines = [_without_comment(line) for line in read_text(path, MAX_LIST_BYTES).split("\n")]
+    return list(urls_in(path))
+
+
+def urls_in(path: Path) -> Iterator[str]:
+    """Raises BadInput on reaching a bad line."""
+    lines = _Lines(read_text(path, MAX_LIST_BYTES))
     try:
         layout = layout_of(lines, is_csv=path.suffix.lower() == ".csv")
     except Ambiguous as error:
         raise BadInput(f"{path}:{error.line}: {error}") from None
     if layout is None:
         raise BadInput(f"{path} holds no URL")
-    urls = []
     for number, cell in _cells(path, lines, layout):
         url = _as_url(cell)
         if reason := _why_bad(url):
             shown = without_credentials(cell)[:200]
             raise BadInput(f"{path}:{number}: {shown!r} cannot be fetched: {reason}")
-        urls.append(url)
-    return urls
+        yield url
 
 
 def _without_comment(line: str) -> str:
@@ -48,7 +63,7 @@ def _without_comment(line: str) -> str:
     return "" if not bare or (bare[0] == "#" and not is_heading) else line
 
 
-def _cells(path: Path, lines: list[str], layout: Layout) -> Iterator[tuple[int, str]]:
+def _cells(path: Path, lines: _Lines, layout: Layout) -> Iterator[tuple[int, str]]:
     if layout.separator is None:
         numbered = islice(enumerate(lines, 1), layout.start, None)
         yield from ((number, _COMMENT.sub("", line)) for number, line in numbered if line)

@@ -47,12 +47,12 @@ def rows(lines: Iterable[str], separator: str, *, strict: bool = True) -> "Reade
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def layout_of(lines: list[str], *, is_csv: bool) -> Layout | None:
-    """None when no line holds a URL."""
+def layout_of(lines: Iterable[str], *, is_csv: bool) -> Layout | None:
+    """None when no line holds a URL. The lines are gone through more than once."""
     start = next((index for index, line in enumerate(lines) if line and _is_data(line)), None)
     if start is None:
         return None
-    above = next((line for line in reversed(lines[:start]) if line.strip(_SEPARATORS)), "")
+    above = ["", *(line for line in islice(lines, start) if line.strip(_SEPARATORS))][-1]
     sample = list(islice(filter(None, islice(lines, start, None)), _SAMPLE_LINES))
     try:
         separator = max(_SEPARATORS, key=lambda one: _fit(above, sample, one))
@@ -109,7 +109,9 @@ def _is_plainly_table(table: list[list[str]], separator: str) -> bool:
     )
 
 
-def _is_table_by_name(lines: list[str], table: list[list[str]], separator: str, start: int) -> bool:
+def _is_table_by_name(
+    lines: Iterable[str], table: list[list[str]], separator: str, start: int
+) -> bool:
     """In a .csv file with no header, a comma may end the URL or belong to it."""
     widths = set(map(len, table))
     if widths == {1}:

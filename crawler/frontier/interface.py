@@ -73,7 +73,7 @@ class Turn:
     closed: dict[str, Gate] = field(default_factory=dict)
     """The gates of urgent domains that gave no permit."""
     is_unsettled: bool = False
-    """More may come, from another worker or when Redis is back: the crawl is not over."""
+    """More may come, from disk, another worker or a Redis that is away: the crawl is not over."""
     needs_seeder: bool = False
     """The worker that was seeding is gone, or its seeds are."""
     look_again_in: float | None = None

@@ -1,8 +1,9 @@
 """The local frontier on disk: a SQLite file that follows memory a moment behind, in order."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
+from dataclasses import astuple
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from crawler.frontier.interface import LAST, Entry
 from crawler.frontier.key_set import KeySet
 from crawler.frontier.packing import pack
 from crawler.frontier.queue import DomainQueue
+from crawler.frontier.tails import Stretch, head_size
 from crawler.politeness.gate import Gate
 
 FILE_NAME = "frontier.db"
@@ -40,6 +42,16 @@ CREATE TABLE shelves (queue INTEGER, name TEXT, PRIMARY KEY (queue, name));
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
+
+_IN_A_TAIL = "not_before = 0 AND parked_on IS NULL"
+# No part of the format: any release of version 1 reads and keeps a file that has it.
+_INDEX = f"CREATE INDEX IF NOT EXISTS tails ON entries (queue, priority) WHERE {_IN_A_TAIL}"
+_READ_STRETCH = f"""
+SELECT group_concat(id || ' ' || key || ' ' || hex(payload)) FROM (
+    SELECT id, key, payload FROM entries
+    WHERE queue = ? AND priority = ? AND id > ? AND {_IN_A_TAIL} ORDER BY id LIMIT ?)
+"""
+_READ = "read"
 
 SAVE_QUEUE = "INSERT OR REPLACE INTO queues VALUES (?, ?, ?, ?, ?, ?, ?)"
 ADD_ENTRY = "add entry"
@@ -106,6 +118,18 @@ class Journal:
         """The steps become durable together."""
         self._thread.submit([*steps])
 
+    def read_later(self, stretch: Stretch, deliver: Callable[[list[bytes]], object]) -> None:
+        """After the steps written so far. `deliver` is called in the journal's thread."""
+        self.write((_READ, (stretch, deliver)))
+
+    def read(self, stretch: Stretch) -> list[bytes]:
+        """As one row, for the same reason that rows are written in bulk."""
+        (rows,) = self._db.execute(_READ_STRETCH, astuple(stretch)).fetchone()
+        return [
+            pack(int(entry_id), int(key), stretch.priority, bytes.fromhex(payload))
+            for entry_id, key, payload in (row.split(" ") for row in (rows or "").split(",") if row)
+        ]
+
     @property
     def backlog(self) -> int:
         return self._thread.backlog
@@ -145,16 +169,17 @@ class Journal:
             )
             for queue_id, _, domain, number, seeded, visited, session in rows
         }
-        for queue_id, name in self._of(crawl, "queue, name FROM shelves"):
+        for queue_id, name in self._of(crawl, "queue, name FROM shelves", "queue"):
             queues[queue_id].parked[name] = []
-        for entry_id, queue_id, key, priority, not_before, payload, shelf in self._of(
-            crawl, "* FROM entries"
-        ):
-            queue, packed = queues[queue_id], pack(entry_id, key, priority, payload)
+        head, entries = head_size(len(queues) or 1), self._of(crawl, "* FROM entries", "id")
+        for entry_id, queue_id, key, priority, not_before, payload, shelf in entries:
+            queue = queues[queue_id]
             if shelf in queue.parked:
-                queue.parked[shelf].append(packed)
+                queue.parked[shelf].append(pack(entry_id, key, priority, payload))
+            elif shelf is not None or not_before:
+                queue.push(pack(entry_id, key, priority, payload), not_before)
             else:
-                queue.push(packed, not_before)
+                queue.join(entry_id, key, priority, payload, head)
         return list(queues.values())
 
     def seen(self, queue: DomainQueue) -> KeySet:
@@ -165,9 +190,9 @@ class Journal:
         rows = self._db.execute("SELECT key, payload FROM given_up WHERE queue = ?", (queue.id,))
         return [Entry(queue.domain, key, payload, LAST) for key, payload in rows]
 
-    def _of(self, crawl: str, what: str) -> Iterator[Any]:
+    def _of(self, crawl: str, what: str, order: str) -> Iterator[Any]:
         mine = "queue IN (SELECT id FROM queues WHERE crawl = ?)"
-        return self._db.execute(f"SELECT {what} WHERE {mine}", (crawl,))
+        return self._db.execute(f"SELECT {what} WHERE {mine} ORDER BY {order}", (crawl,))
 
     def _one(self, query: str) -> Any:
         return self._db.execute(query).fetchone()[0]
@@ -181,17 +206,23 @@ class Journal:
             raise BadInput(f"{self._path} was written by a newer treadlight; upgrade this one")
         if not version:
             self._db.executescript(_SCHEMA)
+        self._db.execute(_INDEX)
 
     def _commit(self, moves: list[list[Step]]) -> None:
         gathered: dict[str, list[tuple[Any, ...]]] = {name: [] for name in _IN_BULK}
+        reads = []
         with self._db:
             for statement, values in chain.from_iterable(moves):
                 if statement in gathered:
                     gathered[statement].append(values)
+                elif statement == _READ:
+                    reads.append(values)
                 else:
                     self._run_in_bulk(gathered)
                     self._db.execute(statement, values)
             self._run_in_bulk(gathered)
+        for stretch, deliver in reads:
+            deliver(self.read(stretch))
 
     def _run_in_bulk(self, gathered: dict[str, list[tuple[Any, ...]]]) -> None:
         latest_gates: dict[str, Gate] = dict(gathered[SAVE_GATE])

@@ -27,6 +27,7 @@ from crawler.frontier.journal import Journal, Step
 from crawler.frontier.lock import lock_frontier
 from crawler.frontier.packing import pack, unpack
 from crawler.frontier.queue import DomainQueue
+from crawler.frontier.tails import head_size
 from crawler.politeness.gate import Gate
 
 
@@ -48,6 +49,7 @@ class LocalFrontier:
         self._unread_notes: dict[str, dict[str, bytes]] = {}
         self._index: list[tuple[float, int, DomainQueue]] = []
         self._leased = 0
+        self._refills = 0
 
     def now(self) -> float:
         return self._epoch + time.monotonic()
@@ -85,11 +87,13 @@ class LocalFrontier:
             if first.indexed_at > now or len(turn.grants) >= limit or max_leases == 0:
                 turn.wait = max(0, first.indexed_at - now)
                 break
-            turn.grants.append((self._permit(first, now), self._lease(first, now)))
-            max_leases -= 1
+            if not first.is_starved:
+                turn.grants.append((self._permit(first, now), self._lease(first, now)))
+                max_leases -= 1
+            self._refill(first)
             first.indexed_at = math.inf
             self._reindex(first, not_before=now)
-        turn.leased = self._leased
+        turn.leased, turn.is_unsettled = self._leased, self._refills > 0
         return turn
 
     def add(self, entry: Entry, *, again: bool = False) -> None:
@@ -221,7 +225,8 @@ class LocalFrontier:
         if is_unfinished and not queue.has_session and not (was_halted and queue.has_only_retries):
             queue.seen = self._journal.seen(queue)
         else:
-            for entry_id, entry in (unpack(queue.domain, packed) for packed in queue.take_all()):
+            left = queue.take_all(self._journal.read)
+            for entry_id, entry in (unpack(queue.domain, packed) for packed in left):
                 carried.append(replace(entry, priority=LAST))
                 yield sql.DROP_ENTRY, (entry_id,)
             if queue.has_session:
@@ -255,14 +260,28 @@ class LocalFrontier:
     def _pushed(self, entry: Entry, shelf: str | None = None) -> Step:
         queue, entry_id = self._queue(entry.domain), next(self._ids)
         not_before = self.now() + entry.wait if entry.wait else 0
-        packed = pack(entry_id, entry.key, entry.priority, entry.payload)
+        request = (entry_id, entry.key, entry.priority, entry.payload)
         if shelf:
-            queue.parked.setdefault(shelf, []).append(packed)
+            queue.parked.setdefault(shelf, []).append(pack(*request))
         else:
-            queue.push(packed, not_before)
+            if not_before:
+                queue.push(pack(*request), not_before)
+            else:
+                queue.join(*request, head_size(len(self._queues)))
             self._moved(queue)
         row = (entry_id, queue.id, entry.key, entry.priority, not_before, entry.payload, shelf)
         return sql.ADD_ENTRY, row
+
+    def _refill(self, queue: DomainQueue) -> None:
+        if stretch := queue.start_refill(head_size(len(self._queues))):
+            self._refills += 1
+            in_the_loop = asyncio.get_running_loop().call_soon_threadsafe
+            self._journal.read_later(stretch, lambda read: in_the_loop(self._refilled, queue, read))
+
+    def _refilled(self, queue: DomainQueue, read: list[bytes]) -> None:
+        self._refills -= 1
+        queue.end_refill(read)
+        self._moved(queue)
 
     def _permit(self, queue: DomainQueue, now: float) -> Permit:
         token = next(self._ids)

@@ -1,13 +1,15 @@
 """One domain's queue and gate, in the local frontier's memory."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from itertools import chain
 
 from crawler.frontier.interface import AFTER_SEEDS, FIRST, LAST
 from crawler.frontier.key_set import KeySet
-from crawler.frontier.packing import unpack
+from crawler.frontier.packing import pack, unpack
+from crawler.frontier.tails import LONGEST_HEAD, MOST_TAILS, Stretch, Tail
 from crawler.politeness.gate import Gate
 
 
@@ -22,6 +24,10 @@ class DomainQueue:
     has_session: bool = False
     seen: KeySet = field(default_factory=KeySet)
     ready: list[bytes] = field(default_factory=list)
+    tails: dict[int, Tail] = field(default_factory=dict)
+    """By priority."""
+    refilling: Stretch | None = None
+    last_refill: int = 0
     delayed: list[tuple[float, bytes]] = field(default_factory=list)
     parked: dict[str, list[bytes]] = field(default_factory=dict)
     given_up: dict[int, bytes] = field(default_factory=dict)
@@ -34,21 +40,24 @@ class DomainQueue:
 
     @property
     def queued(self) -> int:
-        return len(self.ready) + len(self.delayed) + sum(map(len, self.parked.values()))
+        on_disk = sum(tail.length for tail in self.tails.values())
+        return len(self.ready) + len(self.delayed) + sum(map(len, self.parked.values())) + on_disk
 
     @property
     def has_only_retries(self) -> bool:
         waiting = (*self.ready, *(packed for _, packed in self.delayed))
         shelved = any(each for name, each in self.parked.items() if name != AFTER_SEEDS)
-        return not shelved and all(unpack("", p)[1].priority in (FIRST, LAST) for p in waiting)
+        priorities = {unpack("", packed)[1].priority for packed in waiting} | self.tails.keys()
+        return not shelved and priorities <= {FIRST, LAST}
 
-    def take_all(self) -> list[bytes]:
+    def take_all(self, read: Callable[[Stretch], list[bytes]]) -> list[bytes]:
         taken = [
             *self.ready,
             *(packed for _, packed in self.delayed),
             *chain(*self.parked.values()),
+            *chain(*(read(self._start_of(tail, tail.length)) for tail in self.tails.values())),
         ]
-        self.ready, self.delayed, self.parked = [], [], {}
+        self.ready, self.delayed, self.parked, self.tails = [], [], {}, {}
         return taken
 
     @property
@@ -59,9 +68,48 @@ class DomainQueue:
 
     @property
     def request_at(self) -> float:
-        if self.ready:
+        if self.refilling and self.is_starved:
+            return math.inf
+        if self.ready or self.tails:
             return self.permit_at
         return max(self.permit_at, self.delayed[0][0]) if self.delayed else math.inf
+
+    @property
+    def is_starved(self) -> bool:
+        """The request whose turn it is has yet to be read from disk."""
+        if not self.tails:
+            return False
+        return not self.ready or self.tails[max(self.tails)].precedes(self.ready[0])
+
+    def join(self, entry_id: int, key: int, priority: int, payload: bytes, head: int) -> None:
+        """For a request that is newer than all the others, and may go at once."""
+        if priority not in self.tails and len(self.ready) >= head and len(self.tails) < MOST_TAILS:
+            self.tails[priority] = Tail(priority, entry_id - 1)
+        if tail := self.tails.get(priority):
+            tail.length += 1
+        else:
+            self.push(pack(entry_id, key, priority, payload))
+
+    def start_refill(self, head: int) -> Stretch | None:
+        """What to read now, if anything. A domain that ran dry gets twice as much as last time."""
+        if self.refilling or not self.tails:
+            return None
+        wanted = max(head, min(self.last_refill * (1 + self.is_starved), LONGEST_HEAD))
+        if self.is_starved or len(self.ready) <= wanted // 2:
+            self.last_refill = wanted
+            self.refilling = self._start_of(self.tails[max(self.tails)], wanted)
+        return self.refilling
+
+    def end_refill(self, read: list[bytes]) -> None:
+        assert self.refilling
+        tail = self.tails[self.refilling.priority]
+        tail.length -= self.refilling.length
+        for packed in read:
+            tail.after_id = max(tail.after_id, unpack("", packed)[0])
+            self.push(packed)
+        if not tail.length:
+            del self.tails[tail.priority]
+        self.refilling = None
 
     def push(self, packed: bytes, not_before: float = 0) -> None:
         if not_before:
@@ -73,3 +121,6 @@ class DomainQueue:
         while self.delayed and self.delayed[0][0] <= now:
             heappush(self.ready, heappop(self.delayed)[1])
         return heappop(self.ready)
+
+    def _start_of(self, tail: Tail, most: int) -> Stretch:
+        return Stretch(self.id, tail.priority, tail.after_id, min(most, tail.length))

@@ -1,5 +1,6 @@
 """Short ways to drive a frontier."""
 
+import asyncio
 import zlib
 from dataclasses import replace
 
@@ -33,11 +34,16 @@ async def lease_one(frontier):
     return lease
 
 
+def is_reading(frontier, turn):
+    return turn.is_unsettled and not frontier.is_shared
+
+
 async def drain(frontier):
     """Finish all that may go now, and return the names in order."""
     names = []
-    while grants := (await frontier.take(10)).grants:
-        for permit, lease in grants:
+    while (turn := await frontier.take(10)).grants or is_reading(frontier, turn):
+        await asyncio.sleep(0 if turn.grants else 0.001)
+        for permit, lease in turn.grants:
             names.append(lease.entry.payload.decode())
             frontier.settle(permit.domain, permit)
             frontier.finish(lease, visited=True)

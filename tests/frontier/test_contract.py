@@ -18,6 +18,17 @@ async def test_priority_then_age_and_each_key_once(open_frontier):
     await frontier.close()
 
 
+async def test_a_long_queue_keeps_its_order_through_a_restart(open_frontier):
+    frontier, priorities = await open_frontier(), {str(n): n % 3 for n in range(900)}
+    for name, priority in priorities.items():
+        add(frontier, name, priority=priority)
+    await frontier.close()
+    frontier = await open_frontier()
+    assert (await frontier.census())[SHOP].queued == 900
+    assert await drain(frontier) == sorted(priorities, key=priorities.get, reverse=True)
+    await frontier.close()
+
+
 async def test_a_lease_carries_its_entry_whole(open_frontier):
     frontier = await open_frontier()
     queued = replace(entry("a", priority=-7), key=2**63 - 1, payload=b"\x00\xff a|b\n")

@@ -12,10 +12,12 @@ from w3lib.url import safe_url_string
 
 from crawler.config.domains import Domains
 from crawler.config.schema import Config, DomainOptions
-from crawler.config.url_list import read_url_list
+from crawler.config.url_list import urls_in
+from crawler.engine.fingerprints import key_of_url
 from crawler.errors import BadInput
+from crawler.frontier.key_set import KeySet
 from crawler.spiders.site.start_urls import StartUrls
-from crawler.urls import domain_name, host_of, is_address, normalised, origin_of, why_unfetchable
+from crawler.urls import domain_name, host_of, is_address, origin_of, why_unfetchable
 
 
 class Scope:
@@ -31,20 +33,15 @@ class Scope:
         self._domains = Domains(config)
         self._hosts: set[str] | None = None
         self._names = set(config.domains) if only is None else {_configured(only, config)}
-        self.sitemaps: dict[str, list[str]] = {}
-        urls = [_checked(url)] if url is not None else []
-        urls += read_url_list(Path(urls_file)) if urls_file is not None else []
-        if urls and only is not None:
+        is_given = url is not None or urls_file is not None
+        if is_given and only is not None:
             raise BadInput("-a domain= picks from the config; leave it out with -a url= or urls=")
-        is_given = bool(urls)
         self._takes_any_added_url = not is_given and only is None
-        self._added: set[str] = set()
-        for name, own in () if is_given else config.domains.items():
-            if name in self._names:
-                urls += _seeds(own)
-                self.sitemaps[name] = _sitemaps(name, own)
-        origins = set(map(origin_of, chain(urls, *self.sitemaps.values())))
-        self.start_urls = StartUrls(urls)
+        self._added = KeySet()
+        chosen = {} if is_given else {n: o for n, o in config.domains.items() if n in self._names}
+        self.sitemaps = {name: maps for name in chosen if (maps := _sitemaps(name, chosen[name]))}
+        self.start_urls = StartUrls(chain(_given(url, urls_file), *map(_seeds, chosen.values())))
+        origins = set(map(origin_of, chain(self.start_urls, *self.sitemaps.values())))
         self.start_origins = {origin_of(safe_url_string(origin)) for origin in origins}
         if is_given:
             self._hosts = {host for o in origins for host in _with_and_without_www(host_of(o))}
@@ -67,7 +64,7 @@ class Scope:
         """Take an added URL as a start URL, unless this crawl is of other URLs or domains."""
         is_mine = self._takes_any_added_url or (self._hosts is None and self.covers(host_of(url)))
         if is_mine:
-            self._added.add(normalised(safe_url_string(url)))
+            self._added.add(key_of_url(safe_url_string(url)))
         return is_mine
 
     def still_wants(self, url: str, entry_url: str | None, depth: int) -> bool:
@@ -82,11 +79,11 @@ class Scope:
             may_be_reached = options.follow is None or options.sitemap != ()
         if may_be_reached and (options.max_depth is None or depth <= options.max_depth):
             return True
-        return any(each in self._added or each in self._seeds for each in map(normalised, asked_as))
+        return any(key in self._added or key in self._seeds for key in map(key_of_url, asked_as))
 
     @cached_property
-    def _seeds(self) -> set[str]:
-        return {normalised(safe_url_string(url)) for url in self.start_urls}
+    def _seeds(self) -> KeySet:
+        return KeySet(key_of_url(safe_url_string(url)) for url in self.start_urls)
 
     def _check_start_urls(self, *, may_be_fed: bool) -> None:
         if not self.start_origins and not may_be_fed:
@@ -109,10 +106,17 @@ def _target(url: str) -> str:
     return f"{parts.path}?{parts.query}" if parts.query else parts.path
 
 
+def _given(url: str | None, urls_file: str | None) -> Iterator[str]:
+    if url is not None:
+        yield _checked(url)
+    if urls_file is not None:
+        yield from urls_in(Path(urls_file))
+
+
 def _seeds(options: DomainOptions) -> Iterator[str]:
     yield from options.first_urls
     if options.urls_file:
-        yield from read_url_list(options.urls_file)
+        yield from urls_in(options.urls_file)
 
 
 def _sitemaps(domain: str, options: DomainOptions) -> list[str]:
