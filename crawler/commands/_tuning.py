@@ -9,6 +9,8 @@ from scrapy.crawler import Crawler
 
 # Pages make many short-lived objects and few cycles, so collecting often only costs time.
 _GC_THRESHOLDS = (20_000, 20, 50)
+_SWITCH_INTERVAL = 0.001
+"""A thread may wait this long for the GIL after each system call. Python's 5 ms starve a writer."""
 _OPEN_FILES = (65_536, 10_240)
 """The second is the most that macOS grants."""
 
@@ -16,6 +18,7 @@ _OPEN_FILES = (65_536, 10_240)
 def tune_for_crawling(crawler: Crawler) -> None:
     gc.freeze()
     gc.set_threshold(*_GC_THRESHOLDS)
+    sys.setswitchinterval(_SWITCH_INTERVAL)
     crawler.signals.connect(_settle, signals.engine_started)
     _allow_many_connections()
 

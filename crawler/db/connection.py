@@ -74,7 +74,8 @@ def _sqlite_engine(url: URL) -> Engine:
     sqlite.create_private_file(path)
     engine = create_engine(
         url.set(database=str(path)),
-        connect_args={"timeout": sqlite.BUSY_TIMEOUT},
+        # A cached statement keeps its last values, and so the text of a whole batch of pages.
+        connect_args={"timeout": sqlite.BUSY_TIMEOUT, "cached_statements": 0},
         **_COMMON_OPTIONS,
     )
     sqlite.configure(engine)

@@ -31,6 +31,8 @@ def create_private_file(path: Path) -> None:
 
 
 def configure(engine: Engine) -> None:
+    # One INSERT for many rows: after each statement, a thread queues for the GIL again.
+    engine.dialect.use_insertmanyvalues_wo_returning = True
     event.listen(engine, "connect", _set_up)
     event.listen(engine, "begin", _begin)
 

@@ -10,11 +10,12 @@ from typing import Any
 
 from crawler.batching import BatchThread
 from crawler.errors import BadInput, ServiceUnavailable
-from crawler.frontier.gate_format import dump_gate, load_gate
+from crawler.frontier.gate_format import load_gate
 from crawler.frontier.interface import LAST, Entry
 from crawler.frontier.key_set import KeySet
 from crawler.frontier.packing import pack
 from crawler.frontier.queue import DomainQueue
+from crawler.frontier.steps import Step, run_steps
 from crawler.frontier.tails import Stretch, head_size
 from crawler.politeness.gate import Gate
 
@@ -51,41 +52,8 @@ SELECT group_concat(id || ' ' || key || ' ' || hex(payload)) FROM (
     SELECT id, key, payload FROM entries
     WHERE queue = ? AND priority = ? AND id > ? AND {_IN_A_TAIL} ORDER BY id LIMIT ?)
 """
-_READ = "read"
 
-SAVE_QUEUE = "INSERT OR REPLACE INTO queues VALUES (?, ?, ?, ?, ?, ?, ?)"
-ADD_ENTRY = "add entry"
-MARK_SEEN = "mark seen"
-DROP_ENTRY = "drop entry"
-COUNT_VISIT = "count visit"
-SAVE_GATE = "save gate"
-FORGET_SEEN = "DELETE FROM seen WHERE queue = ?"
-GIVE_UP = "INSERT OR REPLACE INTO given_up VALUES (?, ?, ?)"
-DROP_GIVEN_UP = "DELETE FROM given_up WHERE queue = ?"
-PARK = "UPDATE entries SET parked_on = ? WHERE id = ?"
-ADD_SHELF = "INSERT OR IGNORE INTO shelves VALUES (?, ?)"
-DROP_SHELVES = "DELETE FROM shelves WHERE queue = ?"
-DROP_SHELF = "DELETE FROM shelves WHERE queue = ? AND name = ?"
-SAVE_NOTE = "INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?)"
-SET_OPEN = "UPDATE run SET is_open = ?"
-
-# Each row that SQLite steps through makes its thread queue for the GIL again. So the frequent
-# statements take many rows at once: the start, what repeats, and the end. They run in this order.
-_IN_BULK = {
-    ADD_ENTRY: ("INSERT INTO entries VALUES ", "(?, ?, ?, ?, ?, ?, ?)", ""),
-    MARK_SEEN: ("INSERT OR IGNORE INTO seen VALUES ", "(?, ?)", ""),
-    DROP_ENTRY: ("DELETE FROM entries WHERE id IN (", "?", ")"),
-    SAVE_GATE: ("INSERT OR REPLACE INTO gates VALUES ", "(?, ?)", ""),
-    COUNT_VISIT: (
-        "UPDATE queues SET visited = visited + visits FROM "
-        "(SELECT column1, count(*) AS visits FROM (VALUES ",
-        "(?)",
-        ") GROUP BY 1) WHERE id = column1",
-    ),
-}
-_ROWS_PER_STATEMENT = 500
-
-Step = tuple[str, tuple[Any, ...]]
+_Read = tuple[Stretch, Callable[[list[bytes]], object]]
 
 
 def read_note(path: Path, domain: str, name: str) -> bytes | None:
@@ -105,14 +73,15 @@ class Journal:
     def __init__(self, path: Path) -> None:
         self._path = path
         path.touch(0o600)
-        self._db = sqlite3.connect(path, check_same_thread=False)
+        # Bulk statements differ in length, and a cache of them grows to 100 MB.
+        self._db = sqlite3.connect(path, check_same_thread=False, cached_statements=0)
         try:
             self._prepare()
         except sqlite3.DatabaseError as error:
             raise ServiceUnavailable(
                 f"cannot read the frontier {path} ({error}); move it away to start new passes"
             ) from None
-        self._thread = BatchThread[list[Step]]("frontier", self._commit, _LINGER)
+        self._thread = BatchThread[list[Step] | _Read]("frontier", self._commit, _LINGER)
 
     def write(self, *steps: Step) -> None:
         """The steps become durable together."""
@@ -120,10 +89,10 @@ class Journal:
 
     def read_later(self, stretch: Stretch, deliver: Callable[[list[bytes]], object]) -> None:
         """After the steps written so far. `deliver` is called in the journal's thread."""
-        self.write((_READ, (stretch, deliver)))
+        self._thread.submit((stretch, deliver))
 
     def read(self, stretch: Stretch) -> list[bytes]:
-        """As one row, for the same reason that rows are written in bulk."""
+        """As one row, since the thread queues for the GIL again after each."""
         (rows,) = self._db.execute(_READ_STRETCH, astuple(stretch)).fetchone()
         return [
             pack(int(entry_id), int(key), stretch.priority, bytes.fromhex(payload))
@@ -208,28 +177,8 @@ class Journal:
             self._db.executescript(_SCHEMA)
         self._db.execute(_INDEX)
 
-    def _commit(self, moves: list[list[Step]]) -> None:
-        gathered: dict[str, list[tuple[Any, ...]]] = {name: [] for name in _IN_BULK}
-        reads = []
+    def _commit(self, jobs: list[list[Step] | _Read]) -> None:
         with self._db:
-            for statement, values in chain.from_iterable(moves):
-                if statement in gathered:
-                    gathered[statement].append(values)
-                elif statement == _READ:
-                    reads.append(values)
-                else:
-                    self._run_in_bulk(gathered)
-                    self._db.execute(statement, values)
-            self._run_in_bulk(gathered)
-        for stretch, deliver in reads:
+            run_steps(self._db, chain.from_iterable(j for j in jobs if isinstance(j, list)))
+        for stretch, deliver in (job for job in jobs if isinstance(job, tuple)):
             deliver(self.read(stretch))
-
-    def _run_in_bulk(self, gathered: dict[str, list[tuple[Any, ...]]]) -> None:
-        latest_gates: dict[str, Gate] = dict(gathered[SAVE_GATE])
-        gathered[SAVE_GATE] = [(domain, dump_gate(gate)) for domain, gate in latest_gates.items()]
-        for name, rows in gathered.items():
-            start, each, end = _IN_BULK[name]
-            for first in range(0, len(rows), _ROWS_PER_STATEMENT):
-                some = rows[first : first + _ROWS_PER_STATEMENT]
-                self._db.execute(start + ", ".join([each] * len(some)) + end, [*chain(*some)])
-            rows.clear()

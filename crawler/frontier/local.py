@@ -9,7 +9,7 @@ from heapq import heappop, heappush
 from itertools import count
 from pathlib import Path
 
-from crawler.frontier import journal as sql
+from crawler.frontier import steps as sql
 from crawler.frontier.interface import (
     AFTER_SEEDS,
     LAST,
@@ -23,10 +23,11 @@ from crawler.frontier.interface import (
     Reopen,
     Turn,
 )
-from crawler.frontier.journal import Journal, Step
+from crawler.frontier.journal import FILE_NAME, Journal
 from crawler.frontier.lock import lock_frontier
 from crawler.frontier.packing import pack, unpack
 from crawler.frontier.queue import DomainQueue
+from crawler.frontier.steps import Step
 from crawler.frontier.tails import head_size
 from crawler.politeness.gate import Gate
 
@@ -40,7 +41,7 @@ class LocalFrontier:
         self.first_pass = 1
         self._crawl = crawl
         self._lock = lock_frontier(state_dir, crawl)
-        self._journal = Journal(state_dir / sql.FILE_NAME)
+        self._journal = Journal(state_dir / FILE_NAME)
         # Stored times need the wall clock, but gaps must not shrink when it is set forward.
         self._epoch = time.time() - time.monotonic()
         self._ids = count(self._journal.last_id() + 1)
@@ -60,6 +61,10 @@ class LocalFrontier:
 
     async def open(self, reopen: Reopen) -> None:
         self._journal.write(*await asyncio.to_thread(self._load, reopen), (sql.SET_OPEN, (1,)))
+        # New passes take several statements a domain, which a busy crawl would hold up.
+        while self.backlog:
+            self.check()
+            await asyncio.sleep(0.005)
 
     async def claim_seeding(self) -> bool:
         return True
@@ -116,9 +121,7 @@ class LocalFrontier:
     def finish(self, lease: Lease, *, visited: bool = False) -> None:
         queue = self._end(lease)
         queue.visited += visited
-        self._journal.write(
-            (sql.DROP_ENTRY, (lease.id,)), *[(sql.COUNT_VISIT, (queue.id,))] * visited
-        )
+        self._journal.write((sql.DROP_ENTRY, (lease.id,)), self._saved(queue))
 
     def release(self, lease: Lease) -> None:
         queue = self._end(lease)
@@ -143,7 +146,7 @@ class LocalFrontier:
         if lease:
             self._end(lease)
             queue.parked[name].append(_packed(lease))
-            self._journal.write((sql.PARK, (name, lease.id)))
+            self._journal.write((sql.PARK, (lease.id, name)))
 
     def unpark(self, domain: str, name: str) -> None:
         queue = self._queue(domain)
