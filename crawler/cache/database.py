@@ -13,7 +13,7 @@ from crawler.cache.metadata import entry_from, metadata_of
 from crawler.cache.storage import KEPT_BY_EVICTION, CacheStats
 from crawler.db.columns import utc
 from crawler.db.models import CacheRow, table_of
-from crawler.db.transactions import insert_into, reading, writing
+from crawler.db.transactions import reading, upsert_into, writing
 from crawler.zstd import zstd
 
 # A share of the cap, and small because each worker counts only its own writes.
@@ -52,11 +52,7 @@ class DatabaseStorage:
         )
         self._max_bytes = max_bytes
         self._bytes_until_measurement = 0.0
-        insert = insert_into(_TABLE, engine.dialect.name)
-        self._upsert = insert.on_conflict_do_update(
-            index_elements=[_ROW.key],
-            set_={column.name: column for column in insert.excluded if column.name != "key"},
-        )
+        self._upsert = upsert_into(_TABLE, engine.dialect.name)
 
     def get(self, key: str) -> Entry | None:
         return self.get_many([key]).get(key)

@@ -9,12 +9,15 @@ from sqlalchemy import Connection, Engine, Table, delete, select
 from crawler.db.columns import utc_now
 from crawler.db.models import table_of
 from crawler.db.operating_models import DomainStateRow, WorkerRow
-from crawler.db.transactions import insert_into, writing
+from crawler.db.statements import chunks
+from crawler.db.transactions import upsert_into, writing
 
 WORKER_SILENCE = timedelta(seconds=30)
 """A worker that has not reported for this long is no longer live."""
 _WORKERS_KEPT_FOR = timedelta(days=7)
 _RUNS_READ = 2000
+_STATES_AT_ONCE = 500
+"""So that a report on many domains does not keep the writer from SQLite's one lock."""
 
 Row = Mapping[str, Any]
 
@@ -28,11 +31,11 @@ class WorkerRun(NamedTuple):
 
 
 def report(engine: Engine, worker: Row, states: Sequence[Row]) -> None:
+    for some in chunks(sorted(states, key=lambda state: state["domain"]), _STATES_AT_ONCE):
+        with writing(engine) as connection:
+            _replace(connection, table_of(DomainStateRow), some)
     with writing(engine) as connection:
         _replace(connection, table_of(WorkerRow), [worker])
-        if states:
-            in_lock_order = sorted(states, key=lambda state: state["domain"])
-            _replace(connection, table_of(DomainStateRow), in_lock_order)
         if worker["stopped_at"]:
             connection.execute(
                 delete(WorkerRow).where(WorkerRow.seen_at < utc_now() - _WORKERS_KEPT_FOR)
@@ -52,7 +55,4 @@ def worker_runs(connection: Connection) -> list[WorkerRun]:
 
 
 def _replace(connection: Connection, table: Table, rows: Sequence[Row]) -> None:
-    insert = insert_into(table, connection.dialect.name)
-    others = {c.name: insert.excluded[c.name] for c in table.columns if not c.primary_key}
-    keys = list(table.primary_key)
-    connection.execute(insert.on_conflict_do_update(index_elements=keys, set_=others), list(rows))
+    connection.execute(upsert_into(table, connection.dialect.name), list(rows))

@@ -41,3 +41,10 @@ def begin_writing(connection: Connection) -> Iterator[None]:
 def insert_into(table: Table, dialect: str) -> Insert:
     """An INSERT that can take ON CONFLICT."""
     return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
+
+
+def upsert_into(table: Table, dialect: str) -> Insert:
+    """Where the primary key is taken, it sets the other columns."""
+    insert = insert_into(table, dialect)
+    changes = {each.name: insert.excluded[each.name] for each in table.c if not each.primary_key}
+    return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)

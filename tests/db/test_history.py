@@ -100,7 +100,7 @@ def test_unchanged_pages_take_a_few_statements_and_keep_their_text(engine, write
     write(*visits(1))
     ours = [sql for sql in statements if "pages" in sql or "products" in sql]
     assert [sql.split()[0] for sql in ours] == ["SELECT", "SELECT", "UPDATE", "UPDATE"]
-    assert not any(" text=" in sql for sql in ours)
+    assert not any("text" in sql.replace("text_hash", "") for sql in ours)
 
 
 def test_old_attempts_are_pruned_in_batches(engine, write, monkeypatch):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from operator import attrgetter
 
-from sqlalchemy import Connection, Executable, bindparam, select, update
+from sqlalchemy import Connection, Executable, bindparam, select
 
 from crawler.db.columns import storable
 from crawler.db.history.page import Page
@@ -15,6 +15,7 @@ from crawler.db.records import Breakage, GoneRecord, PageRecord
 from crawler.db.statements import chunks
 from crawler.db.storing import products
 from crawler.db.transactions import insert_into
+from crawler.db.updating import changes_in, update_rows
 from crawler.urls import url_key, without_credentials
 
 Observation = PageRecord | GoneRecord
@@ -26,7 +27,6 @@ _LOCK = (
     .order_by(_PAGES.c.url_key)
     .with_for_update()
 )
-_UPDATE = update(_PAGES).where(_PAGES.c.url_key == bindparam("key"))
 
 
 def store(connection: Connection, records: list[Observation]) -> list[Breakage]:
@@ -38,7 +38,8 @@ def store(connection: Connection, records: list[Observation]) -> list[Breakage]:
     # Another worker has stored these since the first look.
     stored |= _lock(connection, new.keys() - added.keys())
     revisions = [(page, _after(page, observations[key])) for key, page in stored.items()]
-    _update(connection, [now for was, now in revisions if now.row != was.row])
+    changes = ((now.row["url_key"], changes_in(now.row, was.row)) for was, now in revisions)
+    update_rows(connection, _PAGES, "url_key", changes)
     products.save(connection, revisions)
     pages = [*added.values(), *(now for _, now in revisions)]
     products.add_changes(connection, pages)
@@ -94,14 +95,3 @@ def _add(connection: Connection, pages: Mapping[str, Page]) -> dict[str, Page]:
 @cache
 def _insert(dialect: str) -> Executable:
     return insert_into(_PAGES, dialect).on_conflict_do_nothing().returning(_PAGES.c.url_key)
-
-
-def _update(connection: Connection, pages: Sequence[Page]) -> None:
-    # The rows of one statement must name the same columns.
-    by_text: dict[bool, list[dict[str, object]]] = defaultdict(list)
-    for page in pages:
-        row = dict(page.row)
-        row["key"] = row.pop("url_key")
-        by_text["text" in row].append(row)
-    for rows in by_text.values():
-        connection.execute(_UPDATE, rows)

@@ -3,23 +3,22 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from crawler.db.history.page import Page
 from crawler.db.models import ChangeRow, ProductRow, table_of
 from crawler.db.records import ProductRecord
+from crawler.db.updating import changes_in, update_rows
 
 _PRODUCTS = table_of(ProductRow)
 _VALUES = [field.name for field in fields(ProductRecord)]
-_OF_PAGE = _PRODUCTS.c.url_key == bindparam("key")
 _SELECT = (
     select(*_PRODUCTS.c["url_key", "checked_at", *_VALUES])
     .where(_PRODUCTS.c.url_key.in_(bindparam("keys", expanding=True)))
     .order_by(*_PRODUCTS.primary_key)
 )
 _INSERT = insert(_PRODUCTS)
-_DELETE = delete(_PRODUCTS).where(_OF_PAGE)
-_UPDATE = update(_PRODUCTS).where(_OF_PAGE)
+_DELETE = delete(_PRODUCTS).where(_PRODUCTS.c.url_key == bindparam("key"))
 _INSERT_CHANGE = insert(table_of(ChangeRow))
 
 
@@ -46,13 +45,12 @@ def save(connection: Connection, revisions: Sequence[tuple[Page, Page]]) -> None
     if outdated := [{"key": old.row["url_key"]} for old, _ in altered if old.products]:
         connection.execute(_DELETE, outdated)
     add(connection, [new for _, new in altered])
-    confirmed = [
-        {"key": new.row["url_key"], **_shared(new)}
+    confirmed = (
+        (new.row["url_key"], changes_in(_shared(new), _shared(old)))
         for old, new in revisions
-        if new.products and old.products == new.products and _shared(old) != _shared(new)
-    ]
-    if confirmed:
-        connection.execute(_UPDATE, confirmed)
+        if new.products and old.products == new.products
+    )
+    update_rows(connection, _PRODUCTS, "url_key", confirmed)
 
 
 def add_changes(connection: Connection, pages: Sequence[Page]) -> None:
