@@ -29,7 +29,7 @@ _WRITTEN_BETWEEN_SCANS = 0.25
 _OWN_FILE = re.compile(r"[0-9a-f]{64}\.(?:html|json|[0-9a-f]{16}-[0-9]+\.tmp)")
 _BINARY = getattr(os, "O_BINARY", 0)
 _READ_SIZE = 65536
-_CLOSE_ENOUGH = 1.0
+_CLOSE_ENOUGH = 5.0
 
 
 @dataclass(frozen=True, order=True, slots=True)
@@ -69,7 +69,19 @@ class FileStorage:
             self._make_room()
 
     def touch(self, key: str, entry: Entry) -> None:
-        self._write(key, "json", metadata_of(key, entry), entry.checked_time)
+        """In place, at a tenth of the cost: ext4 writes out at once a file that replaces another.
+
+        Half a write is a miss, or still describes this body and no later check than the true one.
+        """
+        path, metadata = f"{self._prefix}{key}.json", metadata_of(key, entry)
+        with suppress(FileNotFoundError):
+            descriptor = os.open(path, os.O_WRONLY | _BINARY)
+            try:
+                _write_all(descriptor, metadata)
+                os.ftruncate(descriptor, len(metadata))
+            finally:
+                os.close(descriptor)
+            _date(path, entry.checked_time)
 
     def delete(self, key: str) -> None:
         self._unlink(f"{key}.json")
@@ -150,13 +162,11 @@ class FileStorage:
         descriptor = self._create(draft)
         try:
             try:
-                while data:
-                    data = data[os.write(descriptor, data) :]
+                _write_all(descriptor, data)
             finally:
                 os.close(descriptor)
-            if modified is not None and abs(modified - time.time()) > _CLOSE_ENOUGH:
-                # Lets eviction order the entries without opening them.
-                os.utime(draft, (modified, modified))
+            if modified is not None:
+                _date(draft, modified)
             os.replace(draft, f"{self._prefix}{key}.{suffix}")  # noqa: PTH105
         except FileNotFoundError:
             return  # another process's `clear` took the draft
@@ -174,3 +184,14 @@ class FileStorage:
 
     def _unlink(self, name: str) -> None:
         (self._folder / name).unlink(missing_ok=True)
+
+
+def _write_all(descriptor: int, data: bytes) -> None:
+    while data:
+        data = data[os.write(descriptor, data) :]
+
+
+def _date(path: str, checked_time: float) -> None:
+    """Lets eviction order the entries without opening them."""
+    if abs(checked_time - time.time()) > _CLOSE_ENOUGH:
+        os.utime(path, (checked_time, checked_time))
