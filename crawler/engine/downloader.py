@@ -13,6 +13,7 @@ from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
 from crawler.engine import internals
+from crawler.engine.chain import Chain
 from crawler.engine.exceptions import Disallowed, DomainUnavailable, Skipped, TryAgain
 from crawler.engine.flight import Flight, Transfer
 from crawler.engine.keys import FLIGHT, ONE_OFF
@@ -30,6 +31,7 @@ class GatedDownloader(Downloader):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._run = Run.of(crawler)
+        self._chain = Chain(self.middleware)
         self._one_off = crawler.settings.getbool(ONE_OFF)
 
     def needs_backout(self) -> bool:
@@ -70,7 +72,7 @@ class GatedDownloader(Downloader):
     async def _fly(self, flight: Flight) -> Response | Request:
         flight.started = True
         try:
-            result = await self.middleware.download_async(self._send, flight.request)
+            result = await self._chain.download(self._send, flight.request)
         except TryAgain:
             flight.decision = flight.decision or Decision(Fate.RETRY_FIRST, flight.ticket)
             if flight.ticket.robots_of:

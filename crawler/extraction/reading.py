@@ -57,11 +57,12 @@ class Reading:
         """None if it is damaged, or was read by other rules or other code."""
         if packed[:_STAMP_SIZE] != _stamp(rules_hash):
             return None
+        frame = zstd.ZstdDecompressor()
         try:
-            values = zstd.decompress(packed[_STAMP_SIZE:])
+            values = frame.decompress(packed[_STAMP_SIZE:])
         except zstd.ZstdError:
             return None
-        return cls(*msgpack.unpackb(values, unicode_errors="surrogatepass"))
+        return cls(*msgpack.unpackb(values, unicode_errors="surrogatepass")) if frame.eof else None
 
 
 _values = attrgetter(*(field.name for field in fields(Reading)))

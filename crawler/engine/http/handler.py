@@ -1,7 +1,7 @@
 """Sends one request exactly once, and reads no more of the answer than is wanted."""
 
 import asyncio
-from functools import partial
+from functools import lru_cache, partial
 from ipaddress import ip_address
 from typing import Any
 
@@ -32,6 +32,7 @@ from crawler.robots.rules import MAX_ROBOTS_BYTES
 from crawler.urls import origin_of
 
 _DECODED_BY_AIOHTTP = {"gzip", "deflate", "br", "zstd"}
+_parsed_address = lru_cache(maxsize=1024)(ip_address)
 
 
 class Handler(BaseDownloadHandler):
@@ -121,7 +122,7 @@ class Handler(BaseDownloadHandler):
             headers=headers,
             body=body,
             flags=["download_stopped"] if stop else None,
-            ip_address=ip_address(address) if address else None,
+            ip_address=_parsed_address(address) if address else None,
             protocol=f"HTTP/{reply.version[0]}.{reply.version[1]}" if reply.version else None,
         )
         if stop and stop.fail:
