@@ -101,6 +101,12 @@ def without_credentials(url: str) -> str:
 
 
 def why_unfetchable(url: str) -> str | None:
+    if len(url) <= MAX_URL_LENGTH and (plain := _PLAIN_ORIGIN.match(url)):
+        return _why_origin_unfetchable(plain[0])
+    return _why_unfetchable(url)
+
+
+def _why_unfetchable(url: str) -> str | None:
     try:
         parts = urlsplit(url)
         host, _ = parts.hostname, parts.port
@@ -115,7 +121,9 @@ def why_unfetchable(url: str) -> str | None:
     return None
 
 
-@lru_cache(maxsize=65536)
+_why_origin_unfetchable = lru_cache(maxsize=65536)(_why_unfetchable)
+
+
 def _is_host(host: str) -> bool:
     try:
         domain_name(host)
@@ -126,6 +134,8 @@ def _is_host(host: str) -> bool:
 
 def why_endless(url: str) -> str | None:
     """Relative links on a page that answers at any depth make paths like /a/b/a/b/a/b/a/b."""
+    if url.count("/") - len("//") <= MAX_SEGMENT_REPEATS:
+        return None
     segments = [segment for segment in urlsplit(url).path.split("/") if segment]
     if len(segments) > MAX_SEGMENT_REPEATS:
         segment, times = Counter(segments).most_common(1)[0]

@@ -27,7 +27,17 @@ def test_origin_of_an_ipv6_address():
 
 
 @pytest.mark.parametrize(
-    "url", ["file:///etc/passwd", "http://", "http://a.test:x/", "http://a b/", "http://[::1"]
+    "url",
+    [
+        "file:///etc/passwd",
+        "http://",
+        "http://a.test:x/",
+        "http://a b/",
+        "http://a.test:65536/",
+        "http://a..test/",
+        "http://a.test/" + "x" * 2083,
+        "http://[::1",
+    ],
 )
 def test_unfetchable(url):
     assert why_unfetchable(url)

@@ -51,6 +51,14 @@ def test_tables(read, text, encoding):
     assert read(text, encoding=encoding) == [A, B]
 
 
+@pytest.mark.parametrize("padding", range(len(A) + 3))
+def test_a_long_list_keeps_its_lines_wherever_its_blocks_end(read, padding):
+    text = "# " + "x" * (65_500 + padding) + "\n" + f"{A}\n\n" * 3
+    assert read(text) == [A] * 3
+    with pytest.raises(BadInput, match=":8: 'kettle'"):
+        read(text + "kettle")
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

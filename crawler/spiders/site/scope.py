@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
 from re import Pattern
@@ -19,6 +19,8 @@ from crawler.frontier.key_set import KeySet
 from crawler.spiders.site.start_urls import StartUrls
 from crawler.urls import domain_name, host_of, is_address, origin_of, why_unfetchable
 
+_REMEMBERED_HOSTS = 1024
+
 
 class Scope:
     def __init__(
@@ -32,6 +34,7 @@ class Scope:
     ) -> None:
         self._domains = Domains(config)
         self._hosts: set[str] | None = None
+        self._options_of_host = lru_cache(_REMEMBERED_HOSTS)(self._look_up_options)
         self._names = set(config.domains) if only is None else {_configured(only, config)}
         is_given = url is not None or urls_file is not None
         if is_given and only is not None:
@@ -57,8 +60,7 @@ class Scope:
 
     def options(self, url: str) -> DomainOptions | None:
         """Those of the URL's domain, or None when it is outside the crawl."""
-        host = host_of(url)
-        return self._domains.options(host) if self.covers(host) else None
+        return self._options_of_host(host_of(url))
 
     def adopts(self, url: str) -> bool:
         """Take an added URL as a start URL, unless this crawl is of other URLs or domains."""
@@ -80,6 +82,9 @@ class Scope:
         if may_be_reached and (options.max_depth is None or depth <= options.max_depth):
             return True
         return any(key in self._added or key in self._seeds for key in map(key_of_url, asked_as))
+
+    def _look_up_options(self, host: str) -> DomainOptions | None:
+        return self._domains.options(host) if self.covers(host) else None
 
     @cached_property
     def _seeds(self) -> KeySet:
