@@ -15,16 +15,16 @@ def _size(full: int, quick: int, meaning: str) -> Any:
 class Options:
     only: list[str]
     docs: Path
-    runs: int = _size(5, 3, "runs of each contender")
-    seconds: int = _size(60, 6, "cut a run off after this long")
+    runs: int = _size(3, 3, "runs of each contender")
+    seconds: int = _size(40, 6, "cut a run off after this long")
     shops: int = _size(50, 50, "shops in the rows shops and stores")
     pages: int = _size(400, 400, "pages in each shop")
     revisit_shops: int = _size(50, 5, "shops in the row revisit, which is never cut off")
     paced_shops: int = _size(200, 200, "shops in the row saturation")
-    search_steps: int = _size(6, 3, "runs in the search for the most shops")
+    search_steps: int = _size(4, 3, "runs in the search for the most shops")
     domains: int = _size(10_000, 10_000, "domains in the row queue")
     queued: int = _size(1_000_000, 1_000_000, "URLs in the long queue; the short has a tenth")
-    queue_runs: int = _size(3, 1, "runs of each queue")
+    queue_runs: int = _size(2, 1, "runs of each queue")
 
 
 def parse(rows: Collection[str]) -> Options:

@@ -9,6 +9,7 @@ import json
 import mimetypes
 import resource
 import time
+import zlib
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -21,6 +22,7 @@ from benchmarks.speed.shops import product_page
 
 PROXY_HOST = "127.0.0.1"
 CHANGING_ONE_IN = 20
+_NOT_MODIFIED = b"HTTP/1.1 304 Not Modified\r\nConnection: keep-alive\r\n\r\n"
 
 
 def shop_host(number: int) -> str:
@@ -50,7 +52,7 @@ class Sites:
         self.times.setdefault(host, []).append(time.time())
         if path == "/robots.txt":
             return _reply(200, b"User-agent: *\nDisallow: /cart\n", "text/plain")
-        return _file(self.folder, path) if self.folder else self._product(path, etag)
+        return self._file(self.folder, path, etag) if self.folder else self._product(path, etag)
 
     def _product(self, path: str, etag: str | None) -> bytes:
         tail = path.removeprefix("/p/")
@@ -58,8 +60,12 @@ class Sites:
             return _reply(404, b"", "text/plain")
         version = 0 if int(tail) % CHANGING_ONE_IN else self.version
         if etag == f'"{version}"':
-            return b"HTTP/1.1 304 Not Modified\r\nConnection: keep-alive\r\n\r\n"
+            return _NOT_MODIFIED
         return _product_reply(int(tail), self.pages, version)
+
+    def _file(self, folder: Path, path: str, etag: str | None) -> bytes:
+        version = 0 if zlib.crc32(path.encode()) % CHANGING_ONE_IN else self.version
+        return _NOT_MODIFIED if etag == f'"{version}"' else _file_reply(folder, path, version)
 
 
 @cache
@@ -69,14 +75,13 @@ def _product_reply(number: int, pages: int, version: int) -> bytes:
 
 
 @cache
-def _file(folder: Path, path: str) -> bytes:
+def _file_reply(folder: Path, path: str, version: int) -> bytes:
     file = folder / path.partition("?")[0].lstrip("/")
     file = file / "index.html" if file.is_dir() else file
     if ".." in file.parts or not file.is_file():
         return _reply(404, b"", "text/plain")
-    return _reply(
-        200, file.read_bytes(), mimetypes.guess_type(file)[0] or "application/octet-stream"
-    )
+    kind = mimetypes.guess_type(file)[0] or "application/octet-stream"
+    return _reply(200, file.read_bytes() + b"\n" * version, kind, f'ETag: "{version}"\r\n')
 
 
 def _reply(status: int, body: bytes, content_type: str, more: str = "") -> bytes:

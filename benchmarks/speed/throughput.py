@@ -1,7 +1,7 @@
 """The rows that crawl with no delay, and compare rates."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
 from statistics import median
 from typing import Any
@@ -21,9 +21,7 @@ def shops(options: Options) -> None:
 
 
 def real_pages(options: Options) -> None:
-    if not (options.docs / "index.html").exists():
-        raise Unmeasurable(f"{options.docs} has no index.html: apt-get install python3.11-doc")
-    with serving(1, folder=options.docs) as web:
+    with _serving_real_pages(options) as web:
         _race("Real pages", web, options)
 
 
@@ -59,15 +57,28 @@ def stores(options: Options) -> None:
 
 
 def revisit(options: Options) -> None:
-    firsts, seconds = [], []
     with serving(options.revisit_shops, options.pages) as web:
-        for _ in range(options.runs):
-            with treadlight(web) as ours:
-                firsts.append(ours.crawl(_WHOLE_PASS))
-                web.change_some_pages()
-                seconds.append(ours.crawl(_WHOLE_PASS, "-a", "refresh=1"))
-    first, second = _rates("First pass", firsts), _rates("Second pass, 95% unchanged", seconds)
-    table.ratio("Second pass, to the first", second, first, 2)
+        _two_passes("Shops", web, options.runs)
+    with _serving_real_pages(options) as web:
+        _two_passes("Real pages", web, options.runs)
+
+
+def _two_passes(work: str, web: Web, rounds: int) -> None:
+    firsts, seconds = [], []
+    for _ in range(rounds):
+        with treadlight(web) as ours:
+            firsts.append(ours.crawl(_WHOLE_PASS))
+            web.change_some_pages()
+            seconds.append(ours.crawl(_WHOLE_PASS, "-a", "refresh=1"))
+    first = _rates(f"{work}: first pass", firsts)
+    second = _rates(f"{work}: second pass, 95% unchanged", seconds)
+    table.ratio(f"{work}: second pass, to the first", second, first, 2)
+
+
+def _serving_real_pages(options: Options) -> AbstractContextManager[Web]:
+    if not (options.docs / "index.html").exists():
+        raise Unmeasurable(f"{options.docs} has no index.html: apt-get install python3.11-doc")
+    return serving(1, folder=options.docs)
 
 
 def _race(work: str, web: Web, options: Options) -> None:
