@@ -1,6 +1,6 @@
 """A cache in one folder: `<key>.html` beside `<key>.json`.
 
-Each file appears by a rename, and the metadata holds the body's hash, so a reader gets a matching
+A new entry's files appear by a rename, and the metadata holds the body's hash, so a reader gets a matching
 pair or a miss. That is why neither locks nor fsync are needed, even between processes.
 """
 
@@ -69,7 +69,7 @@ class FileStorage:
             self._make_room()
 
     def touch(self, key: str, entry: Entry) -> None:
-        """In place, at a tenth of the cost: ext4 writes out at once a file that replaces another.
+        """In place, since ext4 writes out at once a file that replaces another.
 
         Half a write is a miss, or still describes this body and no later check than the true one.
         """

@@ -1,7 +1,6 @@
 """Takes the `site` spider's pages past Scrapy's scraper, while nothing of the user's is in there.
 
-The scraper makes six tasks and a dozen generators for each response, which is a quarter of what an
-unchanged page costs.
+The scraper's tasks and generators would be about a quarter of what an unchanged page costs.
 """
 
 import logging

@@ -1,4 +1,4 @@
-"""Scrapy's stats, at a tenth of the cost."""
+"""Scrapy's stats, without a cost on every count."""
 
 from scrapy.statscollectors import MemoryStatsCollector
 
