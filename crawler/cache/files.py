@@ -1,7 +1,7 @@
 """A cache in one folder: `<key>.html` beside `<key>.json`.
 
-A new entry's files appear by a rename, and the metadata holds the body's hash, so a reader gets a matching
-pair or a miss. That is why neither locks nor fsync are needed, even between processes.
+A new entry's files appear by a rename, and the metadata holds the body's hash, so a reader gets a
+matching pair or a miss. That is why neither locks nor fsync are needed, even between processes.
 """
 
 import os

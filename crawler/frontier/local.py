@@ -1,4 +1,4 @@
-"""The frontier of one process: what is needed soon in memory, all of it journalled to the state folder."""
+"""The frontier of one process: it decides in memory, and journals to the state folder."""
 
 import asyncio
 import math
