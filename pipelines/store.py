@@ -8,12 +8,13 @@ from itemadapter import ItemAdapter
 from scrapy import signals
 from scrapy.crawler import Crawler
 
+from crawler.config.fields import hash_of_rules
 from crawler.db.records import ItemsRecord, PageRecord
 from crawler.engine.flight import Flight
 from crawler.engine.keys import FLIGHT, ONE_OFF, REVISIT
 from crawler.engine.page_item import PageItem
-from crawler.engine.products import as_record, hash_of_rules
 from crawler.engine.run import Run
+from crawler.product import Product
 
 
 class StorePipeline:
@@ -68,7 +69,7 @@ def _page_record(page: PageItem, flight: Flight) -> PageRecord:
         proxy_id=flight.cached.proxy_id if flight.cached else flight.proxy_id,
         entry_url=_entry_url(flight),
         recrawl=flight.recrawl,
-        products=[as_record(product) for product in page.products],
+        products=[Product.from_exported(product) for product in page.products],
         broken=page.broken,
         rules_hash=hash_of_rules(flight.options.fields),
     )

@@ -66,9 +66,10 @@ class Command(BaseCommand):
 
 
 def _read_again(page: PageRecord, entry: Entry, options: DomainOptions) -> PageRecord:
-    from crawler.engine.products import as_record, hash_of_rules
+    from crawler.config.fields import hash_of_rules
     from crawler.extraction.document import Document
     from crawler.extraction.reading import Reading
+    from crawler.product import Product
 
     document = Document(entry.body, entry.headers.get("content-type"))
     reading = Reading.of(document, page.url, options.fields)
@@ -76,7 +77,7 @@ def _read_again(page: PageRecord, entry: Entry, options: DomainOptions) -> PageR
         page,
         title=reading.title,
         text=reading.text,
-        products=[as_record(product) for product in reading.products],
+        products=[Product.from_exported(product) for product in reading.products],
         broken=reading.broken,
         rules_hash=hash_of_rules(options.fields),
     )

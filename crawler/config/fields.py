@@ -1,7 +1,10 @@
 """A domain's `fields`: values to read from its pages by CSS or XPath."""
 
+import hashlib
+import json
 import re
-from functools import cached_property
+from collections.abc import Mapping
+from functools import cache, cached_property
 from typing import Annotated, Any, Literal, Self
 
 from parsel import Selector, css2xpath
@@ -83,3 +86,13 @@ def _fitting_built_ins(rules: dict[str, FieldRule]) -> dict[str, FieldRule]:
 
 
 FieldRules = Annotated[dict[str, FieldRule], AfterValidator(_fitting_built_ins)]
+
+
+def hash_of_rules(rules: Mapping[str, FieldRule]) -> str:
+    return _hash_of(tuple(rules.items())) if rules else ""
+
+
+@cache
+def _hash_of(rules: tuple[tuple[str, FieldRule], ...]) -> str:
+    written = {name: rule.model_dump(exclude_defaults=True) for name, rule in rules}
+    return hashlib.sha256(json.dumps(written, sort_keys=True).encode()).hexdigest()[:16]

@@ -1,9 +1,10 @@
 """What a crawl hands to the writer. Times are seconds since the epoch."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from decimal import Decimal
+from dataclasses import dataclass
 from typing import Any
+
+from crawler.product import Product
 
 Recrawl = tuple[float, float]
 """The least and the most seconds between two visits to a page."""
@@ -29,18 +30,6 @@ class AttemptRecord:
 
 
 @dataclass(slots=True)
-class ProductRecord:
-    name: str | None = None
-    sku: str | None = None
-    gtin: str | None = None
-    brand: str | None = None
-    price: Decimal | None = None
-    currency: str | None = None
-    availability: str | None = None
-    fields: dict[str, Any] = field(default_factory=dict)
-
-
-@dataclass(slots=True)
 class PageRecord:
     """A page's content as of `checked_at`. It never replaces a later observation."""
 
@@ -58,7 +47,7 @@ class PageRecord:
     """The first URL of the redirect chain, if there was one."""
     recrawl: Recrawl | None = None
     """None leaves the page's schedule as it is."""
-    products: Sequence[ProductRecord] = ()
+    products: Sequence[Product] = ()
     broken: Sequence[str] = ()
     """The required fields that matched nothing."""
     rules_hash: str = ""

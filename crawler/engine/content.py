@@ -1,8 +1,8 @@
 """A response's body, and what is read in it: once, and not at all if the cache remembers."""
 
 from crawler.cache.entry import Entry
+from crawler.config.fields import hash_of_rules
 from crawler.config.schema import DomainOptions
-from crawler.engine.products import hash_of_rules
 from crawler.extraction.document import Document
 from crawler.extraction.reading import Reading
 from crawler.urls import without_credentials

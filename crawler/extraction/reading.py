@@ -1,7 +1,7 @@
 """All that a crawl takes from a page. The cache keeps it, so an unchanged page is not parsed."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from functools import cache
 from importlib import metadata, resources
@@ -18,6 +18,7 @@ from crawler.extraction.products.extract import extract
 from crawler.zstd import zstd
 
 _LIBRARIES = ("charset-normalizer", "chompjs", "parsel", "price-parser", "selectolax", "w3lib")
+_READING_CODE = ("extraction", "product.py")
 _STAMP_SIZE = 16
 _compressor = zstd.ZstdCompressor(
     options={
@@ -77,13 +78,13 @@ def _stamp(rules_hash: str) -> bytes:
 def _reader() -> bytes:
     """From the source itself, since a checkout changes without a new version number."""
     versions = " ".join([__version__, *map(metadata.version, _LIBRARIES)])
-    sources = b"".join(_sources(resources.files("crawler.extraction")))
+    sources = b"".join(_sources(resources.files("crawler") / name for name in _READING_CODE))
     return hashlib.blake2b(versions.encode() + sources).digest()
 
 
-def _sources(folder: Traversable) -> Iterator[bytes]:
-    for entry in sorted(folder.iterdir(), key=attrgetter("name")):
+def _sources(entries: Iterable[Traversable]) -> Iterator[bytes]:
+    for entry in sorted(entries, key=attrgetter("name")):
         if entry.is_dir():
-            yield from _sources(entry)
+            yield from _sources(entry.iterdir())
         elif entry.name.endswith(".py"):
             yield entry.read_bytes()

@@ -7,8 +7,9 @@ from sqlalchemy import select, text
 
 from crawler.db.models import Base
 from crawler.db.pools import import_proxies, load_pools
-from crawler.db.records import AttemptRecord, ItemsRecord, PageRecord, ProductRecord
+from crawler.db.records import AttemptRecord, ItemsRecord, PageRecord
 from crawler.db.transactions import reading, writing
+from crawler.product import Product
 from proxies.proxy import Proxy
 
 DOMAIN = "shop.example"
@@ -21,7 +22,7 @@ def page(path="/", **changes):
 
 
 def lamp(price, **changes):
-    product = ProductRecord("Lamp", "L1", price=price and Decimal(price), currency="EUR")
+    product = Product("Lamp", "L1", price=price and Decimal(price), currency="EUR")
     return replace(product, **changes)
 
 

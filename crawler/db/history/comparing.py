@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from crawler.db.history.matching import Pair
-from crawler.db.records import ProductRecord
+from crawler.product import Product
 
 # A product does not lose these, so one that is missing was only left out.
 _LASTING = ("name", "sku", "gtin", "brand", "currency")
@@ -20,7 +20,7 @@ class Difference:
     field: str
     old: str | None
     new: str | None
-    product: ProductRecord | None = None
+    product: Product | None = None
 
 
 def what_vanished(pairs: Sequence[Pair]) -> str | None:
@@ -36,7 +36,7 @@ def what_vanished(pairs: Sequence[Pair]) -> str | None:
     return "the price is no longer found" if lost_one or lost_all else None
 
 
-def completed(old: ProductRecord | None, new: ProductRecord) -> ProductRecord:
+def completed(old: Product | None, new: Product) -> Product:
     if old is None:
         return new
     kept = {name: getattr(old, name) for name in _LASTING if getattr(new, name) is None}
@@ -51,7 +51,7 @@ def differences(pairs: Sequence[Pair]) -> Iterator[Difference]:
             yield Difference("product", _label(old), _label(new), old or new)
 
 
-def _between(old: ProductRecord, new: ProductRecord) -> Iterator[Difference]:
+def _between(old: Product, new: Product) -> Iterator[Difference]:
     known = [name for name in _LASTING if getattr(old, name) is not None]
     for name in ("price", "availability", *known):
         was, now = getattr(old, name), getattr(new, name)
@@ -63,11 +63,11 @@ def _between(old: ProductRecord, new: ProductRecord) -> Iterator[Difference]:
             yield Difference(name, _text(was), _text(now), new)
 
 
-def _lacks_price(product: ProductRecord) -> bool:
+def _lacks_price(product: Product) -> bool:
     return product.price is None and not _UNAVAILABLE.search(product.availability or "")
 
 
-def _label(product: ProductRecord | None) -> str | None:
+def _label(product: Product | None) -> str | None:
     return None if product is None else product.sku or product.gtin or product.name or ""
 
 

@@ -3,12 +3,12 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 
-from crawler.db.records import ProductRecord
+from crawler.product import Product
 
-Pair = tuple[ProductRecord | None, ProductRecord | None]
+Pair = tuple[Product | None, Product | None]
 
 # Strongest first. The first keeps apart offers that differ in nothing but their terms.
-_IDENTITIES: tuple[Callable[[ProductRecord], Hashable], ...] = (
+_IDENTITIES: tuple[Callable[[Product], Hashable], ...] = (
     lambda p: (p.sku, p.gtin, p.name, p.currency, p.price, p.availability),
     lambda p: (p.sku, p.gtin, p.name, p.currency, p.price),
     lambda p: (p.sku, p.gtin, p.name, p.currency),
@@ -18,12 +18,12 @@ _IDENTITIES: tuple[Callable[[ProductRecord], Hashable], ...] = (
 )
 
 
-def pair_up(before: Sequence[ProductRecord], after: Sequence[ProductRecord]) -> list[Pair]:
+def pair_up(before: Sequence[Product], after: Sequence[Product]) -> list[Pair]:
     """Each product in `after` with its earlier self or None, and then those that left."""
     if len(before) == len(after) == 1 and not _is_replaced(before[0], after[0]):
         return [(before[0], after[0])]
     unmatched = dict(enumerate(before))
-    matches: dict[int, ProductRecord] = {}
+    matches: dict[int, Product] = {}
     for identity in _IDENTITIES:
         waiting: defaultdict[Hashable, deque[int]] = defaultdict(deque)
         for index, old in unmatched.items():
@@ -37,12 +37,12 @@ def pair_up(before: Sequence[ProductRecord], after: Sequence[ProductRecord]) -> 
     return pairs + [(old, None) for old in unmatched.values()]
 
 
-def _is_sibling(old: ProductRecord, new: ProductRecord) -> bool:
+def _is_sibling(old: Product, new: Product) -> bool:
     """Variants often share a name, and sometimes a SKU, but never a GTIN."""
     if old.gtin and new.gtin:
         return old.gtin != new.gtin
     return bool(old.sku and new.sku) and old.sku != new.sku
 
 
-def _is_replaced(old: ProductRecord, new: ProductRecord) -> bool:
+def _is_replaced(old: Product, new: Product) -> bool:
     return _is_sibling(old, new) and old.name != new.name

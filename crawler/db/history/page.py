@@ -9,8 +9,9 @@ from crawler.db.columns import storable, utc
 from crawler.db.history.comparing import Difference, completed, differences, what_vanished
 from crawler.db.history.matching import pair_up
 from crawler.db.json_values import as_json
-from crawler.db.records import GoneRecord, PageRecord, ProductRecord, Recrawl
+from crawler.db.records import GoneRecord, PageRecord, Recrawl
 from crawler.politeness.recrawl import next_interval
+from crawler.product import Product
 from crawler.urls import without_credentials
 
 FIRST_GONE_STATUS = 300
@@ -21,7 +22,7 @@ _PRODUCT_TEXTS = ("name", "sku", "gtin", "brand", "currency", "availability")
 class Page:
     row: dict[str, Any]
     """Its columns in `pages`. `text` is among them only when it has to be written."""
-    products: list[ProductRecord] = field(default_factory=list)
+    products: list[Product] = field(default_factory=list)
     products_checked_at: datetime | None = None
     changes: list[tuple[datetime, Difference]] = field(default_factory=list)
     """Not yet stored."""
@@ -139,7 +140,7 @@ def _unmatched(record: PageRecord) -> str | None:
     return storable(f"no match for required {', '.join(record.broken)}") if record.broken else None
 
 
-def _storable(product: ProductRecord) -> ProductRecord:
+def _storable(product: Product) -> Product:
     """As it will be read back, so that it equals its stored self."""
     texts = {name: storable(text) for name in _PRODUCT_TEXTS if (text := getattr(product, name))}
     cleaned: dict[str, Any] = {**texts, "fields": as_json(product.fields)}

@@ -7,11 +7,11 @@ from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from crawler.db.history.page import Page
 from crawler.db.models import ChangeRow, ProductRow, table_of
-from crawler.db.records import ProductRecord
 from crawler.db.updating import changes_in, update_rows
+from crawler.product import Product
 
 _PRODUCTS = table_of(ProductRow)
-_VALUES = [field.name for field in fields(ProductRecord)]
+_VALUES = [field.name for field in fields(Product)]
 _SELECT = (
     select(*_PRODUCTS.c["url_key", "checked_at", *_VALUES])
     .where(_PRODUCTS.c.url_key.in_(bindparam("keys", expanding=True)))
@@ -24,7 +24,7 @@ _INSERT_CHANGE = insert(table_of(ChangeRow))
 
 def load(connection: Connection, pages: Mapping[str, Page]) -> None:
     for key, checked_at, *values in connection.execute(_SELECT, {"keys": list(pages)}):
-        pages[key].products.append(ProductRecord(*values))
+        pages[key].products.append(Product(*values))
         pages[key].products_checked_at = checked_at
 
 

@@ -6,8 +6,8 @@ from decimal import Decimal
 from crawler.extraction.products.amounts import stated_amount
 from crawler.extraction.products.open_graph import open_graph_product
 from crawler.extraction.products.page import Page
-from crawler.extraction.products.product import Product
 from crawler.extraction.products.visible_price import Shown, struck_amounts
+from crawler.product import Product
 
 _LITTLE_DOUBT = 3
 # From a deep discount to the highest rate of VAT.

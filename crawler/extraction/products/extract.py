@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from crawler.config.fields import FieldRule
 from crawler.extraction.document import Document
 from crawler.extraction.products.finding import find_products
-from crawler.extraction.products.product import Product
 from crawler.extraction.products.rules import apply_fields, read_fields
 from crawler.extraction.products.values import text_of
+from crawler.product import Product
 
 logger = logging.getLogger(__name__)
 

@@ -9,7 +9,6 @@ from crawler.extraction.products.disputes import is_undisputed, settle_price
 from crawler.extraction.products.json_ld import json_ld_things
 from crawler.extraction.products.open_graph import declares_product, open_graph_product
 from crawler.extraction.products.page import Page
-from crawler.extraction.products.product import Product
 from crawler.extraction.products.schema_org import MAX_VARIANTS, led_by, products_of
 from crawler.extraction.products.selling import has_buy_control, may_sell
 from crawler.extraction.products.state import state_product
@@ -23,6 +22,7 @@ from crawler.extraction.products.visible_sku import (
     labelled_sku,
     likely_sku,
 )
+from crawler.product import Product
 
 _STOCK_TAGS = ":is([class*=stock i], [class*=availab i], [id*=availab i])"
 _NEAR = 3

@@ -11,8 +11,8 @@ from crawler.extraction.document import Document
 from crawler.extraction.products.amounts import stated_amount, written_amount
 from crawler.extraction.products.availability import availability_of
 from crawler.extraction.products.currencies import currency_code, currency_in
-from crawler.extraction.products.product import BUILT_IN_FIELDS, Product
 from crawler.extraction.text import collapsed
+from crawler.product import BUILT_IN_FIELDS, Product
 
 _NO = frozenset({"false", "no", "0", "off"})
 _NEGATIVE = re.compile(r"(?:^|\s)[-−]\d")

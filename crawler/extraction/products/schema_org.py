@@ -7,9 +7,9 @@ from urllib.parse import parse_qsl
 from crawler.extraction.products.amounts import stated_amount
 from crawler.extraction.products.availability import availability_of
 from crawler.extraction.products.currencies import currency_code
-from crawler.extraction.products.product import Product
 from crawler.extraction.products.things import Thing, first, things_in, types_of
 from crawler.extraction.products.values import gtin_of, sku_of, text_of
+from crawler.product import Product
 
 MAX_VARIANTS = 250
 _PRODUCT_TYPES = frozenset({"product", "productgroup", "productmodel", "individualproduct",

@@ -13,9 +13,9 @@ from crawler.extraction.products.availability import availability_of
 from crawler.extraction.products.currencies import currency_code
 from crawler.extraction.products.loose_json import parsed
 from crawler.extraction.products.page import Page, words
-from crawler.extraction.products.product import Product
 from crawler.extraction.products.things import Thing, things_in
 from crawler.extraction.products.values import gtin_of, sku_of, text_of
+from crawler.product import Product
 
 _OBJECT_START = re.compile(r"""[=(,:]\s*(?=\{\s*["']?[\w$]+["']?\s*:)""")
 _NAMES = ("name", "title", "productname", "itemname", "displayname", "contentname")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from crawler.extraction.document import Document
 from crawler.extraction.products.finding import find_products
-from crawler.extraction.products.product import Product
+from crawler.product import Product
 
 OFFER = {"price": "19.90", "priceCurrency": "EUR", "availability": "https://schema.org/InStock"}
 KETTLE = {"@type": "Product", "name": "Blue kettle", "sku": "K-1", "offers": OFFER}

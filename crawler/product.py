@@ -1,8 +1,9 @@
 """What a page says of one product."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any
+from typing import Any, Self
 
 BUILT_IN_FIELDS = ("name", "sku", "gtin", "brand", "price", "currency", "availability")
 
@@ -18,8 +19,14 @@ class Product:
     """ISO 4217."""
     availability: str | None = None
     """The last word of schema.org's URL, such as `InStock`."""
-    fields: dict[str, object] = field(default_factory=dict)
-    """The domain's added values: str, Decimal, int or bool."""
+    fields: dict[str, Any] = field(default_factory=dict)
+    """The domain's added values: str, int, bool, or Decimal until it is exported."""
+
+    @classmethod
+    def from_exported(cls, exported: Mapping[str, Any]) -> Self:
+        values = {name: exported.get(name) for name in BUILT_IN_FIELDS if name != "price"}
+        price = None if exported.get("price") is None else Decimal(str(exported["price"]))
+        return cls(price=price, fields=exported.get("fields") or {}, **values)
 
     def fill_from(self, other: "Product") -> None:
         for name in BUILT_IN_FIELDS:
