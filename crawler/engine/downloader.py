@@ -64,9 +64,11 @@ class GatedDownloader(Downloader):
             offsite.process_request(request)  # Before that host is asked for its robots.txt.
         try:
             return await dispatcher.bypass.admit(request, earlier)
-        except DomainUnavailable:
+        except DomainUnavailable as error:
             if internals.is_closing(engine):
                 dispatcher.landing.repeat_interrupted()
+            else:
+                dispatcher.landing.give_up_asker(f"a download that it needs failed: {error}")
             raise
 
     async def _fly(self, flight: Flight) -> Response | Request:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections import deque
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
 
@@ -21,6 +22,8 @@ from crawler.urls import without_credentials
 logger = logging.getLogger(__name__)
 
 _Ack = tuple[Lease, Decision | None, bool]
+# Scrapy's tasks for a response's callback and pipelines inherit it.
+_in_callback: ContextVar[Request] = ContextVar("in_callback")
 
 
 def give_up(flight: Flight, reason: str) -> None:
@@ -66,6 +69,15 @@ class Landing:
         request.meta.pop(FLIGHT, None)
         flight.content = flight.cached = None
         flight.records, flight.items = [], []
+
+    def starts_callback(self, request: Request) -> None:
+        _in_callback.set(request)
+
+    def give_up_asker(self, reason: str) -> None:
+        """A download was refused. The page whose callback or pipeline wanted it is unfinished."""
+        request = _in_callback.get(None)
+        if request and (flight := self.flights.get(request)):
+            give_up(flight, reason)
 
     def repeat_interrupted(self) -> None:
         """Shutdown has refused a download that one of the pages now in a callback asked for."""

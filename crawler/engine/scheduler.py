@@ -8,6 +8,7 @@ from typing import Any, Self
 from scrapy import Request, Spider, signals
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
+from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 from twisted.python.failure import Failure
@@ -29,6 +30,7 @@ class Scheduler(BaseScheduler):
         self._run = Run.of(crawler)
         self._intake = Intake(self._run)
         self.dispatcher = Dispatcher(self._run, self._intake)
+        self._shortcut = Shortcut(crawler, self._run.scope) if self._run.scope else None
         self._one_offs: deque[Request] | None = None
         if crawler.settings.getbool(ONE_OFF):
             self._one_offs = deque()
@@ -62,9 +64,7 @@ class Scheduler(BaseScheduler):
         run = self._run
         internals.watch_finished(self._crawler.engine, self.dispatcher.landing.finished)
         internals.watch_errback_output(self._crawler.engine, _tie_to_parent)
-        if run.scope:
-            shortcut = Shortcut(self._crawler, run.scope)
-            internals.offer_responses(self._crawler.engine, shortcut.takes)
+        internals.offer_responses(self._crawler.engine, self._takes)
         await run.frontier.open(run.gates.reopen)
         run.in_background(self.dispatcher.pump())
         run.in_background(run.pools.follow_database())
@@ -77,6 +77,10 @@ class Scheduler(BaseScheduler):
     async def _close(self, reason: str) -> None:
         await self.dispatcher.drain()
         await self._run.close(reason, self.dispatcher.landing.acknowledge_committed)
+
+    def _takes(self, response: Response, request: Request) -> bool:
+        self.dispatcher.landing.starts_callback(request)
+        return self._shortcut is not None and self._shortcut.takes(response, request)
 
     def _processing_failed(self, failure: Failure, response: Any) -> None:
         """`response` is a Failure after an errback, and None for the spider's start()."""

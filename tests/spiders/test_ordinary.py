@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support.real_proxies import Tinyproxy
-from tests.support.replies import HANG, challenge, content, in_turn, page, robots
+from tests.support.replies import HANG, challenge, content, in_turn, page, rate_limited, robots
 
 BOOKSHOP = Path(__file__).parent / "samples" / "bookshop.py"
 DELAY = 0.05
@@ -151,3 +151,24 @@ def test_ctrl_c_stores_no_item_without_its_files(web, project):
 
     [book] = books_in(project.export("items"))
     assert len(book["files"]) == len(files)
+
+
+def test_a_page_whose_file_was_not_to_be_had_is_asked_for_again_by_the_resumed_pass(web, project):
+    files = web.site(fallback=rate_limited(3))
+    books = {"/urgent": page("Urgent", [files.url("/a.pdf")]), "/odes": page("Odes")}
+    shop, elsewhere = bookshop(web, books), web.site(fallback=content("{}", "application/json"))
+    shop.pages["/clock"] = in_turn(rate_limited(3), page())  # Leaves the pass unfinished.
+    anywhere = project.write("shop.py", BOOKSHOP.read_text().replace("self.allowed_domains", "_"))
+    arguments = ("runspider", anywhere, *command(shop, elsewhere)[2:])
+    project.configure([shop, files], max_wait=2)
+    project.run(*arguments, status=3)
+
+    files.fallback = content("%PDF", "application/pdf")
+    project.configure([shop, files])
+    project.run(*arguments)
+
+    stored = books_in(project.export("items"))
+    assert sorted((book["path"], len(book["files"])) for book in stored) == [
+        ("/odes", 0),
+        ("/urgent", 1),
+    ]
