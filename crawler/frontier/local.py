@@ -1,11 +1,9 @@
 """The frontier of one process: it decides in memory, and journals to the state folder."""
 
 import asyncio
-import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from heapq import heappop, heappush
 from itertools import count
 from pathlib import Path
 
@@ -29,6 +27,7 @@ from crawler.frontier.packing import pack, unpack
 from crawler.frontier.queue import DomainQueue
 from crawler.frontier.steps import Step
 from crawler.frontier.tails import head_size
+from crawler.frontier.turns import Turns
 from crawler.politeness.gate import Gate
 
 
@@ -48,7 +47,7 @@ class LocalFrontier:
         self._queues: dict[str, DomainQueue] = {}
         self._stored_gates: dict[str, Gate] = {}
         self._unread_notes: dict[str, dict[str, bytes]] = {}
-        self._index: list[tuple[float, int, DomainQueue]] = []
+        self._turns = Turns()
         self._leased = 0
         self._refills = 0
 
@@ -85,19 +84,18 @@ class LocalFrontier:
             queue = self._queue(domain)
             if len(turn.grants) < limit and queue.permit_at <= now:
                 turn.grants.append((self._permit(queue, now), None))
-                self._reindex(queue)
+                self._turns.update(queue, self.now())
             else:
                 turn.closed[domain] = queue.gate
-        while first := self._first():
-            if first.indexed_at > now or len(turn.grants) >= limit or max_leases == 0:
-                turn.wait = max(0, first.indexed_at - now)
+        while first := self._turns.first():
+            if first.turn_at > now or len(turn.grants) >= limit or max_leases == 0:
+                turn.wait = max(0, first.turn_at - now)
                 break
             if not first.is_starved:
                 turn.grants.append((self._permit(first, now), self._lease(first, now)))
                 max_leases -= 1
             self._refill(first)
-            first.indexed_at = math.inf
-            self._reindex(first, not_before=now)
+            self._turns.send_back(first, now)
         turn.leased, turn.is_unsettled = self._leased, self._refills > 0
         return turn
 
@@ -218,7 +216,7 @@ class LocalFrontier:
             queue.gate = stored or reopen(queue.domain, Gate(), crashed_at)
             was_halted = left.get(queue.domain, queue.gate).halted_until > self.now()
             steps += self._open_pass(queue, was_halted=was_halted, crashed=crashed_at is not None)
-            self._reindex(queue)
+            self._turns.update(queue, self.now())
         return steps
 
     def _open_pass(self, queue: DomainQueue, *, was_halted: bool, crashed: bool) -> Iterator[Step]:
@@ -309,24 +307,8 @@ class LocalFrontier:
         return queue
 
     def _moved(self, queue: DomainQueue) -> None:
-        self._reindex(queue)
+        self._turns.update(queue, self.now())
         self.on_move()
-
-    def _reindex(self, queue: DomainQueue, not_before: float = 0) -> None:
-        """Domains that are ready go in the order they became so. Old entries are skipped later."""
-        at, now = queue.request_at, not_before or self.now()
-        if at != queue.indexed_at and max(at, queue.indexed_at) > now:
-            queue.indexed_at = max(at, now)
-            if at < math.inf:
-                heappush(self._index, (queue.indexed_at, next(self._ids), queue))
-
-    def _first(self) -> DomainQueue | None:
-        while self._index:
-            at, _, queue = self._index[0]
-            if at == queue.indexed_at:
-                return queue
-            heappop(self._index)
-        return None
 
 
 def _packed(lease: Lease) -> bytes:

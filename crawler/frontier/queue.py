@@ -36,7 +36,7 @@ class DomainQueue:
     sender: int | None = None
     """The permit whose request must leave before the next may be granted."""
     spaced_until: float = 0
-    indexed_at: float = math.inf
+    turn_at: float = math.inf
 
     @property
     def queued(self) -> int:
