@@ -1,6 +1,6 @@
 """A response's body, and what is read in it: once, and not at all if the cache remembers."""
 
-from crawler.cache.entry import Entry
+from crawler.cache.entry import Entry, hash_of
 from crawler.config.fields import hash_of_rules
 from crawler.config.schema import DomainOptions
 from crawler.extraction.document import Document
@@ -17,18 +17,22 @@ class Content:
         """For the cache, once it has been read."""
         self._rules = options.fields
         self._reading: Reading | None = None
-        if cached and cached.body == body and cached.headers.get("content-type") == content_type:
-            self._recall(cached.reading)
+        if cached and cached.reading and cached.body == body:
+            self._recall(cached.reading, cached.content_hash)
 
     def read(self, url: str) -> Reading:
         if self._reading is None:
             self._reading = Reading.of(self.document, without_credentials(url), self._rules)
-            self.packed_reading = self._reading.packed(hash_of_rules(self._rules))
+            self.packed_reading = self._reading.packed(self._source(hash_of(self.document.body)))
             self.document.drop_tree()
         return self._reading
 
-    def _recall(self, packed: bytes | None) -> None:
-        if packed and (reading := Reading.unpacked(packed, hash_of_rules(self._rules))):
+    def _recall(self, packed: bytes, content_hash: str) -> None:
+        if reading := Reading.unpacked(packed, self._source(content_hash)):
             self._reading, self.packed_reading = reading, packed
             # These are all that challenge recognition needs of an ordinary page.
             self.document.title, self.document.text = reading.title, reading.text
+
+    def _source(self, content_hash: str) -> str:
+        """With the hash, since a middleware may change the body before the cache gets it."""
+        return f"{content_hash} {hash_of_rules(self._rules)} {self.document.content_type!a}"

@@ -46,17 +46,18 @@ class Reading:
         links = (page.hrefs, page.base_href, page.nofollow)
         return cls(page.title, page.text, *links, products, found.broken)
 
-    def packed(self, rules_hash: str) -> bytes | None:
+    def packed(self, source: str) -> bytes | None:
+        """`source` stands for all that it was read from: the body, its type and the rules."""
         try:
             values = msgpack.packb(_values(self), unicode_errors="surrogatepass")
         except OverflowError:  # A field holds a number of over 64 bits.
             return None
-        return _stamp(rules_hash) + _compressor.compress(values, _compressor.FLUSH_FRAME)
+        return _stamp(source) + _compressor.compress(values, _compressor.FLUSH_FRAME)
 
     @classmethod
-    def unpacked(cls, packed: bytes, rules_hash: str) -> Self | None:
-        """None if it is damaged, or was read by other rules or other code."""
-        if packed[:_STAMP_SIZE] != _stamp(rules_hash):
+    def unpacked(cls, packed: bytes, source: str) -> Self | None:
+        """None if it is damaged, or was read from another source or by other code."""
+        if packed[:_STAMP_SIZE] != _stamp(source):
             return None
         frame = zstd.ZstdDecompressor()
         try:
@@ -69,9 +70,8 @@ class Reading:
 _values = attrgetter(*(field.name for field in fields(Reading)))
 
 
-@cache
-def _stamp(rules_hash: str) -> bytes:
-    return hashlib.blake2b(_reader() + rules_hash.encode(), digest_size=_STAMP_SIZE).digest()
+def _stamp(source: str) -> bytes:
+    return hashlib.blake2b(_reader() + source.encode(), digest_size=_STAMP_SIZE).digest()
 
 
 @cache

@@ -35,7 +35,6 @@ def test_other_code_does_not_get_it(monkeypatch):
     packed = reading().packed("rules")
     monkeypatch.setattr(module, "_sources", lambda entries: [b"edited"])
     monkeypatch.setattr(module, "_reader", module._reader.__wrapped__)
-    monkeypatch.setattr(module, "_stamp", module._stamp.__wrapped__)
     assert Reading.unpacked(packed, "rules") is None
 
 
