@@ -18,10 +18,13 @@ from crawler.engine.keys import ONE_OFF
 from crawler.engine.scope import Scoped
 
 _ABOUT_LINKS = ("DEPTH_LIMIT", "DEPTH_PRIORITY", "URLLENGTH_LIMIT")
-_STOCK_COMPONENTS = (
-    *("scrapy.spidermiddlewares.", "scrapy.extensions."),
-    *("middlewares.lineage", "pipelines.validate", "pipelines.store"),
+_OWN_COMPONENTS = (
+    "crawler.engine.log_format.QuietLogFormatter",
+    "middlewares.lineage.LineageMiddleware",
+    "pipelines.store.StorePipeline",
+    "pipelines.validate.ValidatePipeline",
 )
+_OF_SCRAPY = ("scrapy.extensions.", "scrapy.spidermiddlewares.", "scrapy.pipelines.ItemPipeline")
 
 
 def links_go_through_scrapy(crawler: Crawler) -> bool:
@@ -56,13 +59,18 @@ class Shortcut:
     def _is_open(self) -> bool:
         crawler = self._crawler
         listeners = internals.receivers_of(crawler, signals.item_scraped)
+        pipelines = crawler.engine.scraper.itemproc
+        passed_by = (pipelines, *pipelines.middlewares, crawler.logformatter)
         return (
             self._spider.yields_only_items()
-            and all(map(_is_stock, [*crawler.engine.scraper.itemproc.middlewares, *listeners]))
+            and all(map(_is_stock, [*passed_by, *listeners]))
             and not any(map(iscoroutinefunction, listeners))
             and not logs_at(crawler.settings, logging.DEBUG)
         )
 
 
 def _is_stock(component: object) -> bool:
-    return getattr(component, "__module__", "").startswith(_STOCK_COMPONENTS)
+    """A bound method counts as its object."""
+    kind = type(getattr(component, "__self__", component))
+    name = f"{kind.__module__}.{kind.__qualname__}"
+    return name in _OWN_COMPONENTS or name.startswith(_OF_SCRAPY)

@@ -7,6 +7,8 @@ import pytest
 COMPONENTS = """
 import asyncio
 from scrapy import signals
+from scrapy.core.scraper import Scraper
+from scrapy.logformatter import LogFormatter
 from crawler.spiders.site.spider import SiteSpider
 
 class Pipeline:
@@ -21,6 +23,14 @@ class Middleware:
                 output.title = output.title.upper()
             yield output
 
+class Unwrapper:
+    def process_response(self, request, response):
+        return response.replace(body=response.body.replace(b"Item", b"Unwrapped"))
+
+class Formatter(LogFormatter):
+    def scraped(self, item, response, spider):
+        print(item.title)
+
 class Listener:
     @classmethod
     def from_crawler(cls, crawler):
@@ -31,6 +41,10 @@ class Listener:
     async def scraped(self, item):
         await asyncio.sleep(0)
         print(item.title)
+
+class ScraperSpy:
+    def __init__(self):
+        Scraper._scrape = lambda *arguments: print("scraped")
 
 class Fault:
     def __init__(self):
@@ -71,13 +85,23 @@ def test_a_users_component_sees_every_page(project, arguments):
     assert titles(project) == ["HOME", "ITEM 1"]
 
 
-def test_a_listener_is_awaited(project):
-    run = project.crawl("-s", 'EXTENSIONS={"own.Listener": 0}')
+def test_a_body_that_a_middleware_replaces_is_what_every_run_reads(project):
+    for _ in range(3):
+        project.crawl("-s", 'DOWNLOADER_MIDDLEWARES={"own.Unwrapper": 800}')
+        assert titles(project) == ["Home", "Unwrapped 1"]
+
+
+@pytest.mark.parametrize(
+    "setting", ['EXTENSIONS={"own.Listener": 0}', "LOG_FORMATTER=own.Formatter"]
+)
+def test_an_onlooker_hears_of_every_page(project, setting):
+    run = project.crawl("-s", setting)
     assert run.stdout.splitlines() == ["Home", "Item 1"]
 
 
-def test_feeds_and_stats_get_every_page(project):
-    run = project.crawl("-o", "pages.json", "-L", "INFO")
+def test_feeds_and_stats_get_every_page_without_the_scraper(project):
+    run = project.crawl("-o", "pages.json", "-L", "INFO", "-s", 'EXTENSIONS={"own.ScraperSpy": 0}')
+    assert run.stdout == ""
     assert len(json.loads((project.folder / "pages.json").read_text())) == 2
     assert "'item_scraped_count': 2" in run.stderr
 
