@@ -12,6 +12,8 @@ from crawler.frontier.packing import pack, unpack
 from crawler.frontier.tails import LONGEST_HEAD, MOST_TAILS, Stretch, Tail
 from crawler.politeness.gate import Gate
 
+_HEADS_AT_MOST = 4
+
 
 @dataclass(slots=True, eq=False)
 class DomainQueue:
@@ -51,13 +53,15 @@ class DomainQueue:
         return not shelved and priorities <= {FIRST, LAST}
 
     def take_all(self, read: Callable[[Stretch], list[bytes]]) -> list[bytes]:
+        while self.tails:
+            self.refilling = self._start_of(self.tails[max(self.tails)], LONGEST_HEAD)
+            self.end_refill(read(self.refilling))
         taken = [
             *self.ready,
             *(packed for _, packed in self.delayed),
             *chain(*self.parked.values()),
-            *chain(*(read(self._start_of(tail, tail.length)) for tail in self.tails.values())),
         ]
-        self.ready, self.delayed, self.parked, self.tails = [], [], {}, {}
+        self.ready, self.delayed, self.parked = [], [], {}
         return taken
 
     @property
@@ -83,7 +87,8 @@ class DomainQueue:
 
     def join(self, entry_id: int, key: int, priority: int, payload: bytes, head: int) -> None:
         """For a request that is newer than all the others, and may go at once."""
-        if priority not in self.tails and len(self.ready) >= head and len(self.tails) < MOST_TAILS:
+        may_open_tail = priority not in self.tails and len(self.tails) < MOST_TAILS
+        if may_open_tail and self._is_far_back(priority, head):
             self.tails[priority] = Tail(priority, entry_id - 1)
         if tail := self.tails.get(priority):
             tail.length += 1
@@ -121,6 +126,13 @@ class DomainQueue:
         while self.delayed and self.delayed[0][0] <= now:
             heappush(self.ready, heappop(self.delayed)[1])
         return heappop(self.ready)
+
+    def _is_far_back(self, priority: int, head: int) -> bool:
+        """A request that jumps the queue, as a redirect may, must not wait for the disk."""
+        if len(self.ready) < head or len(self.ready) >= _HEADS_AT_MOST * head:
+            return len(self.ready) >= head
+        first_behind = pack(0, 0, priority - 1, b"")
+        return sum(packed < first_behind for packed in self.ready) >= head
 
     def _start_of(self, tail: Tail, most: int) -> Stretch:
         return Stretch(self.id, tail.priority, tail.after_id, min(most, tail.length))

@@ -88,6 +88,15 @@ async def test_any_moves_give_the_order_of_a_sorted_list(tmp_path, seed):
     await frontier.close()
 
 
+async def test_requests_that_jump_a_long_queue_do_not_wait_for_the_disk(tmp_path):
+    frontier = await opened(tmp_path)
+    add(frontier, *"abcde")
+    add(frontier, "1", "2", priority=1)
+    set_gate(frontier, limit=2)
+    assert [lease.entry.payload for _, lease in (await frontier.take(2)).grants] == [b"1", b"2"]
+    await frontier.close()
+
+
 async def test_a_retry_that_waits_is_not_read_from_the_tail_as_well(tmp_path):
     frontier = await opened(tmp_path)
     add(frontier, *"abcd")
