@@ -99,6 +99,7 @@ def _wishes(flight: Flight, pool: Pool) -> Wishes:
     # The ticket's comes first: the cache does not hear of a visit that found the page gone.
     if flight.cached and ticket.last_visit_proxy is None:
         ticket.last_visit_proxy = flight.cached.proxy_id
-    if flight.rules and flight.rules.unproven:
+    # With no second try, a refusal would prove nothing, and every page would go the same way.
+    if flight.rules and flight.rules.unproven and not flight.request.meta.get("dont_retry"):
         ticket.keep_proxy = ticket.keep_proxy or proxy_to_prove(flight.rules.unproven, pool)
     return ticket.wishes((flight.request.meta.get("cookiejar"),) if flight.options.sticky else None)

@@ -12,7 +12,7 @@ from crawler.extraction.links import redirect_target
 from crawler.monitoring.request_log import Logger
 from crawler.politeness.retry import RETRIES, Fate, RetryRules, decide
 from crawler.politeness.ticket import Ticket
-from crawler.politeness.unproven import is_overturned, proxy_to_prove, unproven_proxies
+from crawler.politeness.unproven import is_overturned, proxy_to_prove, unproven_proxy
 from crawler.politeness.verdict import Judgement, Verdict
 from crawler.robots.book import RulesBook
 from crawler.robots.rules import MAX_ROBOTS_REDIRECTS, Availability, Rules
@@ -96,7 +96,7 @@ class Visits:
                 break
             url, ticket = target, replace(ticket, keep_proxy=attempt.proxy_id)
         blame, pool = attempt.blame, self._attempts.pool_of(domain)
-        return Rules("", now(), unproven=unproven_proxies(blame.judgement, blame.ticket, pool))
+        return Rules("", now(), unproven=unproven_proxy(blame.judgement, blame.ticket, pool))
 
     def _count_toward_halt(self, domain: str, judgement: Judgement) -> None:
         if judgement.verdict is Verdict.PROXY_ERROR or judgement.status is None:

@@ -15,7 +15,7 @@ from crawler.extraction.links import redirect_target
 from crawler.frontier.interface import PREREQUISITE, Entry, Lease, Permit
 from crawler.politeness.retry import RETRIES, Fate
 from crawler.politeness.ticket import Ticket
-from crawler.politeness.unproven import is_overturned, unproven_proxies
+from crawler.politeness.unproven import is_overturned, unproven_proxy
 from crawler.politeness.verdict import Verdict
 from crawler.robots.book import note_name
 from crawler.robots.rules import MAX_ROBOTS_REDIRECTS, Availability, Rules
@@ -92,7 +92,7 @@ class RobotsErrands:
         rules = Rules.from_body(body, flight.transfer.ended_at)
         # After a redirect it may be another domain's pool, which says nothing of this one's.
         pool = None if ticket.hops else flight.pool
-        unproven = unproven_proxies(flight.judgement, ticket, pool)
+        unproven = unproven_proxy(flight.judgement, ticket, pool)
         self._publish(lease, ticket, replace(rules, unproven=unproven))
 
     def _failed(

@@ -4,34 +4,32 @@ Asking a further proxy would add to the load of every site that does answer 403.
 those proxies takes the first page, which shows whether it is banned at no extra request.
 """
 
-from collections.abc import Collection, Sequence
-
 from crawler.politeness.ticket import Ticket
 from crawler.politeness.verdict import Judgement
 from proxies.pool import Pool
 
 
-def unproven_proxies(judgement: Judgement, ticket: Ticket, pool: Pool | None) -> tuple[int, ...]:
-    """Those that asked, if this last answer for robots.txt is in doubt."""
-    if pool and judgement.doubtful and not _any_has_worked(pool, pool.standings):
-        return tuple(ticket.failed_proxies)
-    return ()
+def unproven_proxy(judgement: Judgement, ticket: Ticket, pool: Pool | None) -> int | None:
+    """The last to ask, if its answer is in doubt. Earlier ones may only have been down."""
+    if pool and judgement.doubtful and ticket.failed_proxies and not _any_has_worked(pool):
+        return ticket.failed_proxies[-1]
+    return None
 
 
-def proxy_to_prove(unproven: Sequence[int], pool: Pool | None) -> int | None:
-    if not unproven or not pool or _any_has_worked(pool, unproven):
-        return None
-    return unproven[-1]  # An earlier one may have been down, and not refused.
+def proxy_to_prove(unproven: int | None, pool: Pool | None) -> int | None:
+    return unproven if unproven and pool and not _has_worked(pool, unproven) else None
 
 
-def is_overturned(unproven: Sequence[int], pool: Pool | None) -> bool:
+def is_overturned(unproven: int | None, pool: Pool | None) -> bool:
     """Only other proxies get through, so robots.txt must be asked for again."""
-    if not unproven or not pool or _any_has_worked(pool, unproven):
-        return False
-    return _any_has_worked(pool, pool.standings)
+    return bool(pool and proxy_to_prove(unproven, pool) and _any_has_worked(pool))
 
 
-def _any_has_worked(pool: Pool, proxy_ids: Collection[int]) -> bool:
+def _any_has_worked(pool: Pool) -> bool:
+    return any(_has_worked(pool, proxy_id) for proxy_id in pool.standings)
+
+
+def _has_worked(pool: Pool, proxy_id: int) -> bool:
+    standing = pool.standings.get(proxy_id)
     # Another worker's success shows only in its time.
-    known = filter(None, map(pool.standings.get, proxy_ids))
-    return any(standing.successes or standing.last_success_at for standing in known)
+    return bool(standing and (standing.successes or standing.last_success_at))

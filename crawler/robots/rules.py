@@ -28,8 +28,8 @@ class Rules:
     text: str
     fetched_at: float
     availability: Availability = Availability.FETCHED
-    unproven: tuple[int, ...] = ()
-    """The proxies that were refused it, when none of their pool had ever worked."""
+    unproven: int | None = None
+    """The last proxy that was refused it, when none of its pool had ever worked."""
 
     @classmethod
     def from_body(cls, body: bytes, fetched_at: float) -> "Rules":
@@ -43,10 +43,11 @@ class Rules:
     @classmethod
     def from_note(cls, note: bytes) -> "Rules":
         text, fetched_at, availability, *unproven = json.loads(note)
-        return cls(text, fetched_at, Availability(availability), tuple(unproven))
+        return cls(text, fetched_at, Availability(availability), *unproven)
 
     def to_note(self) -> bytes:
-        return json.dumps([self.text, self.fetched_at, self.availability, *self.unproven]).encode()
+        rare = [self.unproven] if self.unproven else []
+        return json.dumps([self.text, self.fetched_at, self.availability, *rare]).encode()
 
     def allows(self, url: str, user_agent: str) -> bool:
         if self.availability is not Availability.FETCHED:

@@ -139,16 +139,18 @@ def test_five_failures_bench_a_proxy_for_that_domain_only(web, project, tinyprox
     assert sum(visit.peer == second.outgoing for visit in friendly.visits) == 11
 
 
+def ban(site, servers):
+    banned = {server.outgoing for server in servers}
+    for path, reply in dict(site.pages).items():
+        site.pages[path] = lambda visit, reply=reply: Reply(403) if visit.peer in banned else reply
+
+
 def test_two_banned_proxies_do_not_waive_robots_txt_and_a_real_403_costs_no_more(
     web, project, tinyproxy
 ):
     servers = [tinyproxy() for _ in range(4)]
-    banned = {server.outgoing for server in servers[:2]}
     hostile = web.catalogue(3, {"/robots.txt": robots("Disallow: /2")})
-    for path, reply in dict(hostile.pages).items():
-        hostile.pages[path] = lambda visit, reply=reply: (
-            Reply(403) if visit.peer in banned else reply
-        )
+    ban(hostile, servers[:2])
     ruleless, closed = web.catalogue(3, {"/robots.txt": Reply(403)}), web.site(fallback=Reply(403))
     project.configure([hostile, ruleless, closed])
     project.import_proxies([server.url for server in servers], hostile, ruleless, closed)
@@ -158,6 +160,16 @@ def test_two_banned_proxies_do_not_waive_robots_txt_and_a_real_403_costs_no_more
     assert set(hostile.page_paths) == {"/", "/1", "/3"}
     assert sorted(ruleless.paths) == ["/", "/1", "/2", "/3", "/robots.txt", "/robots.txt"]
     assert closed.paths == ["/robots.txt", "/robots.txt", "/", "/"]
+
+
+def test_a_proxy_that_was_only_down_does_not_vouch_for_a_403_on_robots_txt(web, project, tinyproxy):
+    servers = [tinyproxy() for _ in range(3)]
+    site = web.catalogue(3, {"/robots.txt": in_turn(Reply(502), robots("Disallow: /2"))})
+    ban(site, servers[1:])
+    project.configure([site])
+    project.import_proxies([server.url for server in servers], site)
+    project.crawl()
+    assert set(site.page_paths) == {"/", "/1", "/3"}
 
 
 def test_a_dead_pool_stops_the_domain_and_nothing_goes_direct(web, project, tinyproxy):

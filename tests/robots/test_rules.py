@@ -20,8 +20,8 @@ def test_a_line_cut_by_the_size_limit_is_dropped():
     assert not Rules.from_body(body, 0).allows(f"{ORIGIN}/private", AGENT)
 
 
-def test_a_note_keeps_the_unproven_proxies_and_may_have_none():
-    rules = Rules("", 5, unproven=(3, 1))
+def test_a_note_keeps_the_unproven_proxy_and_may_have_none():
+    rules = Rules("", 5, unproven=3)
     assert Rules.from_note(rules.to_note()) == rules
     assert Rules.from_note(b'["", 5, "fetched"]') == Rules("", 5)
 
