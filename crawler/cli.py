@@ -20,9 +20,12 @@ def main() -> None:
         guess = "".join(f" (did you mean {near}?)" for near in get_close_matches(name, known, 1))
         refuse(f"unknown command {name!r}{guess}; `treadlight` lists the commands")
 
-    from scrapy.cmdline import execute
+    try:
+        from scrapy.cmdline import execute
 
-    execute()
+        execute()
+    except KeyboardInterrupt:  # While modules load; a command handles its own.
+        sys.exit("treadlight: interrupted")
 
 
 def _is_our_command(name: str) -> bool:

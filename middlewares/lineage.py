@@ -16,6 +16,7 @@ class LineageMiddleware(RunComponent):
             async for seed in start:
                 yield seed
             self.run.frontier.mark_seeded()
+        self.run.is_seeding = False
 
     async def process_spider_output(
         self, response: Response, result: AsyncIterator[Any]

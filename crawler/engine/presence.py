@@ -15,6 +15,7 @@ from crawler.frontier.interface import Census, Frontier
 from crawler.politeness import pace
 from crawler.politeness.gate import FOR_THIS_RUN
 
+_FIRST_PAUSE = 0.05
 _REPORT_EVERY = 2.0
 _REPORT_WHEN_IDLE_EVERY = 10.0
 _DOMAINS_PER_EXTRA_SECOND = 500
@@ -34,14 +35,16 @@ class Presence:
         self._one_at_a_time = asyncio.Lock()
 
     async def keep_reporting(self) -> None:
-        silent_for = 0.0
+        """Often at first, so that `status` knows the queue of a crawl that is killed early."""
+        silent_for, began = 0.0, self._frontier.now()
         while True:
             if self.has_news or silent_for >= _REPORT_WHEN_IDLE_EVERY:
                 had_news, self.has_news, silent_for = self.has_news, False, 0
                 with suppress(ServiceUnavailable):  # The frontier reports its own outages.
                     census = await self._frontier.census() if had_news else {}
                     await asyncio.shield(self.report(census))
-            pause = _REPORT_EVERY + len(self._reported) / _DOMAINS_PER_EXTRA_SECOND
+            pause = min(_REPORT_EVERY, max(_FIRST_PAUSE, self._frontier.now() - began))
+            pause += len(self._reported) / _DOMAINS_PER_EXTRA_SECOND
             await asyncio.sleep(min(pause, _REPORT_WHEN_IDLE_EVERY))
             silent_for += pause
 

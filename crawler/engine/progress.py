@@ -67,6 +67,8 @@ class Progress:
                 self._say(line)
         if outcome.rejected:
             self._say(f"Set aside {plural(outcome.rejected, 'item')}: `treadlight export rejects`.")
+        if self._run.scope and (why := outcome.why_nothing_was_asked()):
+            self._say(why)
         for advice in outcome.work_left():
             self._say(advice, "yellow")
         copy_to_log_file(f"The crawl has ended ({outcome.close_reason})")

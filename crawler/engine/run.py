@@ -63,6 +63,7 @@ class Run:
         self.repeats = Repeats()
         self.destinations = Destinations()
         self.challenges = ChallengeKeeper(config.state_dir)
+        self.is_seeding = not crawler.settings.getbool(ONE_OFF)
         self.error: Exception | None = None
         self.outcome: Outcome | None = None
         self._tasks: set[asyncio.Task[None]] = set()
@@ -166,7 +167,10 @@ class Run:
             return ExitStatus.ERROR
         if any(name.startswith(_FEED_FAILED) for name in self.crawler.stats.get_stats()):
             raise TreadlightError("a feed could not be written; the database has its items")
-        return self.outcome.exit_status if self.outcome else ExitStatus.WORK_LEFT
+        if self.outcome is None:
+            logger.warning("Stopped before the crawl had begun. Run again to start it")
+            return ExitStatus.WORK_LEFT
+        return self.outcome.exit_status
 
     def check(self) -> None:
         if self.writer.error:
@@ -187,7 +191,8 @@ class Run:
         try:
             census, now = await self.frontier.census(), self.frontier.now()
             self.outcome = Outcome(
-                self.tallies.by_domain, census, now, reason, self.watching, self.writer.rejected
+                *(self.tallies.by_domain, census, now, reason),
+                *(self.watching, self.writer.rejected, self.is_seeding),
             )
             await self.frontier.close()
             if not self.writer.error:

@@ -22,6 +22,7 @@ class Outcome:
     close_reason: str
     watching: bool = False
     rejected: int = 0
+    was_seeding: bool = False
 
     @property
     def exit_status(self) -> ExitStatus:
@@ -29,7 +30,17 @@ class Outcome:
             return ExitStatus.DONE  # Being told to stop is how a watch ends.
         return ExitStatus.WORK_LEFT if any(self.work_left()) else ExitStatus.DONE
 
+    def why_nothing_was_asked(self) -> str | None:
+        """For a run that did its work without fetching a page."""
+        counted = {count for tally in self.tallies.values() for count in +tally}
+        if self.watching or counted - {Count.CACHED} or any(self.work_left()):
+            return None
+        why = "Every page came from the cache" if counted else "No page was due"
+        return f"{why}. To ask the sites now, add `-a refresh=1`."
+
     def work_left(self) -> Iterator[str]:
+        if self.was_seeding and self.close_reason == "shutdown":
+            yield "Stopped before all start URLs were queued. Run again to queue the rest."
         for domain in sorted({*self.tallies, *self.census}):
             tally = self.tallies.get(domain) or Counter()
             census = self.census.get(domain)

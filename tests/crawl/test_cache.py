@@ -62,6 +62,12 @@ def test_fresh_pages_are_not_requested_and_are_no_new_observation(twice):
     assert twice.pages(twice.fresh) == twice.before[twice.fresh]
 
 
+def test_a_run_of_nothing_but_hits_says_how_to_ask_the_site(web, project):
+    project.configure([web.catalogue(1)])
+    assert "refresh=1" not in project.crawl().stderr
+    assert "refresh=1" in project.crawl().stderr
+
+
 def test_hits_are_logged_as_hits(twice):
     url = twice.fresh.url("/3")
     lines = [line for line in twice.project.log_lines() if line.get("url") == url]

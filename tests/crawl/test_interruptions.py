@@ -93,3 +93,23 @@ def test_a_database_that_is_away_at_the_start_is_named_without_its_password(web,
     assert "hunter2" not in run.output
     assert "Traceback" not in run.output
     assert site.visits == []
+
+
+SLOW_START = """
+import asyncio, scrapy
+
+class SlowStart(scrapy.Spider):
+    name = "slow"
+
+    async def start(self):
+        print("starting", flush=True)
+        await asyncio.sleep(600)
+        yield {}
+"""
+
+
+def test_ctrl_c_before_the_first_start_url_is_not_a_finished_crawl(project):
+    run = project.start("runspider", project.write("slow.py", SLOW_START))
+    run.wait_until(lambda: "starting" in run.stdout, "start() to begin")
+    run.process.send_signal(signal.SIGINT)
+    assert "before all start URLs were queued" in run.finish(status=3).stderr

@@ -74,6 +74,10 @@ def test_from_cron_fixed_visits_every_known_page_and_adaptive_only_the_due(web, 
     assert adaptive.paths == []
     assert sorted(listed.paths) == ["/1", "/moved"]
 
+    assert "No page was due" in project.crawl("-a", f"domain={adaptive.host}").stderr
+    project.crawl("-a", "refresh=1")
+    assert sorted(adaptive.page_paths) == sorted(adaptive.pages)
+
 
 def test_a_start_url_that_is_away_at_first_is_found_when_it_returns(web, project):
     site = web.catalogue(0)

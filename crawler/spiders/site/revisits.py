@@ -88,7 +88,7 @@ class Revisits:
         return changed
 
     def _waits_for_due_times(self, bounds: Recrawl) -> bool:
-        return self._run.watching or bounds.min < bounds.max
+        return self._run.watching or (bounds.min < bounds.max and not self._run.refreshing)
 
     def _slack(self, bounds: Recrawl) -> float:
         return 0 if self._run.watching else bounds.min * _CRON_SLACK
