@@ -9,9 +9,11 @@ from urllib.parse import quote
 import requests
 from requests import exceptions
 from requests.adapters import HTTPAdapter
+from urllib3 import HTTPResponse
 from urllib3.exceptions import HTTPError
 
 from crawler.config.schema import Fetching
+from crawler.engine.http.keep_alive import offers_keep_alive
 from crawler.politeness.verdict import Breakdown
 from proxies.proxy import Proxy
 
@@ -43,6 +45,18 @@ class _ProxyAdapter(HTTPAdapter):
         if self._login is None:
             return {}
         return {"Proxy-Authorization": f"Basic {base64.b64encode(self._login.encode()).decode()}"}
+
+
+class _RelayAdapter(_ProxyAdapter):
+    def build_response(
+        self, req: requests.PreparedRequest, resp: HTTPResponse
+    ) -> requests.Response:
+        connection = resp.connection
+        if connection and connection.sock and not offers_keep_alive(resp.headers):
+            # As http.client does at "Connection: close": the reply keeps the socket until read.
+            connection.sock.close()
+            connection.sock = None
+        return super().build_response(req, resp)
 
 
 class Transport:
@@ -79,8 +93,9 @@ class Transport:
             session.trust_env = False
             if proxy:
                 session.proxies = dict.fromkeys(("http", "https"), _url_of(proxy))
+            if proxy and not proxy.is_socks:
                 session.mount("https://", _ProxyAdapter(proxy))
-                session.mount("http://", _ProxyAdapter(proxy))
+                session.mount("http://", _RelayAdapter(proxy))
         return self._sessions[proxy]
 
 

@@ -144,6 +144,20 @@ def test_a_real_403_for_robots_txt_costs_two_requests(web, fetcher_for, tinyprox
     assert len({visit.peer for visit in site.visits[2:]}) == 3
 
 
+@pytest.mark.parametrize(("said", "expected"), [({}, 3), ({"Proxy-Connection": "Keep-Alive"}, 1)])
+def test_a_relaying_proxy_is_used_again_only_if_it_offers(
+    web, fetcher_for, own_database, said, expected
+):
+    site, large = web.site(), "Comes in several reads. " * 50_000
+    replies = {"/robots.txt": (404, b""), "/": (200, large.encode()), "/1": (200, b"small")}
+    pages = {site.url(path): Reply(*reply, said) for path, reply in replies.items()}
+    proxy = web.site(pages, host="127.0.0.1")
+    store(own_database, [parse_url(proxy.origin)], site.host)
+    fetcher = fetcher_for(site, database_url=own_database)
+    assert [fetcher.fetch("/"), fetcher.fetch("/1")] == [large, "small"]
+    assert len({visit.peer_port for visit in proxy.visits}) == expected
+
+
 def test_pools_are_not_used_unless_named(web, fetcher_for, own_database):
     site = web.site({"/": content("direct")})
     store(own_database, [Proxy("127.0.0.1", free_port())], site.host)

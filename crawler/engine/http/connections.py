@@ -13,7 +13,7 @@ from aiohttp.connector import Connection
 from aiohttp_socks import ProxyConnector
 from yarl import URL
 
-from crawler.engine.http.keep_alive import IDLE_LIFETIME
+from crawler.engine.http.keep_alive import IDLE_LIFETIME, offers_keep_alive
 from proxies.proxy import Proxy
 
 _LONGEST_HEADER = 65536
@@ -32,13 +32,11 @@ class _Response(aiohttp.ClientResponse):
 
 
 class _RelayedResponse(_Response):
-    """Many proxies hang up after a reply without saying so, which would fail the next request."""
-
     async def start(self, connection: Connection) -> aiohttp.ClientResponse:
         protocol = connection.protocol
         await super().start(connection)
-        said = (self.headers.get(name, "").lower() for name in ("Connection", "Proxy-Connection"))
-        if self.url.scheme == "http" and "keep-alive" not in said and protocol is not None:
+        is_spent = self.url.scheme == "http" and not offers_keep_alive(self.headers)
+        if is_spent and protocol is not None:
             if connection.protocol is None:  # The whole reply came at once: it is in the pool.
                 protocol.close()
             else:

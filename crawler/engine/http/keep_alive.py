@@ -1,9 +1,15 @@
-"""Bounds idle connections, which aiohttp does not: each holds memory and a file descriptor."""
+"""Which connections are kept for another request. Each holds memory and a file descriptor."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 
 IDLE_LIFETIME = 15
 MOST_KEPT = 512
+
+
+def offers_keep_alive(headers: Mapping[str, str]) -> bool:
+    """Many relaying proxies hang up after a reply without saying so, failing the next request."""
+    said = (headers.get(name, "").lower() for name in ("Connection", "Proxy-Connection"))
+    return "keep-alive" in said
 
 
 class KeepAliveBudget:
