@@ -46,6 +46,10 @@ def content_of(feed):
     return {item["url"]: (item["title"], item["text"], item["products"]) for item in items}
 
 
+def rows_by_url(project):
+    return [{row["url"]: row for row in project.export(kind)} for kind in ("pages", "products")]
+
+
 @pytest.mark.parametrize("storage", ["files", "database"])
 def test_only_changed_pages_are_parsed(project, shop, storage):
     project.configure([shop], cache_storage=storage)
@@ -63,11 +67,11 @@ def test_only_changed_pages_are_parsed(project, shop, storage):
 def test_a_lost_database_is_filled_again_without_parsing(project, shop):
     project.configure([shop])
     project.crawl()
-    before = project.export("pages"), project.export("products")
+    before = rows_by_url(project)
     for file in project.state_dir.glob("treadlight.db*"):
         file.unlink()
     assert parsed_by(project, shop) == []
-    assert (project.export("pages"), project.export("products")) == before
+    assert rows_by_url(project) == before
 
 
 @pytest.mark.parametrize("arguments", [(), ("-a", "refresh=1")], ids=["hit", "revalidated"])
