@@ -41,6 +41,7 @@ _COMPONENTS: dict[str, dict[str, Any]] = {
         "crawler.engine.progress.Progress": 0,
         "scrapy.extensions.throttle.AutoThrottle": None,
     },
+    "FEED_EXPORTERS": {"csv": "crawler.engine.csv_feed.CsvExporter"},
     "DOWNLOAD_HANDLERS": {
         "http": _HANDLER,
         "https": _HANDLER,

@@ -1,9 +1,7 @@
 """Rows as JSON Lines or CSV, always in UTF-8."""
 
 import csv
-import json
 import os
-import re
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -11,22 +9,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, TextIO
 
+from crawler.cells import csv_cell, json_line
 from crawler.errors import BadInput, TreadlightError
 
 Rows = Iterable[Mapping[str, object]]
 Format = Callable[[TextIO, Sequence[str], Rows], int]
 
-# JSON allows these inside strings, but some readers end a line at them.
-_LINE_BREAKS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
-_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
-_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
-_encode = json.JSONEncoder(ensure_ascii=False).encode
-
 
 def write_json_lines(out: TextIO, fields: Sequence[str], rows: Rows) -> int:
     count = 0
     for row in rows:
-        out.write(_json_line(row) + "\n")
+        out.write(json_line(row) + "\n")
         count += 1
     return count
 
@@ -36,7 +29,7 @@ def write_csv(out: TextIO, fields: Sequence[str], rows: Rows) -> int:
     writer.writerow(fields)
     count = 0
     for row in rows:
-        writer.writerow([_cell(row[field]) for field in fields])
+        writer.writerow([csv_cell(row[field]) for field in fields])
         count += 1
     return count
 
@@ -94,20 +87,3 @@ def _opened(path: Path, mode: Literal["w", "x"], shown: Path) -> TextIO:
         return path.open(mode, encoding="utf-8", newline="")
     except OSError as error:
         raise BadInput(f"cannot write {shown}: {error.strerror}") from None
-
-
-def _json_line(value: object) -> str:
-    line = _encode(value)
-    if not line.isascii():
-        for character, escaped in _LINE_BREAKS.items():
-            line = line.replace(character, escaped)
-    return line
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, dict | list):
-        return _json_line(value)
-    # A spreadsheet would run a site's text as a formula; the apostrophe marks it as text.
-    if isinstance(value, str) and _FORMULA.match(value) and not _NEGATIVE_NUMBER.fullmatch(value):
-        return f"'{value}"
-    return value
