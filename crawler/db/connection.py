@@ -70,6 +70,7 @@ def _engine_for(text: str) -> Engine:
 def _sqlite_engine(url: URL) -> Engine:
     if url.host or not url.database or url.database == ":memory:":
         raise BadInput("database_url must name a file, like sqlite:///path/to/file.db")
+    sqlite.require_version(sqlite.WITH_RETURNING, "database_url to Postgres")
     path = Path(url.database).expanduser().absolute()
     sqlite.create_private_file(path)
     engine = create_engine(

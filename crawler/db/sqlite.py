@@ -12,6 +12,16 @@ from crawler.db.transactions import WRITES
 from crawler.errors import BadInput, ServiceUnavailable
 
 BUSY_TIMEOUT = 60.0
+WITH_RETURNING = (3, 35)
+WITH_UPDATE_FROM = (3, 33)
+
+
+def require_version(oldest: tuple[int, int], key_that_avoids_it: str) -> None:
+    if sqlite3.sqlite_version_info < oldest:
+        raise ServiceUnavailable(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and {oldest[0]}.{oldest[1]} or "
+            f"later is needed: use a newer Python build, or set {key_that_avoids_it}"
+        )
 
 
 def create_private_file(path: Path) -> None:

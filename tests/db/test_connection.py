@@ -29,6 +29,12 @@ def test_a_database_keeps_an_id_of_its_own(opened, database_url, tmp_path):
     assert first == again != database_id(opened(f"sqlite:///{tmp_path}/other.db"))
 
 
+def test_an_old_sqlite_is_refused_before_anything_is_made(tmp_path, monkeypatch):
+    monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 34, 1))
+    assert "3.35 or later" in refusal(f"sqlite:///{tmp_path}/a.db", ServiceUnavailable)
+    assert not list(tmp_path.iterdir())
+
+
 def test_sqlite_is_private_and_durable(opened, tmp_path):
     folder = tmp_path / "state"
     with reading(opened(f"sqlite:///{folder}/a.db")) as connection:
