@@ -15,6 +15,7 @@ MAX_SEGMENT_REPEATS = 3
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _HOST_NAME = re.compile(r"[a-z0-9_]([a-z0-9_-]{0,62})(\.[a-z0-9_][a-z0-9_-]{0,62})*")
+_SHORT_ORIGIN = re.compile(r"https?://[^/?#]{0,300}(?![^/?#])", re.I)
 # Most URLs are already normal, and urlsplit and canonicalize_url are slow.
 _PLAIN_ORIGIN = re.compile(r"https?://([a-z0-9.-]*[a-z0-9])(:(?!80/|443/)[1-9]\d*)?(?=/)", re.A)
 _PLAINLY_NORMAL = re.compile(r"https?://[a-z0-9.-]*[a-z0-9](:(?!80/|443/)\d+)?/[\w./~-]*", re.A)
@@ -101,8 +102,8 @@ def without_credentials(url: str) -> str:
 
 
 def why_unfetchable(url: str) -> str | None:
-    if len(url) <= MAX_URL_LENGTH and (plain := _PLAIN_ORIGIN.match(url)):
-        return _why_origin_unfetchable(plain[0])
+    if len(url) <= MAX_URL_LENGTH and (origin := _SHORT_ORIGIN.match(url)):
+        return _why_origin_unfetchable(origin[0])
     return _why_unfetchable(url)
 
 

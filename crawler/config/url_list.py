@@ -3,25 +3,23 @@
 import csv
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
 from crawler.config.textfile import read_text
 from crawler.config.url_table import Ambiguous, Layout, layout_of, looks_like_url, rows
 from crawler.errors import BadInput
-from crawler.urls import MAX_URL_LENGTH, why_unfetchable, without_credentials
+from crawler.urls import why_unfetchable, without_credentials
 
 MAX_LIST_BYTES = 512 * 2**20
 
-_ORIGIN = re.compile(r"https?://[^/?#]*", re.I)
+_SCHEME = re.compile(r"https?://", re.I)
 _BLOCK_OF_LINES = re.compile(r"(?s:.{1,65536})(?:(?<!\n).*\n?)?")
 _SPACE = re.compile(r"\s")
 _SECOND_URL = re.compile(r"[,;|]https?://")
 _COMMENT = re.compile(r"\s#.*")
 # Copying from a web page or joining files leaves invisible characters at the edges.
 _PADDING = " \t\xa0\u200b\u200e\u200f\ufeff"
-_why_bad_origin = lru_cache(maxsize=65536)(why_unfetchable)
 
 
 class _Lines:
@@ -86,7 +84,7 @@ def _as_url(cell: str) -> str:
     url = cell.strip(_PADDING)
     if url[:1] + url[-1:] in ('""', "''", "<>"):
         url = url[1:-1].strip(_PADDING)
-    if not _ORIGIN.match(url) and looks_like_url(url):
+    if not _SCHEME.match(url) and looks_like_url(url):
         return f"https://{url.removeprefix('//')}"
     return url
 
@@ -98,7 +96,4 @@ def _why_bad(url: str) -> str | None:
         return "it holds a space; write one URL a line, and %20 for a space in it"
     if _SECOND_URL.search(url.partition("?")[0]):
         return "it is several URLs; write one a line"
-    origin = _ORIGIN.match(url)
-    if origin and len(url) <= MAX_URL_LENGTH:
-        return _why_bad_origin(origin[0])
     return why_unfetchable(url)
