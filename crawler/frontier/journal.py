@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from crawler.batching import BatchThread
+from crawler.db.sqlite import WITH_UPDATE_FROM, require_version
 from crawler.errors import BadInput, ServiceUnavailable
 from crawler.frontier.gate_format import load_gate
 from crawler.frontier.interface import LAST, Entry
@@ -71,6 +72,7 @@ def read_note(path: Path, domain: str, name: str) -> bytes | None:
 
 class Journal:
     def __init__(self, path: Path) -> None:
+        require_version(WITH_UPDATE_FROM, "redis_url")
         self._path = path
         path.touch(0o600)
         # Bulk statements differ in length, and a cache of them grows to 100 MB.
@@ -142,13 +144,7 @@ class Journal:
             queues[queue_id].parked[name] = []
         head, entries = head_size(len(queues) or 1), self._of(crawl, "* FROM entries", "id")
         for entry_id, queue_id, key, priority, not_before, payload, shelf in entries:
-            queue = queues[queue_id]
-            if shelf in queue.parked:
-                queue.parked[shelf].append(pack(entry_id, key, priority, payload))
-            elif shelf is not None or not_before:
-                queue.push(pack(entry_id, key, priority, payload), not_before)
-            else:
-                queue.join(entry_id, key, priority, payload, head)
+            queues[queue_id].place((entry_id, key, priority, payload), not_before, shelf, head)
         return list(queues.values())
 
     def seen(self, queue: DomainQueue) -> KeySet:

@@ -238,6 +238,7 @@ class LocalFrontier:
             yield from [(sql.FORGET_SEEN, (queue.id,)), (sql.DROP_SHELVES, (queue.id,))]
             yield self._saved(queue)
         for entry in carried:
+            queue.parked.setdefault(AFTER_SEEDS, [])
             yield self._seen(queue, entry.key)
             yield sql.ADD_SHELF, (queue.id, AFTER_SEEDS)
             yield self._pushed(entry, AFTER_SEEDS)
@@ -262,13 +263,8 @@ class LocalFrontier:
         queue, entry_id = self._queue(entry.domain), next(self._ids)
         not_before = self.now() + entry.wait if entry.wait else 0
         request = (entry_id, entry.key, entry.priority, entry.payload)
-        if shelf:
-            queue.parked.setdefault(shelf, []).append(pack(*request))
-        else:
-            if not_before:
-                queue.push(pack(*request), not_before)
-            else:
-                queue.join(*request, head_size(len(self._queues)))
+        queue.place(request, not_before, shelf, head_size(len(self._queues)))
+        if not shelf:
             self._moved(queue)
         row = (entry_id, queue.id, entry.key, entry.priority, not_before, entry.payload, shelf)
         return sql.ADD_ENTRY, row

@@ -13,6 +13,8 @@ from crawler.frontier.tails import LONGEST_HEAD, MOST_TAILS, Stretch, Tail
 from crawler.politeness.gate import Gate
 
 _HEADS_AT_MOST = 4
+_Request = tuple[int, int, int, bytes]
+"""Its id, key, priority and payload."""
 
 
 @dataclass(slots=True, eq=False)
@@ -85,15 +87,14 @@ class DomainQueue:
             return False
         return not self.ready or self.tails[max(self.tails)].precedes(self.ready[0])
 
-    def join(self, entry_id: int, key: int, priority: int, payload: bytes, head: int) -> None:
-        """For a request that is newer than all the others, and may go at once."""
-        may_open_tail = priority not in self.tails and len(self.tails) < MOST_TAILS
-        if may_open_tail and self._is_far_back(priority, head):
-            self.tails[priority] = Tail(priority, entry_id - 1)
-        if tail := self.tails.get(priority):
-            tail.length += 1
+    def place(self, request: _Request, not_before: float, shelf: str | None, head: int) -> None:
+        """For a request that is newer than all the others. Its shelf may have been cleared."""
+        if shelf in self.parked:
+            self.parked[shelf].append(pack(*request))
+        elif shelf is not None or not_before:  # The journal reads no such request into a tail.
+            self.push(pack(*request), not_before)
         else:
-            self.push(pack(entry_id, key, priority, payload))
+            self._join(*request, head)
 
     def start_refill(self, head: int) -> Stretch | None:
         """What to read now, if anything. A domain that ran dry gets twice as much as last time."""
@@ -126,6 +127,15 @@ class DomainQueue:
         while self.delayed and self.delayed[0][0] <= now:
             heappush(self.ready, heappop(self.delayed)[1])
         return heappop(self.ready)
+
+    def _join(self, entry_id: int, key: int, priority: int, payload: bytes, head: int) -> None:
+        may_open_tail = priority not in self.tails and len(self.tails) < MOST_TAILS
+        if may_open_tail and self._is_far_back(priority, head):
+            self.tails[priority] = Tail(priority, entry_id - 1)
+        if tail := self.tails.get(priority):
+            tail.length += 1
+        else:
+            self.push(pack(entry_id, key, priority, payload))
 
     def _is_far_back(self, priority: int, head: int) -> bool:
         """A request that jumps the queue, as a redirect may, must not wait for the disk."""
