@@ -22,7 +22,7 @@ from crawler.db.connection import open_database
 from crawler.db.models import AssignmentRow, AttemptRow, Base, DomainRow, PageRow, ProxyRow
 from crawler.db.operating_models import DomainStateRow, WorkerRow
 from crawler.db.transactions import writing
-from crawler.monitoring.overview import domain_overviews
+from crawler.monitoring.overview import Survey
 
 NAMES = [f"shop-{n:04}.test" for n in range(5000)]
 BUSY = NAMES[:50]
@@ -98,7 +98,7 @@ def measure(engine: Engine) -> None:
             cpus.append(1000 * (time.process_time() - cpu))
         print(f"{path:32}{median(walls):10.0f}{max(walls):10.0f}{median(cpus):10.0f}")
     started = time.perf_counter()
-    domain_overviews(engine, config, utc_now())
+    Survey(engine, config, utc_now()).overviews()
     print(f"{'every domain, once':32}{1000 * (time.perf_counter() - started):10.0f}")
 
 

@@ -17,7 +17,7 @@ from crawler.monitoring.overdue import Overdue
 from crawler.monitoring.states import Condition, State, condition
 from crawler.urls import host_and_parents
 
-__all__ = ["DomainOverview", "State", "Survey", "Worker", "domain_overviews"]
+__all__ = ["DomainOverview", "State", "Survey", "Worker"]
 
 _RANKS = {state: rank for rank, state in enumerate(State)}
 _UNREGISTERED = Registration()
@@ -91,7 +91,9 @@ class Survey:
         )
         return [name for *_, name in ranked]
 
-    def overviews(self, names: list[str]) -> list[DomainOverview]:
+    def overviews(self, names: list[str] | None = None) -> list[DomainOverview]:
+        """Of every domain, unless some are named."""
+        names = self.names() if names is None else names
         with reading(self._engine) as connection:
             freshness = queries.freshness(connection, names, self._cutoff)
             traffic = queries.traffic(connection, names, self._now)
@@ -126,8 +128,3 @@ class Survey:
             is_pooled=row.is_pooled or proxies.total > 0,
             proxies=proxies,
         )
-
-
-def domain_overviews(engine: Engine, config: Config, now: datetime) -> list[DomainOverview]:
-    survey = Survey(engine, config, now)
-    return survey.overviews(survey.names())

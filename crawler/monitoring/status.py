@@ -27,7 +27,7 @@ class Status:
     @classmethod
     def read(cls, engine: Engine, config: Config, now: datetime) -> Self:
         survey = Survey(engine, config, now)
-        return cls(now, survey.overviews(survey.names()), open_alerts(engine), survey.workers)
+        return cls(now, survey.overviews(), open_alerts(engine), survey.workers)
 
     @property
     def is_ok(self) -> bool:

@@ -8,7 +8,7 @@ from crawler.db.connection import open_database
 from crawler.db.models import AssignmentRow, AttemptRow, DomainRow, PageRow, ProxyRow
 from crawler.db.operating_models import DomainStateRow, WorkerRow
 from crawler.monitoring.alerts.watchdog import Watchdog
-from crawler.monitoring.overview import Survey, domain_overviews
+from crawler.monitoring.overview import Survey
 from crawler.monitoring.status import Status
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
@@ -65,7 +65,7 @@ def test_domains_are_told_apart_and_trouble_comes_first(tables):
     tables.state("g.test", is_halted=True, reason="no proxy")
     config = Config(domains={"new.test": {}})
 
-    rows = domain_overviews(tables.engine, config, NOW)
+    rows = Survey(tables.engine, config, NOW).overviews()
 
     assert [(row.name, row.state, row.reason) for row in rows] == [
         ("g.test", "halted", "no proxy"),
@@ -100,7 +100,7 @@ def test_a_domains_counts(tables):
         standing = {"consecutive_failures": failures, "is_active": failures < 5}
         tables.add(AssignmentRow, domain_id=1, proxy_id=key, **standing)
 
-    (row,) = domain_overviews(tables.engine, Config(), NOW)
+    (row,) = Survey(tables.engine, Config(), NOW).overviews()
 
     assert row.freshness == (4, NOW, 2, 1)
     assert row.traffic == (2, 2, 1, 200, 1)
