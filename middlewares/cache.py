@@ -71,6 +71,7 @@ class CacheMiddleware(RunComponent):
                 *(request.url, response.status, flight.headers, response.body, now),
                 proxy_id=flight.proxy_id,
                 personal=flight.domain in self._domains_with_cookies,
+                content_hash=_known_hash(flight.content, response.body),
             )
             if not flight.cached.personal or self._trusts_cookies(request):
                 entry = _with_reading(flight.cached, flight)
@@ -106,6 +107,10 @@ class CacheMiddleware(RunComponent):
 
 def _key(request: Request) -> str:
     return cache_key(request.url, request.method, request.body)
+
+
+def _known_hash(content: Content | None, body: bytes) -> str | None:
+    return content.hash if content and content.document.body is body else None
 
 
 def _with_reading(entry: Entry, flight: Flight) -> Entry:

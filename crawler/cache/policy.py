@@ -26,13 +26,14 @@ def new_entry(
     *,
     proxy_id: int | None = None,
     personal: bool = False,
+    content_hash: str | None = None,
 ) -> Entry:
     return Entry(
         url=without_credentials(url),
         status=status,
         headers=_storable(headers),
         body=body,
-        content_hash=hash_of(body),
+        content_hash=content_hash or hash_of(body),
         fetch_time=now,
         checked_time=now,
         proxy_id=proxy_id,

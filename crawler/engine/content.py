@@ -17,22 +17,31 @@ class Content:
         """For the cache, once it has been read."""
         self._rules = options.fields
         self._reading: Reading | None = None
-        if cached and cached.reading and cached.body == body:
-            self._recall(cached.reading, cached.content_hash)
+        self._hash: str | None = None
+        if cached and cached.body == body:
+            self._hash = cached.content_hash
+            if cached.reading:
+                self._recall(cached.reading)
+
+    @property
+    def hash(self) -> str:
+        if self._hash is None:
+            self._hash = hash_of(self.document.body)
+        return self._hash
 
     def read(self, url: str) -> Reading:
         if self._reading is None:
             self._reading = Reading.of(self.document, without_credentials(url), self._rules)
-            self.packed_reading = self._reading.packed(self._source(hash_of(self.document.body)))
+            self.packed_reading = self._reading.packed(self._source())
             self.document.drop_tree()
         return self._reading
 
-    def _recall(self, packed: bytes, content_hash: str) -> None:
-        if reading := Reading.unpacked(packed, self._source(content_hash)):
+    def _recall(self, packed: bytes) -> None:
+        if reading := Reading.unpacked(packed, self._source()):
             self._reading, self.packed_reading = reading, packed
             # These are all that challenge recognition needs of an ordinary page.
             self.document.title, self.document.text = reading.title, reading.text
 
-    def _source(self, content_hash: str) -> str:
+    def _source(self) -> str:
         """With the hash, since a middleware may change the body before the cache gets it."""
-        return f"{content_hash} {hash_of_rules(self._rules)} {self.document.content_type!a}"
+        return f"{self.hash} {hash_of_rules(self._rules)} {self.document.content_type!a}"

@@ -2,7 +2,6 @@
 
 from scrapy.http import Response
 
-from crawler.cache.entry import hash_of
 from crawler.engine.content import Content
 from crawler.engine.flight import Flight
 from crawler.engine.page_item import PageItem
@@ -24,8 +23,8 @@ def page_item(flight: Flight, response: Response, reading: Reading) -> PageItem:
     if entry := flight.cached:
         content_hash, fetched, checked = entry.content_hash, entry.fetch_time, entry.checked_time
     else:
-        assert flight.transfer is not None
-        content_hash = hash_of(response.body)
+        assert flight.transfer and flight.content
+        content_hash = flight.content.hash
         fetched = checked = flight.transfer.ended_at
     return PageItem(
         url=without_credentials(response.url),
