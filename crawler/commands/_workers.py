@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -29,6 +30,17 @@ def workers_wanted(opts: argparse.Namespace) -> int:
     if not (written.isdecimal() and len(written) < 9 and 1 <= int(written) <= _MOST):
         raise BadInput(f"--workers {written}: write a number from 1 to {_MOST}")
     return int(written)
+
+
+def stop_with_the_first_process() -> None:
+    """A worker's input is a pipe from it, which closes however it dies."""
+    if _IS_WORKER in os.environ:
+        threading.Thread(target=_stop_at_end_of_input, name="lifeline", daemon=True).start()
+
+
+def _stop_at_end_of_input() -> None:
+    os.read(0, 1)
+    os.kill(os.getpid(), signal.SIGTERM)
 
 
 def run_workers(command: str, count: int, settings: BaseSettings) -> ExitStatus:
@@ -71,7 +83,7 @@ class _Team:
         worker = subprocess.Popen(
             [sys.executable, "-P", "-u", "-m", "scrapy.cmdline", self._command, *sys.argv[1:]],
             env=os.environ | {_IS_WORKER: "1", "PYTHONPATH": os.pathsep.join(sys.path)},
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.PIPE,
             stderr=subprocess.PIPE,
             # Or Ctrl-C would reach it twice, and Scrapy takes the second as "stop at once".
             start_new_session=True,
@@ -97,11 +109,12 @@ class _Team:
 
 
 def _relay(number: int, worker: subprocess.Popen[bytes]) -> None:
-    assert worker.stderr is not None
-    with worker.stderr as lines:
+    assert worker.stderr and worker.stdin
+    with worker.stderr as lines, worker.stdin:
         for line in lines:
             _say(number, line.decode(errors="replace").rstrip("\n"))
-    if (code := worker.wait()) < 0:
+        code = worker.wait()
+    if code < 0:
         _say(number, f"Ended by signal {-code}")
 
 

@@ -11,7 +11,12 @@ from scrapy.crawler import Crawler
 from crawler.command_base import Described, one_line_errors
 from crawler.commands._crawls import Crawls
 from crawler.commands._tuning import tune_for_crawling
-from crawler.commands._workers import add_workers_option, run_workers, workers_wanted
+from crawler.commands._workers import (
+    add_workers_option,
+    run_workers,
+    stop_with_the_first_process,
+    workers_wanted,
+)
 from crawler.engine.keys import CRAWL_NAME
 from crawler.errors import BadInput, ExitStatus
 
@@ -42,6 +47,7 @@ class Command(Described, BaseRunSpiderCommand):
             if (workers := workers_wanted(opts)) > 1:
                 self.exitcode = run_workers(self.name, workers, crawler.settings)
             else:
+                stop_with_the_first_process()
                 self.exitcode = self._crawl(crawler, opts.spargs)
 
     def _check_feeds(self) -> None:

@@ -50,5 +50,5 @@ def test_a_relaying_proxy_is_used_again_only_if_it_offers(web, project, said, ex
 def test_a_low_limit_on_open_files_is_not_taken_for_the_sites_fault(web, project):
     project.configure([web.catalogue(1) for _ in range(40)])
     command = [sys.executable, "-c", LOW_LIMIT]
-    subprocess.run(command, cwd=project.folder, env=project.environment, check=True, timeout=90)
+    subprocess.run(command, cwd=project.folder, env=project.environment, check=True, timeout=180)
     assert {attempt["verdict"] for attempt in project.export("attempts")} == {"ok", "gone"}

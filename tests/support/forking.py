@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 import sys
 
 from tests.support.programs import ROOT
@@ -48,6 +49,7 @@ class ForkedCommand:
 def _run(arguments, folder, environment, stdout, stderr):
     from crawler.cli import main
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)

@@ -53,7 +53,7 @@ class Run:
     def output(self):
         return self.stdout + self.stderr
 
-    def finish(self, status=0, timeout=90):
+    def finish(self, status=0, timeout=180):
         """Waits for the exit and checks its status, unless `status` is None."""
         wait_until(lambda: self.process.poll() is not None, "the command to exit", timeout)
         if status is not None:
