@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from crawler.config.schema import Config
 from crawler.config.textfile import read_text
+from crawler.config.values import with_home
 from crawler.errors import BadInput
 
 CONFIG_NAME = "treadlight.yaml"
@@ -26,7 +27,10 @@ _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 def load_config(named: str | Path | None = None) -> Config:
     """The file named here or in the environment, else the working folder's, else the defaults."""
     named = named or os.environ.get(CONFIG_SETTING)
-    path = Path(named or CONFIG_NAME).expanduser()
+    try:
+        path = with_home(named or CONFIG_NAME)
+    except ValueError as error:
+        raise BadInput(f"{CONFIG_SETTING}: {error}") from None
     if not named and not path.exists():
         if path.with_suffix(".yml").exists():
             raise BadInput(f"found {path.with_suffix('.yml')}; rename it to {CONFIG_NAME}")

@@ -35,7 +35,7 @@ from crawler.config.values import (
     one_or_many,
     parse_duration,
 )
-from crawler.urls import domain_name, host_and_parents, host_of
+from crawler.urls import domain_name, host_and_parents, host_of, without_credentials
 
 DEFAULT_USER_AGENT = f"treadlight/{__version__}"
 _YES_NO = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -262,6 +262,7 @@ def _by_normal_name(domains: dict[str, DomainOptions]) -> dict[str, DomainOption
             raise key_error(f"{name} is listed twice", "domains", written)
         for url in (*options.first_urls, *(options.sitemap or ())):
             if name not in host_and_parents(domain_name(host_of(url))):
-                raise key_error(f"its URL {url} is on another domain", "domains", written)
+                problem = f"its URL {without_credentials(url)} is on another domain"
+                raise key_error(problem, "domains", written)
         named[name] = options
     return named

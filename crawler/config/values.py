@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
-from crawler.urls import why_unfetchable
+from crawler.urls import why_unfetchable, without_credentials
 
 _SECONDS_IN = {"ms": 0.001, "": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _DURATION = re.compile(r"(\d+\.?\d*(?:e-?\d+)?|\.\d+)\s*(ms|[smhd]?)")
@@ -25,14 +25,24 @@ def parse_duration(value: object) -> float:
     return seconds
 
 
+def with_home(path: str | Path) -> Path:
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:
+        raise ValueError(f"{path} names no user's home folder; write ~/ for your own") from None
+
+
 def _from_config_folder(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path.cwd())
-    return folder / path.expanduser()
+    return folder / with_home(path)
 
 
 def _existing_file(path: Path) -> Path:
-    if not path.is_file():
-        raise ValueError(f"there is no file {path}")
+    try:
+        if not path.is_file():
+            raise ValueError(f"there is no file {path}")
+    except OSError as error:
+        raise ValueError(f"cannot read {path}: {error.strerror}") from None
     return path
 
 
@@ -48,7 +58,7 @@ def _fetchable(url: str) -> str:
     if re.search(r"\shttps?://", url):
         raise ValueError("holds several URLs; write them as a list: [first, second]")
     if reason := why_unfetchable(url.strip()):
-        raise ValueError(f"{url[:200]!r} cannot be fetched: {reason}")
+        raise ValueError(f"{without_credentials(url)[:200]!r} cannot be fetched: {reason}")
     return url.strip()
 
 
@@ -61,7 +71,7 @@ def _header_value(text: str) -> str:
 def _compiled(pattern: object) -> object:
     try:
         return re.compile(pattern) if isinstance(pattern, str) else pattern
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
 
 

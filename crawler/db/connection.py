@@ -2,12 +2,12 @@
 
 import json
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Engine, create_engine, make_url, select
 from sqlalchemy.exc import ArgumentError
 
+from crawler.config.values import with_home
 from crawler.db import sqlite
 from crawler.db.migrations import bring_up_to_date
 from crawler.db.models import InstallationRow
@@ -71,7 +71,7 @@ def _sqlite_engine(url: URL) -> Engine:
     if url.host or not url.database or url.database == ":memory:":
         raise BadInput("database_url must name a file, like sqlite:///path/to/file.db")
     sqlite.require_version(sqlite.WITH_RETURNING, "database_url to Postgres")
-    path = Path(url.database).expanduser().absolute()
+    path = with_home(url.database).absolute()
     sqlite.create_private_file(path)
     engine = create_engine(
         url.set(database=str(path)),

@@ -66,6 +66,10 @@ def test_the_starter_file_is_valid_with_every_example_switched_on(load):
         ("domains:\n  a.test:\n    start_urls:\n    - ftp://a.test", ":4: .*cannot be fetched"),
         ("domains:\n  a.test: {start_urls: [http://b.test]}", "on another domain"),
         ("domains:\n  a.test: {deny: ['*.pdf']}", "not a regular expression"),
+        ("domains:\n  a.test: {deny: 'a{99999999999}'}", "not a regular expression"),
+        ("domains:\n  a.test: {base_url: 'http://me:pw@b.test'}", "its URL http://b.test is"),
+        ("state_dir: ~no-such-user/state", ":1: state_dir: .*write ~/ for your own"),
+        (f"fetcher: {{ca_file: {'x' * 300}}}", "cannot read .*too long"),
         ('fetcher: {user_agent: "a\\nX-Evil: 1"}', "one line of ASCII"),
     ],
 )
