@@ -1,7 +1,11 @@
 import argparse
+import logging
+from contextlib import closing
 
 from crawler.command_base import BaseCommand
-from crawler.errors import ExitStatus
+from crawler.errors import ExitStatus, TreadlightError
+
+logger = logging.getLogger(__name__)
 
 
 class Command(BaseCommand):
@@ -24,4 +28,17 @@ class Command(BaseCommand):
         status = Status.read(self.database, self.config, utc_now())
         print(status.as_json() if opts.json else "\n".join(status.lines()), flush=True)
         watchdog.deliver()
+        if self.config.uses_redis:
+            self._warn_if_redis_is_away()
         return ExitStatus.WORK_LEFT if opts.check and not status.is_ok else ExitStatus.DONE
+
+    def _warn_if_redis_is_away(self) -> None:
+        """No failure: the workers may reach a Redis that this machine does not."""
+        from crawler.engine.frontiers import redis_server
+
+        assert self.settings is not None
+        try:
+            with closing(redis_server(self.config, self.settings)) as server:
+                server.inspect()
+        except TreadlightError as error:
+            logger.warning("No worker can crawl without Redis: %s", error)

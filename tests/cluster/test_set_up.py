@@ -39,3 +39,10 @@ def test_a_redis_that_may_lose_work_is_warned_of(web, cluster):
     cluster.configure([web.catalogue(1)])
     output = cluster.start().finish().output
     assert "appendonly yes" in output and "maxmemory-policy noeviction" in output
+
+
+def test_status_warns_when_redis_is_away(web, cluster):
+    cluster.configure([web.catalogue(1)])
+    assert "Redis" not in cluster.project.run("status").output
+    cluster.redis.stop()
+    assert "cannot reach Redis" in cluster.project.run("status", "--json").stderr
