@@ -10,6 +10,7 @@ from benchmarks.speed import table
 from benchmarks.speed.contenders import treadlight
 from benchmarks.speed.options import Options
 from benchmarks.speed.process import crawling
+from benchmarks.speed.shops import SHAPES
 from benchmarks.speed.web import serving
 
 _DELAY = 1
@@ -27,14 +28,20 @@ class Paced:
 
 
 def saturation(options: Options) -> None:
-    runs = [_paced(options.paced_shops, options) for _ in range(options.runs)]
-    shares, work = [run.percent for run in runs], f"{options.paced_shops} shops at one a second"
+    for shape in reversed(SHAPES):
+        _saturation(shape, options)
+
+
+def _saturation(shape: str, options: Options) -> None:
+    runs = [_paced(options.paced_shops, shape, options) for _ in range(options.runs)]
+    shares = [run.percent for run in runs]
+    work = f"{options.paced_shops} shops at one {shape} page a second"
     figure = table.spread(shares, "% of the permitted rate", 1)
     table.line(work, figure, f"at least {_ENOUGH}%", holds := median(shares) >= _ENOUGH)
     held, failed = (options.paced_shops, 0) if holds else (0, options.paced_shops)
     for _ in range(options.search_steps):
         shops = (held + failed + 1) // 2 if failed else 2 * held
-        runs.append(_paced(shops, options))
+        runs.append(_paced(shops, shape, options))
         held, failed = (shops, failed) if runs[-1].percent >= _ENOUGH else (held, shops)
     bound = f"not {failed}" if failed else "no more were tried"
     table.line(f"Most shops held at {_ENOUGH}%", f"{held}; {bound}")
@@ -60,8 +67,8 @@ def idle(options: Options) -> None:
     table.line("Idle under watch", figure, "under 1%", median(shares) < 1)
 
 
-def _paced(shops: int, options: Options) -> Paced:
-    with serving(shops, options.pages) as web, treadlight(web, _PACE) as ours:
+def _paced(shops: int, shape: str, options: Options) -> Paced:
+    with serving(shops, options.pages, shape=shape) as web, treadlight(web, _PACE) as ours:
         with crawling(ours.command(), ours.folder, web) as process:
             start = time.time() + _WARM_UP
             if process.exits_within(_WARM_UP + options.seconds):

@@ -18,7 +18,7 @@ from urllib.parse import urlsplit
 
 import uvloop
 
-from benchmarks.speed.shops import product_page
+from benchmarks.speed.shops import SHAPES, USUAL_SHAPE, Shape, product_page
 
 PROXY_HOST = "127.0.0.1"
 CHANGING_ONE_IN = 20
@@ -36,6 +36,7 @@ class Sites:
     """
 
     pages: int
+    shape: Shape
     folder: Path | None
     version: int = 0
     times: dict[str, list[float]] = field(default_factory=dict)
@@ -61,7 +62,7 @@ class Sites:
         version = 0 if int(tail) % CHANGING_ONE_IN else self.version
         if etag == f'"{version}"':
             return _NOT_MODIFIED
-        return _product_reply(int(tail), self.pages, version)
+        return _product_reply(int(tail), self.pages, version, self.shape)
 
     def _file(self, folder: Path, path: str, etag: str | None) -> bytes:
         version = 0 if zlib.crc32(path.encode()) % CHANGING_ONE_IN else self.version
@@ -69,8 +70,8 @@ class Sites:
 
 
 @cache
-def _product_reply(number: int, pages: int, version: int) -> bytes:
-    body = product_page(number, pages, version)
+def _product_reply(number: int, pages: int, version: int, shape: Shape) -> bytes:
+    body = product_page(number, pages, version, shape)
     return _reply(200, body, "text/html; charset=utf-8", f'ETag: "{version}"\r\n')
 
 
@@ -121,11 +122,13 @@ def main() -> None:
     parser.add_argument("--port", type=int, required=True)
     parser.add_argument("--shops", type=int, default=50)
     parser.add_argument("--pages", type=int, default=400, help="per shop, from /p/0")
+    parser.add_argument("--shape", choices=SHAPES, default=USUAL_SHAPE)
     parser.add_argument("--folder", type=Path, help="serve these files instead of products")
     options = parser.parse_args()
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # Each shop has a socket.
-    uvloop.run(_serve(Sites(options.pages, options.folder), options.shops, options.port))
+    sites = Sites(options.pages, SHAPES[options.shape], options.folder)
+    uvloop.run(_serve(sites, options.shops, options.port))
 
 
 if __name__ == "__main__":

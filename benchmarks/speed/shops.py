@@ -1,9 +1,17 @@
-"""Generated shop pages: 39 KB with 120 links, and one product in JSON-LD."""
+"""Generated shop pages, each with one product in JSON-LD."""
 
 import json
+from typing import NamedTuple
 
-PAGE_BYTES = 39_000
-MENU_LINKS, OWN_LINKS = 100, 20
+
+class Shape(NamedTuple):
+    size: int
+    menu_links: int
+    own_links: int
+
+
+SHAPES = {"39 KB": Shape(39_000, 100, 20), "1 KB": Shape(1_200, 2, 4)}
+USUAL_SHAPE = "39 KB"
 
 _ROW = (
     '<div class="row"><h3>Care and use</h3><p>The <b>{name}</b> is made of brushed steel and '
@@ -12,14 +20,14 @@ _ROW = (
 )
 
 
-def product_page(number: int, pages: int, version: int = 0) -> bytes:
+def product_page(number: int, pages: int, version: int, shape: Shape) -> bytes:
     """The menu is the same on every page. The other links make a tree that reaches them all."""
     name, price = f"Teapot {number}", f"{10 + number + version}.90"
     offer = {"@type": "Offer", "price": price, "priceCurrency": "EUR", "availability": "InStock"}
     product = {"@context": "https://schema.org", "@type": "Product", "name": name}
     product_json = json.dumps(product | {"sku": f"T{number}", "offers": offer})
-    first_own = number * OWN_LINKS + 1
-    linked = [*range(MENU_LINKS), *range(first_own, first_own + OWN_LINKS)]
+    first_own = number * shape.own_links + 1
+    linked = [*range(shape.menu_links), *range(first_own, first_own + shape.own_links)]
     links = "".join(f'<li><a href="/p/{n % pages}">Teapot {n % pages}</a></li>' for n in linked)
     head = (
         f'<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{name}</title>'
@@ -27,4 +35,4 @@ def product_page(number: int, pages: int, version: int = 0) -> bytes:
         f"<body><nav><ul>{links}</ul></nav><main><h1>{name}</h1><p>EUR {price}</p>"
     )
     row = _ROW.format(name=name)
-    return f"{head}{row * ((PAGE_BYTES - len(head)) // len(row))}</main></body></html>".encode()
+    return f"{head}{row * ((shape.size - len(head)) // len(row))}</main></body></html>".encode()

@@ -11,6 +11,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 from benchmarks.speed.server import PROXY_HOST, shop_host
+from benchmarks.speed.shops import USUAL_SHAPE
 
 ROOT = Path(__file__).parents[2]
 
@@ -45,10 +46,18 @@ class Web:
 
 
 @contextmanager
-def serving(shops: int, pages: int = 0, folder: Path | None = None) -> Iterator[Web]:
+def serving(
+    shops: int, pages: int = 0, folder: Path | None = None, shape: str = USUAL_SHAPE
+) -> Iterator[Web]:
     with socket.create_server((PROXY_HOST, 0)) as probe:
         port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "benchmarks.speed.server", f"--port={port}"]
+    command = [
+        sys.executable,
+        "-m",
+        "benchmarks.speed.server",
+        f"--port={port}",
+        f"--shape={shape}",
+    ]
     command += [f"--shops={shops}", f"--folder={folder}" if folder else f"--pages={pages}"]
     with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE) as server:
         try:
