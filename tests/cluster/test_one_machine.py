@@ -11,7 +11,7 @@ def test_workers_share_a_crawl_and_stop_together(web, cluster):
     cluster.configure([site])
     team = cluster.start("crawl", "site", "--workers", "2", "-a", "watch=1", "-L", "INFO")
     try:
-        team.wait_until(lambda: team.stderr.count("Crawled 0 pages") == 2, "both to start")
+        team.wait_until(lambda: team.stderr.count("Crawled 0 pages") >= 2, "both to start")
         team.wait_until(lambda: len(site.visits) >= 7, "the pages")
     finally:
         team.process.send_signal(signal.SIGINT)
@@ -24,7 +24,7 @@ def test_workers_share_a_crawl_and_stop_together(web, cluster):
 def test_workers_do_not_outlive_the_process_that_started_them(web, cluster):
     cluster.configure([web.catalogue(1)])
     team = cluster.start("crawl", "site", "--workers", "2", "-a", "watch=1", "-L", "INFO")
-    team.wait_until(lambda: team.stderr.count("Crawled 0 pages") == 2, "both to start")
+    team.wait_until(lambda: team.stderr.count("Crawled 0 pages") >= 2, "both to start")
     with Redis.from_url(cluster.redis.url) as client:
         assert client.zcard("treadlight:workers") == 2
         team.kill()

@@ -1,22 +1,29 @@
+import threading
 import time
+from contextlib import contextmanager
 
-from tests.cluster.watching import await_workers, stored_paths
+from tests.cluster.watching import await_workers, once, stored_paths
 
 DELAY = 0.05
 
 
+@contextmanager
 def under_way(cluster, site, workers=1, **top_level):
+    """However slow the machine, the crawl cannot end before the block does."""
+    struck, last = threading.Event(), list(site.pages)[-1]
+    site.pages[last] = once(struck, site.pages[last])
     cluster.configure([site], {"request_delay": DELAY}, **top_level)
     started = [cluster.start() for _ in range(workers)]
     await_workers(cluster, workers)
     started[0].wait_until(lambda: "/3" in site.paths, "the crawl to be under way")
-    return started
+    yield started
+    struck.set()
 
 
 def test_while_redis_is_away_nothing_is_sent_and_that_is_said_once(web, cluster):
     site = web.catalogue(25)
-    (worker,) = under_way(cluster, site)
-    cluster.redis.stop()
+    with under_way(cluster, site) as (worker,):
+        cluster.redis.stop()
     worker.wait_until(lambda: "is away" in worker.stderr, "a warning")
     sent = len(site.visits)
     time.sleep(1)
@@ -31,8 +38,8 @@ def test_while_redis_is_away_nothing_is_sent_and_that_is_said_once(web, cluster)
 
 
 def test_past_max_wait_a_worker_exits_and_says_why(web, cluster):
-    (worker,) = under_way(cluster, web.catalogue(100), max_wait=1)
-    cluster.redis.stop()
+    with under_way(cluster, web.catalogue(100), max_wait=1) as (worker,):
+        cluster.redis.stop()
     output = worker.finish(status=1).stderr
     assert f"gave up waiting for Redis at 127.0.0.1:{cluster.redis.port}" in output
     assert "Traceback" not in output
@@ -40,8 +47,8 @@ def test_past_max_wait_a_worker_exits_and_says_why(web, cluster):
 
 def test_when_redis_comes_back_empty_the_pass_is_rebuilt(web, cluster):
     site = web.catalogue(30)
-    workers = under_way(cluster, site, workers=2)
-    cluster.redis.restart_empty()
+    with under_way(cluster, site, workers=2) as workers:
+        cluster.redis.restart_empty()
 
     output = "".join(worker.finish().stderr for worker in workers)
 

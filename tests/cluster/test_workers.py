@@ -1,13 +1,14 @@
 """Workers come and go."""
 
 import signal
+import threading
 from itertools import count
 
 from redis import Redis
 
-from tests.cluster.watching import SAMPLES, await_workers, senders, stored_paths
+from tests.cluster.watching import SAMPLES, await_workers, once, senders, stored_paths
 from tests.support.loopback import wait_until
-from tests.support.replies import in_turn, page, slow
+from tests.support.replies import in_turn, page, robots, slow
 
 
 def test_sigterm_finishes_what_is_in_flight_and_leaves_the_rest(web, cluster):
@@ -61,14 +62,18 @@ def test_a_login_stays_on_one_worker_and_starts_again_when_that_dies(web, cluste
     def log_in(visit):
         return page(links=orders, headers={"Set-Cookie": f"session={next(sessions)}"})
 
-    site = web.site({"/login": log_in}, fallback=page())
-    cluster.configure({site: {"sticky": True}}, {"request_delay": 0.08}, lease_timeout=1)
+    joined, killed = threading.Event(), threading.Event()
+    held = {"/robots.txt": once(joined, robots()), orders[-1]: once(killed, page())}
+    site = web.site({"/login": log_in, **held}, fallback=page())
+    cluster.configure({site: {"sticky": True}}, {"request_delay": 0.08}, lease_timeout=3)
     command = ("runspider", SAMPLES / "member.py", "-a", f"shop={site.origin}")
     workers = {worker.name: worker for worker in (cluster.start(*command) for _ in range(2))}
     await_workers(cluster, 2)
+    joined.set()
     wait_until(lambda: orders[8] in site.paths, "some orders")
     owner = workers.pop(*senders(site.visits_to("/login")))
     owner.kill()
+    killed.set()
 
     (heir,) = workers.values()
     heir.finish()

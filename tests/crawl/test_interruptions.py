@@ -17,6 +17,7 @@ def test_a_killed_crawl_resumes_and_loses_nothing(web, project, database_url):
     project.configure([site], {"request_delay": 0.05, "cache_ttl": 0}, database_url=database_url)
     first = project.start("crawl", "site")
     first.wait_until(lambda: "/10" in site.paths, "a request to be in flight")
+    first.wait_until(lambda: len(project.export("pages")) == 10, "the earlier pages to be stored")
     first.kill()
 
     outcome = Outcome(project, project.crawl())

@@ -65,7 +65,7 @@ def test_a_site_that_fails_burns_no_proxy_and_a_hanging_proxy_loses_no_page(
     failing = web.catalogue(4, {"/1": Reply(502), "/2": HANG, "/3": HANG_UP})
     healthy, hanging = web.catalogue(14), web.broken_proxy("hangs")
     working = [tinyproxy().url, tinyproxy().url]
-    project.configure({failing: {"max_retries": 1}, healthy: {}}, {"timeout": 0.5})
+    project.configure({failing: {"max_retries": 1}, healthy: {}}, {"timeout": 1})
     project.import_proxies(working, failing)
     project.import_proxies([hanging.origin, working[0]], healthy)
     output = project.crawl(status=3).output

@@ -95,12 +95,12 @@ async def test_a_retry_waits_without_blocking_and_is_no_duplicate(open_frontier)
     frontier = await open_frontier()
     add(frontier, "a", "b")
     lease, failed_at = await lease_one(frontier), frontier.now()
-    frontier.requeue(lease, entry("a", priority=FIRST, wait=0.5))
+    frontier.requeue(lease, entry("a", priority=FIRST, wait=1.5))
     names = await drain(frontier)
     while "a" not in names:
         await asyncio.sleep((await frontier.take(0)).wait)
         names += await drain(frontier)
-    assert frontier.now() >= failed_at + 0.45
+    assert frontier.now() >= failed_at + 1.45
     assert names == ["b", "a"]
     await frontier.close()
 

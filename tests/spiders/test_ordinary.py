@@ -154,13 +154,13 @@ def test_ctrl_c_stores_no_item_without_its_files(web, project):
 
 
 def test_a_page_whose_file_was_not_to_be_had_is_asked_for_again_by_the_resumed_pass(web, project):
-    files = web.site(fallback=rate_limited(3))
+    files = web.site(fallback=rate_limited(5))
     books = {"/urgent": page("Urgent", [files.url("/a.pdf")]), "/odes": page("Odes")}
     shop, elsewhere = bookshop(web, books), web.site(fallback=content("{}", "application/json"))
-    shop.pages["/clock"] = in_turn(rate_limited(3), page())  # Leaves the pass unfinished.
+    shop.pages["/clock"] = in_turn(rate_limited(5), page())  # Leaves the pass unfinished.
     anywhere = project.write("shop.py", BOOKSHOP.read_text().replace("self.allowed_domains", "_"))
     arguments = ("runspider", anywhere, *command(shop, elsewhere)[2:])
-    project.configure([shop, files], max_wait=2)
+    project.configure([shop, files], max_wait=1)
     project.run(*arguments, status=3)
 
     files.fallback = content("%PDF", "application/pdf")
