@@ -4,6 +4,7 @@ import base64
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import quote
 
 import requests
@@ -48,6 +49,10 @@ class _ProxyAdapter(HTTPAdapter):
 
 
 class _RelayAdapter(_ProxyAdapter):
+    def cert_verify(self, conn: Any, url: str, verify: Any, cert: Any) -> None:
+        """requests goes by the page's scheme, and would send the login to an unchecked proxy."""
+        super().cert_verify(conn, f"{conn.scheme}:", verify, cert)
+
     def build_response(
         self, req: requests.PreparedRequest, resp: HTTPResponse
     ) -> requests.Response:

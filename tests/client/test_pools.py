@@ -3,6 +3,7 @@ import multiprocessing
 import traceback
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import nullcontext
 
 import pytest
 from sqlalchemy import select, update
@@ -156,6 +157,17 @@ def test_a_relaying_proxy_is_used_again_only_if_it_offers(
     fetcher = fetcher_for(site, database_url=own_database)
     assert [fetcher.fetch("/"), fetcher.fetch("/1")] == [large, "small"]
     assert len({visit.peer_port for visit in proxy.visits}) == expected
+
+
+@pytest.mark.parametrize("is_trusted", [True, False])
+def test_a_tls_proxy_is_checked_for_plain_pages_too(web, fetcher_for, own_database, is_trusted):
+    site, proxy = web.site(), web.site(fallback=content("ok"), tls=True, host="127.0.0.1")
+    store(own_database, [parse_url(proxy.origin)], site.host)
+    ca_file = web.ca_file if is_trusted else None
+    fetcher = fetcher_for(site, database_url=own_database, ca_file=ca_file)
+    with nullcontext() if is_trusted else pytest.raises(FetchError):
+        assert fetcher.fetch("/") == "ok"
+    assert bool(proxy.visits) == is_trusted
 
 
 def test_pools_are_not_used_unless_named(web, fetcher_for, own_database):
