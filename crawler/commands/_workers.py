@@ -8,7 +8,9 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
+from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
 from crawler.errors import BadInput, ExitStatus
@@ -32,15 +34,25 @@ def workers_wanted(opts: argparse.Namespace) -> int:
     return int(written)
 
 
-def stop_with_the_first_process() -> None:
+def stop_with_the_first_process(crawler: Crawler) -> None:
     """A worker's input is a pipe from it, which closes however it dies."""
     if _IS_WORKER in os.environ:
-        threading.Thread(target=_stop_at_end_of_input, name="lifeline", daemon=True).start()
+        lifeline = os.dup(0)
+        _to_nothing(0)  # Or a spider's own subprocess could wait on it.
+        threading.Thread(target=_stop_when_cut, args=(lifeline, crawler), daemon=True).start()
 
 
-def _stop_at_end_of_input() -> None:
-    os.read(0, 1)
-    os.kill(os.getpid(), signal.SIGTERM)
+def _stop_when_cut(lifeline: int, crawler: Crawler) -> None:
+    os.read(lifeline, 1)
+    _to_nothing(2)  # Its reader is gone too, and a failed print would cut the shutdown short.
+    is_stopping = crawler.spider is not None and not crawler.crawling
+    if not is_stopping:  # A second signal means "stop at once".
+        os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _to_nothing(descriptor: int) -> None:
+    with Path(os.devnull).open("r+b") as nothing:
+        os.dup2(nothing.fileno(), descriptor)
 
 
 def run_workers(command: str, count: int, settings: BaseSettings) -> ExitStatus:

@@ -47,7 +47,7 @@ class Command(Described, BaseRunSpiderCommand):
             if (workers := workers_wanted(opts)) > 1:
                 self.exitcode = run_workers(self.name, workers, crawler.settings)
             else:
-                stop_with_the_first_process()
+                stop_with_the_first_process(crawler)
                 self.exitcode = self._crawl(crawler, opts.spargs)
 
     def _check_feeds(self) -> None:

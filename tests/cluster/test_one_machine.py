@@ -1,9 +1,24 @@
 import signal
+import threading
 
-from redis import Redis
+import pytest
 
-from tests.cluster.watching import SAMPLES
+from tests.cluster.watching import SAMPLES, once, stored_paths
 from tests.support.loopback import wait_until
+from tests.support.replies import page, slow
+
+FAREWELL = """
+from scrapy import signals
+
+class Farewell:
+    @classmethod
+    def from_crawler(cls, crawler):
+        crawler.signals.connect(cls.say, signals.engine_stopped)
+        return cls()
+
+    def say():
+        print("stopped", flush=True)
+"""
 
 
 def test_workers_share_a_crawl_and_stop_together(web, cluster):
@@ -21,14 +36,23 @@ def test_workers_share_a_crawl_and_stop_together(web, cluster):
     assert len(site.paths) == len(set(site.paths)) == 7
 
 
-def test_workers_do_not_outlive_the_process_that_started_them(web, cluster):
-    cluster.configure([web.catalogue(1)])
-    team = cluster.start("crawl", "site", "--workers", "2", "-a", "watch=1", "-L", "INFO")
+@pytest.mark.parametrize("warned", [False, True], ids=["killed", "told_to_stop_then_killed"])
+def test_workers_stop_cleanly_when_the_first_process_is_killed(web, cluster, warned):
+    killed = threading.Event()
+    site = web.catalogue(1, {"/1": once(killed, slow(page(), 0.5))})
+    cluster.configure([site])
+    cluster.project.write("farewell.py", FAREWELL)
+    watch = ("crawl", "site", "-a", "watch=1", "-s", 'EXTENSIONS={"farewell.Farewell": 0}')
+    team = cluster.start(*watch, "--workers", "2", "-L", "INFO")
     team.wait_until(lambda: team.stderr.count("Crawled 0 pages") >= 2, "both to start")
-    with Redis.from_url(cluster.redis.url) as client:
-        assert client.zcard("treadlight:workers") == 2
-        team.kill()
-        wait_until(lambda: not client.exists("treadlight:workers"), "both to leave")
+    team.wait_until(lambda: "/1" in site.paths, "a request to be in flight")
+    if warned:
+        team.process.send_signal(signal.SIGTERM)
+        team.wait_until(lambda: team.stderr.count("Closing spider") == 2, "both to hear it")
+    team.kill()
+    killed.set()
+    wait_until(lambda: team.stdout.count("stopped") == 2, "both to stop")
+    assert stored_paths(cluster, site) == ["/", "/1"]
 
 
 def test_a_spider_in_a_file_can_have_workers_too(web, cluster):
