@@ -20,7 +20,7 @@ CONFIG_SETTING = "TREADLIGHT_CONFIG"
 MAX_CONFIG_BYTES = 32 * 2**20
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
-_RELATIVE_SQLITE = re.compile(r"sqlite:///(?!/)")
+_RELATIVE_SQLITE = re.compile(r"sqlite:///(?![/~])")
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 

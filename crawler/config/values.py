@@ -33,6 +33,8 @@ def with_home(path: str | Path) -> Path:
 
 
 def _from_config_folder(path: Path, info: ValidationInfo) -> Path:
+    if "\0" in str(path):
+        raise ValueError("holds a NUL; write a path with backslashes in single quotes")
     folder: Path = (info.context or {}).get("folder", Path.cwd())
     return folder / with_home(path)
 

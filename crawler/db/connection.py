@@ -71,7 +71,10 @@ def _sqlite_engine(url: URL) -> Engine:
     if url.host or not url.database or url.database == ":memory:":
         raise BadInput("database_url must name a file, like sqlite:///path/to/file.db")
     sqlite.require_version(sqlite.WITH_RETURNING, "database_url to Postgres")
-    path = with_home(url.database).absolute()
+    try:
+        path = with_home(url.database).absolute()
+    except ValueError as error:
+        raise BadInput(f"database_url: {error}") from None
     sqlite.create_private_file(path)
     engine = create_engine(
         url.set(database=str(path)),

@@ -26,9 +26,9 @@ def require_version(oldest: tuple[int, int], key_that_avoids_it: str) -> None:
 
 def create_private_file(path: Path) -> None:
     """It holds proxy passwords. SQLite gives its side files the same mode."""
-    if path.is_dir():
-        raise BadInput(f"{path} is a folder: database_url must name a SQLite file")
     try:
+        if path.is_dir():
+            raise BadInput(f"{path} is a folder: database_url must name a SQLite file")
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Never open an existing file: closing it would drop this process's SQLite locks.
         with suppress(FileExistsError):

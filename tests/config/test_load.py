@@ -5,6 +5,7 @@ import pytest
 
 from crawler.config.domains import Domains
 from crawler.config.load import load_config
+from crawler.db.connection import open_database
 from crawler.errors import BadInput
 
 
@@ -68,6 +69,7 @@ def test_the_starter_file_is_valid_with_every_example_switched_on(load):
         ("domains:\n  a.test: {deny: ['*.pdf']}", "not a regular expression"),
         ("domains:\n  a.test: {deny: 'a{99999999999}'}", "not a regular expression"),
         ("domains:\n  a.test: {base_url: 'http://me:pw@b.test'}", "its URL http://b.test is"),
+        ('state_dir: "data\\01"', "state_dir: holds a NUL"),
         ("state_dir: ~no-such-user/state", ":1: state_dir: .*write ~/ for your own"),
         (f"fetcher: {{ca_file: {'x' * 300}}}", "cannot read .*too long"),
         ('fetcher: {user_agent: "a\\nX-Evil: 1"}', "one line of ASCII"),
@@ -76,6 +78,12 @@ def test_the_starter_file_is_valid_with_every_example_switched_on(load):
 def test_a_mistake_is_named_with_its_line(load, text, message):
     with pytest.raises(BadInput, match=message):
         load(text)
+
+
+def test_a_database_in_the_home_folder_is_not_under_the_configs(load, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    open_database(load("database_url: sqlite:///~/a.db").database).dispose()
+    assert (tmp_path / "home" / "a.db").exists()
 
 
 @pytest.mark.parametrize(

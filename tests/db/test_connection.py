@@ -35,6 +35,11 @@ def test_an_old_sqlite_is_refused_before_anything_is_made(tmp_path, monkeypatch)
     assert not list(tmp_path.iterdir())
 
 
+def test_a_path_that_cannot_be_is_named(tmp_path):
+    assert "home folder" in refusal("sqlite:///~no-such-user/a.db", BadInput)
+    assert "too long" in refusal(f"sqlite:///{tmp_path}/{'x' * 300}/a.db", ServiceUnavailable)
+
+
 def test_sqlite_is_private_and_durable(opened, tmp_path):
     folder = tmp_path / "state"
     with reading(opened(f"sqlite:///{folder}/a.db")) as connection:
