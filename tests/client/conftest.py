@@ -43,9 +43,9 @@ def fetcher_for(close_later, caplog):
 
 @pytest.fixture
 def sleeps(monkeypatch):
-    """What the Fetcher would have slept. Its clock moves on by as much."""
-    slept = []
-    clock = SimpleNamespace(sleep=slept.append, monotonic=lambda: time.monotonic() + sum(slept))
+    """What the Fetcher would have slept. Its clock moves on by as much, and no more."""
+    slept, start = [], time.monotonic()
+    clock = SimpleNamespace(sleep=slept.append, monotonic=lambda: start + sum(slept))
     monkeypatch.setattr("crawler.client.pacing.time", clock)
     monkeypatch.setattr(
         "crawler.client.visits.time", SimpleNamespace(sleep=lambda s: s and slept.append(s))

@@ -14,6 +14,7 @@ from crawler.client import Fetcher, FetchError, HaltError
 from crawler.client.transport import Transport
 from crawler.config.schema import Fetching
 from crawler.errors import BadInput
+from tests.support.loopback import wait_until
 from tests.support.replies import (
     HANG,
     HANG_UP,
@@ -153,6 +154,7 @@ def test_timeouts_are_retried_after_1_2_and_4_seconds(web, sleeps):
     with Fetcher(config) as fetcher, pytest.raises(FetchError, match="timed out") as raised:
         fetcher.fetch("/")
     assert not isinstance(raised.value, HaltError)
+    wait_until(lambda: len(site.page_paths) >= 4, "the site to note the last try")
     assert sleeps[-3:] == [1, 2, 4] and len(site.page_paths) == 4
 
 

@@ -8,7 +8,7 @@ from crawler.db.records import ProxyUseRecord
 from crawler.db.transactions import reading, writing
 from crawler.db.writer import Writer
 from crawler.errors import ServiceUnavailable
-from tests.db.samples import NOON, attempt, column, items, page, pool, rows
+from tests.db.samples import NOON, attempt, column, items, page, pool, rows, run_sql
 from tests.support.loopback import wait_until
 
 
@@ -110,6 +110,9 @@ def test_a_deadlock_is_retried_quietly(postgres_engine, caplog):
         with reading(engine) as connection:
             return connection.scalar(text("SELECT count(*) FROM pg_locks WHERE NOT granted"))
 
+    # Postgres looks for a deadlock only once, so the circle must be closed by then.
+    run_sql(engine, f"ALTER DATABASE {engine.url.database} SET deadlock_timeout = '4s'")
+    engine.dispose()
     writer = Writer(engine, max_wait=60)
     with writing(engine) as other:
         other.execute(text("SET LOCAL deadlock_timeout = '1min'"))  # so the writer is the victim
