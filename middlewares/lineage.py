@@ -16,6 +16,8 @@ class LineageMiddleware(RunComponent):
             async for seed in start:
                 yield seed
             self.run.frontier.mark_seeded()
+        else:
+            self.run.has_joined_others = True
         self.run.is_seeding = False
 
     async def process_spider_output(

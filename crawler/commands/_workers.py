@@ -9,13 +9,14 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from uuid import uuid4
 
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
+from crawler.engine.keys import TEAM
 from crawler.errors import BadInput, ExitStatus
 
-_IS_WORKER = "TREADLIGHT_IS_WORKER"
 _MOST = 64
 _BEST_FIRST = (ExitStatus.DONE, ExitStatus.WORK_LEFT, ExitStatus.BAD_INPUT, ExitStatus.ERROR)
 _STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if name in dir(signal)]
@@ -27,16 +28,17 @@ def add_workers_option(parser: argparse.ArgumentParser) -> None:
 
 def workers_wanted(opts: argparse.Namespace) -> int:
     written = opts.workers
-    if written is None or _IS_WORKER in os.environ:
+    if written is None or TEAM in os.environ:
         return 1
     if not (written.isdecimal() and len(written) < 9 and 1 <= int(written) <= _MOST):
         raise BadInput(f"--workers {written}: write a number from 1 to {_MOST}")
     return int(written)
 
 
-def stop_with_the_first_process(crawler: Crawler) -> None:
-    """A worker's input is a pipe from it, which closes however it dies."""
-    if _IS_WORKER in os.environ:
+def join_any_team(crawler: Crawler) -> None:
+    """A worker's input is a pipe from the first process, which closes however that dies."""
+    if team := os.environ.pop(TEAM, None):
+        crawler.settings.set(TEAM, team, "command")
         lifeline = os.dup(0)
         _to_nothing(0)  # Or a spider's own subprocess could wait on it.
         threading.Thread(target=_stop_when_cut, args=(lifeline, crawler), daemon=True).start()
@@ -88,13 +90,14 @@ def _check(settings: BaseSettings) -> None:
 class _Team:
     def __init__(self, command: str) -> None:
         self._command = command
+        self._name = uuid4().hex
         self.is_stopping = False
         self._workers: list[subprocess.Popen[bytes]] = []
 
     def start_one(self) -> subprocess.Popen[bytes]:
         worker = subprocess.Popen(
             [sys.executable, "-P", "-u", "-m", "scrapy.cmdline", self._command, *sys.argv[1:]],
-            env=os.environ | {_IS_WORKER: "1", "PYTHONPATH": os.pathsep.join(sys.path)},
+            env=os.environ | {TEAM: self._name, "PYTHONPATH": os.pathsep.join(sys.path)},
             stdin=subprocess.PIPE,
             stderr=subprocess.PIPE,
             # Or Ctrl-C would reach it twice, and Scrapy takes the second as "stop at once".

@@ -13,8 +13,8 @@ from crawler.commands._crawls import Crawls
 from crawler.commands._tuning import tune_for_crawling
 from crawler.commands._workers import (
     add_workers_option,
+    join_any_team,
     run_workers,
-    stop_with_the_first_process,
     workers_wanted,
 )
 from crawler.engine.keys import CRAWL_NAME
@@ -47,7 +47,7 @@ class Command(Described, BaseRunSpiderCommand):
             if (workers := workers_wanted(opts)) > 1:
                 self.exitcode = run_workers(self.name, workers, crawler.settings)
             else:
-                stop_with_the_first_process(crawler)
+                join_any_team(crawler)
                 self.exitcode = self._crawl(crawler, opts.spargs)
 
     def _check_feeds(self) -> None:

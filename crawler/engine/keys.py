@@ -19,6 +19,8 @@ CACHE_OPT_IN = "cache"
 
 CRAWL_NAME = "TREADLIGHT_CRAWL"
 """Setting: names the crawl in the frontier. `crawl` derives it from the spider's arguments."""
+TEAM = "TREADLIGHT_TEAM"
+"""Setting and environment variable: names the `--workers` command that started this process."""
 ONE_OFF = "TREADLIGHT_ONE_OFF"
 """Setting: requests pass the gate but are not queued or stored."""
 

@@ -23,7 +23,7 @@ from crawler.engine.configuration import apply_scrapy_settings, config_of, logs_
 from crawler.engine.destinations import Destinations
 from crawler.engine.frontiers import feed_key, redis_server, shared_frontier
 from crawler.engine.gates import Gates
-from crawler.engine.keys import ANY_TYPE, CRAWL_NAME, ONE_OFF
+from crawler.engine.keys import ANY_TYPE, CRAWL_NAME, ONE_OFF, TEAM
 from crawler.engine.pools import Pools
 from crawler.engine.presence import Presence
 from crawler.engine.scope import Scoped, is_on
@@ -64,6 +64,7 @@ class Run:
         self.destinations = Destinations()
         self.challenges = ChallengeKeeper(config.state_dir)
         self.is_seeding = not crawler.settings.getbool(ONE_OFF)
+        self.has_joined_others = False
         self.error: Exception | None = None
         self.outcome: Outcome | None = None
         self._tasks: set[asyncio.Task[None]] = set()
@@ -125,6 +126,7 @@ class Run:
             *(self.crawl, self.worker, database_id(self.database)),
             *(config.lease_timeout, config.max_wait, first_pass),
             feed=None if is_side_job else feed_key(self.spider, settings),
+            team=settings.get(TEAM),
         )
         shared = shared_frontier(redis_server(config, settings), member)
         on_failure.callback(shared.abandon)
@@ -168,6 +170,7 @@ class Run:
         if any(name.startswith(_FEED_FAILED) for name in self.crawler.stats.get_stats()):
             raise TreadlightError("a feed could not be written; the database has its items")
         if self.outcome is None:
+            self.frontier.abandon()
             logger.warning("Stopped before the crawl had begun. Run again to start it")
             return ExitStatus.WORK_LEFT
         return self.outcome.exit_status
@@ -192,7 +195,7 @@ class Run:
             census, now = await self.frontier.census(), self.frontier.now()
             self.outcome = Outcome(
                 *(self.tallies.by_domain, census, now, reason),
-                *(self.watching, self.writer.rejected, self.is_seeding),
+                *(self.watching, self.writer.rejected, self.is_seeding, self.has_joined_others),
             )
             await self.frontier.close()
             if not self.writer.error:

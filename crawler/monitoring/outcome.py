@@ -23,6 +23,7 @@ class Outcome:
     watching: bool = False
     rejected: int = 0
     was_seeding: bool = False
+    joined_others: bool = False
 
     @property
     def exit_status(self) -> ExitStatus:
@@ -35,6 +36,8 @@ class Outcome:
         counted = {count for tally in self.tallies.values() for count in +tally}
         if self.watching or counted - {Count.CACHED} or any(self.work_left()):
             return None
+        if self.joined_others:
+            return "This worker joined a crawl that others began, and they left it nothing to ask."
         why = "Every page came from the cache" if counted else "No page was due"
         return f"{why}. To ask the sites now, add `-a refresh=1`."
 

@@ -25,6 +25,19 @@ def test_sigterm_finishes_what_is_in_flight_and_leaves_the_rest(web, cluster):
     assert sorted(site.page_paths) == stored_paths(cluster, site) == sorted(site.pages)
 
 
+def test_a_run_asks_the_site_after_a_watch_was_killed_but_not_beside_a_live_one(web, cluster):
+    site, refresh = web.catalogue(1), ("crawl", "site", "-a", "refresh=1")
+    cluster.configure([site], lease_timeout="1h")
+    watch = cluster.start("crawl", "site", "-a", "watch=1")
+    watch.wait_until(lambda: stored_paths(cluster, site) == ["/", "/1"], "the first pass")
+    assert "joined a crawl that others began" in cluster.start(*refresh).finish().stderr
+    assert site.page_paths == ["/", "/1"]
+
+    watch.kill()
+    cluster.start(*refresh).finish()
+    assert site.page_paths == ["/", "/1"] * 2
+
+
 def test_a_request_that_keeps_killing_workers_is_set_aside(web, cluster):
     site = web.catalogue(4, {"/2": page("Poison")})
     cluster.configure([site], {"request_delay": 0.1}, lease_timeout=1)

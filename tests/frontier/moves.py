@@ -4,9 +4,24 @@ import asyncio
 import zlib
 from dataclasses import replace
 
+from redis import Redis
+
 from crawler.frontier.interface import Entry
+from crawler.frontier.redis.frontier import RedisFrontier
+from crawler.frontier.redis.link import Membership
+from crawler.frontier.redis.server import Server
 
 SHOP = "shop.test"
+
+
+def member_of(redis, **membership):
+    member = Membership("crawl", "worker", "database", **membership)
+    return RedisFrontier(Server(Redis.from_url(redis.url)), member)
+
+
+async def opened(frontier):
+    await frontier.open(lambda domain, gate, crashed_at: gate)
+    return frontier
 
 
 def entry(name, domain=SHOP, **fields):

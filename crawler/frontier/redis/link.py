@@ -30,6 +30,8 @@ class Membership:
     first_pass: int = 1
     feed: str | None = None
     """The key of scrapy-redis's start URLs."""
+    team: str | None = None
+    """The same for the workers that one command started."""
 
 
 class Link:
@@ -101,6 +103,7 @@ class Link:
             "version": FORMAT_VERSION,
             "database": member.database_id,
             "first_pass": member.first_pass,
+            "team": member.team or False,
         }
 
     def _check_owner(self, reply: Reply) -> None:

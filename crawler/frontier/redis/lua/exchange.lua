@@ -68,7 +68,10 @@ end
 local function exchange()
   local last_call = call('HGET', of_worker('self', me), 'call')
   if asked.is_heartbeat then
-    if last_call then stay_alive() end
+    if last_call then
+      stay_alive()
+      is_in_the_run()
+    end
     return
   end
   if asked.first_pass then
@@ -85,17 +88,18 @@ local function exchange()
   call('HSET', of_worker('self', me), 'call', asked.call)
   stay_alive()
   reap()
+  local may_work = is_in_the_run()
   apply(asked.moves)
   local state = of_crawl('state', my_crawl)
-  if asked.take and call('HGET', state, 'is_open') then
+  if may_work and asked.take and call('HGET', state, 'is_open') then
     if asked.feed then read_feed(asked.feed) end
     take(unpack(asked.take))
-  elseif asked.may_open and not call('HGET', state, 'is_open') then
+  elseif may_work and asked.may_open and not call('HGET', state, 'is_open') then
     call('HSETNX', state, 'opener', me)
   end
   reindex_touched()
   local row = call('HMGET', state, 'leased', 'is_open', 'opener', 'is_seeded', 'seeder')
-  reply.leased, reply.is_open, reply.is_opener = number(row[1]), row[2], row[3] == me
+  reply.leased, reply.is_open, reply.is_opener = number(row[1]), may_work and row[2], row[3] == me
   reply.is_seeded, reply.has_seeder = row[4], row[5]
   reply.is_blocked = call('EXISTS', of_crawl('blocked', my_crawl)) == 1
   reply.workers = call('ZCARD', WORKERS)

@@ -4,7 +4,7 @@
 -- requests sort by priority and then by age, as crawler/frontier/packing.py expects.
 
 local PREFIX = 'treadlight:'
-local META = PREFIX .. 'meta'        -- hash: version, database, tick, quiet_until, next_id
+local META = PREFIX .. 'meta'        -- hash: version, database, tick, resumed_at, quiet_until, next_id
 local WORKERS = PREFIX .. 'workers'  -- zset: worker -> when it counts as dead
 local FEED_DOMAIN = '*'
 local AFTER_SEEDS = 'seeds'
@@ -19,7 +19,7 @@ local function of_domain(kind, domain)
   return PREFIX .. 'domain:' .. domain .. ':' .. kind
 end
 
--- self:    hash of crawl, call (the number of its last one)
+-- self:    hash of crawl, call (the number of its last one), team, listens_since
 -- permits: hash of token -> domain
 -- leases:  hash of token -> domain, NUL, request
 -- read:    hash of domain -> the latest note it has been given
@@ -29,7 +29,7 @@ local function of_worker(kind, worker)
   return PREFIX .. 'worker:' .. worker .. ':' .. kind
 end
 
--- state:   hash of opener, is_open, seeder, is_seeded, leased, first_pass
+-- state:   hash of opener, is_open, seeder, is_seeded, leased, first_pass, heard_at, team
 -- ready:   zset of domain -> when its next request may go
 -- domains, seeded, workers: sets
 -- blocked: set of the domains whose requests wait for a permit to return, perhaps another crawl's

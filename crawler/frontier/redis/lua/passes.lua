@@ -53,7 +53,8 @@ function moves.open_pass(domain, was_halted)
   local pass, given_up = of_queue('pass', my_crawl, domain), of_queue('given_up', my_crawl, domain)
   local carried = call('HVALS', given_up)
   call('UNLINK', given_up)
-  if count_queued(my_crawl, domain) == 0 or (was_halted and has_only_retries(domain)) then
+  local is_over = count_queued(my_crawl, domain) == 0 or (was_halted and has_only_retries(domain))
+  if is_over and number(call('HGET', pass, 'leases')) == 0 then
     for _, request in ipairs(all_requests(domain)) do table.insert(carried, request) end
     clear_pass(my_crawl, domain)
     -- A restart keeps its number, so that its items replace those of the first try.

@@ -6,6 +6,8 @@ local SUSPECTS_APART = 0.25
 local QUIET_AFTER_LOSS = 1
 local SILENCE_THAT_IS_AN_OUTAGE = 1
 local TIME_TO_RECONNECT = 3
+-- Six heartbeats.
+local SILENCE_THAT_ENDS_A_RUN = 3
 
 local function take_back(worker, crawl, has_died)
   for token, domain in pairs_of(of_worker('permits', worker)) do
@@ -46,6 +48,7 @@ local function stay_alive()
     for _, worker in ipairs(call('ZRANGE', WORKERS, 0, -1)) do
       call('ZINCRBY', WORKERS, silence, worker)
     end
+    call('HSET', META, 'resumed_at', now)
   end
   call('HSET', META, 'tick', now)
   call('ZADD', WORKERS, now + asked.lease_timeout, me)
@@ -63,8 +66,32 @@ local function has_just_started()
   return type(info) == 'string' and number(info:match('uptime_in_seconds:(%d+)')) < TIME_TO_RECONNECT
 end
 
+local function enter_run(is_new)
+  local state, self = of_crawl('state', my_crawl), of_worker('self', me)
+  if is_new then call('HDEL', state, 'opener', 'is_open', 'seeder', 'is_seeded') end
+  local team = call('HGET', self, 'team')
+  if team then call('HSET', state, 'team', team) end
+  call('HDEL', self, 'listens_since')
+end
+
+-- The dead count as workers until their leases end. A newcomer that joined their run might find
+-- nothing to do, so it listens first for a sign of life.
+local function is_in_the_run()
+  local state = of_crawl('state', my_crawl)
+  local since = tonumber(call('HGET', of_worker('self', me), 'listens_since'))
+  if since then
+    local is_alive = number(call('HGET', state, 'heard_at')) > since
+    local listened = now - math.max(since, number(call('HGET', META, 'resumed_at')))
+    local is_alone = call('SCARD', of_crawl('workers', my_crawl)) == 1
+    if not (is_alive or is_alone or listened > SILENCE_THAT_ENDS_A_RUN) then return false end
+    enter_run(not is_alive)
+  end
+  call('HSET', state, 'heard_at', now)
+  return true
+end
+
 local function join()
-  local state, others = of_crawl('state', my_crawl), of_crawl('workers', my_crawl)
+  local state = of_crawl('state', my_crawl)
   if asked.held then
     -- This worker and Redis disagree on what happened, so everything it had is done again.
     take_back(me, my_crawl, false)
@@ -75,10 +102,14 @@ local function join()
     -- Silence means that the last run crashed, unless nobody has had time to reconnect.
     if has_just_started() then stay_alive() else call('HSET', META, 'tick', now) end
     reap()
-    if call('EXISTS', others) == 0 then call('HDEL', state, 'is_open', 'is_seeded') end
+    if asked.team then call('HSET', of_worker('self', me), 'team', asked.team) end
+    -- One that is slow to start belongs to its team's run, even if that is over.
+    if not asked.team or asked.team ~= call('HGET', state, 'team') then
+      call('HSET', of_worker('self', me), 'listens_since', now)
+    end
   end
   call('HSETNX', state, 'first_pass', asked.first_pass)
-  call('SADD', others, me)
+  call('SADD', of_crawl('workers', my_crawl), me)
   call('HSET', of_worker('self', me), 'crawl', my_crawl)
 end
 
