@@ -21,6 +21,11 @@ MAX_CONFIG_BYTES = 32 * 2**20
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _RELATIVE_SQLITE = re.compile(r"sqlite:///(?![/~])")
+_SLIPS = {
+    r"^ *\t": "indent with spaces, not tabs",
+    r"^ *\w+:[^\s/]": "put a space after the colon",
+    r"^ *(deny|follow): [^']*$": "put each pattern in single quotes",
+}
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -72,6 +77,8 @@ def describe(error: ValidationError) -> tuple[list[str | int], str]:
     problem = first["msg"].removeprefix("Value error, ").replace("Input should", "should")
     if first["type"] in ("model_type", "dict_type"):
         problem = "should hold `key: value` lines"
+        if first["input"] is None:
+            problem = "is empty; put quotes around a value that starts with #"
     elif first["type"] == "tuple_type":
         problem = "should be a list"
     return keys, f"{'.'.join(map(str, keys)) or 'the config'}: {problem}"
@@ -84,12 +91,20 @@ def _parse(path: Path) -> yaml.Node | None:
         root: yaml.Node | None = yaml.compose(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        has_tab = "\t" in "".join(text.split("\n")[line - 1 : line])
-        hint = "; indent with spaces, not tabs" if has_tab else ""
+        line, hint = _likely_slip(text.split("\n"), line)
         raise BadInput(f"{path}:{line}: not valid YAML: {error.problem}{hint}") from None
     except yaml.YAMLError as error:
         raise BadInput(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
     return root
+
+
+def _likely_slip(lines: list[str], noticed_at: int) -> tuple[int, str]:
+    """YAML notices some mistakes a line late."""
+    for number in (noticed_at, noticed_at - 1):
+        for slip, advice in _SLIPS.items():
+            if 1 <= number <= len(lines) and re.search(slip, lines[number - 1][:1000]):
+                return number, f"; {advice}"
+    return noticed_at, ""
 
 
 class _Reader:

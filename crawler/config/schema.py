@@ -30,6 +30,7 @@ from crawler.config.values import (
     HeaderValue,
     Patterns,
     PositiveDuration,
+    RedisUrl,
     Url,
     Urls,
     one_or_many,
@@ -180,7 +181,7 @@ class Alerts(Section):
 class Config(Section):
     state_dir: ConfigPath = Field(default=Path(".treadlight"), validate_default=True)
     database_url: str | None = Field(default=None, repr=False)
-    redis_url: str | None = Field(default=None, repr=False)
+    redis_url: RedisUrl | None = Field(default=None, repr=False)
     max_concurrency: int = Field(default=64, ge=1, le=10_000)
     lease_timeout: Duration = Field(default=60, ge=1)
     max_wait: Duration = 600

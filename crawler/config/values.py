@@ -70,7 +70,15 @@ def _header_value(text: str) -> str:
     return text
 
 
+def _redis_url(url: str) -> str:
+    if url and not url.startswith(("redis://", "rediss://", "unix://")):
+        raise ValueError("write it like redis://:password@host:6379/0")
+    return url
+
+
 def _compiled(pattern: object) -> object:
+    if pattern == "":
+        raise ValueError("an empty pattern would match every URL")
     try:
         return re.compile(pattern) if isinstance(pattern, str) else pattern
     except (re.error, OverflowError, RecursionError) as error:
@@ -93,6 +101,7 @@ ConfigPath = Annotated[Path, AfterValidator(_from_config_folder)]
 ExistingFile = Annotated[ConfigPath, AfterValidator(_existing_file)]
 CaFile = Annotated[ExistingFile, AfterValidator(_certificates)]
 Url = Annotated[str, AfterValidator(_fetchable)]
+RedisUrl = Annotated[str, AfterValidator(_redis_url)]
 Urls = Annotated[tuple[Url, ...], BeforeValidator(one_or_many)]
 HeaderValue = Annotated[str, AfterValidator(_header_value)]
 CountryCode = Annotated[str, AfterValidator(_country_code)]
