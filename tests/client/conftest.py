@@ -3,6 +3,7 @@ import inspect
 import logging
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 from types import SimpleNamespace
 
 import pytest
@@ -43,9 +44,10 @@ def fetcher_for(close_later, caplog):
 
 @pytest.fixture
 def sleeps(monkeypatch):
-    """What the Fetcher would have slept. Its clock moves on by as much, and no more."""
-    slept, start = [], time.monotonic()
-    clock = SimpleNamespace(sleep=slept.append, monotonic=lambda: start + sum(slept))
+    """What the Fetcher would have slept. Its clock moves on by as much, and by little else."""
+    # On a clock that stood still, a time that the cache rounds up would lie in the future.
+    slept, ticks = [], count(time.monotonic(), 1e-5)
+    clock = SimpleNamespace(sleep=slept.append, monotonic=lambda: next(ticks) + sum(slept))
     monkeypatch.setattr("crawler.client.pacing.time", clock)
     monkeypatch.setattr(
         "crawler.client.visits.time", SimpleNamespace(sleep=lambda s: s and slept.append(s))
