@@ -6,18 +6,25 @@ from typing import Any
 from scrapy import Request
 from scrapy.http import Response
 
-from crawler.engine.keys import FLIGHT
+from crawler.engine.keys import FLIGHT, ONE_OFF
 from middlewares.base import RunComponent
 
 
 class LineageMiddleware(RunComponent):
+    _has_started = False
+
     async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
-        if await self.run.frontier.claim_seeding():
+        is_seeder = await self.run.frontier.claim_seeding()
+        self.run.has_joined_others = not is_seeder
+        # One-off commands share a crawl's name, but each has requests of its own, to send once.
+        is_one_off = self.run.crawler.settings.getbool(ONE_OFF)
+        is_wanted = not self._has_started if is_one_off else is_seeder
+        if is_wanted:
+            self._has_started = True
             async for seed in start:
                 yield seed
+        if is_seeder:
             self.run.frontier.mark_seeded()
-        else:
-            self.run.has_joined_others = True
         self.run.is_seeding = False
 
     async def process_spider_output(

@@ -172,7 +172,7 @@ class Run:
         if self.outcome is None:
             self.frontier.abandon()
             logger.warning("Stopped before the crawl had begun. Run again to start it")
-            return ExitStatus.WORK_LEFT
+            return ExitStatus.DONE if self.watching else ExitStatus.WORK_LEFT
         return self.outcome.exit_status
 
     def check(self) -> None:

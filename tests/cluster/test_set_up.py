@@ -3,7 +3,7 @@ import threading
 from redis import Redis
 
 from tests.cluster.watching import SAMPLES, await_workers, once, senders
-from tests.support.replies import robots
+from tests.support.replies import page, robots
 
 
 def test_two_spiders_share_a_domains_gate_and_not_its_queue(web, cluster):
@@ -18,6 +18,17 @@ def test_two_spiders_share_a_domains_gate_and_not_its_queue(web, cluster):
         worker.finish()
     assert min(site.gaps) >= 0.1
     assert sorted(senders(site.visits_to("/8"))) == [worker.name for worker in workers]
+
+
+def test_fetch_works_beside_another_fetch(web, cluster):
+    done = threading.Event()
+    slow, quick = web.site({"/": once(done, page("Slow"))}), web.site({"/": page("Quick")})
+    cluster.configure([slow, quick])
+    first = cluster.start("fetch", slow.url())
+    first.wait_until(lambda: slow.page_paths, "the first request")
+    assert "Quick" in cluster.start("fetch", quick.url()).finish().stdout
+    done.set()
+    assert "Slow" in first.finish().stdout
 
 
 def test_redis_named_by_setting_is_used_and_refuses_another_database(web, cluster):

@@ -51,6 +51,7 @@ class RedisFrontier:
         self._seeded: set[str] = set()
         self._may_claim_again = False
         self._is_out_of_step = False
+        self._has_begun = False
         self._link.join()
 
     def now(self) -> float:
@@ -64,6 +65,7 @@ class RedisFrontier:
         self._reopen = reopen
         while not await self._open_passes():
             await asyncio.sleep(_POLL_WHILE_OTHERS_WORK)
+        self._has_begun = True
 
     async def claim_seeding(self) -> bool:
         seeded = (await self._ask(("claim_seeding",))).get(b"seeded_domains")
@@ -247,7 +249,7 @@ class RedisFrontier:
             return reply
 
     async def _rejoin(self) -> bool:
-        reply = await self._link.rejoin(dict(self._permits))
+        reply = await self._link.rejoin(dict(self._permits), has_begun=self._has_begun)
         if reply is None:
             return False
         if reply.get(b"was_emptied"):

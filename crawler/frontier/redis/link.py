@@ -59,8 +59,9 @@ class Link:
         # A thread, so that a worker stays alive through a callback that takes long.
         threading.Thread(target=self._beat, name="redis-heartbeat", daemon=True).start()
 
-    async def rejoin(self, held_permits: dict[str, str]) -> Reply | None:
-        if reply := await self.call(self._joining() | {"held": held_permits}):
+    async def rejoin(self, held_permits: dict[str, str], *, has_begun: bool) -> Reply | None:
+        standing = {"held": held_permits, "has_begun": has_begun}
+        if reply := await self.call(self._joining() | standing):
             self._check_owner(reply)
         return reply
 

@@ -80,7 +80,7 @@ local function exchange()
     reply.version, reply.database = unpack(call('HMGET', META, 'version', 'database'))
     if reply.version ~= asked.version or reply.database ~= asked.database then return end
     join()
-  elseif number(last_call, -1) ~= asked.call - 1 then
+  elseif number(last_call, OUT_OF_STEP) ~= asked.call - 1 then
     -- A reply was lost, this worker was taken for dead, or Redis has lost data.
     reply.out_of_step = true
     return

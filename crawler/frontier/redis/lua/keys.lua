@@ -29,9 +29,10 @@ local function of_worker(kind, worker)
   return PREFIX .. 'worker:' .. worker .. ':' .. kind
 end
 
--- state:   hash of opener, is_open, seeder, is_seeded, leased, first_pass, heard_at, team
+-- state:   hash of opener, is_open, seeder, is_seeded, leased, first_pass, heard_at
 -- ready:   zset of domain -> when its next request may go
 -- domains, seeded, workers: sets
+-- teams:   set of the `--workers` commands that have joined this run
 -- blocked: set of the domains whose requests wait for a permit to return, perhaps another crawl's
 -- carrying: set of the domains whose earlier failures wait for the seeds
 -- deaths:  hash of request id -> workers that died holding it

@@ -50,6 +50,7 @@ local function end_session(crawl, domain)
 end
 
 function moves.open_pass(domain, was_halted)
+  if call('HGET', of_crawl('state', my_crawl), 'opener') ~= me then return end
   local pass, given_up = of_queue('pass', my_crawl, domain), of_queue('given_up', my_crawl, domain)
   local carried = call('HVALS', given_up)
   call('UNLINK', given_up)

@@ -8,6 +8,7 @@ local SILENCE_THAT_IS_AN_OUTAGE = 1
 local TIME_TO_RECONNECT = 3
 -- Six heartbeats.
 local SILENCE_THAT_ENDS_A_RUN = 3
+local OUT_OF_STEP = -1
 
 local function take_back(worker, crawl, has_died)
   for token, domain in pairs_of(of_worker('permits', worker)) do
@@ -66,12 +67,31 @@ local function has_just_started()
   return type(info) == 'string' and number(info:match('uptime_in_seconds:(%d+)')) < TIME_TO_RECONNECT
 end
 
-local function enter_run(is_new)
-  local state, self = of_crawl('state', my_crawl), of_worker('self', me)
-  if is_new then call('HDEL', state, 'opener', 'is_open', 'seeder', 'is_seeded') end
-  local team = call('HGET', self, 'team')
-  if team then call('HSET', state, 'team', team) end
-  call('HDEL', self, 'listens_since')
+-- It keeps what it has in flight until it is reaped. If it was only frozen, it must rejoin, and so
+-- forget the links it saw in the passes that are about to end.
+local function leave_behind(worker)
+  call('HSET', of_worker('self', worker), 'call', OUT_OF_STEP)
+  for _, domain in ipairs(call('SMEMBERS', of_worker('pins', worker))) do
+    if number(call('HGET', of_queue('pass', my_crawl, domain), 'leases')) == 0 then
+      call('SREM', of_worker('pins', worker), domain)
+      call('ZREM', of_worker('ready', worker), domain)
+      end_session(my_crawl, domain)
+    end
+  end
+end
+
+local function end_run()
+  for _, worker in ipairs(call('SMEMBERS', of_crawl('workers', my_crawl))) do
+    if call('HEXISTS', of_worker('self', worker), 'listens_since') == 0 then leave_behind(worker) end
+  end
+  call('HDEL', of_crawl('state', my_crawl), 'opener', 'is_open', 'seeder', 'is_seeded')
+  call('UNLINK', of_crawl('teams', my_crawl))
+end
+
+local function enter_run()
+  local team = call('HGET', of_worker('self', me), 'team')
+  if team then call('SADD', of_crawl('teams', my_crawl), team) end
+  call('HDEL', of_worker('self', me), 'listens_since')
 end
 
 -- The dead count as workers until their leases end. A newcomer that joined their run might find
@@ -84,7 +104,8 @@ local function is_in_the_run()
     local listened = now - math.max(since, number(call('HGET', META, 'resumed_at')))
     local is_alone = call('SCARD', of_crawl('workers', my_crawl)) == 1
     if not (is_alive or is_alone or listened > SILENCE_THAT_ENDS_A_RUN) then return false end
-    enter_run(not is_alive)
+    if not is_alive then end_run() end
+    enter_run()
   end
   call('HSET', state, 'heard_at', now)
   return true
@@ -102,9 +123,11 @@ local function join()
     -- Silence means that the last run crashed, unless nobody has had time to reconnect.
     if has_just_started() then stay_alive() else call('HSET', META, 'tick', now) end
     reap()
+  end
+  if not asked.has_begun then
     if asked.team then call('HSET', of_worker('self', me), 'team', asked.team) end
     -- One that is slow to start belongs to its team's run, even if that is over.
-    if not asked.team or asked.team ~= call('HGET', state, 'team') then
+    if not asked.team or call('SISMEMBER', of_crawl('teams', my_crawl), asked.team) == 0 then
       call('HSET', of_worker('self', me), 'listens_since', now)
     end
   end
