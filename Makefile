@@ -10,7 +10,7 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check
 override URL := $(value URL)
 export URL
 
-.PHONY: help demo crawl test wheel chaos bench lint pins
+.PHONY: help demo crawl test wheel chaos bench lint pins servers
 
 help:
 	@echo 'make demo             crawl a few shops on this machine and show what they saw'
@@ -29,19 +29,16 @@ crawl: .venv/has-runtime
 	@test -n "$$URL" || { echo "Name a site: make crawl URL='https://example.com/'" >&2; exit 2; }
 	@$(BIN)/treadlight crawl site -a "url=$$URL"
 
-test: .venv/has-dev
-	@$(BIN)/python -m tests.support.install
+test: .venv/has-dev servers
 	$(BIN)/pytest -rfEs $(PYTEST_ARGS)
 
 wheel:
 	PYTHON='$(PYTHON)' .ci/wheel
 
-chaos: .venv/has-dev
-	@$(BIN)/python -m tests.support.install
+chaos: .venv/has-dev servers
 	CHAOS=full CI=true $(BIN)/pytest -q tests/chaos
 
-bench: .venv/has-dev
-	@$(BIN)/python -m tests.support.install
+bench: .venv/has-dev servers
 	$(BIN)/python -m benchmarks.speed $(BENCH_ARGS)
 
 lint: .venv/has-dev
@@ -52,6 +49,9 @@ lint: .venv/has-dev
 
 pins: | $(BIN)/pip
 	$(BIN)/python .ci/pin.py $(PINS)
+
+servers:
+	@$(PYTHON) -m tests.support.install
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

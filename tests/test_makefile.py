@@ -7,7 +7,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from tests.support.programs import ROOT
+from tests.support.paths import ROOT
 
 
 def test_every_dependency_is_pinned_to_a_version_it_allows():

@@ -9,7 +9,7 @@ import psycopg2
 import pytest
 
 from tests.support.loopback import wait_until
-from tests.support.programs import ROOT
+from tests.support.paths import ROOT
 from tests.support.project import Project
 from tests.support.replies import page
 from tests.support.scrapyd import Scrapyd, worker_python

@@ -111,7 +111,7 @@ def _extent(runs: list[Run]) -> str:
 
 @contextmanager
 def _started(kind: Any) -> Iterator[Any]:
-    from tests.support.programs import find
+    from tests.support.paths import find
 
     if not find(kind.program):
         raise Unmeasurable(f"{kind.program} is not installed: python -m tests.support.install")

@@ -5,7 +5,7 @@ import sys
 from crawler.db.connection import open_database
 from crawler.db.pools import import_proxies
 from proxies.proxy import Proxy
-from tests.support.programs import ROOT
+from tests.support.paths import ROOT
 from tests.support.replies import content, robots
 
 NO_REACTOR = "import sys; print('reactor', 'twisted.internet.reactor' in sys.modules)"

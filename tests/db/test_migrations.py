@@ -16,7 +16,7 @@ from crawler.db.connection import database_id, open_database
 from crawler.db.migrations import VERSION_TABLE, known_revisions
 from crawler.db.operating_models import Base  # with every table declared
 from crawler.zstd import zstd
-from tests.support.programs import ROOT
+from tests.support.paths import ROOT
 
 OPEN = """
 import sys

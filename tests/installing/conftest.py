@@ -3,7 +3,7 @@ import tomllib
 
 import pytest
 
-from tests.support.programs import ROOT
+from tests.support.paths import ROOT
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import pytest
 
 from crawler.treadlight_entry.shadowing import PACKAGES
 from tests.support.installed import ADDON_LINE, run, start_project
-from tests.support.programs import ROOT
+from tests.support.paths import ROOT
 from tests.support.replies import page
 
 

@@ -1,14 +1,16 @@
 """Runs the command line in a forked process, which saves each test a second of imports."""
 
+import gc
 import multiprocessing
 import os
 import signal
 import sys
 
-from tests.support.programs import ROOT
+from tests.support.paths import ROOT
 
 _SLOW_IMPORTS = [
     *("pytest", "scrapy.cmdline", "alembic.command", "psycopg2", "redis", "uvloop"),
+    *("scrapy.utils.test", "aiohttp.web", "crawler.monitoring.status"),
     *("crawler.engine.downloader", "crawler.engine.http.handler", "crawler.engine.progress"),
     *("crawler.spiders.site.spider", "middlewares.verdicts", "middlewares.cookies"),
     __name__,
@@ -49,6 +51,7 @@ class ForkedCommand:
 def _run(arguments, folder, environment, stdout, stderr):
     from crawler.cli import main
 
+    gc.freeze()  # Or a collection would walk, and so copy, all that the fork shares.
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     os.chdir(folder)
     os.environ.clear()

@@ -6,7 +6,7 @@ import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.support.programs import PACKAGES, ROOT, find
+from tests.support.paths import PACKAGES, ROOT, find
 
 ON_CONDA_FORGE = {"postgresql", "redis-server"}
 

@@ -1,6 +1,5 @@
-"""Finding and running the server programs that tests need."""
+"""Running the server programs that tests need."""
 
-import os
 import shutil
 import signal
 import subprocess
@@ -10,22 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.loopback import free_port, is_listening, wait_until
-
-ROOT = Path(__file__).parents[2]
-PACKAGES = {
-    "postgres": "postgresql",
-    "redis-server": "redis-server",
-    "tinyproxy": "tinyproxy-bin",
-    "microsocks": "microsocks",
-    "chromium": "chromium",
-}
-
-
-def find(program):
-    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
-    folders = [*debian, *os.get_exec_path(), ROOT / ".tools" / "bin"]
-    found = shutil.which(program, path=os.pathsep.join(map(str, folders)))
-    return Path(found) if found else None
+from tests.support.paths import PACKAGES, find
 
 
 def require(program):

@@ -9,7 +9,7 @@ import yaml
 
 from tests.support.forking import ForkedCommand
 from tests.support.loopback import wait_until
-from tests.support.programs import ROOT
+from tests.support.paths import ROOT
 
 QUICK = {
     "user_agent": "testbot/1.0 (+mailto:owner@example.test)",

@@ -13,7 +13,8 @@ from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
 from tests.support.loopback import wait_until
-from tests.support.programs import ROOT, Server
+from tests.support.paths import ROOT
+from tests.support.programs import Server
 
 _SOURCES = ("crawler", "middlewares", "pipelines", "proxies")
 _BUILD_FILES = ("pyproject.toml", "setup.py", "scrapy.cfg", "README.md")
