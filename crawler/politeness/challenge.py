@@ -6,6 +6,7 @@ from urllib.parse import urljoin, urlsplit
 
 from crawler.config.markers import Marker
 from crawler.config.schema import DomainOptions
+from crawler.politeness.clues import worth_trying
 from crawler.politeness.interstitial import as_interstitial, has_challenge_title
 from crawler.politeness.page import Page, plain, words_of
 from crawler.politeness.signatures import SIGNATURES, PageSignature
@@ -87,7 +88,7 @@ def _by_page(status: int, page: Page) -> str | None:
     if _NOT_A_PAGE.match(page.html):
         return None
     words = words_of(page)
-    for signature in SIGNATURES.pages:
+    for signature in worth_trying(page.html):
         if _fits(signature, page, words):
             return f"{signature.vendor}: challenge or block page"
     return as_interstitial(status, page, words)

@@ -14,7 +14,7 @@ _QUOTATION = re.compile(r'"[^"]*"|“[^”]*”|„[^“]*“|«[^»]*»')
 
 
 def as_interstitial(status: int, page: Page, words: str) -> str | None:
-    if len(page.text) > _RULE.framed_text:
+    if len(page.text) > _RULE.framed_text or page.has(_RULE.own_content):
         return None
     words = _QUOTATION.sub("", words)
     if len(page.text) <= _RULE.max_text and len(page.hrefs) <= _RULE.max_links:
@@ -23,7 +23,7 @@ def as_interstitial(status: int, page: Page, words: str) -> str | None:
     else:
         is_framed = has_challenge_title(page) and page.has(_RULE.widget)
         sign = _demand_in(words) if is_framed else None
-    return f"interstitial: {sign}" if sign and not page.has(_RULE.own_content) else None
+    return f"interstitial: {sign}" if sign else None
 
 
 def has_challenge_title(page: Page) -> bool:

@@ -2,6 +2,7 @@ import pytest
 
 from crawler.extraction.document import Document
 from crawler.politeness.challenge import recognise
+from crawler.politeness.clues import worth_trying
 from crawler.politeness.signatures import SIGNATURES
 
 URL = "https://shop.example/kettles"
@@ -44,6 +45,11 @@ def test_ordinary_headers(status, headers):
     assert judge(status=status, headers=headers) is None
 
 
+def test_an_ordinary_page_is_spared_nearly_every_selector():
+    html = f'<meta charset="utf-8"><title>Kettle</title><div class="container">{PROSE}{MENU}</div>'
+    assert sum(bool(signature.selector) for signature in worth_trying(html)) <= 1
+
+
 def test_a_redirect_that_only_adds_a_slash():
     assert judge("", 301, {"location": "/captcha/"}, "https://shop.example/captcha") is None
 
@@ -58,6 +64,8 @@ def test_a_redirect_that_only_adds_a_slash():
         ("Akamai", "You don't have permission to access / here. Reference&#32;&#35;18.1"),
         ("DataDome", '<iframe src="https://geo.captcha-delivery.com/captcha/"></iframe>'),
         ("PerimeterX", "<div id=px-captcha></div>"),
+        ("PerimeterX", "<DIV ID=PX-CAPTCHA></DIV>"),
+        ("Amazon", '<form action="&#x2F;errors&#x2F;validateCaptcha"></form>'),
         ("Imperva", '<script src="/_Incapsula_Resource?a=1"></script><body></body>'),
         ("AWS WAF", "<script>window.gokuProps = {}</script>"),
         ("Amazon", '<form action="/errors/validateCaptcha"></form>'),
