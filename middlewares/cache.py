@@ -19,8 +19,9 @@ from crawler.politeness.verdict import Verdict
 from crawler.urls import without_credentials
 from middlewares.base import RunComponent
 
-_NOT_THE_WHOLE_PAGE = (b"Range", b"If-None-Match", b"If-Modified-Since")
-_CREDENTIALS = (b"Authorization", b"Cookie", b"X-Api-Key")
+# In title case, as Scrapy keeps them.
+_NOT_THE_WHOLE_PAGE = {b"Range", b"If-None-Match", b"If-Modified-Since"}
+_CREDENTIALS = {b"Authorization", b"Cookie", b"X-Api-Key"}
 
 
 class CacheMiddleware(RunComponent):
@@ -89,13 +90,13 @@ class CacheMiddleware(RunComponent):
 
     def _may_cache(self, flight: Flight) -> bool:
         request = flight.request
-        if request.meta.get("dont_cache") or any(h in request.headers for h in _NOT_THE_WHOLE_PAGE):
+        if request.meta.get("dont_cache") or not _NOT_THE_WHOLE_PAGE.isdisjoint(request.headers):
             return False
         if request.meta.get(CACHE_OPT_IN):
             return True
         has_credentials = (
             request.cookies
-            or any(name in request.headers for name in _CREDENTIALS)
+            or not _CREDENTIALS.isdisjoint(request.headers)
             or without_credentials(request.url) != request.url
             or (flight.domain in self._domains_with_cookies and not self.run.anonymous)
         )
