@@ -2,13 +2,21 @@
 
 import threading
 from collections.abc import Callable
+from time import process_time
 from typing import Generic, TypeVar
 
 Job = TypeVar("Job")
 
+# A batch has a fixed cost, but what waits is repeated after a crash and may hold up the crawl.
+_WORTH_GROWING = range(8, 64)
+_MOST_LINGERS = 3
+_BUSY_SHARE = 0.85
+
 
 class BatchThread(Generic[Job]):
     """Hands jobs to `handle` in order, as many at once as have gathered in `linger` seconds.
+
+    It lingers a few times over while the process is short of CPU.
 
     The first exception from `handle` ends the thread and is kept in `error`, so that no later
     job is done without an earlier one. Callers bound the queue by watching `backlog`.
@@ -54,7 +62,12 @@ class BatchThread(Generic[Job]):
     def _gather(self) -> list[Job]:
         with self._arrived:
             self._arrived.wait_for(lambda: self._jobs or self._closing.is_set())
-        self._closing.wait(self._linger)
+        for _ in range(_MOST_LINGERS):
+            used_before = process_time()
+            self._closing.wait(self._linger)
+            is_short_of_cpu = process_time() - used_before > self._linger * _BUSY_SHARE
+            if not is_short_of_cpu or len(self._jobs) not in _WORTH_GROWING:
+                break
         with self._arrived:
             self._in_hand = len(self._jobs)
             batch, self._jobs = self._jobs, []

@@ -21,7 +21,7 @@ from crawler.frontier.key_set import KeySet
 
 logger = logging.getLogger(__name__)
 
-_LINGER = 0.02
+_LINGER = 0.05
 
 _Place = tuple[Path | None, str]
 
