@@ -1,16 +1,21 @@
-"""Which signatures a page may fit. A search for a word costs a small part of a selector."""
+"""Which signatures a page may fit. In a small page, a word is found quicker than a selector."""
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 
 from crawler.politeness.signatures import SIGNATURES, PageSignature
 
+_LONGEST_SEARCHED = 4096
+"""Characters. Past about this, searching for every clue costs more than the selectors it saves."""
 _ON_EVERY_PAGE = ""
 _NAMED = re.compile(r'"[^"]*"|[#.][\w-]+')
 _WORD = re.compile(r"[\w-]+")
 
 
-def worth_trying(html: str) -> list[PageSignature]:
+def worth_trying(html: str) -> Sequence[PageSignature]:
+    if len(html) > _LONGEST_SEARCHED:
+        return SIGNATURES.pages
     found = filter(html.lower().__contains__, _SIGNATURES_BY_CLUE)
     positions = {position for clue in found for position in _SIGNATURES_BY_CLUE[clue]}
     return [SIGNATURES.pages[position] for position in sorted(positions)]
