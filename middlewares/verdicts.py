@@ -7,6 +7,7 @@ from scrapy.exceptions import StopDownload
 from scrapy.http import Response
 
 from crawler.engine.attempts import record_attempt
+from crawler.engine.cohorts import Cohorts
 from crawler.engine.content import Content
 from crawler.engine.exceptions import GivenUp, Skipped, TryAgain
 from crawler.engine.flight import Flight, Transfer
@@ -37,24 +38,26 @@ class VerdictMiddleware(RunComponent):
         super().__init__(run)
         # Not optional: a project that removes the extension must still return its permits.
         self._throttle = run.crawler.get_extension(AutoThrottle) or AutoThrottle(run)
+        self._cohorts = Cohorts()
 
-    def process_response(self, request: Request, response: Response) -> Response:
+    async def process_response(self, request: Request, response: Response) -> Response:
         flight = Flight.of(request)
         transfer = flight.transfer
         if transfer is None or flight.judgement:
             return response
-        judgement = self._judge(flight, transfer, response)
-        decision = self._act(flight, transfer, judgement)
+        if flight.permit.gate.limit == 1:
+            judgement, decision = await self._take_in_cohort(flight, transfer, response)
+        else:
+            # At once: while a refusal waited, the domain's other permits would be used.
+            judgement = self._judge(flight, transfer, response)
+            decision = self._act(flight, transfer, judgement)
+            self._read(flight, transfer, judgement)
         if decision.fate in RETRIES:
             raise TryAgain
         if decision.fate is not Fate.DONE and judgement.verdict in _NEVER_DELIVERED:
             raise GivenUp(decision.reason)
         if transfer.skipped:
             raise Skipped(transfer.skipped)
-        if self.run.scope and judgement.verdict is Verdict.OK and flight.rules:
-            self.run.scope.read(flight)
-        else:
-            flight.content = None
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
@@ -69,6 +72,20 @@ class VerdictMiddleware(RunComponent):
             judgement = judge_breakdown(*transfer.breakdown or unforeseen)
         if self._act(flight, transfer, judgement).fate in RETRIES:
             raise TryAgain
+
+    async def _take_in_cohort(
+        self, flight: Flight, transfer: Transfer, response: Response
+    ) -> tuple[Judgement, Decision]:
+        async with self._cohorts.member(len(response.body)) as end_step:
+            judgement = self._judge(flight, transfer, response)
+            try:
+                await end_step()
+                self._read(flight, transfer, judgement)
+                await end_step()
+            finally:
+                # Last, so that the reply's cookies are kept before its permit is used again.
+                decision = self._act(flight, transfer, judgement)
+        return judgement, decision
 
     def _judge(self, flight: Flight, transfer: Transfer, response: Response) -> Judgement:
         headers = flight.headers = {
@@ -93,6 +110,13 @@ class VerdictMiddleware(RunComponent):
         return judge_response(
             response.status, headers, challenge, proxied=proxied, now=transfer.ended_at
         )
+
+    def _read(self, flight: Flight, transfer: Transfer, judgement: Judgement) -> None:
+        is_page = judgement.verdict is Verdict.OK and flight.rules and not transfer.skipped
+        if self.run.scope and is_page:
+            self.run.scope.read(flight)
+        else:
+            flight.content = None
 
     def _act(self, flight: Flight, transfer: Transfer, judgement: Judgement) -> Decision:
         blame = _blame(flight, judgement, transfer.ended_at)
