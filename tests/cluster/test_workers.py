@@ -38,6 +38,20 @@ def test_a_run_asks_the_site_after_a_watch_was_killed_but_not_beside_a_live_one(
     assert site.page_paths == ["/", "/1"] * 2
 
 
+def test_a_watch_that_is_stopped_while_it_listens_for_a_dead_one_exits_0(web, cluster):
+    site, watch = web.catalogue(1), ("crawl", "site", "-a", "watch=1")
+    cluster.configure([site], lease_timeout="1h")
+    first = cluster.start(*watch)
+    first.wait_until(lambda: stored_paths(cluster, site) == ["/", "/1"], "the first pass")
+    first.kill()
+
+    second = cluster.start(*watch)
+    await_workers(cluster, 2)
+    second.process.send_signal(signal.SIGTERM)
+
+    assert "Traceback" not in second.finish().output
+
+
 def test_a_request_that_keeps_killing_workers_is_set_aside(web, cluster):
     site = web.catalogue(4, {"/2": page("Poison")})
     cluster.configure([site], {"request_delay": 0.1}, lease_timeout=1)
