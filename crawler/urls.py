@@ -101,6 +101,14 @@ def without_credentials(url: str) -> str:
     return re.sub(r"(?<=://)[^/?#]*@", "", url, count=1) if "@" in url else url
 
 
+def masked(url: str) -> str:
+    """For a message about a malformed URL, where a password may run up to the last `@`."""
+    before, _, after = url.rpartition("@")
+    scheme = found[0] if (found := re.match(r"\s*\w+:/+", before)) else ""
+    may_hold_password = ":" in before.removeprefix(scheme)
+    return (f"{scheme}***@{after}" if may_hold_password else without_credentials(url))[:200]
+
+
 def why_unfetchable(url: str) -> str | None:
     if len(url) <= MAX_URL_LENGTH and (origin := _SHORT_ORIGIN.match(url)):
         return _why_origin_unfetchable(origin[0])

@@ -1,6 +1,13 @@
 import pytest
 
-from crawler.urls import normalised, origin_of, why_endless, why_unfetchable, without_credentials
+from crawler.urls import (
+    masked,
+    normalised,
+    origin_of,
+    why_endless,
+    why_unfetchable,
+    without_credentials,
+)
 
 
 @pytest.mark.parametrize(
@@ -41,6 +48,22 @@ def test_origin_of_an_ipv6_address():
 )
 def test_unfetchable(url):
     assert why_unfetchable(url)
+
+
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("http://me:p/w@a.test/", "http://***@a.test/"),
+        ("http://me:p#w@x@a.test/", "http://***@a.test/"),
+        ("http:/me:pw@a.test/", "http:/***@a.test/"),
+        ("me:pw@a.test", "***@a.test"),
+        ("ftp://token@a.test/", "ftp://a.test/"),
+        ("ftp://a.test/@me", "ftp://a.test/@me"),
+        ("http://a.test:x/", "http://a.test:x/"),
+    ],
+)
+def test_a_malformed_url_is_shown_without_what_may_be_a_password(url, shown):
+    assert masked(url) == shown
 
 
 def test_repeating_segments():

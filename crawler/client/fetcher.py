@@ -25,7 +25,7 @@ from crawler.monitoring.request_log import Line, Logger, RequestLog
 from crawler.politeness.ticket import Ticket
 from crawler.politeness.verdict import Verdict
 from crawler.robots.rules import Availability
-from crawler.urls import why_unfetchable, without_credentials
+from crawler.urls import masked, why_unfetchable, without_credentials
 
 MAX_REDIRECTS = 20
 
@@ -123,7 +123,7 @@ class Fetcher:
         except ValueError:
             whole = url
         if reason := why_unfetchable(whole):
-            raise FetchError(f"{without_credentials(url)[:200]!r} cannot be fetched: {reason}")
+            raise FetchError(f"{masked(url)!r} cannot be fetched: {reason}")
         return whole.partition("#")[0]
 
     def _check_robots(self, url: str) -> None:

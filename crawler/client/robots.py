@@ -16,7 +16,7 @@ from crawler.engine.http.connections import tls_context
 from crawler.extraction.links import redirect_target
 from crawler.robots.book import RulesBook
 from crawler.robots.rules import MAX_ROBOTS_BYTES, MAX_ROBOTS_REDIRECTS, Availability, Rules
-from crawler.urls import origin_of, why_unfetchable, without_credentials
+from crawler.urls import masked, origin_of, why_unfetchable
 from proxies.proxy import Proxy
 
 logger = logging.getLogger(__name__)
@@ -47,7 +47,7 @@ class RobotsClient:
 
     async def can_fetch(self, url: str, user_agent: str | None = None) -> bool:
         if reason := why_unfetchable(url):
-            logger.warning("%s cannot be fetched: %s", without_credentials(url)[:200], reason)
+            logger.warning("%s cannot be fetched: %s", masked(url), reason)
             return False
         origin = origin_of(url)
         rules = self._book.current(origin, origin, time.monotonic(), self._retry_after)

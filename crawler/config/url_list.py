@@ -9,7 +9,7 @@ from pathlib import Path
 from crawler.config.textfile import read_text
 from crawler.config.url_table import Ambiguous, Layout, layout_of, looks_like_url, rows
 from crawler.errors import BadInput
-from crawler.urls import why_unfetchable, without_credentials
+from crawler.urls import masked, why_unfetchable
 
 MAX_LIST_BYTES = 512 * 2**20
 
@@ -49,8 +49,7 @@ def urls_in(path: Path) -> Iterator[str]:
     for number, cell in _cells(path, lines, layout):
         url = _as_url(cell)
         if reason := _why_bad(url):
-            shown = without_credentials(cell)[:200]
-            raise BadInput(f"{path}:{number}: {shown!r} cannot be fetched: {reason}")
+            raise BadInput(f"{path}:{number}: {masked(cell)!r} cannot be fetched: {reason}")
         yield url
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
-from crawler.urls import why_unfetchable, without_credentials
+from crawler.urls import masked, why_unfetchable
 
 _SECONDS_IN = {"ms": 0.001, "": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _DURATION = re.compile(r"(\d+\.?\d*(?:e-?\d+)?|\.\d+)\s*(ms|[smhd]?)")
@@ -60,7 +60,7 @@ def _fetchable(url: str) -> str:
     if re.search(r"\shttps?://", url):
         raise ValueError("holds several URLs; write them as a list: [first, second]")
     if reason := why_unfetchable(url.strip()):
-        raise ValueError(f"{without_credentials(url)[:200]!r} cannot be fetched: {reason}")
+        raise ValueError(f"{masked(url)!r} cannot be fetched: {reason}")
     return url.strip()
 
 

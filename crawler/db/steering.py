@@ -13,7 +13,7 @@ from crawler.db.operating_models import AddedUrlRow
 from crawler.db.statements import lock_installation
 from crawler.db.transactions import insert_into, reading, writing
 from crawler.errors import BadInput
-from crawler.urls import url_key, why_unfetchable, without_credentials
+from crawler.urls import masked, url_key, why_unfetchable, without_credentials
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +60,7 @@ def add_urls(engine: Engine, urls: Sequence[str]) -> int:
     """All or none. Returns how many were new."""
     for url in urls:
         if reason := why_not_addable(url):
-            raise BadInput(f"{without_credentials(url)[:200]!r} cannot be added: {reason}")
+            raise BadInput(f"{masked(url)!r} cannot be added: {reason}")
     with writing(engine) as connection:
         # One at a time, so that ids become visible in order: workers read on from their last.
         lock_installation(connection)

@@ -31,3 +31,13 @@ def test_a_bad_proxy_line_is_named_without_its_password(project):
     [line] = project.run("proxies", "import", "list.txt", status=2).output.splitlines()
     assert re.search(r"list\.txt\W+(line )?2", line)
     assert "hunter2" not in line
+
+
+@pytest.mark.parametrize("url", ["http://me:hun/ter2@127.0.0.1/", "htp://me:hunter2@127.0.0.1/"])
+def test_a_bad_site_url_is_named_without_its_password(project, url):
+    project.write("urls.txt", url)
+    outputs = [project.crawl("-a", way, status=2).output for way in (f"url={url}", "urls=urls.txt")]
+    project.write("treadlight.yaml", f"fetcher: {{base_url: '{url}'}}")
+    for output in [*outputs, project.crawl(status=2).output]:
+        assert "***@127.0.0.1/" in output
+        assert "ter2" not in output
