@@ -15,6 +15,7 @@ MAX_SEGMENT_REPEATS = 3
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _HOST_NAME = re.compile(r"[a-z0-9_]([a-z0-9_-]{0,62})(\.[a-z0-9_][a-z0-9_-]{0,62})*")
+_MEANT_AS_SCHEME = re.compile(r"[\w+]*://|https?[:;/]/*", re.I)
 _SHORT_ORIGIN = re.compile(r"https?://[^/?#]{0,300}(?![^/?#])", re.I)
 # Most URLs are already normal, and urlsplit and canonicalize_url are slow.
 _PLAIN_ORIGIN = re.compile(r"https?://([a-z0-9.-]*[a-z0-9])(:(?!80/|443/)[1-9]\d*)?(?=/)", re.A)
@@ -101,12 +102,19 @@ def without_credentials(url: str) -> str:
     return re.sub(r"(?<=://)[^/?#]*@", "", url, count=1) if "@" in url else url
 
 
-def masked(url: str) -> str:
-    """For a message about a malformed URL, where a password may run up to the last `@`."""
-    before, _, after = url.rpartition("@")
-    scheme = found[0] if (found := re.match(r"\s*\w+:/+", before)) else ""
-    may_hold_password = ":" in before.removeprefix(scheme)
-    return (f"{scheme}***@{after}" if may_hold_password else without_credentials(url))[:200]
+def with_scheme(typed: str) -> str:
+    """A bare host means https. A mistyped scheme stays, or it would pass for the host."""
+    typed = typed.strip()
+    return typed if _MEANT_AS_SCHEME.match(typed) else f"https://{typed}"
+
+
+def masked(typed: str) -> str:
+    """For a message. In a malformed URL, a password may run up to the last `@`."""
+    before, _, after = typed.rpartition("@")
+    scheme = found[0] if (found := _MEANT_AS_SCHEME.match(before)) else ""
+    if ":" in before.removeprefix(scheme) and why_unfetchable(typed[:MAX_URL_LENGTH]):
+        return f"{scheme}***@{after}"[:200]
+    return without_credentials(typed)[:200]
 
 
 def why_unfetchable(url: str) -> str | None:

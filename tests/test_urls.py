@@ -6,6 +6,7 @@ from crawler.urls import (
     origin_of,
     why_endless,
     why_unfetchable,
+    with_scheme,
     without_credentials,
 )
 
@@ -56,7 +57,8 @@ def test_unfetchable(url):
         ("http://me:p/w@a.test/", "http://***@a.test/"),
         ("http://me:p#w@x@a.test/", "http://***@a.test/"),
         ("http:/me:pw@a.test/", "http:/***@a.test/"),
-        ("me:pw@a.test", "***@a.test"),
+        ("me:/pw@a.test", "***@a.test"),
+        ("https://a.test:8443/users/@bob", "https://a.test:8443/users/@bob"),
         ("ftp://token@a.test/", "ftp://a.test/"),
         ("ftp://a.test/@me", "ftp://a.test/@me"),
         ("http://a.test:x/", "http://a.test:x/"),
@@ -64,6 +66,16 @@ def test_unfetchable(url):
 )
 def test_a_malformed_url_is_shown_without_what_may_be_a_password(url, shown):
     assert masked(url) == shown
+
+
+@pytest.mark.parametrize("typed", ["a.test", "httpbin.test/", "localhost:80/?to=http://a.test/"])
+def test_a_bare_host_means_https(typed):
+    assert with_scheme(f" {typed} ") == f"https://{typed}"
+
+
+@pytest.mark.parametrize("typed", ["http:/a.test", "https//a.test", "http:a.test", "htp://a.test"])
+def test_a_mistyped_scheme_is_not_taken_for_a_host(typed):
+    assert why_unfetchable(with_scheme(typed))
 
 
 def test_repeating_segments():

@@ -10,7 +10,8 @@ from scrapy.utils.defer import deferred_from_coro
 from twisted.python.failure import Failure
 
 from crawler.command_base import one_line_errors
-from crawler.errors import ExitStatus
+from crawler.errors import BadInput, ExitStatus
+from crawler.urls import masked, why_unfetchable
 
 
 class Crawls:
@@ -50,3 +51,9 @@ def reporting_failures(command: ScrapyCommand) -> Iterator[None]:
         yield
         status = crawls.exit_status()
         command.exitcode = command.exitcode or status
+
+
+def check_url_argument(args: list[str]) -> None:
+    """Scrapy meets a malformed URL with a traceback, which may quote its password."""
+    if args and "://" in args[0] and (reason := why_unfetchable(args[0])):
+        raise BadInput(f"{masked(args[0])} cannot be fetched: {reason}")

@@ -2,7 +2,7 @@ import argparse
 
 from scrapy.commands import fetch
 
-from crawler.commands._crawls import reporting_failures
+from crawler.commands._crawls import check_url_argument, reporting_failures
 from crawler.engine.keys import ONE_OFF_SETTINGS
 
 
@@ -11,4 +11,5 @@ class Command(fetch.Command):
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         with reporting_failures(self):
+            check_url_argument(args)
             super().run(args, opts)

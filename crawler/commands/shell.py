@@ -6,6 +6,7 @@ from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.threads import blockingCallFromThread
 
 from crawler.command_base import one_line_errors
+from crawler.commands._crawls import check_url_argument
 from crawler.engine.keys import ONE_OFF_SETTINGS
 
 
@@ -20,6 +21,7 @@ class Command(shell.Command):
         crawlers: list[Crawler] = []
         create_spiders_early(self.crawler_process, crawlers.append)
         with one_line_errors(self):
+            check_url_argument(args)
             super().run(args, opts)
             _stop(crawlers[0])
             self.exitcode = Run.of(crawlers[0]).exit_status()

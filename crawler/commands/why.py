@@ -18,10 +18,9 @@ class Command(BaseCommand):
         from crawler.diagnosis.why.history import history
         from crawler.diagnosis.why.holds import holds, next_visit
         from crawler.monitoring.words import one_line
-        from crawler.urls import why_unfetchable, without_credentials
+        from crawler.urls import why_unfetchable, with_scheme, without_credentials
 
-        given = opts.url.strip()
-        url = given if "://" in given else f"https://{given}"
+        url = with_scheme(opts.url)
         if reason := why_unfetchable(url):
             raise BadInput(f"that URL cannot be fetched: {reason}")
         case = Case(self, without_credentials(url))

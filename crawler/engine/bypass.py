@@ -14,7 +14,7 @@ from crawler.frontier.interface import Permit
 from crawler.monitoring.tally import Count
 from crawler.politeness.gate import Gate
 from crawler.politeness.ticket import Ticket
-from crawler.urls import masked, why_unfetchable
+from crawler.urls import why_unfetchable, without_credentials
 
 _ROBOTS_POLL = 0.05
 
@@ -31,7 +31,7 @@ class Bypass:
     async def admit(self, request: Request, earlier: Flight | None) -> Flight:
         """Wait for a permit. `earlier` is the flight that the request's meta came with."""
         if reason := why_unfetchable(request.url):
-            raise Skipped(f"{masked(request.url)} cannot be fetched: {reason}")
+            raise Skipped(f"{without_credentials(request.url)[:200]} cannot be fetched: {reason}")
         ticket = await self._ticket(request, earlier)
         run, domain = self._run, self._run.domains.of_url(request.url)
         deadline = None

@@ -17,7 +17,7 @@ from crawler.errors import TreadlightError
 from crawler.frontier.interface import HIGHEST_PRIORITY, Entry, Lease
 from crawler.monitoring.tally import Count
 from crawler.politeness.ticket import Ticket
-from crawler.urls import masked, why_endless, why_unfetchable, without_credentials
+from crawler.urls import why_endless, why_unfetchable, without_credentials
 
 logger = logging.getLogger(__name__)
 
@@ -109,7 +109,7 @@ class Intake:
         return True
 
     def _skip(self, request: Request, parent: Flight | None, reason: str) -> bool:
-        url = masked(request.url)
+        url = without_credentials(request.url)[:200]
         if parent:
             self._run.tallies.count(parent.domain, Count.SKIPPED)
             source = without_credentials(parent.request.url)

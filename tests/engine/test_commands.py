@@ -48,6 +48,12 @@ def test_fetch_says_why_it_got_nothing(project, site):
     assert site.page_paths == []
 
 
+@pytest.mark.parametrize("command", ["fetch", "view", "parse", "shell"])
+def test_a_malformed_url_gets_one_line_without_its_password(project, command):
+    [line] = project.run(command, "http://me:hun/ter2@127.0.0.1/", status=2).output.splitlines()
+    assert "http://***@127.0.0.1/ cannot be fetched" in line
+
+
 def test_the_shell_opens_and_closes_without_a_url(project):
     assert project.run("shell", "-c", "6 * 7").stdout == "42\n"
 

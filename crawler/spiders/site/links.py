@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from crawler.extraction.links import has_binary_extension, resolve
 from crawler.extraction.reading import Reading
 from crawler.spiders.site.scope import Scope, matches
-from crawler.urls import masked, origin_of, why_endless, why_unfetchable
+from crawler.urls import origin_of, why_endless, why_unfetchable, without_credentials
 
 logger = logging.getLogger(__name__)
 
@@ -71,5 +71,5 @@ class LinkPicker:
         if reason := why_unfetchable(url) or why_endless(url):
             self._warnings += 1
             level = logging.WARNING if self._warnings <= _MOST_WARNINGS else logging.INFO
-            logger.log(level, "Skipped the link %s: %s", masked(url), reason)
+            logger.log(level, "Skipped the link %s: %s", without_credentials(url)[:200], reason)
         return reason is None

@@ -17,7 +17,15 @@ from crawler.engine.fingerprints import key_of_url
 from crawler.errors import BadInput
 from crawler.frontier.key_set import KeySet
 from crawler.spiders.site.start_urls import StartUrls
-from crawler.urls import domain_name, host_of, is_address, masked, origin_of, why_unfetchable
+from crawler.urls import (
+    domain_name,
+    host_of,
+    is_address,
+    masked,
+    origin_of,
+    why_unfetchable,
+    with_scheme,
+)
 
 _REMEMBERED_HOSTS = 1024
 
@@ -133,7 +141,7 @@ def _sitemaps(domain: str, options: DomainOptions) -> list[str]:
 
 
 def _checked(url: str) -> str:
-    url = url.strip() if "://" in url else f"https://{url.strip()}"
+    url = with_scheme(url)
     if reason := why_unfetchable(url):
         raise BadInput(f"-a url={masked(url)} cannot be fetched: {reason}")
     return url
