@@ -1,5 +1,6 @@
 """Judges each attempt once. Pace, retries, pool health, the cache and the log act on that."""
 
+from asyncio import CancelledError
 from dataclasses import replace
 
 from scrapy import Request
@@ -76,14 +77,19 @@ class VerdictMiddleware(RunComponent):
     async def _take_in_cohort(
         self, flight: Flight, transfer: Transfer, response: Response
     ) -> tuple[Judgement, Decision]:
-        async with self._cohorts.member(len(response.body)) as end_step:
-            judgement = self._judge(flight, transfer, response)
-            try:
+        judgement = None
+        try:
+            async with self._cohorts.member(len(response.body)) as end_step:
+                judgement = self._judge(flight, transfer, response)
                 await end_step()
                 self._read(flight, transfer, judgement)
                 await end_step()
-            finally:
-                # Last, so that the reply's cookies are kept before its permit is used again.
+        except CancelledError:
+            judgement = judgement or self._judge(flight, transfer, response)  # It may be a refusal.
+            raise
+        finally:
+            # Last, so that the reply's cookies are kept before its permit is used again.
+            if judgement:
                 decision = self._act(flight, transfer, judgement)
         return judgement, decision
 
