@@ -14,7 +14,7 @@ _WORD = re.compile(r"[\w-]+")
 
 
 def worth_trying(html: str) -> Sequence[PageSignature]:
-    if len(html) > _LONGEST_SEARCHED:
+    if len(html) > _LONGEST_SEARCHED or "&#" in html:  # An escape could hide a clue.
         return SIGNATURES.pages
     found = filter(html.lower().__contains__, _SIGNATURES_BY_CLUE)
     positions = {position for clue in found for position in _SIGNATURES_BY_CLUE[clue]}
@@ -31,7 +31,7 @@ def _clues(signature: PageSignature) -> tuple[str, ...]:
 
 
 def _longest_word(selector: str) -> str:
-    """Of an id, a class or an attribute's value. No more, since a page may escape a slash."""
+    """Of an id, a class or an attribute's value. No more, since punctuation may be escaped."""
     words: list[str] = _WORD.findall(" ".join(_NAMED.findall(selector)))
     return max(words, key=len, default=_ON_EVERY_PAGE)
 

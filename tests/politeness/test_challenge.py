@@ -65,6 +65,7 @@ def test_a_redirect_that_only_adds_a_slash():
         ("DataDome", '<iframe src="https://geo.captcha-delivery.com/captcha/"></iframe>'),
         ("PerimeterX", "<div id=px-captcha></div>"),
         ("PerimeterX", "<DIV ID=PX-CAPTCHA></DIV>"),
+        ("PerimeterX", '<div id="px&#45;captcha"></div>'),
         ("Amazon", '<form action="&#x2F;errors&#x2F;validateCaptcha"></form>'),
         ("Imperva", '<script src="/_Incapsula_Resource?a=1"></script><body></body>'),
         ("AWS WAF", "<script>window.gokuProps = {}</script>"),
