@@ -1,7 +1,8 @@
 """A cache in one folder: `<key>.html` beside `<key>.json`.
 
-A new entry's files appear by a rename, and the metadata holds the body's hash, so a reader gets a
-matching pair or a miss. That is why neither locks nor fsync are needed, even between processes.
+A new entry's files appear by a rename, and only `touch` writes in place. The metadata holds the
+body's hash, so a reader gets a matching pair or a miss. That is why neither locks nor fsync are
+needed, even between processes.
 """
 
 import os
@@ -71,7 +72,7 @@ class FileStorage:
     def touch(self, key: str, entry: Entry) -> None:
         """In place, since ext4 writes out at once a file that replaces another.
 
-        Half a write is a miss, or still describes this body and no later check than the true one.
+        Half a write is a miss, or still describes this body, at worst with a wrong time of check.
         """
         path, metadata = f"{self._prefix}{key}.json", metadata_of(key, entry)
         with suppress(FileNotFoundError):

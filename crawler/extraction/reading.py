@@ -17,8 +17,17 @@ from crawler.extraction.document import Document
 from crawler.extraction.products.extract import extract
 from crawler.zstd import zstd
 
-_LIBRARIES = ("charset-normalizer", "chompjs", "parsel", "price-parser", "selectolax", "w3lib")
-_READING_CODE = ("extraction", "product.py")
+_LIBRARIES = (
+    "charset-normalizer",
+    "chompjs",
+    "cssselect",
+    "lxml",
+    "parsel",
+    "price-parser",
+    "selectolax",
+    "w3lib",
+)
+_READING_CODE = ("extraction", "product.py", "config/fields.py")
 _STAMP_SIZE = 16
 _compressor = zstd.ZstdCompressor(
     options={
