@@ -171,7 +171,7 @@ class Run:
             raise TreadlightError("a feed could not be written; the database has its items")
         if self.outcome is None:
             self.frontier.abandon()
-            logger.warning("Stopped before the crawl had begun. Run again to start it")
+            logger.warning("Stopped at once, with no summary. Run again to carry on")
             return ExitStatus.DONE if self.watching else ExitStatus.WORK_LEFT
         return self.outcome.exit_status
 
