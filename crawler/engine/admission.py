@@ -6,7 +6,7 @@ from crawler.db.records import RejectRecord
 from crawler.engine.errands import RobotsErrands
 from crawler.engine.flight import Flight
 from crawler.engine.intake import Intake
-from crawler.engine.keys import FLIGHT, REVISIT
+from crawler.engine.keys import FLIGHT
 from crawler.engine.landing import Landing
 from crawler.engine.run import Run
 from crawler.engine.stored_request import load_request
@@ -55,18 +55,26 @@ class Admission:
         return flight
 
     def _may_go(self, flight: Flight, lease: Lease) -> bool:
+        if self._is_dead_end(flight):
+            self._landing.finish_after(lease, self._run.redirects_ending_at(flight.request))
+            return False
         if self._is_needless(flight, lease):
             self._frontier.finish(lease)
             return False
         return flight.ticket.robots_of is not None or self._is_its_turn(flight, lease)
 
+    def _is_dead_end(self, flight: Flight) -> bool:
+        run = self._run
+        if flight.ticket.robots_of:
+            return False
+        is_outside = run.scope is not None and not run.scope.accepts(flight.request)
+        return is_outside or run.destinations.has(flight)
+
     def _is_needless(self, flight: Flight, lease: Lease) -> bool:
-        run, cap = self._run, _page_cap(flight)
         if flight.ticket.robots_of:
             return self._errands.is_done(flight.ticket)
-        if run.scope and not run.scope.accepts(flight.request):
-            return True
-        return run.destinations.has(flight) or (cap is not None and lease.visited >= cap)
+        cap = _page_cap(flight)
+        return cap is not None and lease.visited >= cap
 
     def _is_its_turn(self, flight: Flight, lease: Lease) -> bool:
         url, options = flight.request.url, flight.options
@@ -95,6 +103,4 @@ class Admission:
 
 
 def _page_cap(flight: Flight) -> int | None:
-    """A page that is visited again within one pass was counted the first time."""
-    is_repeat = flight.request.dont_filter and REVISIT in flight.request.meta
-    return None if is_repeat else flight.options.max_pages
+    return None if flight.is_repeat else flight.options.max_pages

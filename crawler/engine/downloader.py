@@ -82,6 +82,8 @@ class GatedDownloader(Downloader):
             return flight.request
         except Exception as error:
             flight.delivered = True
+            if isinstance(error, Disallowed | Skipped):
+                flight.records += self._run.redirects_ending_at(flight.request)
             self._note_failure(flight, error)
             raise
         finally:

@@ -12,7 +12,7 @@ from crawler.cache.entry import Entry
 from crawler.config.schema import DomainOptions
 from crawler.db.records import Record, Recrawl
 from crawler.engine.content import Content
-from crawler.engine.keys import FLIGHT
+from crawler.engine.keys import FLIGHT, REVISIT
 from crawler.frontier.interface import Lease, Permit
 from crawler.politeness.retry import Decision
 from crawler.politeness.ticket import Ticket
@@ -88,6 +88,11 @@ class Flight:
     @property
     def proxy_id(self) -> int | None:
         return self.standing.proxy.id if self.standing else None
+
+    @property
+    def is_repeat(self) -> bool:
+        """A visit to a page that this pass has already had and counted, as under `watch`."""
+        return self.request.dont_filter and REVISIT in self.request.meta
 
     def next_hop(self) -> Ticket:
         return Ticket(hops=self.ticket.hops + 1, keep_proxy=self.proxy_id)

@@ -105,12 +105,16 @@ class Intake:
             else:
                 self._run.fail(TreadlightError(problem))
             return False
-        self._run.frontier.add(_entry(request, domain, key, payload))
+        # A revisit's redirects have the keys that they had last time.
+        again = bool(ticket and parent and parent.is_repeat)
+        self._run.frontier.add(_entry(request, domain, key, payload), again=again)
         return True
 
     def _skip(self, request: Request, parent: Flight | None, reason: str) -> bool:
         url = without_credentials(request.url)[:200]
         if parent:
+            if not parent.delivered:
+                parent.records += self._run.redirects_ending_at(request)
             self._run.tallies.count(parent.domain, Count.SKIPPED)
             source = without_credentials(parent.request.url)
             self._run.repeats.warn(logger, "Not following %s to %s: %s", source, url, reason)

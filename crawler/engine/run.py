@@ -16,6 +16,7 @@ from crawler.config.schema import Config
 from crawler.db.connection import database_id, open_database
 from crawler.db.passes import next_pass_number
 from crawler.db.pools import domain_names, register_domains
+from crawler.db.records import Record
 from crawler.db.writer import Writer
 from crawler.engine.alerting import Alerting
 from crawler.engine.caches import open_caches
@@ -160,6 +161,9 @@ class Run:
             engine = self.crawler.engine
             if engine.spider is not None:
                 self._closing = asyncio.ensure_future(engine.close_spider_async(reason="error"))
+
+    def redirects_ending_at(self, request: Request) -> list[Record]:
+        return self.scope.redirects_ending_at(request) if self.scope else []
 
     def exit_status(self) -> ExitStatus:
         """Raises the error that ended the crawl, if one line can explain it."""

@@ -6,6 +6,7 @@ from typing import Protocol, runtime_checkable
 from scrapy import Request, Spider
 from scrapy.http import Response
 
+from crawler.db.records import Record
 from crawler.engine.flight import Flight
 
 
@@ -21,6 +22,9 @@ class Scoped(Protocol):
 
     def read(self, flight: Flight) -> None:
         """Read the flight's content, if that is a page, so that the cache keeps the reading."""
+
+    def redirects_ending_at(self, request: Request) -> list[Record]:
+        """What to store of the pages that led to this request, even if it is not fetched."""
 
     def forget(self) -> None:
         """Links that it has yielded may not have reached the frontier."""

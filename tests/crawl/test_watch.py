@@ -1,9 +1,10 @@
 import signal
-from itertools import pairwise
+from datetime import UTC, datetime
+from itertools import cycle, pairwise
 
 import pytest
 
-from tests.support.replies import Reply, in_turn, page, redirect, with_etag
+from tests.support.replies import Reply, in_turn, page, redirect, robots, with_etag
 
 
 def watch(project):
@@ -93,3 +94,47 @@ def test_a_start_url_that_is_away_at_first_is_found_when_it_returns(web, project
     assert {row["title"] for row in project.export("pages")} == {"In stock", "Launched", "Category"}
     assert "/category?token=1" not in site.paths
     assert "ave up" not in run.output
+
+
+def retiring_shop(web):
+    """Each product is there once, and then redirects to somewhere that the crawl does not fetch."""
+    targets = ["/", web.site().url(), "/private", "/manual"]
+    site = web.catalogue(5, {"/robots.txt": robots("Disallow: /private")})
+    site.pages["/manual"] = Reply(200, b"%PDF", {"Content-Type": "application/pdf"})
+    for number, target in enumerate(targets, 1):
+        site.pages[f"/{number}"] = in_turn(page(), Reply(301, headers={"Location": target}))
+    return site, [site.url(f"/{number}") for number in range(1, 5)]
+
+
+def status_changes(project):
+    rows = project.export("changes")
+    return sorted((row["url"], str(row["new"])) for row in rows if row["field"] == "status")
+
+
+def test_a_page_that_redirects_to_a_dead_end_is_recorded_as_moved(web, project):
+    site, retired = retiring_shop(web)
+    project.configure({site: {"recrawl": "1h"}})
+    project.crawl()
+    project.crawl()
+    assert status_changes(project) == [(url, "301") for url in retired]
+
+
+@pytest.mark.parametrize("is_shared", [False, True], ids=["local", "redis"])
+def test_a_watch_notes_every_visit_to_a_page_that_redirects(web, project, request, is_shared):
+    site, retired = retiring_shop(web)
+    turns = cycle([redirect("/cookie"), page("Behind a cookie")])
+    site.pages |= {"/5": lambda visit: next(turns), "/cookie": redirect("/5")}
+    shared = {"redis_url": request.getfixturevalue("redis").url} if is_shared else {}
+    project.configure({site: {"recrawl": 0.3}}, **shared)
+    run = watch(project)
+    run.wait_until(lambda: len(site.visits_to("/cookie")) >= 4, "the cookie step, again and again")
+    since = datetime.now(UTC)
+
+    def all_are_checked():
+        checked = {row["url"]: row["checked_at"] for row in project.export("pages")}
+        urls = [*retired, site.url("/5")]
+        return all(datetime.fromisoformat(checked[url]) > since for url in urls)
+
+    run.wait_until(all_are_checked, "a later check of each page")
+    stop(run)
+    assert status_changes(project) == [(url, "301") for url in retired]

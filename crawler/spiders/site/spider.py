@@ -7,11 +7,12 @@ from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from crawler.db.records import GoneRecord, Recrawl
+from crawler.config.schema import DomainOptions
+from crawler.db.records import GoneRecord, Record, Recrawl
 from crawler.engine.configuration import config_of
 from crawler.engine.fingerprints import key_of
 from crawler.engine.flight import Flight
-from crawler.engine.keys import ANY_TYPE, FED, FLIGHT, IS_START, REVISIT
+from crawler.engine.keys import ANY_TYPE, FED, FLIGHT, IS_START
 from crawler.engine.page_item import PageItem
 from crawler.engine.run import Run
 from crawler.engine.scope import is_on
@@ -20,6 +21,7 @@ from crawler.engine.stored_request import dump_request, entry_for_url
 from crawler.frontier.interface import Entry
 from crawler.spiders.site.added import AddedUrls
 from crawler.spiders.site.arguments import check_arguments
+from crawler.spiders.site.departures import GONE_STATUSES, redirected_away
 from crawler.spiders.site.links import LinkPicker
 from crawler.spiders.site.reading import page_item, reading_of
 from crawler.spiders.site.revisits import Revisits
@@ -27,9 +29,8 @@ from crawler.spiders.site.scope import Scope, matches
 from crawler.spiders.site.shortfalls import warn_of_shortfalls
 from crawler.spiders.site.sitemaps import Sitemaps
 from crawler.spiders.site.watch import Watch
-from crawler.urls import host_of, normalised, origin_of
+from crawler.urls import host_of, origin_of
 
-_GONE = (404, 410)
 # Without a bot's name before it, which would address that bot alone.
 _NOFOLLOW = re.compile(rb"^[^:]*\b(nofollow|none)\b", re.IGNORECASE)
 
@@ -73,6 +74,9 @@ class SiteSpider(Spider):
         if flight.content and ANY_TYPE not in flight.request.meta:
             flight.content.read(flight.request.url)
 
+    def redirects_ending_at(self, request: Request) -> list[Record]:
+        return [self._gone(url, status) for url, status in redirected_away(request)]
+
     def forget(self) -> None:
         self._links.forget()
         self._revisits.forget()
@@ -88,16 +92,16 @@ class SiteSpider(Spider):
 
     def parse(self, response: Response, **kwargs: Any) -> Iterator[PageItem | Request]:
         flight: Flight = response.meta[FLIGHT]
-        interval = self._revisits.of(flight.options)
-        recrawl = (interval.min, interval.max) if interval else None
-        if response.status < 400 or response.status in _GONE:
-            flight.records += self._gone(response, recrawl)
+        if response.status < 400 or response.status in GONE_STATUSES:
+            flight.records += self.redirects_ending_at(flight.request)
+        if response.status in GONE_STATUSES:
+            flight.records.append(self._gone(response.url, response.status, flight.proxy_id))
         if response.status >= 400:
             flight.ask_again = self._run.watching and IS_START in response.meta
             return
         reading = reading_of(flight, response)
-        flight.recrawl = recrawl  # Not on the item, which keeps it out of feeds.
-        flight.visited = not (flight.request.dont_filter and REVISIT in response.meta)
+        flight.recrawl = self._recrawl(flight.options)  # Not on the item, to stay out of feeds.
+        flight.visited = not flight.is_repeat
         yield page_item(flight, response, reading)
         if _may_follow(flight, response):
             depth = response.meta.get("depth", 0) + 1
@@ -144,20 +148,14 @@ class SiteSpider(Spider):
             key = key_of(request.url, round_number)
             self._run.frontier.add(Entry(domain, key, dump_request(request, None, self)))
 
-    def _gone(self, response: Response, recrawl: Recrawl | None) -> list[GoneRecord]:
-        """The page itself, and any that led here. The database knows which of them it had."""
-        meta, now = response.meta, self._run.frontier.now()
-        steps = zip(meta.get("redirect_urls", ()), meta.get("redirect_reasons", ()), strict=False)
-        statuses = {
-            url: reason if isinstance(reason, int) else 302
-            for url, reason in steps
-            if normalised(url) != normalised(response.url)
-        }
-        records = [GoneRecord(url, status, now, recrawl) for url, status in statuses.items()]
-        if response.status in _GONE:
-            proxy_id = meta[FLIGHT].proxy_id
-            records.append(GoneRecord(response.url, response.status, now, recrawl, proxy_id))
-        return records
+    def _gone(self, url: str, status: int, proxy_id: int | None = None) -> GoneRecord:
+        domains = self._run.domains
+        recrawl = self._recrawl(domains.options(domains.of_url(url)))
+        return GoneRecord(url, status, self._run.frontier.now(), recrawl, proxy_id)
+
+    def _recrawl(self, options: DomainOptions) -> Recrawl | None:
+        interval = self._revisits.of(options)
+        return (interval.min, interval.max) if interval else None
 
 
 def _may_follow(flight: Flight, response: Response) -> bool:
