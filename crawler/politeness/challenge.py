@@ -36,6 +36,12 @@ def recognise(
     return None if status == _NOT_MODIFIED else _by_page(status, page)
 
 
+def is_marked_as_blocked(page: Page, options: DomainOptions) -> bool:
+    """For a cached page, which may be older than the domain's `blocked_if`."""
+    is_marked = _first_found(options.blocked_if, page) is not None
+    return is_marked and not _first_found(options.not_blocked_if, page)
+
+
 def _first_found(markers: tuple[Marker, ...], page: Page) -> Marker | None:
     if not markers or not page.html:
         return None
