@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from crawler.client.errors import FetchError
+from crawler.client.errors import FetchError, HaltError
 from crawler.client.pacing import now, pacer_of
 from crawler.client.transport import Reply, Transport
 from crawler.config.domains import Domains
@@ -11,20 +11,21 @@ from crawler.config.schema import Config, DomainOptions
 from crawler.db.connection import open_database
 from crawler.db.pools import domain_names
 from crawler.db.records import AttemptRecord, Record
+from crawler.db.steering import read_orders
 from crawler.db.storing import store_batch
 from crawler.db.transactions import writing
 from crawler.engine.health import count_attempt
 from crawler.engine.judging import judge_reply
 from crawler.engine.pools import Pools
 from crawler.engine.worker_name import worker_name
-from crawler.monitoring.outcome import NO_PROXY
+from crawler.monitoring.outcome import NO_PROXY, OPERATORS_PAUSE
 from crawler.monitoring.request_log import Line, RequestLog
 from crawler.politeness.blame import Blame, blame_in_pool
 from crawler.politeness.pace import Event
 from crawler.politeness.ticket import Ticket
 from crawler.politeness.verdict import Judgement, judge_breakdown
 from crawler.robots.rules import MAX_ROBOTS_BYTES
-from crawler.urls import without_credentials
+from crawler.urls import host_and_parents, without_credentials
 from proxies.pool import Pool
 from proxies.standing import Standing
 
@@ -54,6 +55,7 @@ class Attempts:
         options, pacer = self.domains.options(ticket.robots_domain or domain), pacer_of(domain)
         limit = MAX_ROBOTS_BYTES if ticket.robots_of else options.max_body_size
         with pacer.permit(options, crawl_delay, self._config.max_wait):
+            self._check_not_paused(domain)
             pool, standing = self._pick(domain, ticket, options)
             proxy = standing.proxy if standing else None
             previous, sent_at = pacer.gate.last_ended_at, now()
@@ -101,6 +103,11 @@ class Attempts:
         self._transport.close()
         if self._database:
             self._database.dispose()
+
+    def _check_not_paused(self, domain: str) -> None:
+        paused = read_orders(self._database).paused if self._database else set()
+        if name := next((each for each in host_and_parents(domain) if each in paused), None):
+            raise HaltError(f"{name} is {OPERATORS_PAUSE}; `treadlight resume {name}` undoes that")
 
     def _pick(
         self, domain: str, ticket: Ticket, options: DomainOptions

@@ -12,7 +12,7 @@ class FetchError(TreadlightError):
 
 
 class HaltError(FetchError):
-    """The site keeps failing: stop asking it."""
+    """The site keeps failing, or an operator has paused it: stop asking it."""
 
 
 class NoProxyAvailableError(TreadlightError):

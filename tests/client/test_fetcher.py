@@ -235,3 +235,16 @@ def test_redirect_loops_and_bad_urls_are_fetch_errors(web, fetcher_for):
     for url in ("mailto:a@example.test", "http://["):
         with pytest.raises(FetchError, match="cannot be fetched"):
             fetcher.fetch(url)
+
+
+def test_an_operators_pause_stops_a_fetcher_that_has_the_database(web, fetcher_for, project):
+    site = web.catalogue(1)
+    project.configure([site])
+    fetcher = fetcher_for(site, state_dir=str(project.state_dir))
+    project.run("pause", site.host)
+    with pytest.raises(HaltError, match="paused"):
+        fetcher.fetch("/1")
+    assert site.paths == []
+
+    project.run("resume", site.host)
+    assert "Item 1" in fetcher.fetch("/1")
