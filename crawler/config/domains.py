@@ -1,6 +1,7 @@
 """Which domain a host belongs to, and that domain's options."""
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 from functools import cache
 
 from tldextract import TLDExtract
@@ -22,6 +23,15 @@ def registrable_domain(host: str) -> str:
         return host
     # Like the list itself, take an unknown last label for a suffix.
     return public_suffixes()(host).top_domain_under_public_suffix or ".".join(host.split(".")[-2:])
+
+
+def why_pool_may_be_misnamed(config: Config, pooled: str) -> str | None:
+    """Your own spiders may need such a pool. But after a typo, the domain meant goes direct."""
+    if not config.domains or any(pooled in host_and_parents(name) for name in config.domains):
+        return None
+    nearest = get_close_matches(pooled, config.domains, n=1, cutoff=0.8)
+    advice = f"; did you mean {nearest[0]}?" if nearest else ""
+    return f"{pooled} is not in the config, and its pool serves no other domain{advice}"
 
 
 class Domains:

@@ -41,3 +41,14 @@ def test_a_bad_site_url_is_named_without_its_password(project, url):
     for output in [*outputs, project.crawl(status=2).output]:
         assert "***@127.0.0.1/" in output
         assert "ter2" not in output
+
+
+def test_a_pool_for_a_mistyped_domain_is_pointed_out(project):
+    domains = "domains: {eu.shop.test: {base_url: 'http://eu.shop.test/'}}"
+    project.write("treadlight.yaml", domains)
+    project.write("list.txt", "http://127.0.0.1:8001")
+    importing = ("proxies", "import", "list.txt", "--domain")
+
+    assert "did you mean eu.shop.test?" in project.run(*importing, "eu.shpo.test").stderr
+    assert "no pool: eu.shop.test" in project.run("doctor", "--offline").stdout
+    assert project.run(*importing, "shop.test").stderr == ""

@@ -2,14 +2,17 @@
 
 import argparse
 import json
+import logging
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import ClassVar
 
 from crawler import command_base
 from crawler.errors import ExitStatus
+
+logger = logging.getLogger(__name__)
 
 
 class Action(ABC):
@@ -30,6 +33,14 @@ class Action(ABC):
         from crawler.db.naming import find_proxies
 
         return find_proxies(self.command.database, opts.proxies) if opts.proxies else None
+
+    def warn_of_misnamed(self, domains: Iterable[str]) -> None:
+        from crawler.config.domains import why_pool_may_be_misnamed
+        from crawler.db.naming import spelled
+
+        for domain in sorted(spelled(domains)):
+            if doubt := why_pool_may_be_misnamed(self.command.config, domain):
+                logger.warning("%s", doubt)
 
 
 def add_proxies(parser: argparse.ArgumentParser) -> None:

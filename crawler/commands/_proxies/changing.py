@@ -47,6 +47,7 @@ class Assign(_Change):
         moved = set_priority(database, ids, domains, opts.priority) if is_given else 0
         words = f"{added} assigned" + (f", {moved} given the new priority" if moved else "")
         report(opts, words, {"assigned": added, "reprioritised": moved})
+        self.warn_of_misnamed(opts.domain)
 
     def _active_domains(self) -> list[str]:
         from crawler.db.pool_reports import domains_by_activity

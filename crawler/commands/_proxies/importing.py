@@ -54,6 +54,7 @@ class Import(Action):
         if not domains and result.added:
             words += "; no crawl uses them before `treadlight proxies assign`"
         report(opts, words, asdict(result))
+        self.warn_of_misnamed(domains)
 
 
 def _read(opts: argparse.Namespace) -> list[Proxy]:

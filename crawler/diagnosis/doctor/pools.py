@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from crawler.command_base import BaseCommand
-from crawler.config.domains import Domains
+from crawler.config.domains import Domains, why_pool_may_be_misnamed
 from crawler.config.schema import DomainOptions
 from crawler.db.pools import load_pools
 from crawler.diagnosis.doctor.report import Report
@@ -14,6 +14,8 @@ from proxies.standing import Standing
 
 Pools = Mapping[str, list[Standing]]
 
+_MOST_NAMED = 10
+
 
 def check(report: Report, command: BaseCommand) -> None:
     config, pools = command.config, load_pools(command.database)
@@ -22,7 +24,12 @@ def check(report: Report, command: BaseCommand) -> None:
     pooled = {domain: proxies for domain, proxies in usable.items() if proxies is not None}
     if not pooled:
         report.ok("none: every domain is fetched directly")
+    elif direct := sorted(usable.keys() - pooled.keys()):
+        more = f" and {len(direct) - _MOST_NAMED:,} more" if direct[_MOST_NAMED:] else ""
+        report.note(f"fetched directly, with no pool: {', '.join(direct[:_MOST_NAMED])}{more}")
     for domain, proxies in sorted(pooled.items()):
+        if doubt := why_pool_may_be_misnamed(config, domain):
+            report.note(doubt)
         has = f"{domain} has {plural(len(proxies), 'usable proxy', 'usable proxies')}"
         advice = f"add some with `treadlight proxies import FILE --domain {domain}`"
         if not proxies:
