@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from crawler.client.errors import FetchError, HaltError
+from crawler.client.errors import FetchError, PausedError
 from crawler.client.pacing import now, pacer_of
 from crawler.client.transport import Reply, Transport
 from crawler.config.domains import Domains
@@ -107,7 +107,7 @@ class Attempts:
     def _check_not_paused(self, domain: str) -> None:
         paused = read_orders(self._database).paused if self._database else set()
         if name := next((each for each in host_and_parents(domain) if each in paused), None):
-            raise HaltError(f"{name} is {OPERATORS_PAUSE}; `treadlight resume {name}` undoes that")
+            raise PausedError(f"{name} is {OPERATORS_PAUSE}: run `treadlight resume {name}`")
 
     def _pick(
         self, domain: str, ticket: Ticket, options: DomainOptions

@@ -15,5 +15,9 @@ class HaltError(FetchError):
     """The site keeps failing, or an operator has paused it: stop asking it."""
 
 
+class PausedError(HaltError):
+    """An operator has paused the domain, so nothing was sent."""
+
+
 class NoProxyAvailableError(TreadlightError):
     """The domain's pool is empty, or each of its proxies is benched or disabled."""

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from crawler.client.attempts import Attempt, Attempts
-from crawler.client.errors import FetchError, HaltError
+from crawler.client.errors import FetchError, HaltError, PausedError
 from crawler.client.pacing import now
 from crawler.extraction.links import redirect_target
 from crawler.monitoring.request_log import Logger
@@ -69,7 +69,7 @@ class Visits:
             try:
                 rules = self._fetch_rules(domain, origin)
             except FetchError as error:
-                if options.robots_unreachable != "allow":
+                if options.robots_unreachable != "allow" or isinstance(error, PausedError):
                     raise
                 self._logger.warning("%s; going on, as robots_unreachable is allow", error)
                 self._server_errors.pop(domain, None)

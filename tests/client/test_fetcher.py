@@ -240,7 +240,7 @@ def test_redirect_loops_and_bad_urls_are_fetch_errors(web, fetcher_for):
 def test_an_operators_pause_stops_a_fetcher_that_has_the_database(web, fetcher_for, project):
     site = web.catalogue(1)
     project.configure([site])
-    fetcher = fetcher_for(site, state_dir=str(project.state_dir))
+    fetcher = fetcher_for(site, state_dir=str(project.state_dir), robots_unreachable="allow")
     project.run("pause", site.host)
     with pytest.raises(HaltError, match="paused"):
         fetcher.fetch("/1")
@@ -248,3 +248,4 @@ def test_an_operators_pause_stops_a_fetcher_that_has_the_database(web, fetcher_f
 
     project.run("resume", site.host)
     assert "Item 1" in fetcher.fetch("/1")
+    assert site.paths == ["/robots.txt", "/1"]
