@@ -26,6 +26,10 @@ class DomainStateRow(Base):
     """The end of a pause or halt. A halt without one lasts until the next run."""
     reason: Mapped[str | None]
     last_request_at: Mapped[datetime | None]
+    content_at: Mapped[datetime | None]
+    """The latest report of a worker that has had content from it."""
+    fruitless_since: Mapped[datetime | None]
+    """The start of the last worker that had only forbidden or failed pages from it."""
     updated_at: Mapped[datetime]
 
 

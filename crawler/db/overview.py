@@ -41,6 +41,8 @@ class Report(NamedTuple):
     is_halted: bool
     closed_until: datetime | None
     reason: str | None
+    content_at: datetime | None
+    fruitless_since: datetime | None
 
 
 class Freshness(NamedTuple):

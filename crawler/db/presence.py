@@ -18,6 +18,7 @@ _WORKERS_KEPT_FOR = timedelta(days=7)
 _RUNS_READ = 2000
 _STATES_AT_ONCE = 500
 """So that a report on many domains does not keep the writer from SQLite's one lock."""
+_KEPT_FROM_OTHER_WORKERS = ("content_at", "fruitless_since")
 
 Row = Mapping[str, Any]
 
@@ -33,7 +34,7 @@ class WorkerRun(NamedTuple):
 def report(engine: Engine, worker: Row, states: Sequence[Row]) -> None:
     for some in chunks(sorted(states, key=lambda state: state["domain"]), _STATES_AT_ONCE):
         with writing(engine) as connection:
-            _replace(connection, table_of(DomainStateRow), some)
+            _replace(connection, table_of(DomainStateRow), some, _KEPT_FROM_OTHER_WORKERS)
     with writing(engine) as connection:
         _replace(connection, table_of(WorkerRow), [worker])
         if worker["stopped_at"]:
@@ -54,5 +55,7 @@ def worker_runs(connection: Connection) -> list[WorkerRun]:
     ]
 
 
-def _replace(connection: Connection, table: Table, rows: Sequence[Row]) -> None:
-    connection.execute(upsert_into(table, connection.dialect.name), list(rows))
+def _replace(
+    connection: Connection, table: Table, rows: Sequence[Row], kept: Sequence[str] = ()
+) -> None:
+    connection.execute(upsert_into(table, connection.dialect.name, kept), list(rows))

@@ -1,9 +1,9 @@
 """Ways into the database that report its failures in one clear line."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
-from sqlalchemy import Connection, Engine, Table
+from sqlalchemy import Connection, Engine, Table, func
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError
 
@@ -43,8 +43,9 @@ def insert_into(table: Table, dialect: str) -> Insert:
     return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
 
 
-def upsert_into(table: Table, dialect: str) -> Insert:
-    """Where the primary key is taken, it sets the other columns."""
+def upsert_into(table: Table, dialect: str, kept: Collection[str] = ()) -> Insert:
+    """Where the primary key is taken, it sets the other columns, but no null in a `kept` one."""
     insert = insert_into(table, dialect)
-    changes = {each.name: insert.excluded[each.name] for each in table.c if not each.primary_key}
+    new = {each.name: insert.excluded[each.name] for each in table.c if not each.primary_key}
+    changes = new | {name: func.coalesce(new[name], table.c[name]) for name in kept}
     return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)

@@ -1,8 +1,10 @@
 """Reports this worker, and the domains whose state has changed, to the database."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Engine
@@ -12,6 +14,7 @@ from crawler.db.presence import report
 from crawler.engine.gates import Gates
 from crawler.errors import ServiceUnavailable
 from crawler.frontier.interface import Census, Frontier
+from crawler.monitoring.tally import Count, has_content, is_fruitless
 from crawler.politeness import pace
 from crawler.politeness.gate import FOR_THIS_RUN
 
@@ -23,13 +26,19 @@ _DOMAINS_PER_EXTRA_SECOND = 500
 
 class Presence:
     def __init__(
-        self, database: Engine, frontier: Frontier, gates: Gates, worker: Mapping[str, Any]
+        self,
+        database: Engine,
+        frontier: Frontier,
+        gates: Gates,
+        tallies: Mapping[str, Counter[Count]],
+        worker: Mapping[str, Any],
     ) -> None:
         """`worker` has its name, crawl and is_watching."""
         self.has_news = True
         self._database = database
         self._frontier = frontier
         self._gates = gates
+        self._tallies = tallies
         self._worker = {**worker, "started_at": utc_now()}
         self._reported: dict[str, int] = {}
         self._one_at_a_time = asyncio.Lock()
@@ -60,7 +69,7 @@ class Presence:
         digests = {domain: hash(tuple(state.values())) for domain, state in states.items()}
         at = utc_now()
         changed = [
-            state | {"domain": domain, "crawl": self._worker["crawl"], "updated_at": at}
+            self._row(domain, state, at)
             for domain, state in states.items()
             if digests[domain] != self._reported.get(domain)
         ]
@@ -68,9 +77,15 @@ class Presence:
         report(self._database, worker, changed)
         self._reported |= digests
 
+    def _row(self, domain: str, state: dict[str, Any], at: datetime) -> dict[str, Any]:
+        row = state | {"domain": domain, "crawl": self._worker["crawl"], "updated_at": at}
+        row["content_at"] = at if row.pop("has_content") else None
+        return row
+
     def _state(self, domain: str, census: Census, now: float) -> dict[str, Any]:
         gate, limits = census.gate, self._gates.limits(domain)
         until = max(gate.paused_until, gate.rests_until, gate.halted_until)
+        tally = self._tallies.get(domain) or Counter()
         return {
             "queued": census.unfinished,
             "given_up": census.given_up,
@@ -80,4 +95,6 @@ class Presence:
             "closed_until": utc(until) if now < until < FOR_THIS_RUN else None,
             "reason": storable(gate.reason) if until > now else None,
             "last_request_at": utc(gate.last_ended_at) if gate.last_ended_at else None,
+            "has_content": has_content(tally),
+            "fruitless_since": self._worker["started_at"] if is_fruitless(tally) else None,
         }

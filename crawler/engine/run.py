@@ -99,7 +99,9 @@ class Run:
             )
             self.steering = Steering(self.database, frontier, self.gates, config.max_wait)
             worker = {"name": self.worker, "crawl": self.crawl, "is_watching": self.watching}
-            self.presence = Presence(self.database, frontier, self.gates, worker)
+            # One URL asked for by hand says nothing of how its domain's crawl is going.
+            tallies = {} if self.crawler.settings.getbool(ONE_OFF) else self.tallies.by_domain
+            self.presence = Presence(self.database, frontier, self.gates, tallies, worker)
             self.alerting = Alerting(config, self.database)
             self.robots = RulesBook(frontier.now(), refresh=self.refreshing)
             echo = logs_at(self.crawler.settings, logging.INFO)

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 
 from crawler.errors import ExitStatus
 from crawler.frontier.interface import Census
-from crawler.monitoring.tally import Count
+from crawler.monitoring.tally import Count, has_content
 from crawler.monitoring.words import duration, plural
 
 NO_PROXY = "no usable proxy"
 OPERATORS_PAUSE = "paused by an operator"
-_CONTENT = (Count.FETCHED, Count.UNCHANGED, Count.CACHED)
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ class Outcome:
                 yield f"{domain}: gave up on {pages}; the next run asks again. {_see(domain)}"
             elif tally[Count.FAILED]:
                 yield f"{domain}: {plural(tally[Count.FAILED], 'request')} failed. {_see(domain)}"
-            if tally[Count.FORBIDDEN] and not any(tally[count] for count in _CONTENT):
+            if tally[Count.FORBIDDEN] and not has_content(tally):
                 yield (
                     f"{domain}: every page was forbidden. The site may not admit this crawler: "
                     "ask its owner, and check user_agent and the pool."

@@ -16,6 +16,8 @@ class State(StrEnum):
     HALTED = "halted"
     STOPPED = "stopped"
     """Requests are queued, and no worker of their crawl is live."""
+    FAILING = "failing"
+    """Its last run got no content: every page was forbidden, or failed."""
     OVERDUE = "overdue"
     WAITING = "waiting"
     """The site asked for a pause, or no proxy may be used yet."""
@@ -54,9 +56,19 @@ def condition(
         return Condition(State.CRAWLING, f"{plural(queued, 'request')} to go")
     if queued := sum(report.queued for report in reports):
         return Condition(State.STOPPED, f"{plural(queued, 'request')} left, and no live worker")
+    if _is_failing(reports):
+        return Condition(State.FAILING, "every page of its last run was forbidden, or failed")
     if is_overdue:
         return Condition(State.OVERDUE, "pages are overdue, and nothing is queued")
-    return Condition(State.FRESH, "nothing is queued or overdue")
+    given_up = sum(report.given_up for report in reports)
+    but = f", but {plural(given_up, 'page')} failed" if given_up else ""
+    return Condition(State.FRESH, f"nothing is queued or overdue{but}")
+
+
+def _is_failing(reports: Sequence[Report]) -> bool:
+    """One worker's share may be all bad pages, so content that any other has had since counts."""
+    since = max((r.fruitless_since for r in reports if r.fruitless_since), default=None)
+    return since is not None and not any(r.content_at and r.content_at >= since for r in reports)
 
 
 def _closed(report: Report, now: datetime) -> Condition | None:

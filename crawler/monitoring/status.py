@@ -13,7 +13,7 @@ from crawler.monitoring.alerts.ledger import OpenAlert, open_alerts
 from crawler.monitoring.overview import DomainOverview, State, Survey, Worker
 from crawler.monitoring.words import aligned, from_now, one_line, plural
 
-_STALE = (State.HALTED, State.STOPPED, State.OVERDUE)
+_STALE = (State.HALTED, State.STOPPED, State.FAILING, State.OVERDUE)
 _HEADINGS = ("domain", "state", "pages", "overdue", "queued", "proxies", "checked", "reason")
 
 

@@ -21,6 +21,14 @@ class Count(StrEnum):
     BROKEN = "broken"
 
 
+def has_content(tally: Counter[Count]) -> bool:
+    return any(tally[count] for count in (Count.FETCHED, Count.UNCHANGED, Count.CACHED))
+
+
+def is_fruitless(tally: Counter[Count]) -> bool:
+    return bool(tally[Count.FORBIDDEN] or tally[Count.FAILED]) and not has_content(tally)
+
+
 class Tallies:
     def __init__(self, stats: StatsCollector) -> None:
         self.by_domain: defaultdict[str, Counter[Count]] = defaultdict(Counter)

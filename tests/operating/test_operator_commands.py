@@ -8,7 +8,7 @@ import pytest
 from redis import Redis
 from scrapy.settings import Settings
 
-from tests.support.replies import Reply, robots
+from tests.support.replies import Reply, in_turn, page, robots
 
 
 @pytest.fixture
@@ -71,6 +71,23 @@ def test_a_crawl_sends_its_alerts_and_keeps_its_exit_status(web, project, treadl
     assert "Alert few_proxies" in project.crawl().output
     assert "1 open alert" in treadlight("status", "--check", status=3)
     assert len(hook.visits) == 1
+
+
+def test_status_fails_a_domain_whose_last_run_got_nothing(web, project, treadlight):
+    banning = web.site({"/": in_turn(page(), Reply(403), page())})
+    partly = web.catalogue(2, {"/1": Reply(403)})
+    project.configure([banning, partly])
+
+    def states(status):
+        domains = json.loads(treadlight("status", "--json", "--check", status=status))["domains"]
+        return {domain["domain"]: domain["state"] for domain in domains}
+
+    project.crawl()
+    assert "every page was forbidden" in project.crawl("-a", "refresh=1", status=3).output
+    assert states(status=3) == {banning.host: "failing", partly.host: "fresh"}
+    assert "the domain is failing" in treadlight("why", banning.url())
+    project.crawl()  # Of `partly`, only the forbidden page is not in the cache.
+    assert states(status=0) == {banning.host: "fresh", partly.host: "fresh"}
 
 
 def test_unknown_names(project, treadlight):

@@ -56,7 +56,7 @@ def _domain(case: Case) -> Iterator[str]:
     due_at = _due_at(case)
     if state is State.PAUSED:
         yield f"the domain is {reason}: run `treadlight resume {case.domain}`"
-    elif state in (State.HALTED, State.WAITING):
+    elif state in (State.HALTED, State.FAILING, State.WAITING):
         yield f"the domain is {state}: {reason}"
     elif state is State.CRAWLING and (case.page is None or (due_at and due_at < case.now)):
         yield f"the domain's queue: {reason}"
