@@ -22,6 +22,7 @@ from crawler.engine.run import Run
 from crawler.engine.scheduler import Scheduler
 from crawler.monitoring.tally import Count
 from crawler.politeness.retry import RETRIES, Decision, Fate
+from crawler.politeness.verdict import Verdict
 from crawler.urls import host_of, without_credentials
 
 logger = logging.getLogger(__name__)
@@ -83,7 +84,7 @@ class GatedDownloader(Downloader):
         except Exception as error:
             flight.delivered = True
             if isinstance(error, Disallowed | Skipped):
-                flight.records += self._run.redirects_ending_at(flight.request)
+                flight.records += self._run.redirects_ending_at(flight.request, _redirect(flight))
             self._note_failure(flight, error)
             raise
         finally:
@@ -91,8 +92,8 @@ class GatedDownloader(Downloader):
             if flight.pool and flight.standing:
                 flight.pool.release(flight.standing)
         flight.delivered = isinstance(result, Response)
-        if flight.delivered and flight.lease and not flight.ticket.robots_of:
-            self._run.destinations.add(flight)
+        if flight.lease and not flight.ticket.robots_of:
+            self._note_arrival(flight, result)
         self._count_bypass_failure(flight)
         # A middleware's own retry must not pass for one that the verdict will queue.
         return flight.request.copy() if result is flight.request else result
@@ -116,6 +117,14 @@ class GatedDownloader(Downloader):
         self._signal(signals.response_downloaded, request=request, response=response)
         return response
 
+    def _note_arrival(self, flight: Flight, result: Response | Request) -> None:
+        if isinstance(result, Request):
+            self._run.destinations.discard(flight)  # It has become a step on the way.
+            return
+        self._run.destinations.add(flight, result.status)
+        if unfollowed := _redirect(flight):
+            flight.records += self._run.redirects_ending_at(flight.request, unfollowed)
+
     def _note_failure(self, flight: Flight, error: Exception) -> None:
         """A failure that no verdict explains is a fault in a middleware, not a finished page."""
         judged = flight.decision and flight.decision.fate not in (Fate.DONE, *RETRIES)
@@ -134,3 +143,8 @@ class GatedDownloader(Downloader):
     def _signal(self, signal: object, **arguments: Any) -> None:
         if internals.is_listened_to(self.crawler, signal):
             self.signals.send_catch_log(signal, spider=self.crawler.spider, **arguments)
+
+
+def _redirect(flight: Flight) -> int | None:
+    judgement = flight.judgement
+    return judgement.status if judgement and judgement.verdict is Verdict.REDIRECT else None

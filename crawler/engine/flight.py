@@ -90,6 +90,13 @@ class Flight:
         return self.standing.proxy.id if self.standing else None
 
     @property
+    def answered_at(self) -> float | None:
+        """For a cache hit, when the site last did."""
+        if self.transfer:
+            return self.transfer.ended_at
+        return self.cached.checked_time if self.cached else None
+
+    @property
     def is_repeat(self) -> bool:
         """A visit to a page that this pass has already had and counted, as under `watch`."""
         return self.request.dont_filter and REVISIT in self.request.meta

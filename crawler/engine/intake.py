@@ -8,7 +8,7 @@ from scrapy import Request
 from crawler.engine.feed import requests_from
 from crawler.engine.fingerprints import fingerprint, key_of
 from crawler.engine.flight import Flight
-from crawler.engine.keys import FLIGHT, IS_START
+from crawler.engine.keys import FLIGHT, IS_START, STEPS
 from crawler.engine.landing import give_up
 from crawler.engine.run import Run
 from crawler.engine.stored_request import dump_request
@@ -60,6 +60,8 @@ class Intake:
         """A redirect, or another downloader middleware's own retry."""
         assert parent.lease
         scope = self._run.scope
+        if scope and (at := parent.answered_at):
+            request.meta[STEPS] = {**parent.request.meta.get(STEPS, {}), parent.request.url: at}
         parent.ask_again = self._run.watching and _is_start_url_sent_away(request, parent)
         if scope and not scope.accepts(request):
             return self._skip(request, parent, "it is outside the crawl")

@@ -164,8 +164,8 @@ class Run:
             if engine.spider is not None:
                 self._closing = asyncio.ensure_future(engine.close_spider_async(reason="error"))
 
-    def redirects_ending_at(self, request: Request) -> list[Record]:
-        return self.scope.redirects_ending_at(request) if self.scope else []
+    def redirects_ending_at(self, request: Request, unfollowed: int | None = None) -> list[Record]:
+        return self.scope.redirects_ending_at(request, unfollowed) if self.scope else []
 
     def exit_status(self) -> ExitStatus:
         """Raises the error that ended the crawl, if one line can explain it."""

@@ -23,8 +23,11 @@ class Scoped(Protocol):
     def read(self, flight: Flight) -> None:
         """Read the flight's content, if that is a page, so that the cache keeps the reading."""
 
-    def redirects_ending_at(self, request: Request) -> list[Record]:
-        """What to store of the pages that led to this request, even if it is not fetched."""
+    def redirects_ending_at(self, request: Request, unfollowed: int | None = None) -> list[Record]:
+        """What to store of the pages that led to this request, even if it is not fetched.
+
+        `unfollowed` is the status of its own redirect, if that loops or leads nowhere.
+        """
 
     def forget(self) -> None:
         """Links that it has yielded may not have reached the frontier."""

@@ -119,6 +119,39 @@ def test_a_page_that_redirects_to_a_dead_end_is_recorded_as_moved(web, project):
     assert status_changes(project) == [(url, "301") for url in retired]
 
 
+def test_a_page_whose_redirect_leads_nowhere_is_recorded_as_moved(web, project):
+    site = web.catalogue(5, {"/members": Reply(403), "/back": redirect("/2")})
+    targets = ["/1", "/back", "/members", "shopapp://item/4", f"http://{site.host}:99999/"]
+    for number, target in enumerate(targets, 1):
+        site.pages[f"/{number}"] = in_turn(page(), redirect(target, 301))
+    project.configure({site: {"recrawl": "1h"}})
+    project.crawl()
+    project.crawl()
+    assert status_changes(project) == [(site.url(f"/{number}"), "301") for number in range(1, 6)]
+
+
+def test_a_hop_left_over_from_an_outage_does_not_overrule_a_later_visit(web, project):
+    site = web.catalogue(1, {"/1": in_turn(page(), redirect("/maintenance"), page())})
+    site.pages["/maintenance"] = in_turn(Reply(503), Reply(404))
+    project.configure({site: {"recrawl": "1h", "max_retries": 0}})
+    project.crawl()
+    project.crawl(status=3)
+    project.crawl()
+    assert len(site.visits_to("/maintenance")) == 2
+    assert [row["status"] for row in project.export("pages")] == [200, 200]
+
+
+def test_a_page_retired_to_the_front_page_leaves_its_schedule_and_depth_alone(web, project):
+    site = web.catalogue(1, {"/1": in_turn(page(), redirect("/", 301))})
+    project.configure({site: {"recrawl": 0.3, "max_depth": 1}})
+    run = watch(project)
+    run.wait_until(lambda: len(site.visits_to("/1")) >= 6, "visits to the retired page")
+    site.pages |= {"/": page("Home", ["/new"]), "/new": page("New")}
+    run.wait_until(lambda: site.visits_to("/new"), "the front page's new link")
+    stop(run)
+    assert all(b.at - a.at >= 0.3 for a, b in pairwise(site.visits_to("/")))
+
+
 @pytest.mark.parametrize("is_shared", [False, True], ids=["local", "redis"])
 def test_a_watch_notes_every_visit_to_a_page_that_redirects(web, project, request, is_shared):
     site, retired = retiring_shop(web)

@@ -90,6 +90,14 @@ def test_a_page_that_is_gone_changes_once_and_again_on_its_return(engine, write)
     assert query(engine, "SELECT price FROM latest_prices") == [(12,)]
 
 
+def test_a_redirect_from_a_deeper_page_does_not_change_the_way_to_a_page(engine, write):
+    old = f"https://{DOMAIN}/old"
+    write(seen(0, depth=1), seen(1, depth=2, entry_url=old))
+    assert query(engine, "select depth, entry_url from pages") == [(1, None)]
+    write(seen(2, depth=0, entry_url=old))
+    assert query(engine, "select depth, entry_url from pages") == [(0, old)]
+
+
 def test_unchanged_pages_take_a_few_statements_and_keep_their_text(engine, write):
     def visits(minute):
         return [seen(minute, lamp("1"), url=f"{URL}{n}", content_hash="same") for n in range(50)]

@@ -75,13 +75,16 @@ class Page:
     def _note_visit(self, record: PageRecord) -> None:
         self.row.update(
             url=storable(without_credentials(record.url)),
-            entry_url=record.entry_url and storable(without_credentials(record.entry_url)),
             domain=record.domain,
             status=record.status,
             fetched_at=utc(record.fetched_at),
-            depth=record.depth,
             proxy_id=record.proxy_id,
         )
+        # A retired product that redirects to the front page must not push it past max_depth.
+        is_detour = record.entry_url and record.depth > self.row.get("depth", record.depth)
+        if not is_detour:
+            entry_url = record.entry_url and storable(without_credentials(record.entry_url))
+            self.row.update(depth=record.depth, entry_url=entry_url)
 
     def _read(self, record: PageRecord) -> list[Difference]:
         """Take the record's content, unless it is broken and would displace a good reading."""

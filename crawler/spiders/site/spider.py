@@ -74,8 +74,10 @@ class SiteSpider(Spider):
         if flight.content and ANY_TYPE not in flight.request.meta:
             flight.content.read(flight.request.url)
 
-    def redirects_ending_at(self, request: Request) -> list[Record]:
-        return [self._gone(url, status) for url, status in redirected_away(request)]
+    def redirects_ending_at(self, request: Request, unfollowed: int | None = None) -> list[Record]:
+        now = self._run.frontier.now()
+        own = [(request.url, unfollowed, now)] if unfollowed else []
+        return [self._gone(*step) for step in (*redirected_away(request, now), *own)]
 
     def forget(self) -> None:
         self._links.forget()
@@ -92,10 +94,10 @@ class SiteSpider(Spider):
 
     def parse(self, response: Response, **kwargs: Any) -> Iterator[PageItem | Request]:
         flight: Flight = response.meta[FLIGHT]
-        if response.status < 400 or response.status in GONE_STATUSES:
-            flight.records += self.redirects_ending_at(flight.request)
+        flight.records += self.redirects_ending_at(flight.request)
         if response.status in GONE_STATUSES:
-            flight.records.append(self._gone(response.url, response.status, flight.proxy_id))
+            now = self._run.frontier.now()
+            flight.records.append(self._gone(response.url, response.status, now, flight.proxy_id))
         if response.status >= 400:
             flight.ask_again = self._run.watching and IS_START in response.meta
             return
@@ -148,10 +150,10 @@ class SiteSpider(Spider):
             key = key_of(request.url, round_number)
             self._run.frontier.add(Entry(domain, key, dump_request(request, None, self)))
 
-    def _gone(self, url: str, status: int, proxy_id: int | None = None) -> GoneRecord:
+    def _gone(self, url: str, status: int, at: float, proxy_id: int | None = None) -> GoneRecord:
         domains = self._run.domains
         recrawl = self._recrawl(domains.options(domains.of_url(url)))
-        return GoneRecord(url, status, self._run.frontier.now(), recrawl, proxy_id)
+        return GoneRecord(url, status, at, recrawl, proxy_id)
 
     def _recrawl(self, options: DomainOptions) -> Recrawl | None:
         interval = self._revisits.of(options)
