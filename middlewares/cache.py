@@ -8,15 +8,13 @@ from scrapy.http import Headers, Response
 from crawler.cache import policy
 from crawler.cache.changes import Delete, Put, Touch
 from crawler.cache.entry import Entry, cache_key
-from crawler.config.schema import DomainOptions
-from crawler.engine.content import Content
+from crawler.engine.content import Content, is_block_page
 from crawler.engine.flight import Flight
 from crawler.engine.http.responses import response_class
 from crawler.engine.keys import CACHE_OPT_IN, MODIFIED_AT
 from crawler.engine.run import Run
 from crawler.monitoring.request_log import Line
 from crawler.monitoring.tally import Count
-from crawler.politeness.challenge import is_marked_as_blocked
 from crawler.politeness.verdict import Verdict
 from crawler.urls import without_credentials
 from middlewares.base import RunComponent
@@ -36,7 +34,7 @@ class CacheMiddleware(RunComponent):
         if not self._may_cache(flight):
             return None
         entry = await self.run.caches.get(flight.options, _key(request))
-        if entry and not flight.ticket.robots_of and _is_block_page(entry, flight.options):
+        if entry and not flight.ticket.robots_of and is_block_page(entry, flight.options):
             self.run.caches.submit(flight.options, Delete(_key(request)))
             entry = None
         if entry is None or (entry.personal and not self._trusts_cookies(request)):
@@ -113,13 +111,6 @@ class CacheMiddleware(RunComponent):
 
 def _key(request: Request) -> str:
     return cache_key(request.url, request.method, request.body)
-
-
-def _is_block_page(entry: Entry, options: DomainOptions) -> bool:
-    if not options.blocked_if:
-        return False
-    content = Content(entry.body, entry.headers.get("content-type"), options, entry)
-    return is_marked_as_blocked(content.document, options)
 
 
 def _known_hash(content: Content | None, body: bytes) -> str | None:

@@ -19,6 +19,7 @@ from crawler.client.pacing import now
 from crawler.client.visits import Visits
 from crawler.config.load import config_from
 from crawler.config.schema import Config, Fetching
+from crawler.engine.content import is_block_page
 from crawler.extraction.document import Document
 from crawler.extraction.links import redirect_target
 from crawler.monitoring.request_log import Line, Logger, RequestLog
@@ -137,7 +138,11 @@ class Fetcher:
         domain, key = self._domains.of_url(url), cache_key(url)
         use_cache = use_cache and without_credentials(url) == url
         cached = self._cache.get(key) if use_cache and not refresh else None
-        if cached and policy.is_fresh(cached, self._domains.options(domain).cache_ttl, now()):
+        options = self._domains.options(domain)
+        if cached and is_block_page(cached, options):
+            self._cache.delete(key)
+            cached = None
+        if cached and policy.is_fresh(cached, options.cache_ttl, now()):
             self._log.write(Line(now(), url, domain, "ok", cached.status, "hit"))
             return cached
         ticket = replace(ticket, last_visit_proxy=cached.proxy_id if cached else None)

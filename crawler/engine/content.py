@@ -5,6 +5,7 @@ from crawler.config.fields import hash_of_rules
 from crawler.config.schema import DomainOptions
 from crawler.extraction.document import Document
 from crawler.extraction.reading import Reading
+from crawler.politeness.challenge import is_marked_as_blocked
 from crawler.urls import without_credentials
 
 
@@ -45,3 +46,10 @@ class Content:
     def _source(self) -> str:
         """With the hash, since a middleware may change the body before the cache gets it."""
         return f"{self.hash} {hash_of_rules(self._rules)} {self.document.content_type!a}"
+
+
+def is_block_page(entry: Entry, options: DomainOptions) -> bool:
+    if not options.blocked_if:
+        return False
+    content = Content(entry.body, entry.headers.get("content-type"), options, entry)
+    return is_marked_as_blocked(content.document, options)

@@ -249,3 +249,12 @@ def test_an_operators_pause_stops_a_fetcher_that_has_the_database(web, fetcher_f
     project.run("resume", site.host)
     assert "Item 1" in fetcher.fetch("/1")
     assert site.paths == ["/robots.txt", "/1"]
+
+
+def test_a_cached_page_that_blocked_if_names_is_asked_for_again(web, sleeps):
+    site = web.site({"/": in_turn(page("Too fast"), page("Lamps"))})
+    with Fetcher({"base_url": site.url()}) as fetcher:
+        assert "Too fast" in fetcher.fetch("/")
+    domains = {site.host: {"blocked_if": {"text": "Too fast"}}}
+    with Fetcher({"base_url": site.url(), "domains": domains}) as fetcher:
+        assert "Lamps" in fetcher.fetch("/")
