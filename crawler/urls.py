@@ -16,6 +16,7 @@ MAX_SEGMENT_REPEATS = 3
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _HOST_NAME = re.compile(r"[a-z0-9_]([a-z0-9_-]{0,62})(\.[a-z0-9_][a-z0-9_-]{0,62})*")
 _MEANT_AS_SCHEME = re.compile(r"[\w+]*://|https?[:;/]/*", re.I)
+_PERHAPS_A_SCHEME = re.compile(r"[\w+.-]*:/")
 _SHORT_ORIGIN = re.compile(r"https?://[^/?#]{0,300}(?![^/?#])", re.I)
 # Most URLs are already normal, and urlsplit and canonicalize_url are slow.
 _PLAIN_ORIGIN = re.compile(r"https?://([a-z0-9.-]*[a-z0-9])(:(?!80/|443/)[1-9]\d*)?(?=/)", re.A)
@@ -105,7 +106,8 @@ def without_credentials(url: str) -> str:
 def with_scheme(typed: str) -> str:
     """A bare host means https. A mistyped scheme stays, or it would pass for the host."""
     typed = typed.strip()
-    return typed if _MEANT_AS_SCHEME.match(typed) else f"https://{typed}"
+    has_scheme = _MEANT_AS_SCHEME.match(typed) or _PERHAPS_A_SCHEME.match(typed)
+    return typed if has_scheme else f"https://{typed}"
 
 
 def masked(typed: str) -> str:

@@ -1,5 +1,7 @@
 import pytest
 
+from crawler.commands._crawls import check_url_argument
+from crawler.errors import BadInput
 from crawler.urls import (
     masked,
     normalised,
@@ -73,7 +75,10 @@ def test_a_bare_host_means_https(typed):
     assert with_scheme(f" {typed} ") == f"https://{typed}"
 
 
-@pytest.mark.parametrize("typed", ["http:/a.test", "https//a.test", "http:a.test", "htp://a.test"])
+@pytest.mark.parametrize(
+    "typed",
+    ["http:/a.test", "https//a.test", "http:a.test", "htp://a.test", "htps:/a", "www.https://a"],
+)
 def test_a_mistyped_scheme_is_not_taken_for_a_host(typed):
     assert why_unfetchable(with_scheme(typed))
 
@@ -91,3 +96,15 @@ def test_only_parameters_that_never_select_content_are_ignored():
     assert normalised("http://a.test/p?utm_campaign=x#top") == "http://a.test/p"
     for query in ("ref=1", "source=2", "pk_id=3", "q=gclid", "gclid_list=1"):
         assert normalised(f"http://a.test/p?{query}").endswith(query)
+
+
+@pytest.mark.parametrize("typed", ["http:/me:pw@a.test/", "me:pw/@a.test/", "htps:/me:pw@a.test/"])
+def test_a_command_refuses_a_mistyped_url_without_quoting_its_password(typed):
+    with pytest.raises(BadInput) as refusal:
+        check_url_argument([typed])
+    assert "pw" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("typed", ["localhost:8000/?to=http://a.test/", "./page.html", "a.test"])
+def test_a_command_lets_a_bare_host_or_a_file_through(typed):
+    assert check_url_argument([typed]) is None

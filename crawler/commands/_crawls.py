@@ -11,7 +11,7 @@ from twisted.python.failure import Failure
 
 from crawler.command_base import one_line_errors
 from crawler.errors import BadInput, ExitStatus
-from crawler.urls import masked, why_unfetchable
+from crawler.urls import masked, why_unfetchable, with_scheme
 
 
 class Crawls:
@@ -55,5 +55,12 @@ def reporting_failures(command: ScrapyCommand) -> Iterator[None]:
 
 def check_url_argument(args: list[str]) -> None:
     """Scrapy meets a malformed URL with a traceback, which may quote its password."""
-    if args and "://" in args[0] and (reason := why_unfetchable(args[0])):
-        raise BadInput(f"{masked(args[0])} cannot be fetched: {reason}")
+    if not args or _is_file_path(args[0]):
+        return
+    url = with_scheme(args[0])
+    if reason := why_unfetchable(url):
+        raise BadInput(f"{masked(url)} cannot be fetched: {reason}")
+
+
+def _is_file_path(argument: str) -> bool:
+    return argument.startswith((".", "/", "~"))
