@@ -133,7 +133,7 @@ def _why_unfetchable(url: str) -> str | None:
         return "its host or port is malformed"
     if parts.scheme not in _DEFAULT_PORTS:
         return "it does not start with http:// or https://"
-    if not host or not _is_host(host):
+    if not host or host != host.strip() or not _is_host(host):
         return "it has no valid host"
     if len(url) > MAX_URL_LENGTH:
         return f"it is longer than {MAX_URL_LENGTH} characters"

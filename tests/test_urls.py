@@ -98,7 +98,10 @@ def test_only_parameters_that_never_select_content_are_ignored():
         assert normalised(f"http://a.test/p?{query}").endswith(query)
 
 
-@pytest.mark.parametrize("typed", ["http:/me:pw@a.test/", "me:pw/@a.test/", "htps:/me:pw@a.test/"])
+@pytest.mark.parametrize(
+    "typed",
+    ["http:/me:pw@a.test/", "me:pw/@a.test/", "htps:/me:pw@a.test/", "https ://me:pw@a.test/"],
+)
 def test_a_command_refuses_a_mistyped_url_without_quoting_its_password(typed):
     with pytest.raises(BadInput) as refusal:
         check_url_argument([typed])

@@ -57,9 +57,8 @@ def check_url_argument(args: list[str]) -> None:
     """Scrapy meets a malformed URL with a traceback, which may quote its password."""
     if not args or _is_file_path(args[0]):
         return
-    url = with_scheme(args[0])
-    if reason := why_unfetchable(url):
-        raise BadInput(f"{masked(url)} cannot be fetched: {reason}")
+    if reason := why_unfetchable(with_scheme(args[0])):
+        raise BadInput(f"{masked(args[0])} cannot be fetched: {reason}")
 
 
 def _is_file_path(argument: str) -> bool:
