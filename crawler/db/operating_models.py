@@ -27,7 +27,7 @@ class DomainStateRow(Base):
     reason: Mapped[str | None]
     last_request_at: Mapped[datetime | None]
     content_at: Mapped[datetime | None]
-    """The latest report of a worker that has had content from it."""
+    """The latest report of a worker that has fetched a page of it."""
     fruitless_since: Mapped[datetime | None]
     """The start of the last worker that had only forbidden or failed pages from it."""
     updated_at: Mapped[datetime]

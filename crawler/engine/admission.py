@@ -30,6 +30,8 @@ class Admission:
 
     def admit(self, permit: Permit, lease: Lease) -> Flight | None:
         """With no flight, the permit and the lease have both been dealt with."""
+        if lease.visited:
+            self._run.tallies.with_pages_in_pass.add(permit.domain)
         flight = self._read(permit, lease)
         if flight and self._may_go(flight, lease):
             return flight

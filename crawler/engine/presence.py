@@ -1,7 +1,6 @@
 """Reports this worker, and the domains whose state has changed, to the database."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
@@ -14,7 +13,7 @@ from crawler.db.presence import report
 from crawler.engine.gates import Gates
 from crawler.errors import ServiceUnavailable
 from crawler.frontier.interface import Census, Frontier
-from crawler.monitoring.tally import Count, has_content, is_fruitless
+from crawler.monitoring.tally import Tallies
 from crawler.politeness import pace
 from crawler.politeness.gate import FOR_THIS_RUN
 
@@ -30,7 +29,7 @@ class Presence:
         database: Engine,
         frontier: Frontier,
         gates: Gates,
-        tallies: Mapping[str, Counter[Count]],
+        tallies: Tallies | None,
         worker: Mapping[str, Any],
     ) -> None:
         """`worker` has its name, crawl and is_watching."""
@@ -79,13 +78,14 @@ class Presence:
 
     def _row(self, domain: str, state: dict[str, Any], at: datetime) -> dict[str, Any]:
         row = state | {"domain": domain, "crawl": self._worker["crawl"], "updated_at": at}
-        row["content_at"] = at if row.pop("has_content") else None
+        row["content_at"] = at if row.pop("has_fetched") else None
         return row
 
     def _state(self, domain: str, census: Census, now: float) -> dict[str, Any]:
         gate, limits = census.gate, self._gates.limits(domain)
         until = max(gate.paused_until, gate.rests_until, gate.halted_until)
-        tally = self._tallies.get(domain) or Counter()
+        tallies = self._tallies
+        is_fruitless = tallies and tallies.is_fruitless(domain)
         return {
             "queued": census.unfinished,
             "given_up": census.given_up,
@@ -95,6 +95,6 @@ class Presence:
             "closed_until": utc(until) if now < until < FOR_THIS_RUN else None,
             "reason": storable(gate.reason) if until > now else None,
             "last_request_at": utc(gate.last_ended_at) if gate.last_ended_at else None,
-            "has_content": has_content(tally),
-            "fruitless_since": self._worker["started_at"] if is_fruitless(tally) else None,
+            "has_fetched": tallies and tallies.has_fetched(domain),
+            "fruitless_since": self._worker["started_at"] if is_fruitless else None,
         }

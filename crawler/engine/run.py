@@ -100,7 +100,8 @@ class Run:
             self.steering = Steering(self.database, frontier, self.gates, config.max_wait)
             worker = {"name": self.worker, "crawl": self.crawl, "is_watching": self.watching}
             # One URL asked for by hand says nothing of how its domain's crawl is going.
-            tallies = {} if self.crawler.settings.getbool(ONE_OFF) else self.tallies.by_domain
+            is_one_url = self.scope and getattr(self.spider, "url", None)
+            tallies = None if is_one_url or self.crawler.settings.getbool(ONE_OFF) else self.tallies
             self.presence = Presence(self.database, frontier, self.gates, tallies, worker)
             self.alerting = Alerting(config, self.database)
             self.robots = RulesBook(frontier.now(), refresh=self.refreshing)

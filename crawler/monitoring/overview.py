@@ -73,6 +73,7 @@ class Survey:
                 now,
                 is_paused=bool(paused) and not paused.isdisjoint(host_and_parents(name)),
                 is_overdue=name in self._overdue,
+                is_configured=name in config.domains,
             )
             for name in {*config.domains, *self._registered, *self._reports}
         }

@@ -17,7 +17,7 @@ class State(StrEnum):
     STOPPED = "stopped"
     """Requests are queued, and no worker of their crawl is live."""
     FAILING = "failing"
-    """Its last run got no content: every page was forbidden, or failed."""
+    """All pages of a pass were forbidden or failed, and none has been fetched since."""
     OVERDUE = "overdue"
     WAITING = "waiting"
     """The site asked for a pause, or no proxy may be used yet."""
@@ -44,6 +44,7 @@ def condition(
     *,
     is_paused: bool,
     is_overdue: bool,
+    is_configured: bool,
 ) -> Condition:
     if is_paused:
         return Condition(State.PAUSED, OPERATORS_PAUSE)
@@ -56,8 +57,11 @@ def condition(
         return Condition(State.CRAWLING, f"{plural(queued, 'request')} to go")
     if queued := sum(report.queued for report in reports):
         return Condition(State.STOPPED, f"{plural(queued, 'request')} left, and no live worker")
-    if _is_failing(reports):
-        return Condition(State.FAILING, "every page of its last run was forbidden, or failed")
+    # One that has left the config would fail for ever.
+    if is_configured and _is_failing(reports):
+        return Condition(
+            State.FAILING, "every page was forbidden or failed, and none has come since"
+        )
     if is_overdue:
         return Condition(State.OVERDUE, "pages are overdue, and nothing is queued")
     given_up = sum(report.given_up for report in reports)

@@ -3,6 +3,7 @@ from crawler.db.columns import utc
 from crawler.db.presence import report
 from crawler.monitoring.overview import Survey
 
+CONFIG = Config.model_validate({"domains": {"shop.test": {}}})
 IDLE = {"queued": 0, "given_up": 0, "concurrency": 1, "delay": 1, "is_halted": False}
 
 
@@ -12,13 +13,14 @@ def condition_after(engine, at, crawl="site", **findings):
     worker = {"name": "worker", "crawl": crawl, "is_watching": False, **times}
     state = IDLE | {"domain": "shop.test", "crawl": crawl, "updated_at": at}
     report(engine, worker, [state | {"content_at": None, "fruitless_since": None} | findings])
-    return Survey(engine, Config(), at).conditions["shop.test"]
+    return Survey(engine, CONFIG, at).conditions["shop.test"]
 
 
 def test_a_worker_that_asked_nothing_does_not_hide_a_failing_domain(engine):
     assert condition_after(engine, 10, content_at=utc(10)).state == "fresh"
     assert condition_after(engine, 25, fruitless_since=utc(20)).state == "failing"
     assert condition_after(engine, 26).state == "failing"
+    assert Survey(engine, Config(), utc(27)).conditions["shop.test"].state == "fresh"
     assert condition_after(engine, 30, "other", content_at=utc(30)).state == "fresh"
 
 

@@ -90,6 +90,16 @@ def test_status_fails_a_domain_whose_last_run_got_nothing(web, project, treadlig
     assert states(status=0) == {banning.host: "fresh", partly.host: "fresh"}
 
 
+def test_asking_only_for_bad_pages_does_not_fail_a_domain(web, project, treadlight):
+    site = web.catalogue(2, {"/1": Reply(500), "/members": Reply(403)})
+    project.configure({site: {"recrawl": {"min": "1h", "max": "1d"}, "max_retries": 0}})
+    project.crawl(status=3)
+    project.crawl(status=3)  # Nothing is due but the page that was given up.
+    project.crawl("-a", f"url={site.url('/members')}", status=3)
+    [domain] = json.loads(treadlight("status", "--json", "--check"))["domains"]
+    assert domain["state"] == "fresh" and "1 page failed" in domain["reason"]
+
+
 def test_unknown_names(project, treadlight):
     project.write("treadlight.yaml", "domains: {shop.example: {}}")
     assert "did you mean shop.example?" in treadlight("pause", "shop.exampel", status=2)
