@@ -14,25 +14,28 @@ _REMEMBERED = 100_000
 
 class Destinations:
     def __init__(self) -> None:
-        self._reached: dict[tuple[int, int], bool] = {}
-        """Whether each had content."""
+        self._reached: set[tuple[int, int]] = set()
+        self._hops_to_content: set[int] = set()
 
     def add(self, flight: Flight, status: int) -> None:
-        if len(self._reached) >= _REMEMBERED:
-            self._reached.clear()
-        self._reached[_destination(flight)] = status < 300
+        if max(len(self._reached), len(self._hops_to_content)) >= _REMEMBERED:
+            self.clear()
+        self._reached.add(_destination(flight))
+        if status < 300 and flight.lease and _is_revisit_led_elsewhere(flight):
+            self._hops_to_content.add(flight.lease.entry.key)
 
     def discard(self, flight: Flight) -> None:
-        self._reached.pop(_destination(flight), None)
+        self._reached.discard(_destination(flight))
 
     def clear(self) -> None:
         self._reached.clear()
+        self._hops_to_content.clear()
 
     def has(self, flight: Flight) -> bool:
-        if not flight.request.dont_filter:
-            return _destination(flight) in self._reached
-        # A page with content has a schedule of its own.
-        return _is_revisit_led_elsewhere(flight) and self._reached.get(_destination(flight), False)
+        """A revisit's hop is followed until it has ended at a page, which has its own schedule."""
+        assert flight.lease
+        may_drop = not flight.request.dont_filter or flight.lease.entry.key in self._hops_to_content
+        return may_drop and _destination(flight) in self._reached
 
 
 def _is_revisit_led_elsewhere(flight: Flight) -> bool:

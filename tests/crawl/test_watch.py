@@ -149,7 +149,17 @@ def test_a_page_retired_to_the_front_page_leaves_its_schedule_and_depth_alone(we
     site.pages |= {"/": page("Home", ["/new"]), "/new": page("New")}
     run.wait_until(lambda: site.visits_to("/new"), "the front page's new link")
     stop(run)
-    assert all(b.at - a.at >= 0.3 for a, b in pairwise(site.visits_to("/")))
+    assert sum(b.at - a.at < 0.3 for a, b in pairwise(site.visits_to("/"))) <= 1  # the first hop
+
+
+def test_a_cookie_step_through_a_stored_page_is_no_move(web, project):
+    site = web.catalogue(2, {"/1": in_turn(page(), redirect("/2"), page())})
+    site.pages["/2"] = lambda visit: redirect("/1") if len(site.visits_to("/1")) >= 2 else page()
+    project.configure({site: {"recrawl": 0.3}})
+    run = watch(project)
+    run.wait_until(lambda: len(site.visits_to("/1")) >= 5, "visits after the cookie step")
+    stop(run)
+    assert site.url("/1") not in dict(status_changes(project))
 
 
 @pytest.mark.parametrize("is_shared", [False, True], ids=["local", "redis"])

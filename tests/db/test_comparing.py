@@ -91,7 +91,8 @@ def test_a_page_with_no_product_is_watched_by_its_text_and_requires_no_field():
 
 @pytest.mark.parametrize(("title", "changed"), [("Title", False), ("Other", True)])
 def test_the_schedule_follows_changes_and_not_bytes(title, changed):
-    row = after({"recrawl": RECRAWL}, {"recrawl": RECRAWL, "title": title}).row
+    when_due = {"recrawl": RECRAWL, "checked_at": NOON + RECRAWL[0], "title": title}
+    row = after({"recrawl": RECRAWL}, when_due).row
     assert row["visit_interval"] == next_interval(RECRAWL[0], changed, *RECRAWL)
     assert (row["next_visit_at"] - row["checked_at"]).total_seconds() == row["visit_interval"]
 

@@ -90,12 +90,19 @@ def test_a_page_that_is_gone_changes_once_and_again_on_its_return(engine, write)
     assert query(engine, "SELECT price FROM latest_prices") == [(12,)]
 
 
-def test_a_redirect_from_a_deeper_page_does_not_change_the_way_to_a_page(engine, write):
+def test_a_redirect_from_a_deeper_page_does_not_make_a_page_deeper(engine, write):
     old = f"https://{DOMAIN}/old"
     write(seen(0, depth=1), seen(1, depth=2, entry_url=old))
-    assert query(engine, "select depth, entry_url from pages") == [(1, None)]
+    assert query(engine, "select depth, entry_url from pages") == [(1, old)]
     write(seen(2, depth=0, entry_url=old))
     assert query(engine, "select depth, entry_url from pages") == [(0, old)]
+
+
+def test_a_burst_of_unchanged_visits_does_not_lengthen_the_interval(engine, write):
+    write(*(seen(minute, recrawl=(3600, 86400)) for minute in range(20)))
+    assert query(engine, "select visit_interval from pages") == [(3600,)]
+    write(seen(80, recrawl=(3600, 86400)))
+    assert query(engine, "select visit_interval from pages") == [(4500,)]
 
 
 def test_unchanged_pages_take_a_few_statements_and_keep_their_text(engine, write):

@@ -73,18 +73,19 @@ class Page:
         return [] if old == status else [Difference("status", str(old), str(status))]
 
     def _note_visit(self, record: PageRecord) -> None:
+        # A retired product that redirects to the front page must not push it past max_depth.
+        depth = record.depth
+        if record.entry_url:
+            depth = min(depth, self.row.get("depth", depth))
         self.row.update(
             url=storable(without_credentials(record.url)),
+            entry_url=record.entry_url and storable(without_credentials(record.entry_url)),
             domain=record.domain,
             status=record.status,
             fetched_at=utc(record.fetched_at),
+            depth=depth,
             proxy_id=record.proxy_id,
         )
-        # A retired product that redirects to the front page must not push it past max_depth.
-        is_detour = record.entry_url and record.depth > self.row.get("depth", record.depth)
-        if not is_detour:
-            entry_url = record.entry_url and storable(without_credentials(record.entry_url))
-            self.row.update(depth=record.depth, entry_url=entry_url)
 
     def _read(self, record: PageRecord) -> list[Difference]:
         """Take the record's content, unless it is broken and would displace a good reading."""
@@ -126,15 +127,21 @@ class Page:
         return found
 
     def _move_on(self, at: datetime, found: list[Difference], recrawl: Recrawl | None) -> None:
+        last = self.row.get("checked_at")
+        # Many redirects to one page make a burst of visits, which says nothing of how it changes.
+        is_early = bool(last and recrawl and (at - last).total_seconds() < recrawl[0] / 2)
         self.row.update(checked_at=at, is_claimed=False)
         if found:
             self.row["changed_at"] = at
             self.changes += [(at, difference) for difference in found]
-        self._schedule(recrawl, changed=bool(found))
+        self._schedule(recrawl, changed=bool(found), may_grow=not is_early)
 
-    def _schedule(self, recrawl: Recrawl | None, *, changed: bool) -> None:
+    def _schedule(self, recrawl: Recrawl | None, *, changed: bool, may_grow: bool = True) -> None:
         if recrawl:
-            interval = next_interval(self.row["visit_interval"], changed, *recrawl)
+            last = self.row["visit_interval"]
+            interval = next_interval(last, changed, *recrawl)
+            if last and not may_grow:
+                interval = max(min(interval, last), recrawl[0])
             due = self.row["checked_at"] + timedelta(seconds=interval)
             self.row.update(visit_interval=interval, next_visit_at=due)
 
