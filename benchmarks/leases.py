@@ -17,8 +17,8 @@ from typing import Any
 
 import redis
 
-from crawler.engine.fingerprints import key_of
-from crawler.frontier.interface import Entry
+from crawler.engine.enqueue.fingerprints import key_of
+from crawler.frontier.interface import QueueEntry
 from crawler.frontier.redis.frontier import RedisFrontier
 from crawler.frontier.redis.link import Membership
 from crawler.frontier.redis.server import Server
@@ -71,10 +71,10 @@ def redis_cpu(client: redis.Redis) -> float:
     return info(client, "used_cpu_user", "used_cpu_sys")
 
 
-def new_link(domain: str) -> Entry:
+def new_link(domain: str) -> QueueEntry:
     url = f"https://{domain}/products/blue-widget-{next(_numbers):07}"
     payload = f'{{"url":"{url}","meta":{{"depth":2}}}}'
-    return Entry(domain, key_of(url), payload.encode())
+    return QueueEntry(domain, key_of(url), payload.encode())
 
 
 async def fill(frontier: RedisFrontier, domains: int, urls: int) -> None:

@@ -8,8 +8,8 @@ from statistics import median
 from crawler.config.domains import Domains
 from crawler.config.schema import Config
 from crawler.db.connection import open_database
-from crawler.db.pools import import_proxies
-from crawler.engine.pools import Pools
+from crawler.db.pools.store import import_proxies
+from crawler.fetching.pool_registry import PoolRegistry
 from proxies.pool import Wishes
 from proxies.proxy import Proxy
 from proxies.strategies import STRATEGIES
@@ -17,7 +17,7 @@ from proxies.strategies import STRATEGIES
 PICKS, ROUNDS = 2000, 5
 
 
-def microseconds_per_pick(pools: Pools, domain: str) -> float:
+def microseconds_per_pick(pools: PoolRegistry, domain: str) -> float:
     random, started = Random(0), time.process_time()
     for _ in range(PICKS):
         pool = pools.of(domain)
@@ -41,7 +41,9 @@ def main() -> None:
         database = open_database(f"sqlite:///{folder}/benchmark.db")
         import_proxies(database, proxies, list(large))
         import_proxies(database, proxies[:10], small)
-        pools = Pools(database, Domains(Config.model_validate({"domains": large})), "w", time.time)
+        pools = PoolRegistry(
+            database, Domains(Config.model_validate({"domains": large})), "w", time.time
+        )
     for domain in small:
         pools.of(domain)
     for domain in large:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from random import Random
 from statistics import mean, quantiles
 
-from crawler.politeness.recrawl import next_interval
+from crawler.db.write.history.page import next_interval
 
 HOUR = 3600
 MONTH = 30 * 24 * HOUR

@@ -6,14 +6,14 @@ from scrapy import Request
 from scrapy.http import Headers, Response
 
 from crawler.cache import policy
-from crawler.cache.changes import Delete, Put, Touch
-from crawler.cache.entry import Entry, cache_key
-from crawler.engine.content import Content, is_block_page
+from crawler.cache.entry import CacheEntry, cache_key
+from crawler.cache.storage import Delete, Put, Touch
 from crawler.engine.flight import Flight
-from crawler.engine.http.responses import response_class
+from crawler.engine.http.handler import response_class
 from crawler.engine.keys import CACHE_OPT_IN, MODIFIED_AT
 from crawler.engine.run import Run
-from crawler.monitoring.request_log import Line
+from crawler.fetching.content import Content, is_block_page
+from crawler.monitoring.request_log import LogLine
 from crawler.monitoring.tally import Count
 from crawler.politeness.verdict import Verdict
 from crawler.urls import without_credentials
@@ -51,7 +51,7 @@ class CacheMiddleware(RunComponent):
         self.run.gates.release(flight)
         self.run.tallies.count(flight.domain, Count.CACHED)
         url = without_credentials(request.url)
-        self.run.log.write(Line(now, url, flight.domain, "ok", entry.status, "hit"))
+        self.run.log.write(LogLine(now, url, flight.domain, "ok", entry.status, "hit"))
         self._read(flight, entry)
         if (read := _with_reading(entry, flight)).reading != entry.reading:
             self.run.caches.submit(flight.options, Put(_key(request), read))
@@ -85,7 +85,7 @@ class CacheMiddleware(RunComponent):
             caches.submit(flight.options, Delete(key))  # The site has a newer answer.
         return response
 
-    def _read(self, flight: Flight, entry: Entry) -> None:
+    def _read(self, flight: Flight, entry: CacheEntry) -> None:
         if self.run.scope:
             content_type = entry.headers.get("content-type")
             flight.content = Content(entry.body, content_type, flight.options, entry)
@@ -117,17 +117,17 @@ def _known_hash(content: Content | None, body: bytes) -> str | None:
     return content.hash if content and content.document.body is body else None
 
 
-def _with_reading(entry: Entry, flight: Flight) -> Entry:
+def _with_reading(entry: CacheEntry, flight: Flight) -> CacheEntry:
     packed = flight.content.packed_reading if flight.content else entry.reading
     return entry if packed is entry.reading else replace(entry, reading=packed)
 
 
-def _change(key: str, old: Entry | None, new: Entry) -> Put | Touch:
+def _change(key: str, old: CacheEntry | None, new: CacheEntry) -> Put | Touch:
     is_same = old and (old.content_hash, old.reading) == (new.content_hash, new.reading)
     return Touch(key, new) if is_same else Put(key, new)
 
 
-def _response(request: Request, entry: Entry) -> Response:
+def _response(request: Request, entry: CacheEntry) -> Response:
     headers = Headers(entry.headers, encoding="latin-1")
     kind = response_class(request.url, headers, entry.body)
     return kind(request.url, entry.status, headers, entry.body, ["cached"])

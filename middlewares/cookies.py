@@ -8,8 +8,8 @@ from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 from scrapy.http import Response
 
 from crawler.engine.flight import Flight
-from crawler.engine.internals import keep_cookie_checks_offline
 from crawler.engine.run import Run
+from crawler.engine.scrapy_private.internals import keep_cookie_checks_offline
 
 _UNSET = object()
 

@@ -9,8 +9,8 @@ from crawler.engine.flight import Flight
 from crawler.engine.http.handler import Handler
 from crawler.engine.run import Run
 from crawler.errors import BadInput
+from crawler.fetching.robots_steps import proxy_to_prove
 from crawler.monitoring.outcome import NO_PROXY
-from crawler.politeness.unproven import proxy_to_prove
 from crawler.urls import host_of
 from middlewares.base import RunComponent
 from proxies.formats import parse_url

@@ -3,11 +3,11 @@
 from scrapy import Request
 from scrapy.http import Response
 
+from crawler.engine.commit import give_up
 from crawler.engine.exceptions import Disallowed, GivenUp
 from crawler.engine.flight import Flight
 from crawler.engine.keys import RULES_ONLY
-from crawler.engine.landing import give_up
-from crawler.monitoring.request_log import Line
+from crawler.monitoring.request_log import LogLine
 from crawler.monitoring.tally import Count
 from crawler.robots.rules import Availability
 from middlewares.base import RunComponent
@@ -26,5 +26,7 @@ class RobotsMiddleware(RunComponent):
             give_up(flight, "its robots.txt is unreachable")
             raise GivenUp("robots.txt is unreachable")
         self.run.tallies.count(flight.domain, Count.DISALLOWED)
-        self.run.log.write(Line(self.run.frontier.now(), request.url, flight.domain, "disallowed"))
+        self.run.log.write(
+            LogLine(self.run.frontier.now(), request.url, flight.domain, "disallowed")
+        )
         raise Disallowed("Forbidden by robots.txt")

@@ -5,7 +5,7 @@ from math import inf
 
 from crawler.engine.flight import Flight, Transfer
 from crawler.engine.run import Run
-from crawler.politeness.pace import Event
+from crawler.politeness.pace import PaceEvent
 from crawler.politeness.verdict import REFUSALS, Judgement, Verdict
 from middlewares.base import RunComponent
 from proxies.proxy import Proxy
@@ -25,7 +25,7 @@ class AutoThrottle(RunComponent):
         if not judgement.reached_site:
             self.run.gates.return_free(flight)
             return
-        event = Event(
+        event = PaceEvent(
             judgement,
             flight.permit.granted_at,
             transfer.sent_at or transfer.started_at,

@@ -9,21 +9,21 @@ from scrapy.http import Response
 
 from crawler.engine.attempts import record_attempt
 from crawler.engine.cohorts import Cohorts
-from crawler.engine.content import Content
 from crawler.engine.exceptions import GivenUp, Skipped, TryAgain
 from crawler.engine.flight import Flight, Transfer
 from crawler.engine.run import Run
 from crawler.extraction.document import is_text_type, looks_binary
+from crawler.fetching.content import Content
 from crawler.monitoring.challenges import KeptChallenge
 from crawler.politeness.blame import Blame, blame_in_pool
 from crawler.politeness.challenge import recognise
 from crawler.politeness.retry import RETRIES, Decision, Fate, RetryRules, decide
 from crawler.politeness.verdict import (
     REFUSALS,
-    Breakdown,
+    FailedAt,
     Judgement,
     Verdict,
-    judge_breakdown,
+    judge_failure,
     judge_response,
 )
 from middlewares.base import RunComponent
@@ -69,8 +69,8 @@ class VerdictMiddleware(RunComponent):
         if isinstance(exception, StopDownload) and exception.response:
             judgement = self._judge(flight, transfer, exception.response)
         else:
-            unforeseen = (Breakdown.SITE, f"{type(exception).__name__}: {exception}")
-            judgement = judge_breakdown(*transfer.breakdown or unforeseen)
+            unforeseen = (FailedAt.SITE, f"{type(exception).__name__}: {exception}")
+            judgement = judge_failure(*transfer.breakdown or unforeseen)
         if self._act(flight, transfer, judgement).fate in RETRIES:
             raise TryAgain
 

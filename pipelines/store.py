@@ -9,7 +9,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from crawler.config.fields import hash_of_rules
-from crawler.db.records import ItemsRecord, PageRecord
+from crawler.db.write.records import ItemsRecord, PageRecord
 from crawler.engine.flight import Flight
 from crawler.engine.keys import FLIGHT, ONE_OFF, REVISIT
 from crawler.engine.page_item import PageItem

@@ -20,7 +20,7 @@ from crawler.config.load import load_config
 from crawler.config.schema import Config
 from crawler.db.connection import open_database
 from crawler.db.models import PageRow
-from crawler.db.transactions import reading
+from crawler.db.sql.transactions import reading
 
 PER_SITE = 4
 NO_DELAY = {"request_delay": 0, "request_jitter": 0, "concurrency": PER_SITE}

@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 from benchmarks.speed.server import shop_host
-from crawler.engine.fingerprints import key_of
-from crawler.frontier.interface import Entry
-from crawler.frontier.local import LocalFrontier
+from crawler.engine.enqueue.fingerprints import key_of
+from crawler.frontier.interface import QueueEntry
+from crawler.frontier.local.frontier import LocalFrontier
 
 
 async def fill(state_dir: Path, port: int, domains: int, pages: int) -> None:
@@ -19,7 +19,7 @@ async def fill(state_dir: Path, port: int, domains: int, pages: int) -> None:
         for number in range(pages):
             url = f"http://{host}:{port}/p/{number}"
             payload = json.dumps({"url": url, "meta": {"depth": 1}}, separators=(",", ":"))
-            frontier.add(Entry(host, key_of(url), payload.encode()))
+            frontier.add(QueueEntry(host, key_of(url), payload.encode()))
         await asyncio.sleep(0)
     frontier.mark_seeded()
     await frontier.close()

@@ -10,7 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from sqlalchemy.exc import TimeoutError as NoFreeConnection
 from starlette.responses import JSONResponse, Response
 
-from crawler.db.columns import storable
+from crawler.db.sql.columns import storable
 from crawler.errors import BadInput, ServiceUnavailable
 
 logger = logging.getLogger(__name__)

@@ -13,8 +13,8 @@ from starlette.responses import PlainTextResponse
 
 from crawler.admin.api.parameters import Database
 from crawler.config.schema import AlertKind, Config
-from crawler.db.columns import utc_now
-from crawler.db.listings import open_alerts_by_kind
+from crawler.db.read.listings import open_alerts_by_kind
+from crawler.db.sql.columns import utc_now
 from crawler.monitoring.overview import DomainOverview, Survey
 
 MAX_DOMAINS = 500

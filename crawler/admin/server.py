@@ -6,24 +6,25 @@ import os
 import secrets
 import signal
 import socket
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from threading import Event, Thread
 
 import uvicorn
 from fastapi import FastAPI
 from sqlalchemy import Engine
 
-from crawler.admin.alerting import checking
 from crawler.admin.app import create_app
 from crawler.admin.listening import is_loopback, url_of
 from crawler.config.schema import Config
-from crawler.db.pools import register_domains
-from crawler.errors import BadInput
+from crawler.db.pools.store import register_domains
+from crawler.errors import BadInput, TreadlightError
 from crawler.monitoring.alerts.watchdog import Watchdog
 
 logger = logging.getLogger(__name__)
-
 TOKEN_VARIABLE = "TREADLIGHT_ADMIN_TOKEN"
 _ADVISED_TOKEN_LENGTH = 16
+_SECONDS_TO_FINISH = 5
 
 
 def serve(config: Config, engine: Engine, listener: socket.socket) -> None:
@@ -75,3 +76,27 @@ def _run(app: FastAPI, listener: socket.socket) -> None:
     # Or a page with thousands of domains has the collector walk every module and the config.
     gc.freeze()
     uvicorn.Server(options).run([listener])
+
+
+@contextmanager
+def checking(check: Callable[[], None], every: float) -> Iterator[None]:
+    stop = Event()
+    # A daemon, so that a webhook that hangs cannot hold up the exit.
+    thread = Thread(target=_repeat, args=(check, every, stop), name="alerts", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join(_SECONDS_TO_FINISH)
+
+
+def _repeat(check: Callable[[], None], every: float, stop: Event) -> None:
+    while not stop.is_set():
+        try:
+            check()
+        except TreadlightError as error:
+            logger.warning("Alerts were not checked: %s", error)
+        except Exception:
+            logger.exception("Alerts were not checked")
+        stop.wait(every)

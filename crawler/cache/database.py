@@ -7,13 +7,20 @@ from typing import Any
 
 from sqlalchemy import Connection, Engine, bindparam, delete, func, select, update
 
-from crawler.cache.changes import Change, Delete, Put, Touch, net_effect
-from crawler.cache.entry import Entry
+from crawler.cache.entry import CacheEntry
 from crawler.cache.metadata import entry_from, metadata_of
-from crawler.cache.storage import KEPT_BY_EVICTION, CacheStats
-from crawler.db.columns import utc
+from crawler.cache.storage import (
+    KEPT_BY_EVICTION,
+    CacheStats,
+    CacheWrite,
+    Delete,
+    Put,
+    Touch,
+    net_effect,
+)
 from crawler.db.models import CacheRow, table_of
-from crawler.db.transactions import reading, upsert_into, writing
+from crawler.db.sql.columns import utc
+from crawler.db.sql.transactions import reading, upsert_into, writing
 from crawler.zstd import zstd
 
 # A share of the cap, and small because each worker counts only its own writes.
@@ -54,25 +61,25 @@ class DatabaseStorage:
         self._bytes_until_measurement = 0.0
         self._upsert = upsert_into(_TABLE, engine.dialect.name)
 
-    def get(self, key: str) -> Entry | None:
+    def get(self, key: str) -> CacheEntry | None:
         return self.get_many([key]).get(key)
 
-    def get_many(self, keys: Collection[str]) -> dict[str, Entry]:
+    def get_many(self, keys: Collection[str]) -> dict[str, CacheEntry]:
         """With one query. Missing and damaged entries are left out."""
         with reading(self._for_lookups) as connection:
             rows = connection.execute(_GET, {"keys": list(keys)}).all()
         return {key: entry for key, *stored in rows if (entry := _unpacked(key, *stored))}
 
-    def put(self, key: str, entry: Entry) -> None:
+    def put(self, key: str, entry: CacheEntry) -> None:
         self.apply([Put(key, entry)])
 
-    def touch(self, key: str, entry: Entry) -> None:
+    def touch(self, key: str, entry: CacheEntry) -> None:
         self.apply([Touch(key, entry)])
 
     def delete(self, key: str) -> None:
         self.apply([Delete(key)])
 
-    def apply(self, changes: Iterable[Change]) -> None:
+    def apply(self, changes: Iterable[CacheWrite]) -> None:
         """In one transaction."""
         puts, touches, deletes = self._parameters(changes)
         with self._transaction() as connection:
@@ -107,7 +114,7 @@ class DatabaseStorage:
             return connection.execute(delete(_TABLE)).rowcount
 
     def _parameters(
-        self, changes: Iterable[Change]
+        self, changes: Iterable[CacheWrite]
     ) -> tuple[list[dict[str, Any]], list[dict[str, Any]], list[str]]:
         puts, touches, deletes = [], [], []
         for change in net_effect(changes):
@@ -177,7 +184,7 @@ def _details(change: Put | Touch) -> bytes:
     return metadata_of(change.key, replace(change.entry, reading=None))
 
 
-def _unpacked(key: str, details: bytes, body: bytes, reading: bytes | None) -> Entry | None:
+def _unpacked(key: str, details: bytes, body: bytes, reading: bytes | None) -> CacheEntry | None:
     try:
         entry = entry_from(key, details, zstd.decompress(body))
     except zstd.ZstdError:

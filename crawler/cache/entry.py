@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class CacheEntry:
     url: str
     status: int
     headers: dict[str, str]

@@ -16,7 +16,7 @@ from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
-from crawler.cache.entry import Entry
+from crawler.cache.entry import CacheEntry
 from crawler.cache.metadata import entry_from, metadata_of
 from crawler.cache.storage import KEPT_BY_EVICTION, CacheStats
 
@@ -51,13 +51,13 @@ class FileStorage:
         self._writer = secrets.token_hex(8)
         self._writes = count()
 
-    def get(self, key: str) -> Entry | None:
+    def get(self, key: str) -> CacheEntry | None:
         try:
             return entry_from(key, self._read(f"{key}.json"), self._read(f"{key}.html"))
         except OSError:
             return None
 
-    def put(self, key: str, entry: Entry) -> None:
+    def put(self, key: str, entry: CacheEntry) -> None:
         metadata = metadata_of(key, entry)
         size = len(entry.body) + len(metadata)
         if size > self._max_bytes * KEPT_BY_EVICTION:
@@ -69,7 +69,7 @@ class FileStorage:
         if self._bytes_until_scan < 0:
             self._make_room()
 
-    def touch(self, key: str, entry: Entry) -> None:
+    def touch(self, key: str, entry: CacheEntry) -> None:
         """In place, since ext4 writes out at once a file that replaces another.
 
         Half a write is a miss, or still describes this body, at worst with a wrong time of check.

@@ -4,12 +4,12 @@ import json
 from base64 import b64decode, b64encode
 from datetime import UTC, datetime
 
-from crawler.cache.entry import Entry, hash_of
+from crawler.cache.entry import CacheEntry, hash_of
 
 FORMAT = 1
 
 
-def metadata_of(key: str, entry: Entry) -> bytes:
+def metadata_of(key: str, entry: CacheEntry) -> bytes:
     fields = {
         "format": FORMAT,
         "key": key,
@@ -27,13 +27,13 @@ def metadata_of(key: str, entry: Entry) -> bytes:
     return json.dumps(fields).encode()
 
 
-def entry_from(key: str, metadata: bytes, body: bytes) -> Entry | None:
+def entry_from(key: str, metadata: bytes, body: bytes) -> CacheEntry | None:
     """None unless the metadata is whole, of this format, and about this key and this body."""
     try:
         fields = json.loads(metadata)
         if fields["format"] != FORMAT or fields["key"] != key:
             return None
-        entry = Entry(
+        entry = CacheEntry(
             url=fields["url"],
             status=fields["status"],
             headers=fields["headers"],
@@ -50,7 +50,7 @@ def entry_from(key: str, metadata: bytes, body: bytes) -> Entry | None:
     return entry if _well_typed(entry) and entry.content_hash == hash_of(body) else None
 
 
-def _well_typed(entry: Entry) -> bool:
+def _well_typed(entry: CacheEntry) -> bool:
     return (
         isinstance(entry.url, str)
         and isinstance(entry.status, int)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from crawler.cache.entry import Entry, hash_of
+from crawler.cache.entry import CacheEntry, hash_of
 from crawler.urls import without_credentials
 
 # Section 3.1: fields that belong to one connection are not stored.
@@ -27,8 +27,8 @@ def new_entry(
     proxy_id: int | None = None,
     personal: bool = False,
     content_hash: str | None = None,
-) -> Entry:
-    return Entry(
+) -> CacheEntry:
+    return CacheEntry(
         url=without_credentials(url),
         status=status,
         headers=_storable(headers),
@@ -41,7 +41,7 @@ def new_entry(
     )
 
 
-def is_fresh(entry: Entry, ttl: float, now: float) -> bool:
+def is_fresh(entry: CacheEntry, ttl: float, now: float) -> bool:
     """Section 4.2, with the operator's `ttl` as the lifetime in place of the site's.
 
     A time in the future comes from a wrong clock, and says nothing about the age.
@@ -49,7 +49,7 @@ def is_fresh(entry: Entry, ttl: float, now: float) -> bool:
     return 0 <= now - entry.checked_time < ttl
 
 
-def validators(entry: Entry) -> dict[str, str]:
+def validators(entry: CacheEntry) -> dict[str, str]:
     """The headers of a conditional request (section 4.3.1)."""
     return {
         condition: value
@@ -59,8 +59,8 @@ def validators(entry: Entry) -> dict[str, str]:
 
 
 def revalidated(
-    entry: Entry, headers_of_304: Mapping[str, str], now: float, proxy_id: int | None
-) -> Entry:
+    entry: CacheEntry, headers_of_304: Mapping[str, str], now: float, proxy_id: int | None
+) -> CacheEntry:
     """Section 4.3.4: a 304's fields replace the stored ones."""
     updates = _storable(headers_of_304)
     # Section 3.2 exempts fields that the stored body depends on. Servers put their default

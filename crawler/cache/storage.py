@@ -1,14 +1,48 @@
 """What every place that keeps cache entries must do."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
 
-from crawler.cache.entry import Entry
+from crawler.cache.entry import CacheEntry
 
 KEPT_BY_EVICTION = 0.9
 """A share of the cap. Eviction makes room for many writes, which then need no measuring."""
+
+
+@dataclass(frozen=True, slots=True)
+class Put:
+    key: str
+    entry: CacheEntry
+
+
+@dataclass(frozen=True, slots=True)
+class Touch:
+    key: str
+    entry: CacheEntry
+
+
+@dataclass(frozen=True, slots=True)
+class Delete:
+    key: str
+
+
+CacheWrite = Put | Touch | Delete
+
+
+def net_effect(changes: Iterable[CacheWrite]) -> list[CacheWrite]:
+    """One change per key, in the order of the keys, so that writers take their locks alike."""
+    last: dict[str, CacheWrite] = {}
+    for change in changes:
+        match last.get(change.key), change:
+            case Put(_, stored), Touch(key, entry) if entry.content_hash == stored.content_hash:
+                last[key] = Put(key, entry)
+            case Put() | Delete(), Touch():
+                pass  # It confirms a body that is no longer there.
+            case _:
+                last[change.key] = change
+    return [last[key] for key in sorted(last)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,12 +56,12 @@ class CacheStats:
 class Storage(Protocol):
     """Every method blocks. One thread may read while another writes."""
 
-    def get(self, key: str) -> Entry | None:
+    def get(self, key: str) -> CacheEntry | None:
         """None when the entry is missing or damaged."""
 
-    def put(self, key: str, entry: Entry) -> None: ...
+    def put(self, key: str, entry: CacheEntry) -> None: ...
 
-    def touch(self, key: str, entry: Entry) -> None:
+    def touch(self, key: str, entry: CacheEntry) -> None:
         """Store an entry whose body and reading are as they were."""
 
     def delete(self, key: str) -> None: ...

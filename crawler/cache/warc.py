@@ -10,7 +10,7 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from crawler import __version__
-from crawler.cache.entry import Entry
+from crawler.cache.entry import CacheEntry
 
 _INFO = {
     "software": f"treadlight/{__version__}",
@@ -19,7 +19,7 @@ _INFO = {
 }
 
 
-def write_warc(out: BinaryIO, entries: Iterable[Entry], *, compressed: bool) -> int:
+def write_warc(out: BinaryIO, entries: Iterable[CacheEntry], *, compressed: bool) -> int:
     writer = WARCWriter(out, gzip=compressed, warc_version="1.1")
     writer.write_record(writer.create_warcinfo_record("", _INFO))
     count = 0
@@ -38,7 +38,7 @@ def write_warc(out: BinaryIO, entries: Iterable[Entry], *, compressed: bool) -> 
     return count
 
 
-def _head(entry: Entry) -> StatusAndHeaders:
+def _head(entry: CacheEntry) -> StatusAndHeaders:
     headers = {**entry.headers, "content-length": str(len(entry.body))}
     status = f"{entry.status} {responses.get(entry.status, '')}"
     return StatusAndHeaders(status, list(headers.items()), protocol="HTTP/1.1")

@@ -2,9 +2,14 @@
 
 from crawler.client.errors import FetchError, HaltError, NoProxyAvailableError
 from crawler.client.fetcher import Fetcher
-from crawler.client.proxy_config import ProxyConfig, load_proxy_config_from_json
 from crawler.client.proxy_service import ProxyService
-from crawler.client.robots import RobotsClient, load_run_config, make_robots_client
+from crawler.client.robots import (
+    ProxyConfig,
+    RobotsClient,
+    load_proxy_config_from_json,
+    load_run_config,
+    make_robots_client,
+)
 from crawler.client.scheduler import DomainScheduler
 
 __all__ = [

@@ -5,26 +5,26 @@ from dataclasses import dataclass, replace
 
 from crawler.client.errors import FetchError, PausedError
 from crawler.client.pacing import now, pacer_of
-from crawler.client.transport import Reply, Transport
 from crawler.config.domains import Domains
 from crawler.config.schema import Config, DomainOptions
 from crawler.db.connection import open_database
-from crawler.db.pools import domain_names
-from crawler.db.records import AttemptRecord, Record
-from crawler.db.steering import read_orders
-from crawler.db.storing import store_batch
-from crawler.db.transactions import writing
-from crawler.engine.health import count_attempt
-from crawler.engine.judging import judge_reply
-from crawler.engine.pools import Pools
-from crawler.engine.worker_name import worker_name
+from crawler.db.control.orders import read_orders
+from crawler.db.control.workers import worker_name
+from crawler.db.pools.store import domain_names
+from crawler.db.sql.transactions import writing
+from crawler.db.write.batch import store_batch
+from crawler.db.write.records import AttemptRecord, Record
+from crawler.fetching.conclude import judge_reply
+from crawler.fetching.pool_registry import PoolRegistry
+from crawler.fetching.proxy_health import count_attempt
 from crawler.monitoring.outcome import NO_PROXY, OPERATORS_PAUSE
-from crawler.monitoring.request_log import Line, RequestLog
+from crawler.monitoring.request_log import LogLine, RequestLog
 from crawler.politeness.blame import Blame, blame_in_pool
-from crawler.politeness.pace import Event
+from crawler.politeness.pace import PaceEvent
 from crawler.politeness.ticket import Ticket
-from crawler.politeness.verdict import Judgement, judge_breakdown
+from crawler.politeness.verdict import Judgement, judge_failure
 from crawler.robots.rules import MAX_ROBOTS_BYTES
+from crawler.transport.requests_client import Reply, Transport
 from crawler.urls import host_and_parents, without_credentials
 from proxies.pool import Pool
 from proxies.standing import Standing
@@ -46,7 +46,7 @@ class Attempts:
         self._transport = Transport()
         self._database = database = open_database(config.database) if with_pools else None
         self.domains = Domains(config, domain_names(database) if database else ())
-        self._pools = Pools(database, self.domains, self._worker, now) if database else None
+        self._pools = PoolRegistry(database, self.domains, self._worker, now) if database else None
 
     def make(
         self, url: str, ticket: Ticket, headers: Mapping[str, str], crawl_delay: float
@@ -74,7 +74,7 @@ class Attempts:
             else:
                 blame = Blame(judgement, tried)
             if judgement.reached_site:
-                event = Event(
+                event = PaceEvent(
                     blame.judgement, sent_at, sent_at, ended_at, is_news=not ticket.refusals
                 )
                 pacer.observe(event, options)
@@ -92,7 +92,7 @@ class Attempts:
             ms=round((ended_at - sent_at) * 1000),
             bytes=len(reply.body),
         )
-        self._log.write(Line.of_attempt(record, previous))
+        self._log.write(LogLine.of_attempt(record, previous))
         self._store(record, blame, pool, standing)
         return Attempt(reply, blame, record.proxy_id, ended_at)
 
@@ -147,7 +147,7 @@ class Attempts:
 
 def _judge(url: str, reply: Reply, markers: DomainOptions | None, proxied: bool) -> Judgement:
     if reply.breakdown:
-        return judge_breakdown(*reply.breakdown)
+        return judge_failure(*reply.breakdown)
     return judge_reply(
         url, reply.status, reply.headers, reply.body, markers, proxied=proxied, now=now()
     )

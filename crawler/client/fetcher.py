@@ -11,7 +11,7 @@ from urllib.parse import urljoin
 from w3lib.url import safe_url_string
 
 from crawler.cache import policy
-from crawler.cache.entry import Entry, cache_key
+from crawler.cache.entry import CacheEntry, cache_key
 from crawler.cache.files import FileStorage
 from crawler.client.attempts import Attempt, Attempts
 from crawler.client.errors import FetchError
@@ -19,10 +19,10 @@ from crawler.client.pacing import now
 from crawler.client.visits import Visits
 from crawler.config.load import config_from
 from crawler.config.schema import Config, Fetching
-from crawler.engine.content import is_block_page
 from crawler.extraction.document import Document
 from crawler.extraction.links import redirect_target
-from crawler.monitoring.request_log import Line, Logger, RequestLog
+from crawler.fetching.content import is_block_page
+from crawler.monitoring.request_log import Logger, LogLine, RequestLog
 from crawler.politeness.ticket import Ticket
 from crawler.politeness.verdict import Verdict
 from crawler.robots.rules import Availability
@@ -65,7 +65,7 @@ class Fetcher:
         """The page's text. `url` may be relative to `base_url`. Raises FetchError."""
         with self._lock:
             try:
-                step: Entry | _Hop = (self._absolute(url), Ticket())
+                step: CacheEntry | _Hop = (self._absolute(url), Ticket())
                 while isinstance(step, tuple):
                     step = self._visit(*step, use_cache, refresh)
             except FetchError as error:
@@ -130,10 +130,10 @@ class Fetcher:
     def _check_robots(self, url: str) -> None:
         domain = self._domains.of_url(url)
         if not self._visits.rules_for(url).allows(url, self._domains.options(domain).user_agent):
-            self._log.write(Line(now(), url, domain, "disallowed"))
+            self._log.write(LogLine(now(), url, domain, "disallowed"))
             raise FetchError(f"{without_credentials(url)} is disallowed by robots.txt")
 
-    def _visit(self, url: str, ticket: Ticket, use_cache: bool, refresh: bool) -> Entry | _Hop:
+    def _visit(self, url: str, ticket: Ticket, use_cache: bool, refresh: bool) -> CacheEntry | _Hop:
         self._check_robots(url)
         domain, key = self._domains.of_url(url), cache_key(url)
         use_cache = use_cache and without_credentials(url) == url
@@ -143,7 +143,7 @@ class Fetcher:
             self._cache.delete(key)
             cached = None
         if cached and policy.is_fresh(cached, options.cache_ttl, now()):
-            self._log.write(Line(now(), url, domain, "ok", cached.status, "hit"))
+            self._log.write(LogLine(now(), url, domain, "ok", cached.status, "hit"))
             return cached
         ticket = replace(ticket, last_visit_proxy=cached.proxy_id if cached else None)
         attempt = self._visits.ask(url, ticket, policy.validators(cached) if cached else {})

@@ -47,7 +47,7 @@ class Pacer:
                 time.sleep(wait)
             yield
 
-    def observe(self, event: pace.Event, options: Fetching) -> None:
+    def observe(self, event: pace.PaceEvent, options: Fetching) -> None:
         self.gate = pace.after_attempt(self.gate, event, _limits(options), self._random)
 
 

@@ -12,12 +12,12 @@ from crawler.client.errors import NoProxyAvailableError
 from crawler.config.domains import Domains
 from crawler.config.load import load_config
 from crawler.config.schema import Config
-from crawler.db.columns import utc
 from crawler.db.models import AssignmentRow, DomainRow
-from crawler.db.pools import load_pool
-from crawler.db.records import ProxyUseRecord, Record
-from crawler.db.storing import store_batch
-from crawler.engine.health import count_failure, count_success
+from crawler.db.pools.store import load_pool
+from crawler.db.sql.columns import utc
+from crawler.db.write.batch import store_batch
+from crawler.db.write.records import ProxyUseRecord, Record
+from crawler.fetching.proxy_health import count_failure, count_success
 from proxies.pool import Pool, PoolRules
 from proxies.standing import Standing
 from proxies.strategies import health_score

@@ -5,25 +5,51 @@ import logging
 import ssl
 import time
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 import httpx
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
-from crawler.client.proxy_config import ProxyConfig
-from crawler.config.load import load_config
+from crawler.config.load import describe, load_config
 from crawler.config.schema import DEFAULT_USER_AGENT, Config
-from crawler.engine.http.connections import tls_context
+from crawler.config.textfile import read_text
+from crawler.errors import BadInput
 from crawler.extraction.links import redirect_target
-from crawler.robots.book import RulesBook
+from crawler.robots.known_rules import KnownRules
 from crawler.robots.rules import MAX_ROBOTS_BYTES, MAX_ROBOTS_REDIRECTS, Availability, Rules
+from crawler.transport.aiohttp_client import tls_context
 from crawler.urls import masked, origin_of, why_unfetchable
 from proxies.proxy import Proxy
 
 logger = logging.getLogger(__name__)
-
 TIMEOUT = 5.0
 # No limit on connections, or slow origins could use them all up.
 _UNLIMITED = httpx.Limits(max_connections=None)
+_MAX_FILE_BYTES = 2**20
+Port = Annotated[int, Field(ge=1, le=65535)]
+
+
+class ProxyConfig(BaseModel):
+    """An HTTP proxy that takes http sites on one port and https sites on another."""
+
+    model_config = ConfigDict(frozen=True, hide_input_in_errors=True, coerce_numbers_to_str=True)
+
+    host: str = Field(min_length=1)
+    http_port: Port
+    https_port: Port
+    username: str | None = Field(default=None, validation_alias=AliasChoices("username", "user"))
+    password: str | None = Field(default=None, repr=False)
+
+    def proxy_for(self, scheme: str) -> Proxy:
+        port = self.https_port if scheme == "https" else self.http_port
+        return Proxy(self.host.strip("[]"), port, "http", self.username, self.password)
+
+
+def load_proxy_config_from_json(path: str | Path) -> ProxyConfig:
+    try:
+        return ProxyConfig.model_validate_json(read_text(Path(path), _MAX_FILE_BYTES))
+    except ValidationError as error:
+        raise BadInput(f"{path}: {describe(error)[1]}") from None
 
 
 class RobotsClient:
@@ -42,7 +68,7 @@ class RobotsClient:
         self.user_agent = user_agent
         self._on_unreachable = on_unreachable
         self._retry_after = retry_after
-        self._book = RulesBook(time.monotonic())
+        self._book = KnownRules(time.monotonic())
         self._fetching: dict[str, asyncio.Task[Rules]] = {}
 
     async def can_fetch(self, url: str, user_agent: str | None = None) -> bool:

@@ -9,12 +9,12 @@ from crawler.client.attempts import Attempt, Attempts
 from crawler.client.errors import FetchError, HaltError, PausedError
 from crawler.client.pacing import now
 from crawler.extraction.links import redirect_target
+from crawler.fetching.robots_steps import is_overturned, proxy_to_prove, unproven_proxy
 from crawler.monitoring.request_log import Logger
 from crawler.politeness.retry import RETRIES, Fate, RetryRules, decide
 from crawler.politeness.ticket import Ticket
-from crawler.politeness.unproven import is_overturned, proxy_to_prove, unproven_proxy
 from crawler.politeness.verdict import Judgement, Verdict
-from crawler.robots.book import RulesBook
+from crawler.robots.known_rules import KnownRules
 from crawler.robots.rules import MAX_ROBOTS_REDIRECTS, Availability, Rules
 from crawler.urls import origin_of, without_credentials
 
@@ -27,7 +27,7 @@ class Visits:
         self._attempts = attempts
         self._domains = attempts.domains
         self._logger = logger
-        self._robots = RulesBook(now())
+        self._robots = KnownRules(now())
         self._server_errors = Counter[str]()
 
     def ask(self, url: str, ticket: Ticket, headers: Mapping[str, str]) -> Attempt:

@@ -13,7 +13,7 @@ from crawler.errors import BadInput, ServiceUnavailable
 from crawler.urls import domain_name
 
 if TYPE_CHECKING:
-    from crawler.cache.entry import Entry
+    from crawler.cache.entry import CacheEntry
     from crawler.cache.storage import Storage
 
 
@@ -37,9 +37,9 @@ def storage_at(command: BaseCommand, folder: Path | None) -> Storage:
 
 def cached_entries(
     command: BaseCommand, domain: str | None, since: datetime | None
-) -> Iterator[Entry]:
+) -> Iterator[CacheEntry]:
     from crawler.config.domains import Domains
-    from crawler.db.pools import domain_names
+    from crawler.db.pools.store import domain_names
 
     config = command.config
     domains = Domains(config, domain_names(command.database))
@@ -50,7 +50,7 @@ def cached_entries(
                 yield entry
 
 
-def _entries(storage: Storage, folder: Path | None) -> Iterator[Entry]:
+def _entries(storage: Storage, folder: Path | None) -> Iterator[CacheEntry]:
     with using_cache(folder):
         yield from filter(None, map(storage.get, storage.all_keys()))
 

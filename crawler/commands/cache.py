@@ -29,7 +29,7 @@ class Command(BaseCommand):
             print(line)
 
     def _storages(self) -> dict[str, Storage]:
-        from crawler.db.failures import location_of
+        from crawler.db.sql.failures import location_of
 
         if self.config.caches_in_database:
             return {location_of(self.database.url): storage_at(self, None)}

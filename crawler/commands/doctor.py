@@ -13,9 +13,9 @@ class Command(BaseCommand):
 
     def execute(self, opts: argparse.Namespace) -> ExitStatus:
         from crawler.diagnosis.doctor import pools, robots, set_up
-        from crawler.diagnosis.doctor.report import Report
+        from crawler.diagnosis.doctor.checklist import Checklist
 
-        report = Report()
+        report = Checklist()
         if report.run("config", set_up.check_config, self):
             has_database = report.run("database", set_up.check_database, self)
             report.run("redis", set_up.check_redis, self, has_database)

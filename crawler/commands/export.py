@@ -42,7 +42,7 @@ class Command(BaseCommand):
         )
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from crawler.db.exports import EXPORTS
+        from crawler.db.read.exports import EXPORTS
 
         kinds = [*EXPORTS, "warc"]
         if opts.kind not in kinds:
@@ -59,7 +59,7 @@ class Command(BaseCommand):
     def _write_rows(
         self, kind: str, path: Path | None, domain: str | None, since: datetime | None
     ) -> int:
-        from crawler.db.exports import export_fields, export_rows
+        from crawler.db.read.exports import export_fields, export_rows
 
         write = format_of(path)
         rows = export_rows(self.database, kind, domain=domain, since=since)

@@ -1,7 +1,8 @@
 import argparse
+from difflib import get_close_matches
 
 from crawler.command_base import BaseCommand
-from crawler.commands._steering import known_domain
+from crawler.errors import BadInput
 
 
 class Command(BaseCommand):
@@ -13,7 +14,7 @@ class Command(BaseCommand):
         parser.add_argument("domain", metavar="DOMAIN", help="as `status` names it")
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from crawler.db.steering import pause_domain
+        from crawler.db.control.orders import pause_domain
 
         domain = known_domain(self, opts.domain)
         pause_domain(self.database, domain)
@@ -21,3 +22,20 @@ class Command(BaseCommand):
             f"{domain} is paused; a running crawl obeys within about 2 s. "
             f"Undo it with `treadlight resume {domain}`."
         )
+
+
+def known_domain(command: BaseCommand, written: str) -> str:
+    """Registers it if it is configured, or was crawled without being so."""
+    from crawler.db.pools.names import spelled
+    from crawler.db.pools.store import register_domains
+    from crawler.db.sql.columns import utc_now
+    from crawler.monitoring.overview import Survey
+
+    (name,) = spelled([written])
+    known = Survey(command.database, command.config, utc_now()).conditions
+    if name not in known:
+        nearest = get_close_matches(name, known, n=1, cutoff=0.8)
+        advice = f"did you mean {nearest[0]}?" if nearest else "see `treadlight status`"
+        raise BadInput(f"{name} is not in the config and has never been crawled; {advice}")
+    register_domains(command.database, [name])
+    return name

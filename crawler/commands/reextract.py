@@ -13,9 +13,9 @@ from crawler.errors import BadInput
 from crawler.monitoring.words import plural
 
 if TYPE_CHECKING:
-    from crawler.cache.entry import Entry
+    from crawler.cache.entry import CacheEntry
     from crawler.config.schema import DomainOptions
-    from crawler.db.records import PageRecord
+    from crawler.db.write.records import PageRecord
 
 
 class Command(BaseCommand):
@@ -26,7 +26,7 @@ class Command(BaseCommand):
         parser.add_argument("--domain", metavar="NAME", help="only this domain's pages")
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from crawler.db.writer import Writer
+        from crawler.db.write.writer import Writer
 
         domain = domain_option(opts.domain)
         stored, read = Counter[str](), Counter[str]()
@@ -52,7 +52,7 @@ class Command(BaseCommand):
         """Stored pages, and new readings of those whose very body is in the cache."""
         from crawler.cache.entry import cache_key
         from crawler.config.domains import Domains
-        from crawler.db.rereading import stored_observations
+        from crawler.db.read.observations import stored_observations
 
         domains, storage = Domains(self.config), cache(partial(storage_at, self))
         for pages in stored_observations(self.database, domain):
@@ -65,7 +65,7 @@ class Command(BaseCommand):
             yield pages, records
 
 
-def _read_again(page: PageRecord, entry: Entry, options: DomainOptions) -> PageRecord:
+def _read_again(page: PageRecord, entry: CacheEntry, options: DomainOptions) -> PageRecord:
     from crawler.config.fields import hash_of_rules
     from crawler.extraction.document import Document
     from crawler.extraction.reading import Reading

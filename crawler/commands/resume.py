@@ -1,7 +1,7 @@
 import argparse
 
 from crawler.command_base import BaseCommand
-from crawler.commands._steering import known_domain
+from crawler.commands.pause import known_domain
 
 
 class Command(BaseCommand):
@@ -13,7 +13,7 @@ class Command(BaseCommand):
         parser.add_argument("domain", metavar="DOMAIN", help="as `status` names it")
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from crawler.db.steering import read_orders, resume_domain
+        from crawler.db.control.orders import read_orders, resume_domain
         from crawler.urls import host_and_parents
 
         domain = known_domain(self, opts.domain)

@@ -14,8 +14,8 @@ class Command(shell.Command):
     default_settings = shell.Command.default_settings | ONE_OFF_SETTINGS
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.engine.internals import create_spiders_early
         from crawler.engine.run import Run
+        from crawler.engine.scrapy_private.internals import create_spiders_early
 
         assert self.crawler_process is not None
         crawlers: list[Crawler] = []

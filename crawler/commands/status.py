@@ -19,7 +19,7 @@ class Command(BaseCommand):
         )
 
     def execute(self, opts: argparse.Namespace) -> ExitStatus:
-        from crawler.db.columns import utc_now
+        from crawler.db.sql.columns import utc_now
         from crawler.monitoring.alerts.watchdog import Watchdog
         from crawler.monitoring.status import Status
 
@@ -34,7 +34,7 @@ class Command(BaseCommand):
 
     def _warn_if_redis_is_away(self) -> None:
         """No failure: the workers may reach a Redis that this machine does not."""
-        from crawler.engine.frontiers import redis_server
+        from crawler.frontier.open import redis_server
 
         assert self.settings is not None
         try:

@@ -8,11 +8,11 @@ from sqlalchemy import URL, Engine, create_engine, make_url, select
 from sqlalchemy.exc import ArgumentError
 
 from crawler.config.values import with_home
-from crawler.db import sqlite
 from crawler.db.migrations import bring_up_to_date
 from crawler.db.models import InstallationRow
-from crawler.db.passwords import encrypt_plain_passwords
-from crawler.db.transactions import reading
+from crawler.db.pools.passwords import encrypt_plain_passwords
+from crawler.db.sql import sqlite
+from crawler.db.sql.transactions import reading
 from crawler.errors import BadInput
 
 _POSTGRES_SCHEMES = ("postgres", "postgresql", "postgresql+psycopg2")

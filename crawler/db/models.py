@@ -21,7 +21,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
-from crawler.db.columns import BIG_ID, ExactDecimal, UtcDateTime, utc_now
+from crawler.db.sql.columns import BIG_ID, ExactDecimal, UtcDateTime, utc_now
 from proxies.standing import DEFAULT_PRIORITY
 
 # Running crawls and old attempts hold ids, so a deleted row's id must not pass to a new one.

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Engine, bindparam, func, select, update
 
-from crawler.db.columns import UtcDateTime, utc
 from crawler.db.models import PageRow, table_of
-from crawler.db.statements import chunks
-from crawler.db.transactions import reading, writing
+from crawler.db.sql.columns import UtcDateTime, utc
+from crawler.db.sql.statements import chunks
+from crawler.db.sql.transactions import reading, writing
 from crawler.urls import url_key
 
 BATCH = 2000

@@ -5,24 +5,30 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
 from crawler.demo.shops import CHALLENGE_BACKOFF, CHALLENGE_TITLE, Shop
+from crawler.errors import TreadlightError
 
 Row = dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class PromiseCheck:
     label: str
     seen: str
     kept: bool | None = None
     """None where nothing was promised."""
 
 
-def findings(shop: Shop, all_pages: list[Row]) -> list[Finding]:
+def findings(shop: Shop, all_pages: list[Row]) -> list[PromiseCheck]:
     pages = [page for page in all_pages if page["domain"] == shop.domain]
     return [
-        Finding("Requests", str(len(shop.visits))),
-        Finding("Answered 304, unchanged", str(sum(v.status == 304 for v in shop.visits))),
+        PromiseCheck("Requests", str(len(shop.visits))),
+        PromiseCheck("Answered 304, unchanged", str(sum(v.status == 304 for v in shop.visits))),
         _proxies(shop),
         _smallest_gap(shop),
         _disallowed(shop),
@@ -32,44 +38,74 @@ def findings(shop: Shop, all_pages: list[Row]) -> list[Finding]:
     ]
 
 
-def _proxies(shop: Shop) -> Finding:
+def _proxies(shop: Shop) -> PromiseCheck:
     counts = Counter(visit.proxy for visit in shop.visits)
     seen = "\n".join(f"{name} {counts[name]}" for name in sorted({*shop.pool, *counts}))
-    return Finding("By proxy, own pool only", seen, set(counts) <= set(shop.pool))
+    return PromiseCheck("By proxy, own pool only", seen, set(counts) <= set(shop.pool))
 
 
-def _smallest_gap(shop: Shop) -> Finding:
+def _smallest_gap(shop: Shop) -> PromiseCheck:
     gaps = [after.at - before.at for before, after in pairwise(shop.visits)]
     return _at_least("Smallest gap / promised", gaps, shop.promised_gap)
 
 
-def _pause(shop: Shop) -> Finding:
+def _pause(shop: Shop) -> PromiseCheck:
     pauses = [
         after.at - before.at for before, after in pairwise(shop.visits) if before.was_challenged
     ]
     return _at_least("Challenge pause / promised", pauses, CHALLENGE_BACKOFF)
 
 
-def _at_least(label: str, waits: list[float], promised: float) -> Finding:
+def _at_least(label: str, waits: list[float], promised: float) -> PromiseCheck:
     if not waits:
-        return Finding(label, "-")
-    return Finding(label, f"{min(waits):.2f} / {promised:.2f} s", min(waits) >= promised)
+        return PromiseCheck(label, "-")
+    return PromiseCheck(label, f"{min(waits):.2f} / {promised:.2f} s", min(waits) >= promised)
 
 
-def _disallowed(shop: Shop) -> Finding:
+def _disallowed(shop: Shop) -> PromiseCheck:
     fetched = {visit.path for visit in shop.visits}.intersection(shop.disallowed)
-    return Finding(
+    return PromiseCheck(
         "Disallowed pages fetched", f"{len(fetched)} of {len(shop.disallowed)}", not fetched
     )
 
 
-def _challenges(shop: Shop, pages: list[Row]) -> Finding:
+def _challenges(shop: Shop, pages: list[Row]) -> PromiseCheck:
     served = sum(visit.was_challenged for visit in shop.visits)
     stored = sum(page["title"] == CHALLENGE_TITLE for page in pages)
-    return Finding("Challenges served / stored", f"{served} / {stored}", not stored)
+    return PromiseCheck("Challenges served / stored", f"{served} / {stored}", not stored)
 
 
-def _stored(shop: Shop, pages: list[Row]) -> Finding:
+def _stored(shop: Shop, pages: list[Row]) -> PromiseCheck:
     wanted = {f"http://{shop.domain}{path}" for path in ("/", *shop.products)}
     stored = wanted.intersection(page["url"] for page in pages)
-    return Finding("Pages stored", f"{len(stored)} of {len(wanted)}", stored == wanted)
+    return PromiseCheck("Pages stored", f"{len(stored)} of {len(wanted)}", stored == wanted)
+
+
+def report(console: Console, shops: list[Shop], pages: list[Row]) -> None:
+    """Raises TreadlightError, after the table, if a promise was broken."""
+    by_domain = {shop.domain: findings(shop, pages) for shop in shops}
+    console.print()
+    console.print(_table(by_domain))
+    broken = [
+        f"{domain} ({finding.label.lower()})"
+        for domain, found in by_domain.items()
+        for finding in found
+        if finding.kept is False
+    ]
+    if broken:
+        raise TreadlightError(f"a promise was broken at {', '.join(broken)}; please report this")
+    console.print("Every promise was kept.", style="bold green")
+    console.print("Next, a real site: treadlight crawl site -a url=https://example.com/")
+
+
+def _table(by_domain: dict[str, list[PromiseCheck]]) -> Table:
+    table = Table("", *by_domain, title="What the shops saw", box=box.SIMPLE_HEAD, padding=(0, 1))
+    for row in zip(*by_domain.values(), strict=True):
+        table.add_row(row[0].label, *map(_cell, row))
+    return table
+
+
+def _cell(finding: PromiseCheck) -> Text:
+    if finding.kept is False:
+        return Text(f"{finding.seen} BROKEN", style="bold red")
+    return Text(finding.seen, style="green" if finding.kept else "")

@@ -13,7 +13,7 @@ from rich.console import Console
 
 from crawler.config.load import CONFIG_NAME
 from crawler.db.connection import open_database
-from crawler.db.pools import import_proxies
+from crawler.db.pools.store import import_proxies
 from crawler.demo.market import open_market
 from crawler.demo.network import running_proxies
 from crawler.demo.shops import Shop

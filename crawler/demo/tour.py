@@ -9,9 +9,8 @@ import yaml
 from rich.console import Console
 
 from crawler.config.load import CONFIG_NAME
-from crawler.demo.findings import Row
+from crawler.demo.findings import Row, report
 from crawler.demo.network import running_proxies
-from crawler.demo.report import report
 from crawler.demo.shops import CHALLENGE_BACKOFF, REQUEST_DELAY, Shop, open_shops
 from crawler.demo.workspace import Workspace
 

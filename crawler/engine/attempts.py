@@ -2,12 +2,12 @@
 
 import logging
 
-from crawler.db.records import AttemptRecord, Record
+from crawler.db.write.records import AttemptRecord, Record
 from crawler.engine.flight import Flight, Transfer
-from crawler.engine.health import count_attempt
 from crawler.engine.run import Run
-from crawler.engine.standings import notes_on
-from crawler.monitoring.request_log import Line
+from crawler.fetching.pool_sync import notes_on
+from crawler.fetching.proxy_health import count_attempt
+from crawler.monitoring.request_log import LogLine
 from crawler.monitoring.tally import Count
 from crawler.politeness.blame import Blame
 from crawler.politeness.retry import Fate
@@ -55,7 +55,7 @@ def record_attempt(run: Run, flight: Flight, transfer: Transfer, blame: Blame) -
     run.writer.submit(records)
     if run.frontier.is_shared and flight.pool:
         _tell_other_workers(run, flight, flight.pool, blame)
-    run.log.write(Line.of_attempt(attempt, flight.permit.gate.last_ended_at))
+    run.log.write(LogLine.of_attempt(attempt, flight.permit.gate.last_ended_at))
     _tally(run, flight, transfer, judgement, url)
 
 

@@ -12,14 +12,14 @@ from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
-from crawler.engine import internals
-from crawler.engine.chain import Chain
+from crawler.engine.commit import give_up
 from crawler.engine.exceptions import Disallowed, DomainUnavailable, Skipped, TryAgain
 from crawler.engine.flight import Flight, Transfer
 from crawler.engine.keys import FLIGHT, ONE_OFF
-from crawler.engine.landing import give_up
 from crawler.engine.run import Run
 from crawler.engine.scheduler import Scheduler
+from crawler.engine.scrapy_private import internals
+from crawler.engine.scrapy_private.middleware_chain import MiddlewareChain
 from crawler.monitoring.tally import Count
 from crawler.politeness.retry import RETRIES, Decision, Fate
 from crawler.politeness.verdict import Verdict
@@ -32,7 +32,7 @@ class GatedDownloader(Downloader):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._run = Run.of(crawler)
-        self._chain = Chain(self.middleware)
+        self._chain = MiddlewareChain(self.middleware)
         self._one_off = crawler.settings.getbool(ONE_OFF)
 
     def needs_backout(self) -> bool:

@@ -8,15 +8,15 @@ from typing import Any, Literal
 
 from scrapy import Request
 
-from crawler.cache.entry import Entry
+from crawler.cache.entry import CacheEntry
 from crawler.config.schema import DomainOptions
-from crawler.db.records import Record, Recrawl
-from crawler.engine.content import Content
+from crawler.db.write.records import IntervalBounds, Record
 from crawler.engine.keys import FLIGHT, REVISIT
+from crawler.fetching.content import Content
 from crawler.frontier.interface import Lease, Permit
 from crawler.politeness.retry import Decision
 from crawler.politeness.ticket import Ticket
-from crawler.politeness.verdict import Breakdown, Judgement
+from crawler.politeness.verdict import FailedAt, Judgement
 from crawler.robots.rules import Rules
 from proxies.pool import Pool
 from proxies.proxy import Proxy
@@ -32,7 +32,7 @@ class Transfer:
     ended_at: float = 0
     latency: float | None = None
     bytes: int = 0
-    breakdown: tuple[Breakdown, str] | None = None
+    breakdown: tuple[FailedAt, str] | None = None
     skipped: str | None = None
     """Why the body was not read."""
 
@@ -53,7 +53,7 @@ class Flight:
     """The downloader has handed the spider a response or a failure."""
 
     cache: Literal["off", "miss", "hit", "stale"] = "off"
-    cached: Entry | None = None
+    cached: CacheEntry | None = None
     """After the response: the entry that its body came from, or went into."""
     validators: dict[str, str] | None = None
     """Kept off the request, whose headers a redirect would carry to another URL."""
@@ -74,7 +74,7 @@ class Flight:
     visited: bool = False
     ask_again: bool = False
     """It was answered, but left no page for the schedule. The next round of a watch repeats it."""
-    recrawl: Recrawl | None = None
+    recrawl: IntervalBounds | None = None
 
     @staticmethod
     def of(request: Request) -> Flight:

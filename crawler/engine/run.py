@@ -11,34 +11,34 @@ from typing import Any
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 
+from crawler.cache.threaded import open_caches
 from crawler.config.domains import Domains
 from crawler.config.schema import Config
 from crawler.db.connection import database_id, open_database
-from crawler.db.passes import next_pass_number
-from crawler.db.pools import domain_names, register_domains
-from crawler.db.records import Record
-from crawler.db.writer import Writer
-from crawler.engine.alerting import Alerting
-from crawler.engine.caches import open_caches
+from crawler.db.control.workers import worker_name
+from crawler.db.pools.store import domain_names, register_domains
+from crawler.db.write.items import next_pass_number
+from crawler.db.write.records import Record
+from crawler.db.write.writer import Writer
+from crawler.engine.background.alerting import Alerting
+from crawler.engine.background.operator_orders import OperatorOrders
+from crawler.engine.background.worker_status import WorkerStatus
 from crawler.engine.configuration import apply_scrapy_settings, config_of, logs_at
-from crawler.engine.destinations import Destinations
-from crawler.engine.frontiers import feed_key, redis_server, shared_frontier
-from crawler.engine.gates import Gates
+from crawler.engine.dispatch.gates import Gates
+from crawler.engine.dispatch.redirect_dedupe import ReachedPages
 from crawler.engine.keys import ANY_TYPE, CRAWL_NAME, ONE_OFF, TEAM
-from crawler.engine.pools import Pools
-from crawler.engine.presence import Presence
 from crawler.engine.scope import Scoped, is_on
-from crawler.engine.steering import Steering
-from crawler.engine.worker_name import worker_name
 from crawler.errors import ExitStatus, ServiceUnavailable, TreadlightError
+from crawler.fetching.pool_registry import PoolRegistry
 from crawler.frontier.interface import Frontier
-from crawler.frontier.local import LocalFrontier
+from crawler.frontier.local.frontier import LocalFrontier
+from crawler.frontier.open import feed_key, redis_server, shared_frontier
 from crawler.monitoring.challenges import ChallengeKeeper
+from crawler.monitoring.daily_warnings import DailyWarnings
 from crawler.monitoring.outcome import Outcome
-from crawler.monitoring.repeats import Repeats
 from crawler.monitoring.request_log import RequestLog
 from crawler.monitoring.tally import Count, Tallies
-from crawler.robots.book import RulesBook
+from crawler.robots.known_rules import KnownRules
 
 logger = logging.getLogger(__name__)
 
@@ -61,8 +61,8 @@ class Run:
         self.anonymous: bool = getattr(self.spider, "anonymous", False)
         """The spider never logs in, so the cookies that sites hand out are no credentials."""
         self.tallies = Tallies(crawler.stats)
-        self.repeats = Repeats()
-        self.destinations = Destinations()
+        self.repeats = DailyWarnings()
+        self.destinations = ReachedPages()
         self.challenges = ChallengeKeeper(config.state_dir)
         self.is_seeding = not crawler.settings.getbool(ONE_OFF)
         self.has_joined_others = False
@@ -93,18 +93,18 @@ class Run:
             frontier.on_loss = self._forget
             register_domains(self.database, list(config.domains))
             self.domains = Domains(config, domain_names(self.database))
-            self.pools = Pools(self.database, self.domains, self.worker, frontier.now)
+            self.pools = PoolRegistry(self.database, self.domains, self.worker, frontier.now)
             self.gates = Gates(
                 frontier, self.domains, self.crawler.settings, watching=self.watching
             )
-            self.steering = Steering(self.database, frontier, self.gates, config.max_wait)
+            self.steering = OperatorOrders(self.database, frontier, self.gates, config.max_wait)
             worker = {"name": self.worker, "crawl": self.crawl, "is_watching": self.watching}
             # One URL asked for by hand says nothing of how its domain's crawl is going.
             is_one_url = self.scope and getattr(self.spider, "url", None)
             tallies = None if is_one_url or self.crawler.settings.getbool(ONE_OFF) else self.tallies
-            self.presence = Presence(self.database, frontier, self.gates, tallies, worker)
+            self.presence = WorkerStatus(self.database, frontier, self.gates, tallies, worker)
             self.alerting = Alerting(config, self.database)
-            self.robots = RulesBook(frontier.now(), refresh=self.refreshing)
+            self.robots = KnownRules(frontier.now(), refresh=self.refreshing)
             echo = logs_at(self.crawler.settings, logging.INFO)
             self.log = RequestLog(config.request_log, echo=echo)
             self.caches = open_caches(config, self.database)

@@ -13,14 +13,14 @@ from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 from twisted.python.failure import Failure
 
-from crawler.engine import internals
-from crawler.engine.dispatcher import Dispatcher
-from crawler.engine.intake import Intake
+from crawler.engine.background.retention import keep_pruning
+from crawler.engine.commit import give_up
+from crawler.engine.dispatch.dispatcher import Dispatcher
+from crawler.engine.enqueue.intake import Intake
 from crawler.engine.keys import FLIGHT, ONE_OFF
-from crawler.engine.landing import give_up
-from crawler.engine.retention import keep_pruning
 from crawler.engine.run import Run
-from crawler.engine.shortcut import Shortcut
+from crawler.engine.scrapy_private import internals
+from crawler.engine.scrapy_private.scraper_bypass import ScraperBypass
 from crawler.errors import TreadlightError
 
 
@@ -30,7 +30,7 @@ class Scheduler(BaseScheduler):
         self._run = Run.of(crawler)
         self._intake = Intake(self._run)
         self.dispatcher = Dispatcher(self._run, self._intake)
-        self._shortcut = Shortcut(crawler, self._run.scope) if self._run.scope else None
+        self._shortcut = ScraperBypass(crawler, self._run.scope) if self._run.scope else None
         self._one_offs: deque[Request] | None = None
         if crawler.settings.getbool(ONE_OFF):
             self._one_offs = deque()

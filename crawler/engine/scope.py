@@ -6,7 +6,7 @@ from typing import Protocol, runtime_checkable
 from scrapy import Request, Spider
 from scrapy.http import Response
 
-from crawler.db.records import Record
+from crawler.db.write.records import Record
 from crawler.engine.flight import Flight
 
 

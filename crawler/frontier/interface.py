@@ -21,7 +21,7 @@ FEED = "*"
 AFTER_SEEDS = "seeds"
 """The shelf on which requests that failed in an earlier run wait, so that others go first."""
 
-Change = Callable[[Gate], Gate]
+GateChange = Callable[[Gate], Gate]
 """Pure: a shared frontier calls it again when another worker changed the gate first."""
 Reopen = Callable[[str, Gate, float | None], Gate]
 """Takes a domain, its gate, and the time by which the last run crashed, if it did."""
@@ -30,7 +30,7 @@ Notes = Mapping[str, bytes]
 
 
 @dataclass(slots=True)
-class Entry:
+class QueueEntry:
     domain: str
     key: int
     """Signed 64 bits. A pass takes each key once."""
@@ -42,7 +42,7 @@ class Entry:
 @dataclass(slots=True)
 class Lease:
     id: int
-    entry: Entry
+    entry: QueueEntry
     pass_number: int
     visited: int
     """Pages finished in this pass."""
@@ -64,7 +64,7 @@ class Permit:
 
 
 @dataclass(slots=True)
-class Turn:
+class TakeResult:
     grants: list[tuple[Permit, Lease | None]] = field(default_factory=list)
     wait: float | None = None
     """Until a queued request may go; None when none can until something changes."""
@@ -120,13 +120,15 @@ class Frontier(Protocol):
 
     def mark_seeded(self) -> None: ...
 
-    async def take(self, limit: int, urgent: Sequence[str] = (), max_leases: int = -1) -> Turn:
+    async def take(
+        self, limit: int, urgent: Sequence[str] = (), max_leases: int = -1
+    ) -> TakeResult:
         """Up to `limit` permits: one for each `urgent` domain named, then with queued requests.
 
         At most `max_leases` of them come with a request, unless that is negative.
         """
 
-    def add(self, entry: Entry, *, again: bool = False) -> None:
+    def add(self, entry: QueueEntry, *, again: bool = False) -> None:
         """Queue it, unless this pass has had its key and `again` is false."""
 
     def know(self, domain: str, keys: Sequence[int], *, visited: bool) -> None:
@@ -140,13 +142,13 @@ class Frontier(Protocol):
     def release(self, lease: Lease) -> None:
         """Put it back where it was."""
 
-    def requeue(self, lease: Lease, entry: Entry) -> None:
+    def requeue(self, lease: Lease, entry: QueueEntry) -> None:
         """Finish the lease and queue its successor, which is never a duplicate."""
 
     def give_up(self, lease: Lease, payload: bytes) -> None:
         """Finish the lease and keep the request for the next run."""
 
-    def park(self, lease: Lease | None, name: str, errand: Entry) -> None:
+    def park(self, lease: Lease | None, name: str, errand: QueueEntry) -> None:
         """Shelve the request until `unpark`. The first to wait for `name` queues the errand."""
 
     def unpark(self, domain: str, name: str) -> None: ...
@@ -162,7 +164,7 @@ class Frontier(Protocol):
         self,
         domain: str,
         permit: Permit | None,
-        change: Change | None = None,
+        change: GateChange | None = None,
         notes: Notes | None = None,
     ) -> None:
         """Return the permit, change the gate and write the notes, all at once."""

@@ -8,11 +8,11 @@ from sqlalchemy import Engine
 
 from crawler.config.domains import Domains
 from crawler.config.schema import Config
-from crawler.db import overview as queries
-from crawler.db.columns import utc
-from crawler.db.overview import Freshness, PoolSize, Registration, Report, Traffic, Worker
-from crawler.db.presence import worker_runs
-from crawler.db.transactions import reading
+from crawler.db.control.workers import worker_runs
+from crawler.db.read import overview as queries
+from crawler.db.read.overview import Freshness, PoolSize, Registration, StateReport, Traffic, Worker
+from crawler.db.sql.columns import utc
+from crawler.db.sql.transactions import reading
 from crawler.monitoring.overdue import Overdue
 from crawler.monitoring.states import Condition, State, condition
 from crawler.urls import host_and_parents
@@ -52,7 +52,7 @@ class Survey:
 
     def __init__(self, engine: Engine, config: Config, now: datetime) -> None:
         self._engine, self._now = engine, now
-        self._reports: dict[str, list[Report]] = defaultdict(list)
+        self._reports: dict[str, list[StateReport]] = defaultdict(list)
         with reading(engine) as connection:
             self.workers = queries.workers(connection, now)
             self._registered = queries.registrations(connection)

@@ -9,7 +9,7 @@ from typing import Self
 from concurrent_log_handler import ConcurrentRotatingFileHandler
 
 from crawler.batching import BatchThread
-from crawler.db.records import AttemptRecord
+from crawler.db.write.records import AttemptRecord
 from crawler.monitoring.words import iso_time
 from crawler.politeness.verdict import Verdict
 from crawler.urls import without_credentials
@@ -24,7 +24,7 @@ _LINGER = 0.1
 
 
 @dataclass(slots=True)
-class Line:
+class LogLine:
     at: float
     url: str
     domain: str
@@ -75,9 +75,11 @@ class RequestLog:
         self._file = ConcurrentRotatingFileHandler(
             path, maxBytes=ROTATE_AT_BYTES, backupCount=KEPT_FILES, encoding="utf-8", umask=0o077
         )
-        self._thread = None if blocking else BatchThread[Line]("request-log", self._append, _LINGER)
+        self._thread = (
+            None if blocking else BatchThread[LogLine]("request-log", self._append, _LINGER)
+        )
 
-    def write(self, line: Line) -> None:
+    def write(self, line: LogLine) -> None:
         if self._thread:
             self._thread.submit(line)
         else:
@@ -90,6 +92,6 @@ class RequestLog:
             self._thread.close()
         self._file.close()
 
-    def _append(self, lines: list[Line]) -> None:
+    def _append(self, lines: list[LogLine]) -> None:
         # As one record, since the handler locks the file for each.
         self._file.handle(logging.makeLogRecord({"msg": "\n".join(map(str, lines))}))

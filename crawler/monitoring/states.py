@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from crawler.db.overview import Report
+from crawler.db.read.overview import StateReport
 from crawler.monitoring.outcome import OPERATORS_PAUSE
 from crawler.monitoring.words import duration, plural
 
@@ -38,7 +38,7 @@ NOT_REACHED = Condition(State.NEVER_CRAWLED, "no crawl has reached it yet")
 
 
 def condition(
-    reports: Sequence[Report],
+    reports: Sequence[StateReport],
     live_crawls: Collection[str],
     now: datetime,
     *,
@@ -69,13 +69,13 @@ def condition(
     return Condition(State.FRESH, f"nothing is queued or overdue{but}")
 
 
-def _is_failing(reports: Sequence[Report]) -> bool:
+def _is_failing(reports: Sequence[StateReport]) -> bool:
     """One worker's share may be all bad pages, so content that any other has had since counts."""
     since = max((r.fruitless_since for r in reports if r.fruitless_since), default=None)
     return since is not None and not any(r.content_at and r.content_at >= since for r in reports)
 
 
-def _closed(report: Report, now: datetime) -> Condition | None:
+def _closed(report: StateReport, now: datetime) -> Condition | None:
     reason, until = report.reason or "backing off", report.closed_until
     if reason == OPERATORS_PAUSE:  # Resumed since it was reported.
         return None

@@ -6,10 +6,9 @@ from urllib.parse import urljoin, urlsplit
 
 from crawler.config.markers import Marker
 from crawler.config.schema import DomainOptions
-from crawler.politeness.clues import worth_trying
 from crawler.politeness.interstitial import as_interstitial, has_challenge_title
-from crawler.politeness.page import Page, plain, words_of
-from crawler.politeness.signatures import SIGNATURES, PageSignature
+from crawler.politeness.page import ParsedPage, plain, words_of
+from crawler.politeness.signatures import SIGNATURES, PageSignature, worth_trying
 
 _RULE = SIGNATURES.interstitial
 _NOT_MODIFIED = 304
@@ -20,7 +19,7 @@ def recognise(
     status: int,
     headers: Mapping[str, str],
     url: str,
-    page: Page,
+    page: ParsedPage,
     options: DomainOptions | None = None,
 ) -> str | None:
     """Why this response is a challenge, or None. Header names are in lower case.
@@ -36,13 +35,13 @@ def recognise(
     return None if status == _NOT_MODIFIED else _by_page(status, page)
 
 
-def is_marked_as_blocked(page: Page, options: DomainOptions) -> bool:
+def is_marked_as_blocked(page: ParsedPage, options: DomainOptions) -> bool:
     """For a cached page, which may be older than the domain's `blocked_if`."""
     is_marked = _first_found(options.blocked_if, page) is not None
     return is_marked and not _first_found(options.not_blocked_if, page)
 
 
-def _first_found(markers: tuple[Marker, ...], page: Page) -> Marker | None:
+def _first_found(markers: tuple[Marker, ...], page: ParsedPage) -> Marker | None:
     if not markers or not page.html:
         return None
     words = words_of(page) if any(marker.kind == "text" for marker in markers) else ""
@@ -84,7 +83,7 @@ def _from_host_on(url: str) -> str:
     return f"{parts.hostname or ''}{parts.path or '/'}{'?' if parts.query else ''}{parts.query}"
 
 
-def _by_page(status: int, page: Page) -> str | None:
+def _by_page(status: int, page: ParsedPage) -> str | None:
     if not page.is_html:
         return None
     short = len(page.text) <= _RULE.max_text
@@ -100,7 +99,7 @@ def _by_page(status: int, page: Page) -> str | None:
     return as_interstitial(status, page, words)
 
 
-def _fits(signature: PageSignature, page: Page, words: str) -> bool:
+def _fits(signature: PageSignature, page: ParsedPage, words: str) -> bool:
     return (
         (signature.max_text is None or len(page.text) <= signature.max_text)
         and (not signature.says or any(phrase in words for phrase in signature.says))

@@ -2,7 +2,7 @@
 
 import re
 
-from crawler.politeness.page import Page, plain
+from crawler.politeness.page import ParsedPage, plain
 from crawler.politeness.signatures import SIGNATURES
 
 _RULE = SIGNATURES.interstitial
@@ -13,7 +13,7 @@ _CUES = {kind: re.compile("|".join(patterns)) for kind, patterns in _RULE.cues.i
 _QUOTATION = re.compile(r'"[^"]*"|“[^”]*”|„[^“]*“|«[^»]*»')
 
 
-def as_interstitial(status: int, page: Page, words: str) -> str | None:
+def as_interstitial(status: int, page: ParsedPage, words: str) -> str | None:
     if len(page.text) > _RULE.framed_text or page.has(_RULE.own_content):
         return None
     words = _QUOTATION.sub("", words)
@@ -26,7 +26,7 @@ def as_interstitial(status: int, page: Page, words: str) -> str | None:
     return f"interstitial: {sign}" if sign else None
 
 
-def has_challenge_title(page: Page) -> bool:
+def has_challenge_title(page: ParsedPage) -> bool:
     parts = _TITLE_SEPARATOR.split(plain(page.title or ""))
     return any(part.strip(" .…!?") in _RULE.titles for part in parts)
 
@@ -36,13 +36,13 @@ def _demand_in(words: str) -> str | None:
     return f'says "{demand[0]}"' if demand else None
 
 
-def _by_demand(page: Page, words: str, announced: bool) -> str | None:
+def _by_demand(page: ParsedPage, words: str, announced: bool) -> str | None:
     if demand := _demand_in(words):
         return demand if announced or _only_stands_in_the_way(page) else None
     return "a captcha and little else" if announced and page.has(_RULE.widget) else None
 
 
-def _only_stands_in_the_way(page: Page) -> bool:
+def _only_stands_in_the_way(page: ParsedPage) -> bool:
     return (
         len(page.text) <= _RULE.bare_text
         or page.has(_RULE.widget)
@@ -50,7 +50,7 @@ def _only_stands_in_the_way(page: Page) -> bool:
     )
 
 
-def _by_cues(page: Page, words: str) -> str | None:
+def _by_cues(page: ParsedPage, words: str) -> str | None:
     refuses = _CUES["refusal"].search(words)
     if not (refuses or _CUES["check"].search(words)):
         return None
@@ -64,7 +64,7 @@ def _by_cues(page: Page, words: str) -> str | None:
     return None
 
 
-def _by_script(page: Page) -> str | None:
+def _by_script(page: ParsedPage) -> str | None:
     if (
         len(page.text) <= _RULE.bare_text
         and page.has(_RULE.scripts_only)

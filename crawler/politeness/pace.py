@@ -27,7 +27,7 @@ _NEGLIGIBLE_DELAY = 0.005
 
 
 @dataclass(frozen=True, slots=True)
-class Event:
+class PaceEvent:
     """One attempt, as the gate needs to know it. Times are on the frontier's clock."""
 
     judgement: Judgement
@@ -42,7 +42,7 @@ class Event:
     """This URL was refused before, and others have succeeded since."""
 
 
-def after_attempt(gate: Gate, event: Event, limits: Limits, random: Random) -> Gate:
+def after_attempt(gate: Gate, event: PaceEvent, limits: Limits, random: Random) -> Gate:
     gate = replace(gate)
     verdict = event.judgement.verdict
     # What was already on its way when the domain backed off neither escalates nor eases.
@@ -127,7 +127,7 @@ def _space(gate: Gate, sent_at: float, ended_at: float, limits: Limits, random: 
     gate.next_at = max(gate.next_at, counted_from + delay, sent_at + gate.spacing)
 
 
-def _follow_latency(gate: Gate, event: Event, limits: Limits) -> None:
+def _follow_latency(gate: Gate, event: PaceEvent, limits: Limits) -> None:
     """Scrapy's AutoThrottle rule. Errors are quick to serve, so they may not speed things up."""
     if limits.target_concurrency is None:
         gate.latency_delay = None
@@ -138,7 +138,7 @@ def _follow_latency(gate: Gate, event: Event, limits: Limits) -> None:
         gate.latency_delay = delay if event.judgement.verdict in SUCCESSES else max(delay, current)
 
 
-def _back_off(gate: Gate, event: Event, limits: Limits, is_current: bool) -> None:
+def _back_off(gate: Gate, event: PaceEvent, limits: Limits, is_current: bool) -> None:
     judgement, now = event.judgement, event.ended_at
     pause = judgement.retry_after or 0
     if is_current:
@@ -162,7 +162,7 @@ def _back_off(gate: Gate, event: Event, limits: Limits, is_current: bool) -> Non
         gate.reason = f"{gate.refusals_in_a_row} refusals in a row ({judgement.reason})"
 
 
-def _slow_down(gate: Gate, event: Event, limits: Limits) -> None:
+def _slow_down(gate: Gate, event: PaceEvent, limits: Limits) -> None:
     refused = gate.interval if gate.streak else _interval(gate, event, limits)
     gate.strikes = gate.strikes + 1 if gate.learned_delay and gate.streak < _SETTLED_STREAK else 0
     if gate.strikes > 1:
@@ -177,7 +177,7 @@ def _slow_down(gate: Gate, event: Event, limits: Limits) -> None:
     gate.streak = 0
 
 
-def _ease(gate: Gate, event: Event, limits: Limits) -> None:
+def _ease(gate: Gate, event: PaceEvent, limits: Limits) -> None:
     gate.successes += 1
     gate.streak += 1
     gate.interval += (_interval(gate, event, limits) - gate.interval) / min(gate.streak, 50)
@@ -191,7 +191,7 @@ def _ease(gate: Gate, event: Event, limits: Limits) -> None:
         gate.lowered_to = gate.lowered_to + 1 if gate.lowered_to + 1 < limits.concurrency else None
 
 
-def _interval(gate: Gate, event: Event, limits: Limits) -> float:
+def _interval(gate: Gate, event: PaceEvent, limits: Limits) -> float:
     """The time between requests at this pace. Measured gaps would count idle time too."""
     took = event.ended_at - event.sent_at if event.latency is None else event.latency
     delay = floor(gate, limits) + limits.jitter / 2
@@ -199,7 +199,7 @@ def _interval(gate: Gate, event: Event, limits: Limits) -> float:
     return max(unslowed, gate.learned_delay)
 
 
-def _count_error(gate: Gate, event: Event, limits: Limits) -> None:
+def _count_error(gate: Gate, event: PaceEvent, limits: Limits) -> None:
     gate.errors_in_a_row += 1
     if gate.errors_in_a_row % ERRORS_TO_HALVE_CONCURRENCY == 0:
         gate.lowered_to = max(1, _limit(gate, limits) // 2)

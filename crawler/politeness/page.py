@@ -3,7 +3,7 @@
 from typing import Protocol
 
 
-class Page(Protocol):
+class ParsedPage(Protocol):
     @property
     def is_html(self) -> bool: ...
 
@@ -26,6 +26,6 @@ def plain(text: str) -> str:
     return text.lower().replace("’", "'")
 
 
-def words_of(page: Page) -> str:
+def words_of(page: ParsedPage) -> str:
     """The title and the visible text, spelled as phrases are."""
     return plain(f"{page.title or ''} {page.text}")

@@ -28,7 +28,7 @@ REFUSALS = frozenset({Verdict.RATE_LIMITED, Verdict.CHALLENGE})
 ANSWERS = SUCCESSES | {Verdict.GONE, Verdict.FORBIDDEN}
 
 
-class Breakdown(Enum):
+class FailedAt(Enum):
     """Where a request failed, as far as the client can tell."""
 
     PROXY_UNREACHABLE = auto()
@@ -87,10 +87,10 @@ def _judge_proxys_own_reply(status: int, headers: Mapping[str, str]) -> Judgemen
     return None
 
 
-def judge_breakdown(where: Breakdown, reason: str) -> Judgement:
-    if where in (Breakdown.SITE, Breakdown.EITHER):
-        return Judgement(Verdict.SERVER_ERROR, reason, doubtful=where is Breakdown.EITHER)
-    return Judgement(Verdict.PROXY_ERROR, reason, reached_site=where is Breakdown.PROXY)
+def judge_failure(where: FailedAt, reason: str) -> Judgement:
+    if where in (FailedAt.SITE, FailedAt.EITHER):
+        return Judgement(Verdict.SERVER_ERROR, reason, doubtful=where is FailedAt.EITHER)
+    return Judgement(Verdict.PROXY_ERROR, reason, reached_site=where is FailedAt.PROXY)
 
 
 def parse_retry_after(headers: Mapping[str, str], now: float) -> float | None:

@@ -7,13 +7,13 @@ import pytest
 from scrapy.utils.defer import deferred_f_from_coro_f
 from sqlalchemy import event, text
 
-from crawler.cache.changes import Delete, Put, Touch
+from crawler.cache import threaded
 from crawler.cache.database import DatabaseStorage
 from crawler.cache.policy import new_entry, revalidated
+from crawler.cache.storage import Delete, Put, Touch
+from crawler.cache.threaded import DatabaseCache
 from crawler.config.schema import Config, DomainOptions
 from crawler.db.connection import open_database
-from crawler.engine import database_cache
-from crawler.engine.database_cache import DatabaseCache
 
 OPTIONS = DomainOptions()
 OLD, NEW = (new_entry("https://shop.example/", 200, {}, b * 999, 1) for b in (b"old", b"new"))
@@ -76,11 +76,11 @@ async def test_a_stuck_database_means_misses_and_then_one_query(
     event.listen(engine, "checkout", lambda *_: (queries.append(1), thawed.wait(60)))
     cache = close_later(DatabaseCache(storage))
     with monkeypatch.context() as patch:
-        patch.setattr(database_cache, "PATIENCE", 0.2)
+        patch.setattr(threaded, "PATIENCE", 0.2)
         missed = await asyncio.gather(*(cache.get(OPTIONS, "page") for _ in range(50)))
     assert missed == [None] * 50
     thawed.set()
-    monkeypatch.setattr(database_cache, "REST", 0)
+    monkeypatch.setattr(threaded, "REST", 0)
     await until_found(cache)
     assert len(queries) <= 3
     assert caplog.text.count("without the cache") == 1
@@ -88,7 +88,7 @@ async def test_a_stuck_database_means_misses_and_then_one_query(
 
 @deferred_f_from_coro_f
 async def test_an_outage_is_reported_once_and_passes(postgres, close_later, monkeypatch, caplog):
-    monkeypatch.setattr(database_cache, "REST", 0)
+    monkeypatch.setattr(threaded, "REST", 0)
     engine = open_database(postgres.new_database())
     storage = DatabaseStorage(engine, 10**7)
     storage.put("page", NEW)

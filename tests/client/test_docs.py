@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 from crawler.db.connection import open_database
-from crawler.db.pools import import_proxies
+from crawler.db.pools.store import import_proxies
 from proxies.proxy import Proxy
 from tests.support.paths import ROOT
 from tests.support.replies import content, robots

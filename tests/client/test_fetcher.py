@@ -11,9 +11,9 @@ import pytest
 from crawler.cache.entry import cache_key
 from crawler.cache.files import FileStorage
 from crawler.client import Fetcher, FetchError, HaltError
-from crawler.client.transport import Transport
 from crawler.config.schema import Fetching
 from crawler.errors import BadInput
+from crawler.transport.requests_client import Transport
 from tests.support.loopback import wait_until
 from tests.support.replies import (
     HANG,

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from crawler.client import FetchError, NoProxyAvailableError, ProxyService
 from crawler.db.connection import open_database
 from crawler.db.models import AssignmentRow
-from crawler.db.pools import import_proxies
+from crawler.db.pools.store import import_proxies
 from proxies.formats import parse_url
 from proxies.proxy import Proxy
 from tests.client.rotating import plain_engine, rotate

@@ -4,7 +4,7 @@ import pytest
 from warcio.archiveiterator import ArchiveIterator
 
 from crawler.db.connection import open_database
-from crawler.db.writer import Writer
+from crawler.db.write.writer import Writer
 from tests.db.samples import attempt
 from tests.support.replies import challenge, in_turn, page
 

@@ -2,8 +2,8 @@ import signal
 
 from sqlalchemy import select
 
-from crawler.db import steering
 from crawler.db.connection import open_database
+from crawler.db.control import orders
 from crawler.db.operating_models import DomainStateRow, WorkerRow
 from tests.support.replies import Reply, page
 
@@ -26,13 +26,13 @@ def test_a_running_crawl_obeys_an_operator_and_reports_its_state(web, project, d
 
     crawl = project.start("crawl", "site", "-a", "watch=1")
     crawl.wait_until(lambda: "3 URLs failed" in reason(sick), "the halt to be reported")
-    steering.pause_domain(database, busy.host)
+    orders.pause_domain(database, busy.host)
     crawl.wait_until(lambda: "operator" in reason(busy), "the pause to be reported")
     paused_at = len(busy.visits)
 
     sick.pages.update(dict.fromkeys(["/1", "/2", "/3"], page()))
-    assert steering.add_urls(database, [sick.url("/unlinked")] * 2) == 1
-    steering.resume_domain(database, sick.host)
+    assert orders.add_urls(database, [sick.url("/unlinked")] * 2) == 1
+    orders.resume_domain(database, sick.host)
     crawl.wait_until(lambda: "/unlinked" in sick.paths, "the halt to be lifted")
     assert len(busy.visits) == paused_at
 

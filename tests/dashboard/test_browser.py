@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 from crawler.db.connection import open_database
 from crawler.db.operating_models import DomainStateRow
-from crawler.db.pools import import_proxies
+from crawler.db.pools.store import import_proxies
 from proxies.formats import parse_url
 from tests.support.loopback import free_port, is_listening
 from tests.support.programs import require

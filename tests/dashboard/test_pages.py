@@ -9,11 +9,11 @@ from sqlalchemy import insert
 from crawler.admin.app import create_app
 from crawler.admin.dashboard.charts import price_chart
 from crawler.config.schema import Config
-from crawler.db.columns import utc, utc_now
 from crawler.db.connection import open_database
 from crawler.db.models import AttemptRow, ChangeRow, DomainRow
 from crawler.db.operating_models import AlertRow, DomainStateRow
-from crawler.db.timeline import timeline
+from crawler.db.read.timeline import timeline
+from crawler.db.sql.columns import utc, utc_now
 from crawler.monitoring.challenges import ChallengeKeeper, KeptChallenge
 
 MARKUP = """"'></title></pre><img class=planted src=x><script class=planted></script>"""

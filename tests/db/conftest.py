@@ -1,7 +1,7 @@
 import pytest
 
 from crawler.db.connection import open_database
-from crawler.db.writer import Writer
+from crawler.db.write.writer import Writer
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ from decimal import Decimal
 from sqlalchemy import select, text
 
 from crawler.db.models import Base
-from crawler.db.pools import import_proxies, load_pools
-from crawler.db.records import AttemptRecord, ItemsRecord, PageRecord
-from crawler.db.transactions import reading, writing
+from crawler.db.pools.store import import_proxies, load_pools
+from crawler.db.sql.transactions import reading, writing
+from crawler.db.write.records import AttemptRecord, ItemsRecord, PageRecord
 from crawler.product import Product
 from proxies.proxy import Proxy
 

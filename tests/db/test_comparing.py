@@ -2,8 +2,7 @@
 
 import pytest
 
-from crawler.db.history.page import Page
-from crawler.politeness.recrawl import next_interval
+from crawler.db.write.history.page import StoredPage, next_interval
 from tests.db.samples import NOON, lamp, page
 
 RECRAWL = (100, 1000)
@@ -15,7 +14,7 @@ def after(*visits):
         page(**{"checked_at": NOON + n, "content_hash": str(n), **_fields(visit)})
         for n, visit in enumerate(visits)
     ]
-    stored = Page.first_seen("key", records[0])
+    stored = StoredPage.first_seen("key", records[0])
     for record in records[1:]:
         stored.observe(record)
     return stored

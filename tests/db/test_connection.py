@@ -9,7 +9,7 @@ from sqlalchemy.exc import StatementError
 
 from crawler.db.connection import database_id, open_database
 from crawler.db.models import ReceiptRow
-from crawler.db.transactions import reading, writing
+from crawler.db.sql.transactions import reading, writing
 from crawler.errors import BadInput, ServiceUnavailable
 from tests.db.samples import column, run_sql
 

@@ -1,8 +1,8 @@
 import pytest
 
-from crawler.db.columns import utc
-from crawler.db.exports import EXPORTS, export_fields, export_rows
-from crawler.db.records import RejectRecord
+from crawler.db.read.exports import EXPORTS, export_fields, export_rows
+from crawler.db.sql.columns import utc
+from crawler.db.write.records import RejectRecord
 from tests.db.samples import DOMAIN, NOON, attempt, items, lamp, page
 
 

@@ -1,11 +1,11 @@
 import pytest
 
-from crawler.db import managing
-from crawler.db.columns import utc
-from crawler.db.naming import find_proxies
-from crawler.db.pool_reports import busiest_hour, list_proxies
-from crawler.db.pools import import_proxies, load_pools, pools_revision
-from crawler.db.records import ProxyBenchRecord, ProxyUseRecord
+from crawler.db.pools import manage
+from crawler.db.pools.names import find_proxies
+from crawler.db.pools.reports import busiest_hour, list_proxies
+from crawler.db.pools.store import import_proxies, load_pools, pools_revision
+from crawler.db.sql.columns import utc
+from crawler.db.write.records import ProxyBenchRecord, ProxyUseRecord
 from crawler.errors import BadInput
 from proxies.proxy import Proxy
 from tests.db.samples import DOMAIN, NOON, attempt, pool
@@ -14,21 +14,21 @@ from tests.db.samples import DOMAIN, NOON, attempt, pool
 def test_an_unknown_proxy_changes_nothing(engine):
     pool(engine)
     with pytest.raises(BadInput, match="no proxy 9"):
-        managing.assign(engine, [1, 9], ["other.example"])
+        manage.assign(engine, [1, 9], ["other.example"])
     assert list(load_pools(engine)) == [DOMAIN]
 
 
 def test_each_change_is_announced_once(engine):
     pool(engine, 2)
     for change in (
-        lambda: managing.assign(engine, None, ["other.example"]),
-        lambda: managing.set_priority(engine, [1], [DOMAIN], 1),
-        lambda: managing.disable(engine, [1]),
-        lambda: managing.enable(engine, [1]),
-        lambda: managing.disable(engine, [1], [DOMAIN]),
-        lambda: managing.unassign(engine, None, [DOMAIN]),
-        lambda: managing.go_direct(engine, [DOMAIN]),
-        lambda: managing.delete_proxies(engine, None),
+        lambda: manage.assign(engine, None, ["other.example"]),
+        lambda: manage.set_priority(engine, [1], [DOMAIN], 1),
+        lambda: manage.disable(engine, [1]),
+        lambda: manage.enable(engine, [1]),
+        lambda: manage.disable(engine, [1], [DOMAIN]),
+        lambda: manage.unassign(engine, None, [DOMAIN]),
+        lambda: manage.go_direct(engine, [DOMAIN]),
+        lambda: manage.delete_proxies(engine, None),
     ):
         before = pools_revision(engine)
         change()
@@ -41,9 +41,9 @@ def test_disable_cancels_the_trial_and_enable_clears_the_streak(engine, write):
     [key] = pool(engine)
     write(ProxyUseRecord(key, NOON, False), ProxyBenchRecord(key, "dead", NOON, 2))
     assert list_proxies(engine)[0].state == "benched"
-    managing.disable(engine, [1], [DOMAIN])
+    manage.disable(engine, [1], [DOMAIN])
     assert load_pools(engine) == {DOMAIN: []}
-    managing.enable(engine, [1], [DOMAIN])
+    manage.enable(engine, [1], [DOMAIN])
     [s] = load_pools(engine)[DOMAIN]
     assert (s.failures, s.failures_in_a_row, s.trial_at, s.failed_trials) == (1, 0, None, 0)
     assert s.revision == 2

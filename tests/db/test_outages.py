@@ -3,10 +3,10 @@ import threading
 import pytest
 from sqlalchemy import event, text
 
-from crawler.db import writer as writer_module
-from crawler.db.records import ProxyUseRecord
-from crawler.db.transactions import reading, writing
-from crawler.db.writer import Writer
+from crawler.db.sql.transactions import reading, writing
+from crawler.db.write import writer as writer_module
+from crawler.db.write.records import ProxyUseRecord
+from crawler.db.write.writer import Writer
 from crawler.errors import ServiceUnavailable
 from tests.db.samples import NOON, attempt, column, items, page, pool, rows, run_sql
 from tests.support.loopback import wait_until

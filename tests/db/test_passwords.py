@@ -1,8 +1,8 @@
 import pytest
 
-from crawler.db.managing import delete_proxies
-from crawler.db.passwords import KEY_VARIABLE
-from crawler.db.pools import import_proxies, load_pools
+from crawler.db.pools.manage import delete_proxies
+from crawler.db.pools.passwords import KEY_VARIABLE
+from crawler.db.pools.store import import_proxies, load_pools
 from crawler.errors import BadInput
 from proxies.proxy import Proxy
 from tests.db.samples import DOMAIN, rows, run_sql

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from crawler.db.pools import (
+from crawler.db.pools.store import (
     ImportResult,
     domain_names,
     import_proxies,
@@ -11,7 +11,7 @@ from crawler.db.pools import (
     pools_revision,
     register_domains,
 )
-from crawler.db.records import ProxyBenchRecord, ProxyUseRecord
+from crawler.db.write.records import ProxyBenchRecord, ProxyUseRecord
 from crawler.errors import BadInput
 from proxies.proxy import Proxy
 from tests.db.samples import DOMAIN, NOON, pool, rows, run_sql

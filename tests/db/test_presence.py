@@ -1,6 +1,6 @@
 from crawler.config.schema import Config
-from crawler.db.columns import utc
-from crawler.db.presence import report
+from crawler.db.control.workers import report
+from crawler.db.sql.columns import utc
 from crawler.monitoring.overview import Survey
 
 CONFIG = Config.model_validate({"domains": {"shop.test": {}}})

@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from crawler.db.pools import load_pools
-from crawler.db.records import ProxyBenchRecord, ProxyUseRecord
-from crawler.db.writer import Writer
+from crawler.db.pools.store import load_pools
+from crawler.db.write.records import ProxyBenchRecord, ProxyUseRecord
+from crawler.db.write.writer import Writer
 from proxies.standing import RESPONSE_TIME_WEIGHT
 from tests.db.samples import DOMAIN, NOON, column, pool, rows, run_sql
 

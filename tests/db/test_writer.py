@@ -4,8 +4,8 @@ import pytest
 from psycopg2.extensions import cursor
 from sqlalchemy import event
 
-from crawler.db.records import ProxyUseRecord, RejectRecord
-from crawler.db.writer import Writer
+from crawler.db.write.records import ProxyUseRecord, RejectRecord
+from crawler.db.write.writer import Writer
 from crawler.errors import ServiceUnavailable
 from crawler.urls import url_key
 from tests.db.samples import NOON, attempt, column, items, page, pool, rows, run_sql

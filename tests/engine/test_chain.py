@@ -9,7 +9,7 @@ from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
 from scrapy.http import Response
 from scrapy.utils.defer import deferred_f_from_coro_f
 
-from crawler.engine.chain import Chain
+from crawler.engine.scrapy_private.middleware_chain import MiddlewareChain
 
 URL = "http://shop.test/"
 DEEDS = ("passes", "answers", "redirects", "raises", "returns junk")
@@ -81,5 +81,5 @@ async def outcome(download, kinds, scripts, fails):
 async def test_the_same_calls_are_made_with_the_same_result(kinds, fails):
     for scripts in product(product(STEPS, DEEDS), repeat=2):
         case = (kinds, scripts, fails)
-        ours = await outcome(lambda manager: Chain(manager).download, *case)
+        ours = await outcome(lambda manager: MiddlewareChain(manager).download, *case)
         assert ours == await outcome(lambda manager: manager.download_async, *case), case

@@ -13,8 +13,8 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.utils.defer import deferred_f_from_coro_f, deferred_from_coro
 
-from crawler.engine import internals
 from crawler.engine.downloader import GatedDownloader
+from crawler.engine.scrapy_private import internals
 
 URL = "http://shop.test/"
 

@@ -1,4 +1,4 @@
-from crawler.engine.http.keep_alive import IDLE_LIFETIME, MOST_KEPT, KeepAliveBudget
+from crawler.transport.keep_alive import IDLE_LIFETIME, MOST_KEPT, KeepAliveBudget
 
 
 def test_only_so_many_connections_are_kept_and_unused_places_are_given_away():

@@ -6,10 +6,9 @@ from hypothesis import strategies as st
 from scrapy import FormRequest, Request, Spider
 from scrapy.http import JsonRequest
 
-from crawler.engine.fingerprints import fingerprint
+from crawler.engine.enqueue.fingerprints import fingerprint
+from crawler.engine.enqueue.serialise import Unstorable, dump_request, load_request, with_ticket
 from crawler.engine.keys import FLIGHT
-from crawler.engine.stored_request import dump_request, load_request, with_ticket
-from crawler.engine.values import Unstorable
 from crawler.politeness.ticket import Ticket
 
 URL = "https://shop.example/a?x=1"

@@ -9,7 +9,7 @@ import scrapy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.engine.values import Unstorable, from_data, to_data
+from crawler.engine.enqueue.serialise import Unstorable, from_data, to_data
 
 
 class Colour(Enum):

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from redis import Redis
 
-from crawler.frontier.interface import Entry
+from crawler.frontier.interface import QueueEntry
 from crawler.frontier.redis.frontier import RedisFrontier
 from crawler.frontier.redis.link import Membership
 from crawler.frontier.redis.server import Server
@@ -25,7 +25,7 @@ async def opened(frontier):
 
 
 def entry(name, domain=SHOP, **fields):
-    return Entry(domain, zlib.crc32(name.encode()) - 2**62, name.encode(), **fields)
+    return QueueEntry(domain, zlib.crc32(name.encode()) - 2**62, name.encode(), **fields)
 
 
 def add(frontier, *names, **fields):

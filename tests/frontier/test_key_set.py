@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.frontier.key_set import KeySet
+from crawler.key_set import KeySet
 
 keys = st.integers(-(2**63), 2**63 - 1)
 

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from crawler.errors import BadInput, ServiceUnavailable
-from crawler.frontier.local import LocalFrontier
+from crawler.frontier.local.frontier import LocalFrontier
 
 
 def test_a_second_run_is_refused_and_told_of_the_first(tmp_path):

@@ -10,9 +10,9 @@ from random import Random
 
 import pytest
 
-from crawler.frontier import journal, queue, tails
 from crawler.frontier.interface import FIRST, LAST, PREREQUISITE
-from crawler.frontier.local import LocalFrontier
+from crawler.frontier.local import journal, queue, tails
+from crawler.frontier.local.frontier import LocalFrontier
 from tests.frontier.moves import SHOP, add, drain, entry, set_gate
 
 

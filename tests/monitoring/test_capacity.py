@@ -1,6 +1,6 @@
 from benchmarks.recrawl import HOUR, MONTH, change_times, watch
 from crawler.config.schema import DomainOptions
-from crawler.monitoring.capacity import shortfall
+from crawler.recrawl.capacity_warning import shortfall
 
 
 def test_a_pace_that_is_too_slow_is_explained():

@@ -1,11 +1,11 @@
 import logging
 
-from crawler.monitoring.repeats import Repeats
+from crawler.monitoring.daily_warnings import DailyWarnings
 
 
 def test_a_warning_is_given_once_a_day(caplog):
     times = [0]
-    repeats, logger = Repeats(lambda: times[-1]), logging.getLogger("repeats")
+    repeats, logger = DailyWarnings(lambda: times[-1]), logging.getLogger("repeats")
     for at, page in [(0, "/a"), (3600, "/a"), (3600, "/b"), (90_000, "/a")]:
         times.append(at)
         repeats.warn(logger, "%s has gone", page)

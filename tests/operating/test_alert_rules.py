@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from crawler.config.schema import Alerts
-from crawler.db.presence import WorkerRun
+from crawler.db.control.workers import WorkerRun
 from crawler.monitoring.alerts.rules import findings
 from crawler.monitoring.alerts.snapshot import (
     Closure,

@@ -1,9 +1,9 @@
 from pydantic import SecretStr
 
 from crawler.db.connection import open_database
-from crawler.db.transactions import writing
+from crawler.db.sql.transactions import writing
 from crawler.monitoring.alerts import sending
-from crawler.monitoring.alerts.ledger import Event
+from crawler.monitoring.alerts.ledger import AlertEvent
 from crawler.monitoring.alerts.outbox import Outbox
 
 
@@ -13,7 +13,7 @@ def test_a_flood_goes_as_one_digest_that_says_where_the_rest_is(tmp_path, monkey
     engine = open_database(f"sqlite:///{tmp_path}/own.db")
     outbox = Outbox(engine, [SecretStr("json://127.0.0.1")], lambda: 2e9)
     with writing(engine) as connection:
-        outbox.add(connection, [Event("info", "Price change", str(n)) for n in range(32)])
+        outbox.add(connection, [AlertEvent("info", "Price change", str(n)) for n in range(32)])
     outbox.deliver()
     outbox.deliver()
     engine.dispose()

@@ -6,11 +6,11 @@ import pytest
 from sqlalchemy import insert, select, update
 
 from crawler.config.schema import Config
-from crawler.db.columns import utc
 from crawler.db.connection import open_database
 from crawler.db.models import AttemptRow, ChangeRow, DomainRow, PageRow
 from crawler.db.operating_models import AlertRow, DomainStateRow, WorkerRow
-from crawler.db.pools import register_domains
+from crawler.db.pools.store import register_domains
+from crawler.db.sql.columns import utc
 from crawler.monitoring.alerts.ledger import open_alerts
 from crawler.monitoring.alerts.watchdog import Watchdog
 from tests.support.replies import Reply, in_turn

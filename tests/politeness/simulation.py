@@ -6,7 +6,7 @@ from itertools import count
 from random import Random
 
 from crawler.politeness.gate import Gate
-from crawler.politeness.pace import Event, after_attempt
+from crawler.politeness.pace import PaceEvent, after_attempt
 from crawler.politeness.verdict import Judgement, Verdict
 
 START = 1_000_000.0
@@ -32,7 +32,7 @@ def simulate(limits, site, seconds, *, seed=0, latency=lambda random: 0.003):
         send_at = max(now, gate.opens_at, spaced_until) if len(in_flight) < gate.limit else 1e18
         if in_flight and in_flight[0][0] <= send_at:
             now, _, done = heappop(in_flight)
-            event = Event(done.judgement, done.sent_at, done.sent_at, now, now - done.sent_at)
+            event = PaceEvent(done.judgement, done.sent_at, done.sent_at, now, now - done.sent_at)
             done.gate = gate = after_attempt(gate, event, limits, random)
         elif send_at < START + seconds:
             now = send_at

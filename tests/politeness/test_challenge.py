@@ -2,8 +2,7 @@ import pytest
 
 from crawler.extraction.document import Document
 from crawler.politeness.challenge import recognise
-from crawler.politeness.clues import worth_trying
-from crawler.politeness.signatures import SIGNATURES
+from crawler.politeness.signatures import SIGNATURES, worth_trying
 
 URL = "https://shop.example/kettles"
 WIDGET = '<div class="g-recaptcha" data-sitekey="x"></div>'

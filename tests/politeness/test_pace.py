@@ -46,7 +46,7 @@ def moody_crawl(limits, seed):
 
 
 def after(gate, judgement, limits=FAST, at=START, **event):
-    event = pace.Event(judgement, **{"granted_at": at, "sent_at": at, "ended_at": at} | event)
+    event = pace.PaceEvent(judgement, **{"granted_at": at, "sent_at": at, "ended_at": at} | event)
     return pace.after_attempt(gate, event, limits, Random(0))
 
 

@@ -1,4 +1,4 @@
-from crawler.robots.book import RulesBook, note_name
+from crawler.robots.known_rules import KnownRules, note_name
 from crawler.robots.rules import MAX_ROBOTS_BYTES, Availability, Rules
 
 ORIGIN = "http://shop.test"
@@ -27,7 +27,7 @@ def test_a_note_keeps_the_unproven_proxy_and_may_have_none():
 
 
 def test_rules_last_a_day_and_across_runs():
-    book, rules = RulesBook(run_started_at=500), Rules("User-agent: *\nDisallow: /ü", 0)
+    book, rules = KnownRules(run_started_at=500), Rules("User-agent: *\nDisallow: /ü", 0)
     book.read("shop.test", {note_name(ORIGIN): rules.to_note()})
     assert book.current("shop.test", ORIGIN, 86399, 900) == rules
     assert book.current("shop.test", ORIGIN, 86400, 900) is None
@@ -36,7 +36,7 @@ def test_rules_last_a_day_and_across_runs():
 
 def test_a_failure_is_remembered_only_for_a_while_in_its_own_run():
     failure = {note_name(ORIGIN): Rules("", 100, Availability.WAIVED).to_note()}
-    this_run, next_run = RulesBook(0), RulesBook(200)
+    this_run, next_run = KnownRules(0), KnownRules(200)
     for book in (this_run, next_run):
         book.read("shop.test", failure)
     assert this_run.current("shop.test", ORIGIN, 300, 900)

@@ -6,7 +6,7 @@ from scrapy.settings import Settings
 from scrapy.utils.defer import deferred_f_from_coro_f
 
 from crawler.config.load import CONFIG_SETTING
-from crawler.db.exports import export_rows
+from crawler.db.read.exports import export_rows
 from crawler.engine.run import Run
 from crawler.errors import ExitStatus
 from crawler.spiders.site.spider import SiteSpider

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from crawler.db.naming import MAX_PRIORITY
-from crawler.db.steering import why_not_addable
+from crawler.db.control.orders import why_not_addable
+from crawler.db.pools.names import MAX_PRIORITY
 from crawler.urls import domain_name
 from proxies.formats.fields import read_country, read_host, read_login
 from proxies.proxy import Proxy

@@ -3,8 +3,9 @@ from fastapi import APIRouter, Response
 from crawler.admin.api.bodies import NewDomain
 from crawler.admin.api.parameters import Database, KnownDomain
 from crawler.admin.api.replies import Domain, problems
-from crawler.db import listings, steering
-from crawler.db.pools import register_domains
+from crawler.db.control import orders
+from crawler.db.pools.store import register_domains
+from crawler.db.read import listings
 
 router = APIRouter(prefix="/domains", tags=["domains"])
 
@@ -30,12 +31,12 @@ def read_domain(domain: KnownDomain) -> Domain:
 @router.post("/{domain_id}/pause", responses=problems(404))
 def pause_domain(engine: Database, domain: KnownDomain) -> Domain:
     """Lasts until it is resumed, through restarts too."""
-    steering.pause_domain(engine, domain.domain_name)
+    orders.pause_domain(engine, domain.domain_name)
     return domain.model_copy(update={"is_active": False})
 
 
 @router.post("/{domain_id}/resume", responses=problems(404))
 def resume_domain(engine: Database, domain: KnownDomain) -> Domain:
     """Also lifts a halt. A pause that the site asked for runs its course."""
-    steering.resume_domain(engine, domain.domain_name)
+    orders.resume_domain(engine, domain.domain_name)
     return domain.model_copy(update={"is_active": True})

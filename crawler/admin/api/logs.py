@@ -11,8 +11,8 @@ from sqlalchemy import Engine
 from crawler.admin.api.bodies import DomainName
 from crawler.admin.api.parameters import Database
 from crawler.admin.api.replies import Alert, Attempt, Change, Page
-from crawler.db.exports import latest_rows
-from crawler.db.listings import latest_alerts
+from crawler.db.read.exports import latest_rows
+from crawler.db.read.listings import latest_alerts
 
 router = APIRouter(tags=["logs"])
 

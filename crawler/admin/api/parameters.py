@@ -7,7 +7,7 @@ from sqlalchemy import Engine
 
 from crawler.admin.api.bodies import MAX_ID
 from crawler.admin.api.replies import Domain
-from crawler.db import listings
+from crawler.db.read import listings
 
 PathId = Annotated[int, Path(ge=1, le=MAX_ID)]
 

@@ -4,7 +4,8 @@ from crawler.admin.api.bodies import NewAssignments
 from crawler.admin.api.parameters import AssignedProxyId, Database, KnownDomain
 from crawler.admin.api.replies import Added, Assignment, PoolStats, ProxyStats, problems
 from crawler.admin.failures import blaming
-from crawler.db import listings, managing
+from crawler.db.pools import manage
+from crawler.db.read import listings
 
 router = APIRouter(
     prefix="/domains/{domain_id}/proxies", tags=["pools"], responses=problems(404, 409)
@@ -21,7 +22,7 @@ def list_pool(engine: Database, domain: KnownDomain) -> list[Assignment]:
 def assign_proxies(engine: Database, domain: KnownDomain, body: NewAssignments) -> Added:
     """Existing pairs are left alone. With an unknown id, nothing changes."""
     with blaming("body", "proxy_ids"):
-        added = managing.assign(engine, body.proxy_ids, [domain.domain_name], body.priority)
+        added = manage.assign(engine, body.proxy_ids, [domain.domain_name], body.priority)
     return Added(added=added, known=len(set(body.proxy_ids)) - added)
 
 
@@ -39,20 +40,20 @@ def pool_stats(engine: Database, domain: KnownDomain) -> PoolStats:
 @router.delete("/{proxy_id}", status_code=204)
 def unassign_proxy(engine: Database, domain: KnownDomain, proxy_id: AssignedProxyId) -> None:
     """A domain whose pool is emptied halts; it is not fetched directly."""
-    managing.unassign(engine, [proxy_id], [domain.domain_name])
+    manage.unassign(engine, [proxy_id], [domain.domain_name])
 
 
 @router.post("/{proxy_id}/enable")
 def enable_proxy(engine: Database, domain: KnownDomain, proxy_id: AssignedProxyId) -> Assignment:
     """Also clears its streak of failures."""
-    managing.enable(engine, [proxy_id], [domain.domain_name])
+    manage.enable(engine, [proxy_id], [domain.domain_name])
     return Assignment(**listings.pool(engine, domain.id, proxy_id)[0])
 
 
 @router.post("/{proxy_id}/disable")
 def disable_proxy(engine: Database, domain: KnownDomain, proxy_id: AssignedProxyId) -> Assignment:
     """On this domain only, until it is enabled."""
-    managing.disable(engine, [proxy_id], [domain.domain_name])
+    manage.disable(engine, [proxy_id], [domain.domain_name])
     return Assignment(**listings.pool(engine, domain.id, proxy_id)[0])
 
 

@@ -3,8 +3,8 @@ from fastapi import APIRouter, Response
 from crawler.admin.api.bodies import NewProxy
 from crawler.admin.api.parameters import Database
 from crawler.admin.api.replies import Proxy, problems
-from crawler.db import listings
-from crawler.db.pools import import_proxies
+from crawler.db.pools.store import import_proxies
+from crawler.db.read import listings
 
 router = APIRouter(prefix="/proxies", tags=["proxies"])
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from crawler.db.columns import utc
-from crawler.db.timeline import Bucket
+from crawler.db.read.timeline import Bucket
+from crawler.db.sql.columns import utc
 from crawler.monitoring.words import duration
 
 _INTERVALS = 4

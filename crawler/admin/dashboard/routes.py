@@ -11,11 +11,11 @@ from starlette.responses import Response
 from crawler.admin.dashboard import charts
 from crawler.admin.dashboard.formats import price
 from crawler.admin.dashboard.rendering import render, resource
-from crawler.db import browsing
-from crawler.db.columns import storable, utc_now
-from crawler.db.pool_reports import list_proxies
-from crawler.db.statements import AnyRow
-from crawler.db.timeline import first_request_at, timeline
+from crawler.db.pools.reports import list_proxies
+from crawler.db.read import dashboard
+from crawler.db.read.timeline import first_request_at, timeline
+from crawler.db.sql.columns import storable, utc_now
+from crawler.db.sql.statements import AnyRow
 from crawler.monitoring.challenges import last_challenge
 from crawler.monitoring.overview import State, Survey
 
@@ -48,7 +48,7 @@ def overview(request: Request, q: str = "", state: State | None = None, page: in
         domains=survey.overviews(names[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]),
         counts=survey.state_counts(),
         workers=survey.workers,
-        alerts=browsing.open_alerts(database, _ALERTS_SHOWN),
+        alerts=dashboard.open_alerts(database, _ALERTS_SHOWN),
         q=q,
         state=state,
         found=len(names),
@@ -71,15 +71,15 @@ def domain(request: Request, name: str, span: Span | None = None) -> Response:
         "domain.html",
         now,
         domain=shown,
-        alerts=browsing.open_alerts(database, _ALERTS_SHOWN, name),
+        alerts=dashboard.open_alerts(database, _ALERTS_SHOWN, name),
         span=span,
         spans=_SPANS,
         step=step,
         requests=charts.requests_chart(buckets, step),
         delays=charts.delay_chart(buckets, step),
         pool=list_proxies(database, [name]) if shown.proxies.total else [],
-        assignable=browsing.assignable_proxies(database, shown.id, _PROXIES_OFFERED),
-        changes=browsing.latest_changes(database, _CHANGES_OF_A_DOMAIN, name),
+        assignable=dashboard.assignable_proxies(database, shown.id, _PROXIES_OFFERED),
+        changes=dashboard.latest_changes(database, _CHANGES_OF_A_DOMAIN, name),
         challenge=last_challenge(config.state_dir, name),
     )
 
@@ -89,7 +89,7 @@ def changes(
     request: Request, domain: str = "", before: Annotated[int, Query(ge=0, le=_LARGEST_ID)] = 0
 ) -> Response:
     domain = storable(domain.strip().lower())
-    rows = browsing.latest_changes(request.app.state.database, PAGE_SIZE + 1, domain, before)
+    rows = dashboard.latest_changes(request.app.state.database, PAGE_SIZE + 1, domain, before)
     older = rows[-2].id if len(rows) > PAGE_SIZE else None
     shown = rows[:PAGE_SIZE]
     return render(
@@ -100,13 +100,13 @@ def changes(
 @router.get("/changes/{change_id}")
 def history(request: Request, change_id: Annotated[int, Path(ge=0, le=_LARGEST_ID)]) -> Response:
     database, now = request.app.state.database, utc_now()
-    rows = browsing.product_changes(database, change_id, _CHANGES_OF_A_PRODUCT)
+    rows = dashboard.product_changes(database, change_id, _CHANGES_OF_A_PRODUCT)
     if not rows:
         return render("missing.html", now, 404, what="change")
     latest = rows[0]
     moves = [row for row in rows[::-1] if (row.field, row.currency) == ("price", latest.currency)]
     prices = [p for row in moves for p in (price(row.old), price(row.new)) if p is not None]
-    checked_at = browsing.page_checked_at(database, latest.url_key) or latest.at
+    checked_at = dashboard.page_checked_at(database, latest.url_key) or latest.at
     return render(
         "history.html",
         now,

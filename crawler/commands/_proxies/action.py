@@ -30,13 +30,13 @@ class Action(ABC):
     def execute(self, opts: argparse.Namespace) -> ExitStatus | None: ...
 
     def named_proxies(self, opts: argparse.Namespace) -> list[int] | None:
-        from crawler.db.naming import find_proxies
+        from crawler.db.pools.names import find_proxies
 
         return find_proxies(self.command.database, opts.proxies) if opts.proxies else None
 
     def warn_of_misnamed(self, domains: Iterable[str]) -> None:
         from crawler.config.domains import why_pool_may_be_misnamed
-        from crawler.db.naming import spelled
+        from crawler.db.pools.names import spelled
 
         for domain in sorted(spelled(domains)):
             if doubt := why_pool_may_be_misnamed(self.command.config, domain):

@@ -36,7 +36,7 @@ class Assign(_Change):
         parser.add_argument("--priority", type=int, metavar="N", help="lower goes first")
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from crawler.db.managing import assign, set_priority
+        from crawler.db.pools.manage import assign, set_priority
 
         database, ids = self.command.database, self.chosen(opts)
         domains = opts.domain or (self._active_domains() if opts.all else [])
@@ -50,7 +50,7 @@ class Assign(_Change):
         self.warn_of_misnamed(opts.domain)
 
     def _active_domains(self) -> list[str]:
-        from crawler.db.pool_reports import domains_by_activity
+        from crawler.db.pools.reports import domains_by_activity
 
         configured = dict.fromkeys(self.command.config.domains, True)
         domains = configured | domains_by_activity(self.command.database)
@@ -75,8 +75,8 @@ class Remove(_Change):
         )
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from crawler.db.managing import delete_proxies, unassign
-        from crawler.db.pool_reports import emptied_pools
+        from crawler.db.pools.manage import delete_proxies, unassign
+        from crawler.db.pools.reports import emptied_pools
 
         if opts.go_direct:
             self._go_direct(opts)
@@ -96,8 +96,8 @@ class Remove(_Change):
 
     def _go_direct(self, opts: argparse.Namespace) -> None:
         from crawler.config.domains import Domains
-        from crawler.db.managing import go_direct
-        from crawler.db.naming import spelled
+        from crawler.db.pools.manage import go_direct
+        from crawler.db.pools.names import spelled
 
         if opts.proxies or not opts.domain:
             raise BadInput("--go-direct drops a whole pool: give --domain and name no proxies")
@@ -116,7 +116,7 @@ class Enable(_Change):
     examples = ("enable 3", "enable --all --domain shop.example")
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from crawler.db.managing import enable
+        from crawler.db.pools.manage import enable
 
         opts.all = opts.all or bool(opts.domain and not opts.proxies)
         changed = enable(self.command.database, self.chosen(opts), opts.domain)
@@ -129,7 +129,7 @@ class Disable(_Change):
     examples = ("disable 3", "disable proxy1.example:8080 --domain shop.example")
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from crawler.db.managing import disable
+        from crawler.db.pools.manage import disable
 
         changed = disable(self.command.database, self.chosen(opts), opts.domain)
         report(opts, f"disabled: {plural(changed, 'change')}", {"changed": changed})

@@ -34,8 +34,8 @@ class Import(Action):
         add("--price-per-gb", type=amount, metavar="PRICE", help="to show costs in `proxies list`")
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from crawler.db.naming import spelled
-        from crawler.db.pools import import_proxies
+        from crawler.db.pools.names import spelled
+        from crawler.db.pools.store import import_proxies
 
         if opts.replace and not opts.domain:
             raise BadInput("--replace needs the --domain whose pool it replaces")

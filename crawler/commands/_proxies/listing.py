@@ -8,7 +8,7 @@ from crawler.commands._proxies.action import Action, add_domains, as_json
 from crawler.monitoring.words import aligned
 
 if TYPE_CHECKING:
-    from crawler.db.pool_reports import PoolEntry
+    from crawler.db.pools.reports import PoolEntry
 
 
 class List(Action):
@@ -20,8 +20,8 @@ class List(Action):
         add_domains(parser, "only its pool")
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from crawler.db.naming import spelled
-        from crawler.db.pool_reports import emptied_pools, list_proxies
+        from crawler.db.pools.names import spelled
+        from crawler.db.pools.reports import emptied_pools, list_proxies
 
         entries = list_proxies(self.command.database, opts.domain)
         if opts.json:

@@ -1,12 +1,14 @@
 import argparse
+import math
 from datetime import UTC, datetime, timedelta
+from fractions import Fraction
 
 from crawler.commands._proxies.action import Action, amount, report
 from crawler.errors import BadInput
 from crawler.monitoring.words import plural
-from proxies.sizing import DEFAULT_BUFFER, proxies_needed
 
 _HISTORY = timedelta(days=7)
+DEFAULT_BUFFER = 20
 
 
 class Size(Action):
@@ -23,7 +25,7 @@ class Size(Action):
 
     def execute(self, opts: argparse.Namespace) -> None:
         from crawler.config.domains import Domains
-        from crawler.db.naming import spelled
+        from crawler.db.pools.names import spelled
 
         domain = spelled([opts.domain]).pop() if opts.domain else None
         rate, limit = opts.requests_per_hour, opts.per_proxy
@@ -49,7 +51,7 @@ class Size(Action):
         )
 
     def _busiest_hour(self, domain: str | None) -> int:
-        from crawler.db.pool_reports import busiest_hour
+        from crawler.db.pools.reports import busiest_hour
 
         if domain is None:
             raise BadInput("give --requests-per-hour, or a --domain that has been crawled")
@@ -58,3 +60,11 @@ class Size(Action):
         raise BadInput(
             f"{domain} had no requests in {_HISTORY.days} days; give --requests-per-hour"
         )
+
+
+def proxies_needed(
+    requests_per_hour: float, per_proxy: float, buffer_percent: float = DEFAULT_BUFFER
+) -> int:
+    # In floats, 1000 / 20 * 1.1 is a little over 55 and would round up to 56.
+    rate, limit, buffer = (Fraction(str(n)) for n in (requests_per_hour, per_proxy, buffer_percent))
+    return math.ceil(rate / limit * (1 + buffer / 100))

@@ -9,7 +9,7 @@ from crawler.errors import BadInput, ExitStatus
 
 if TYPE_CHECKING:
     from crawler.config.domains import Domains
-    from crawler.engine.probe import Finding
+    from crawler.fetching.probe import ProxyCheck
     from proxies.proxy import Proxy
 
 
@@ -25,7 +25,7 @@ class Test(Action):
 
     def execute(self, opts: argparse.Namespace) -> ExitStatus:
         from crawler.config.domains import Domains
-        from crawler.db.pools import domain_names
+        from crawler.db.pools.store import domain_names
         from crawler.urls import why_unfetchable
 
         if opts.url and (reason := why_unfetchable(opts.url)):
@@ -39,9 +39,9 @@ class Test(Action):
 
     def _plan(self, opts: argparse.Namespace, domains: Domains) -> dict[str, list[Proxy]]:
         """The proxies to try, by URL."""
-        from crawler.db.naming import spelled
-        from crawler.db.pool_reports import list_proxies
-        from crawler.db.pools import load_proxies
+        from crawler.db.pools.names import spelled
+        from crawler.db.pools.reports import list_proxies
+        from crawler.db.pools.store import load_proxies
 
         database, named = self.command.database, self.named_proxies(opts)
         pools: dict[str | None, list[int]] = {}
@@ -75,7 +75,7 @@ def _robots_url(domain: str, domains: Domains) -> str:
 async def _carry_out(
     plan: dict[str, list[Proxy]], domains: Domains, opts: argparse.Namespace
 ) -> bool:
-    from crawler.engine.probe import Probe
+    from crawler.fetching.probe import Probe
     from crawler.urls import without_credentials
 
     all_work = True
@@ -88,7 +88,7 @@ async def _carry_out(
     return all_work
 
 
-def _report(opts: argparse.Namespace, domain: str, url: str, finding: Finding) -> None:
+def _report(opts: argparse.Namespace, domain: str, url: str, finding: ProxyCheck) -> None:
     proxy = finding.proxy
     outcome = {
         True: f"ok, HTTP {finding.status} in {finding.ms} ms",

@@ -12,9 +12,9 @@ from tempfile import TemporaryDirectory
 
 from sqlalchemy import Connection, Engine, column, func, inspect, select, table
 
-from crawler.db.failures import location_of
-from crawler.db.sqlite import set_pragma
-from crawler.db.transactions import begin_writing, reading
+from crawler.db.sql.failures import location_of
+from crawler.db.sql.sqlite import set_pragma
+from crawler.db.sql.transactions import begin_writing, reading
 from crawler.errors import BadInput
 
 VERSION_TABLE = "treadlight_version"

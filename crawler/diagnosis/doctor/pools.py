@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from crawler.command_base import BaseCommand
 from crawler.config.domains import Domains, why_pool_may_be_misnamed
 from crawler.config.schema import DomainOptions
-from crawler.db.pools import load_pools
-from crawler.diagnosis.doctor.report import Report
+from crawler.db.pools.store import load_pools
+from crawler.diagnosis.doctor.checklist import Checklist
 from crawler.monitoring.words import plural
 from crawler.urls import host_and_parents
 from proxies.proxy import Proxy
@@ -17,7 +17,7 @@ Pools = Mapping[str, list[Standing]]
 _MOST_NAMED = 10
 
 
-def check(report: Report, command: BaseCommand) -> None:
+def check(report: Checklist, command: BaseCommand) -> None:
     config, pools = command.config, load_pools(command.database)
     domains = Domains(config)
     usable = {d: usable_proxies(pools, d, domains.options(d)) for d in {*config.domains, *pools}}

@@ -6,11 +6,11 @@ from collections import defaultdict
 from crawler.command_base import BaseCommand
 from crawler.config.domains import Domains
 from crawler.config.schema import DomainOptions
-from crawler.db.columns import utc_now
-from crawler.db.pools import domain_names, load_pools
+from crawler.db.pools.store import domain_names, load_pools
+from crawler.db.sql.columns import utc_now
+from crawler.diagnosis.doctor.checklist import Checklist
 from crawler.diagnosis.doctor.pools import usable_proxies
-from crawler.diagnosis.doctor.report import Report
-from crawler.engine.probe import Probe
+from crawler.fetching.probe import Probe
 from crawler.monitoring.overview import State, Survey
 from crawler.monitoring.words import duration, plural
 from crawler.politeness.verdict import ANSWERS, REFUSALS, Judgement, Verdict
@@ -22,12 +22,12 @@ from proxies.proxy import Proxy
 UrlsByOrigin = dict[str, list[str]]
 
 
-def check(report: Report, command: BaseCommand) -> None:
+def check(report: Checklist, command: BaseCommand) -> None:
     if command.config.domains:
         asyncio.run(_check_all(report, command))
 
 
-async def _check_all(report: Report, command: BaseCommand) -> None:
+async def _check_all(report: Checklist, command: BaseCommand) -> None:
     config, database = command.config, command.database
     domains, pools = Domains(config, domain_names(database)), load_pools(database)
     conditions = Survey(database, config, utc_now()).conditions
@@ -56,7 +56,11 @@ def _plan(scope: Scope, domains: Domains) -> dict[str, UrlsByOrigin]:
 
 
 async def _ask(
-    report: Report, domain: str, origins: UrlsByOrigin, options: DomainOptions, proxy: Proxy | None
+    report: Checklist,
+    domain: str,
+    origins: UrlsByOrigin,
+    options: DomainOptions,
+    proxy: Proxy | None,
 ) -> None:
     probe = Probe(next(iter(origins)), domain, options)
     for origin, urls in origins.items():
@@ -71,7 +75,7 @@ async def _ask(
 
 
 def _report_rules(
-    report: Report, where: str, rules: Rules, urls: list[str], options: DomainOptions
+    report: Checklist, where: str, rules: Rules, urls: list[str], options: DomainOptions
 ) -> None:
     pages = (url for url in urls if not url.endswith("/robots.txt"))
     if barred := [url for url in pages if not rules.allows(url, options.user_agent)]:
@@ -86,7 +90,7 @@ def _report_rules(
 
 
 def _report_no_rules(
-    report: Report, where: str, judgement: Judgement, options: DomainOptions
+    report: Checklist, where: str, judgement: Judgement, options: DomainOptions
 ) -> None:
     verdict, reason = judgement.verdict, judgement.reason
     if verdict is Verdict.REDIRECT:

@@ -6,17 +6,17 @@ from contextlib import closing
 from crawler.command_base import BaseCommand
 from crawler.config.schema import Config
 from crawler.db.connection import database_id
-from crawler.db.failures import location_of
-from crawler.diagnosis.doctor.report import Report
+from crawler.db.sql.failures import location_of
+from crawler.diagnosis.doctor.checklist import Checklist
 from crawler.engine.configuration import apply_scrapy_settings
-from crawler.engine.frontiers import redis_server
 from crawler.errors import ExitStatus
+from crawler.frontier.open import redis_server
 from crawler.monitoring.alerts.sending import is_valid
 from crawler.monitoring.words import plural
 from crawler.spiders.site.scope import Scope
 
 
-def check_config(report: Report, command: BaseCommand) -> None:
+def check_config(report: Checklist, command: BaseCommand) -> None:
     assert command.settings is not None
     config = command.config
     apply_scrapy_settings(config, command.settings)
@@ -35,7 +35,7 @@ def check_config(report: Report, command: BaseCommand) -> None:
     _check_folders(report, config)
 
 
-def _check_folders(report: Report, config: Config) -> None:
+def _check_folders(report: Checklist, config: Config) -> None:
     for folder in (config.state_dir, *(() if config.caches_in_database else config.cache_dirs)):
         nearest = next(each for each in (folder, *folder.parents) if os.access(each, os.F_OK))
         if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
@@ -43,14 +43,14 @@ def _check_folders(report: Report, config: Config) -> None:
             report.problem(problem, ExitStatus.ERROR)
 
 
-def check_database(report: Report, command: BaseCommand) -> None:
+def check_database(report: Checklist, command: BaseCommand) -> None:
     database = command.database
     report.ok(f"{location_of(database.url)} is reachable and up to date")
     if command.config.uses_redis and database.dialect.name == "sqlite":
         report.note("workers on other machines cannot share SQLite: set database_url to Postgres")
 
 
-def check_redis(report: Report, command: BaseCommand, has_database: bool) -> None:
+def check_redis(report: Checklist, command: BaseCommand, has_database: bool) -> None:
     assert command.settings is not None
     if not command.config.uses_redis:
         report.ok("not used: the frontier is local")

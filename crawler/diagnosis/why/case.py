@@ -6,9 +6,9 @@ from w3lib.url import safe_url_string
 
 from crawler.command_base import BaseCommand
 from crawler.config.domains import Domains
-from crawler.db import url_history
-from crawler.db.columns import utc_now
-from crawler.db.pools import domain_names
+from crawler.db.pools.store import domain_names
+from crawler.db.read import url_history
+from crawler.db.sql.columns import utc_now
 from crawler.monitoring.overview import Survey
 from crawler.monitoring.states import NOT_REACHED
 from crawler.monitoring.words import from_now

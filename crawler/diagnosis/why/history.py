@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from crawler.cache.entry import cache_key
 from crawler.cache.storage import Storage
-from crawler.db.columns import utc
-from crawler.db.url_history import latest_changes
+from crawler.db.read.url_history import latest_changes
+from crawler.db.sql.columns import utc
 from crawler.diagnosis.why.case import Case
 
 _LONGEST_VALUE = 60

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from crawler.config.url_list import read_url_list
-from crawler.db.columns import utc
-from crawler.db.url_history import was_added
+from crawler.db.read.url_history import was_added
+from crawler.db.sql.columns import utc
 from crawler.diagnosis.why.case import Case
-from crawler.engine.frontiers import stored_note
 from crawler.errors import ServiceUnavailable
 from crawler.extraction.links import has_binary_extension
+from crawler.frontier.open import stored_note
 from crawler.monitoring.states import State
 from crawler.monitoring.words import duration
 from crawler.politeness.verdict import SUCCESSES
-from crawler.robots.book import note_name
+from crawler.robots.known_rules import note_name
 from crawler.robots.rules import Availability, Rules
 from crawler.spiders.site.scope import matches
 from crawler.urls import origin_of, url_key, why_endless

@@ -11,24 +11,24 @@ from scrapy import Request, signals
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.exceptions import StopDownload
-from scrapy.http import Headers, Response
+from scrapy.http import Headers, HtmlResponse, Response, TextResponse
+from scrapy.responsetypes import responsetypes
 from yarl import URL
 
-from crawler.engine import internals
 from crawler.engine.flight import Flight, Transfer
-from crawler.engine.http.breakdowns import CLIENT_ERRORS, diagnose
-from crawler.engine.http.connections import (
+from crawler.engine.run import Run
+from crawler.engine.scrapy_private import internals
+from crawler.extraction.document import is_text_type
+from crawler.robots.rules import MAX_ROBOTS_BYTES
+from crawler.transport.aiohttp_client import (
     Sessions,
     is_relayed,
     on_request_written,
     route,
     tls_context,
 )
-from crawler.engine.http.keep_alive import KeepAliveBudget
-from crawler.engine.http.responses import response_class
-from crawler.engine.run import Run
-from crawler.extraction.document import is_text_type
-from crawler.robots.rules import MAX_ROBOTS_BYTES
+from crawler.transport.aiohttp_errors import CLIENT_ERRORS, diagnose
+from crawler.transport.keep_alive import KeepAliveBudget
 from crawler.urls import origin_of
 
 _DECODED_BY_AIOHTTP = {"gzip", "deflate", "br", "zstd"}
@@ -167,3 +167,13 @@ class Handler(BaseDownloadHandler):
         )
         errors = (getattr(result, "value", None) for _, result in results)
         return next((error for error in errors if isinstance(error, StopDownload)), None)
+
+
+def response_class(url: str, headers: Headers, body: bytes) -> type[Response]:
+    """As Scrapy decides, but sooner for HTML and for a 304."""
+    content_type = headers.get(b"Content-Type") or b""
+    if content_type.startswith(b"text/html"):
+        return HtmlResponse
+    if not content_type and not body:
+        return TextResponse
+    return responsetypes.from_args(headers, url, None, body)

@@ -3,7 +3,7 @@
 from urllib.parse import urlsplit
 
 from crawler.extraction.products.microdata import MICRODATA, RDFA, marked_things
-from crawler.extraction.products.page import Page, words
+from crawler.extraction.products.page import ProductPage, words
 from crawler.extraction.products.schema_org import is_product, offer_of, products_of
 from crawler.extraction.products.things import Thing, first, things_in, types_of
 from crawler.extraction.products.values import text_of
@@ -14,7 +14,7 @@ _LISTINGS = frozenset({"collectionpage", "searchresultspage"})
 _ARTICLES = frozenset({"article", "newsarticle", "blogposting"})
 
 
-def own_things(things: list[Thing], page: Page, *, trust_lone: bool) -> list[Thing]:
+def own_things(things: list[Thing], page: ProductPage, *, trust_lone: bool) -> list[Thing]:
     """Several when themes and plug-ins each describe the product, or its variants."""
     products = [
         thing
@@ -37,7 +37,7 @@ def own_things(things: list[Thing], page: Page, *, trust_lone: bool) -> list[Thi
     return [best[0], *(thing for thing, name in about if name == best[1] and thing is not best[0])]
 
 
-def marked_up(page: Page) -> list[Thing]:
+def marked_up(page: ProductPage) -> list[Thing]:
     """The page's product in microdata or RDFa."""
     for syntax, sign in ((MICRODATA, "[itemprop]"), (RDFA, "[typeof]")):
         if not page.document.has(sign):
@@ -67,7 +67,7 @@ def _sums_up_listing(thing: Thing, things: list[Thing]) -> bool:
     )
 
 
-def _is_at(thing: Thing, page: Page) -> bool:
+def _is_at(thing: Thing, page: ProductPage) -> bool:
     link = first(thing.get("url"))
     try:
         own, here = urlsplit(link if isinstance(link, str) else ""), urlsplit(page.url)

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from crawler.extraction.products.amounts import stated_amount
 from crawler.extraction.products.open_graph import open_graph_product
-from crawler.extraction.products.page import Page
+from crawler.extraction.products.page import ProductPage
 from crawler.extraction.products.visible_price import Shown, struck_amounts
 from crawler.product import Product
 
@@ -14,12 +14,12 @@ _LITTLE_DOUBT = 3
 _PLAUSIBLE_RATIOS = (Decimal("0.3"), Decimal("1.28"))
 
 
-def is_undisputed(main: Product, page: Page) -> bool:
+def is_undisputed(main: Product, page: ProductPage) -> bool:
     tag = page.meta.get("product:price:amount") or page.meta.get("og:price:amount")
     return not tag or stated_amount(tag, main.currency) in (None, main.price)
 
 
-def settle_price(main: Product, page: Page, shown: list[Shown]) -> None:
+def settle_price(main: Product, page: ProductPage, shown: list[Shown]) -> None:
     tagged = open_graph_product(page.meta)
     stated = [price for price in (main.price, tagged.price) if price]
     main.currency = main.currency or tagged.currency
@@ -38,7 +38,7 @@ def settle_price(main: Product, page: Page, shown: list[Shown]) -> None:
         main.price = best.amount
 
 
-def _is_shown_instead(best: Shown, stated: Decimal, page: Page) -> bool:
+def _is_shown_instead(best: Shown, stated: Decimal, page: ProductPage) -> bool:
     """Markup that leaves out tax or a discount states a price that no visitor sees."""
     low, high = _PLAUSIBLE_RATIOS
     if best.doubt > _LITTLE_DOUBT or not low <= best.amount / stated <= high:

@@ -8,7 +8,7 @@ from crawler.extraction.products.declared import marked_up, own_things
 from crawler.extraction.products.disputes import is_undisputed, settle_price
 from crawler.extraction.products.json_ld import json_ld_things
 from crawler.extraction.products.open_graph import declares_product, open_graph_product
-from crawler.extraction.products.page import Page
+from crawler.extraction.products.page import ProductPage
 from crawler.extraction.products.schema_org import MAX_VARIANTS, led_by, products_of
 from crawler.extraction.products.selling import has_buy_control, may_sell
 from crawler.extraction.products.state import state_product
@@ -29,7 +29,7 @@ _NEAR = 3
 
 
 def find_products(document: Document, url: str) -> list[Product]:
-    page = Page(document, url)
+    page = ProductPage(document, url)
     things = own_things(json_ld_things(page.tree), page, trust_lone=True)
     main, *variants = _merged(things, url)
     if main.name and main.price and main.currency and main.sku and is_undisputed(main, page):
@@ -51,7 +51,9 @@ def find_products(document: Document, url: str) -> list[Product]:
     return [main, *variants]
 
 
-def _with_shared_code(products: list[Product], things: list[Thing], page: Page) -> list[Product]:
+def _with_shared_code(
+    products: list[Product], things: list[Thing], page: ProductPage
+) -> list[Product]:
     """Variants declared one by one have no parent, though the page may show its code."""
     if len(things) > 1 and len(products) > 1 and (code := labelled_sku(page)):
         return led_by(replace(products[0], sku=code, gtin=None, fields={}), products)
@@ -77,7 +79,7 @@ def _is_sibling(one: Product, other: Product) -> bool:
     return bool(one.price and one.sku and other.price and other.sku and one.sku != other.sku)
 
 
-def _looks_like_product(page: Page, shown: list[Shown]) -> bool:
+def _looks_like_product(page: ProductPage, shown: list[Shown]) -> bool:
     if not page.heading:
         return False
     if not shown:
@@ -88,7 +90,7 @@ def _looks_like_product(page: Page, shown: list[Shown]) -> bool:
     return not is_article and shown[0].steps <= _NEAR and bool(labelled_sku(page))
 
 
-def _complete(main: Product, page: Page, things: list[Thing], shown: list[Shown]) -> None:
+def _complete(main: Product, page: ProductPage, things: list[Thing], shown: list[Shown]) -> None:
     main.name = main.name or page.name
     if shown and not main.price:
         main.price, main.currency = shown[0].amount, shown[0].currency or main.currency
@@ -108,7 +110,7 @@ def _stated(things: list[Thing], key: str) -> str | None:
     return next(filter(None, (sku_of(thing.get(key)) for thing in things)), None)
 
 
-def _shown_availability(page: Page) -> str | None:
+def _shown_availability(page: ProductPage) -> str | None:
     nodes = page.tree.css(_STOCK_TAGS)[:20]
     texts = (node.text().strip() for node in nodes if page.route_to(node))
     stated = {availability_of(text) for text in texts if len(text) < 80} - {None}

@@ -25,7 +25,7 @@ _MAX_HEADINGS = 40
 ALIKE = 0.6
 
 
-class Page:
+class ProductPage:
     def __init__(self, document: Document, url: str) -> None:
         self.document = document
         self.tree = document.tree

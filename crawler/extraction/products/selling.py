@@ -4,7 +4,7 @@ import re
 
 from crawler.extraction.document import Document
 from crawler.extraction.products.cards import is_on_card
-from crawler.extraction.products.page import Page, label_of
+from crawler.extraction.products.page import ProductPage, label_of
 
 # Nearly every shop's markup has one of these in English, whatever language it shows.
 _TRADE_WORDS = (b"price", b"cart", b"basket")
@@ -44,7 +44,7 @@ def _is_in_code(word: bytes, markup: bytes) -> bool:
     return True
 
 
-def has_buy_control(page: Page, steps: int) -> bool:
+def has_buy_control(page: ProductPage, steps: int) -> bool:
     """Within `steps` of the heading, and not on another product's card."""
     for node in page.surroundings[: steps + 1][-1].css(_CONTROLS)[:_MAX_CONTROLS]:
         attrs = node.attributes

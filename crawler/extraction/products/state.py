@@ -12,7 +12,7 @@ from crawler.extraction.products.amounts import stated_amount
 from crawler.extraction.products.availability import availability_of
 from crawler.extraction.products.currencies import currency_code
 from crawler.extraction.products.loose_json import parsed
-from crawler.extraction.products.page import Page, words
+from crawler.extraction.products.page import ProductPage, words
 from crawler.extraction.products.things import Thing, things_in
 from crawler.extraction.products.values import gtin_of, sku_of, text_of
 from crawler.product import Product
@@ -29,7 +29,7 @@ _MAX_VALUES = 30_000
 _MAX_SCRIPT = 2_000_000
 
 
-def state_product(page: Page) -> Product:
+def state_product(page: ProductPage) -> Product:
     """Only an object named like the page counts: state holds the neighbours too."""
     product = Product()
     named = words(page.name or "")
@@ -46,7 +46,7 @@ def _alike(one: set[str], other: set[str]) -> bool:
     return len(one & other) > 0.8 * len(one | other)
 
 
-def _records(page: Page) -> Iterator[Thing]:
+def _records(page: ProductPage) -> Iterator[Thing]:
     for script in page.tree.tags("script"):
         text = script.text()
         kind = script.attrs.get("type") or ""

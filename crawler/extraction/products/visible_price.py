@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 from crawler.extraction.products.amounts import written_amount
 from crawler.extraction.products.cards import is_on_card
 from crawler.extraction.products.currencies import currency_in, sign_in
-from crawler.extraction.products.page import Page, label_of
+from crawler.extraction.products.page import ProductPage, label_of
 from crawler.extraction.products.price_tags import PRICE_TAGS, current_text, is_struck
 
 _PLAIN_TAGS = ":is(span, b, strong, p, div, td, dd, h2, h3, h4, font, li)"
@@ -42,7 +42,7 @@ class Shown:
     doubt: float
 
 
-def shown_prices(page: Page) -> list[Shown]:
+def shown_prices(page: ProductPage) -> list[Shown]:
     """The likeliest first. None is struck out or on another product's card."""
     found = _read_all(page, page.tree.css(PRICE_TAGS), labelled=True)
     if not found and page.heading:
@@ -58,7 +58,7 @@ def struck_amounts(shown: Shown) -> set[Decimal | None]:
     return {written_amount(node.text().strip()) for node in nodes if is_struck(node)}
 
 
-def _read_all(page: Page, nodes: list[LexborNode], *, labelled: bool) -> list[Shown]:
+def _read_all(page: ProductPage, nodes: list[LexborNode], *, labelled: bool) -> list[Shown]:
     found = list(filter(None, (_read(page, node, labelled) for node in nodes[:_MAX_TAGS])))
     # The innermost tag says most, unless it holds only the whole part of its parent's amount.
     by_node = {shown.route[0].mem_id: shown for shown in found}
@@ -74,7 +74,7 @@ def _read_all(page: Page, nodes: list[LexborNode], *, labelled: bool) -> list[Sh
     return [shown for shown in found if id(shown) not in dropped]
 
 
-def _read(page: Page, node: LexborNode, labelled: bool) -> Shown | None:
+def _read(page: ProductPage, node: LexborNode, labelled: bool) -> Shown | None:
     if not labelled and len(node.text(strip=True)) > _MAX_TEXT:
         return None
     if not labelled and node.css_first("label, input"):  # an option's surcharge

@@ -4,7 +4,7 @@ import re
 from itertools import islice
 
 from crawler.extraction.products.cards import is_on_card
-from crawler.extraction.products.page import Page, label_of
+from crawler.extraction.products.page import ProductPage, label_of
 from crawler.extraction.products.values import gtin_of, sku_of
 
 _OWN_LABELS = (
@@ -45,19 +45,19 @@ _MAX_TAGS = 60
 _MAX_TEXT = 30_000
 
 
-def labelled_sku(page: Page) -> str | None:
+def labelled_sku(page: ProductPage) -> str | None:
     """From "Item no. 1234" in any language, or from an element named for it."""
     return _near_heading(page, _OWN) or _in_named_tag(page) or _in_hooked_tag(page)
 
 
-def likely_sku(page: Page) -> str | None:
+def likely_sku(page: ProductPage) -> str | None:
     """Weaker evidence, for pages that state nothing better."""
     after_labels = _AFTER_ANY_LABEL.findall(page.document.text)
     in_address = next((code for code in after_labels if code in page.address), None)
     return in_address or _in_attribute(page) or _near_heading(page, _LOOSE)
 
 
-def form_id(page: Page) -> str | None:
+def form_id(page: ProductPage) -> str | None:
     """What the buy form calls the product."""
     ids = {
         node.attrs.get("value")
@@ -68,7 +68,7 @@ def form_id(page: Page) -> str | None:
     return code if code and (len(code) > 5 or code in page.address) else None
 
 
-def id_in_address(page: Page) -> str | None:
+def id_in_address(page: ProductPage) -> str | None:
     """A number in the URL that the page's markup calls a product's id."""
     html = page.document.html
     for number in _NUMBER.findall(page.address)[:4]:
@@ -78,12 +78,12 @@ def id_in_address(page: Page) -> str | None:
     return None
 
 
-def labelled_gtin(page: Page) -> str | None:
+def labelled_gtin(page: ProductPage) -> str | None:
     found = _GTIN.search(_from_heading(page))
     return gtin_of(found[1]) if found else None
 
 
-def _from_heading(page: Page) -> str:
+def _from_heading(page: ProductPage) -> str:
     around = page.surroundings
     # A code may stand just above the heading.
     above = around[min(2, len(around) - 1)].text(separator=" ")[:300] if page.heading else ""
@@ -92,12 +92,12 @@ def _from_heading(page: Page) -> str:
     return " ".join(above.split()) + " | " + text[start : start + _MAX_TEXT]
 
 
-def _near_heading(page: Page, pattern: re.Pattern[str]) -> str | None:
+def _near_heading(page: ProductPage, pattern: re.Pattern[str]) -> str | None:
     found = pattern.search(_from_heading(page))
     return found[1] if found else None
 
 
-def _in_named_tag(page: Page) -> str | None:
+def _in_named_tag(page: ProductPage) -> str | None:
     for node in page.tree.css(_TAGS)[:_MAX_TAGS]:
         code = sku_of(node.text()[:200])
         if code and _CODE.fullmatch(code) and "price" not in label_of(node):
@@ -107,7 +107,7 @@ def _in_named_tag(page: Page) -> str | None:
     return None
 
 
-def _in_hooked_tag(page: Page) -> str | None:
+def _in_hooked_tag(page: ProductPage) -> str | None:
     """Where classes are generated, only some data attribute says what an element is."""
     for node in page.surroundings[:4][-1].css(":is(span, p, dd)")[:_MAX_HOOKED]:
         if any(_HOOK.fullmatch(value or "") for value in node.attributes.values()):
@@ -117,7 +117,7 @@ def _in_hooked_tag(page: Page) -> str | None:
     return None
 
 
-def _in_attribute(page: Page) -> str | None:
+def _in_attribute(page: ProductPage) -> str | None:
     selector = ", ".join(f"[{name}]" for name in _ATTRIBUTES)
     for node in page.tree.css(selector)[:_MAX_TAGS]:
         if (place := page.route_to(node)) and not is_on_card(place[1]):

@@ -8,22 +8,22 @@ from functools import partial
 from typing import Any
 
 from crawler.errors import ServiceUnavailable
+from crawler.frontier.formats import key_and_payload, unpack
 from crawler.frontier.interface import (
     FEED,
     SEND_WITHIN,
     Census,
-    Change,
-    Entry,
+    GateChange,
     Lease,
     Notes,
     Permit,
+    QueueEntry,
     Reopen,
-    Turn,
+    TakeResult,
 )
-from crawler.frontier.packing import key_and_payload, unpack
 from crawler.frontier.redis.link import Link, Membership
-from crawler.frontier.redis.outbox import Move, Outbox, Settle
-from crawler.frontier.redis.server import Reply, Server
+from crawler.frontier.redis.moves import Move, PendingMoves, Settle
+from crawler.frontier.redis.server import ScriptResult, Server
 from crawler.politeness.gate import Gate
 
 logger = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ class RedisFrontier:
         self._server = server
         self._member = member
         self._link = Link(server, member)
-        self._outbox = Outbox()
+        self._outbox = PendingMoves()
         self._in_turn = asyncio.Lock()
         self._reopen: Reopen = lambda domain, gate, crashed_at: gate
         self._next_token = 1
@@ -80,7 +80,9 @@ class RedisFrontier:
         self._may_claim_again = True
         self._move(("mark_seeded", ""))
 
-    async def take(self, limit: int, urgent: Sequence[str] = (), max_leases: int = -1) -> Turn:
+    async def take(
+        self, limit: int, urgent: Sequence[str] = (), max_leases: int = -1
+    ) -> TakeResult:
         first_token, asked_at = self._next_token, self.now()
         self._next_token += limit
         wanted = {"take": (limit, urgent, max_leases), "first_token": first_token}
@@ -88,11 +90,11 @@ class RedisFrontier:
         if reply is not None and not reply[b"is_open"]:
             await self._open_passes()
         if reply is None or not reply[b"is_open"]:
-            return Turn(is_unsettled=True, look_again_in=_RETRY_EVERY)
+            return TakeResult(is_unsettled=True, look_again_in=_RETRY_EVERY)
         send_by = asked_at + min(SEND_WITHIN, self._member.lease_timeout / 2)
         return self._turn(reply, send_by)
 
-    def add(self, entry: Entry, *, again: bool = False) -> None:
+    def add(self, entry: QueueEntry, *, again: bool = False) -> None:
         self._move(("add", *_fields(entry), again))
 
     def know(self, domain: str, keys: Sequence[int], *, visited: bool) -> None:
@@ -107,13 +109,13 @@ class RedisFrontier:
     def release(self, lease: Lease) -> None:
         self._move(("release", lease.entry.domain, str(lease.id)))
 
-    def requeue(self, lease: Lease, entry: Entry) -> None:
+    def requeue(self, lease: Lease, entry: QueueEntry) -> None:
         self._move(("requeue", lease.entry.domain, str(lease.id), _fields(entry)))
 
     def give_up(self, lease: Lease, payload: bytes) -> None:
         self._move(("give_up", lease.entry.domain, str(lease.id), payload))
 
-    def park(self, lease: Lease | None, name: str, errand: Entry) -> None:
+    def park(self, lease: Lease | None, name: str, errand: QueueEntry) -> None:
         self._move(
             ("park", errand.domain, str(lease.id) if lease else False, name, _fields(errand))
         )
@@ -134,7 +136,7 @@ class RedisFrontier:
         self,
         domain: str,
         permit: Permit | None,
-        change: Change | None = None,
+        change: GateChange | None = None,
         notes: Notes | None = None,
     ) -> None:
         token = str(permit.token) if permit else None
@@ -161,9 +163,11 @@ class RedisFrontier:
         self._outbox.moves.append(move)
         self.on_move()
 
-    def _turn(self, reply: Reply, send_by: float) -> Turn:
+    def _turn(self, reply: ScriptResult, send_by: float) -> TakeResult:
         now, is_seeded = reply[b"now"], bool(reply[b"is_seeded"])
-        turn = Turn(leased=reply[b"leased"], is_unsettled=reply[b"is_blocked"] or not is_seeded)
+        turn = TakeResult(
+            leased=reply[b"leased"], is_unsettled=reply[b"is_blocked"] or not is_seeded
+        )
         turn.needs_seeder = self._may_claim_again and not is_seeded and not reply[b"has_seeder"]
         for (name, token, *stored, notes), leased in reply.get(b"grants", ()):
             domain, gate = self._outbox.learn(name, *stored)
@@ -212,7 +216,7 @@ class RedisFrontier:
 
     async def _ask(
         self, question: tuple[Any, ...] | None, patience: float | None = None, **asked: Any
-    ) -> Reply:
+    ) -> ScriptResult:
         """After every move so far has taken effect."""
         started = time.monotonic()
         has_flushed = False
@@ -228,11 +232,15 @@ class RedisFrontier:
                     raise ServiceUnavailable("Redis is away; what was in flight will be redone")
                 await asyncio.sleep(_RETRY_EVERY)
 
-    async def _exchange(self, asked: dict[str, Any], last: Sequence[Any] = ()) -> Reply | None:
+    async def _exchange(
+        self, asked: dict[str, Any], last: Sequence[Any] = ()
+    ) -> ScriptResult | None:
         # Shielded: a call that was sent has to be accounted for, even if its caller is gone.
         return await asyncio.shield(self._exchange_in_turn(asked, last))
 
-    async def _exchange_in_turn(self, asked: dict[str, Any], last: Sequence[Any]) -> Reply | None:
+    async def _exchange_in_turn(
+        self, asked: dict[str, Any], last: Sequence[Any]
+    ) -> ScriptResult | None:
         async with self._in_turn:
             if self._is_out_of_step and not await self._rejoin():
                 return None
@@ -263,7 +271,7 @@ class RedisFrontier:
         return True
 
 
-def _fields(entry: Entry) -> tuple[str, int, bytes, float]:
+def _fields(entry: QueueEntry) -> tuple[str, int, bytes, float]:
     return entry.domain, entry.priority, key_and_payload(entry), entry.wait
 
 

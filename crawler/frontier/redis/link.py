@@ -11,7 +11,7 @@ from typing import Any
 from uuid import uuid4
 
 from crawler.errors import BadInput, ServiceUnavailable
-from crawler.frontier.redis.server import Away, Reply, Server
+from crawler.frontier.redis.server import Away, ScriptResult, Server
 
 logger = logging.getLogger(__name__)
 
@@ -59,13 +59,13 @@ class Link:
         # A thread, so that a worker stays alive through a callback that takes long.
         threading.Thread(target=self._beat, name="redis-heartbeat", daemon=True).start()
 
-    async def rejoin(self, held_permits: dict[str, str], *, has_begun: bool) -> Reply | None:
+    async def rejoin(self, held_permits: dict[str, str], *, has_begun: bool) -> ScriptResult | None:
         standing = {"held": held_permits, "has_begun": has_begun}
         if reply := await self.call(self._joining() | standing):
             self._check_owner(reply)
         return reply
 
-    async def call(self, asked: dict[str, Any]) -> Reply | None:
+    async def call(self, asked: dict[str, Any]) -> ScriptResult | None:
         """None while Redis is away. Raises once that has lasted for max_wait."""
         loop = asyncio.get_running_loop()
         try:
@@ -107,7 +107,7 @@ class Link:
             "team": member.team or False,
         }
 
-    def _check_owner(self, reply: Reply) -> None:
+    def _check_owner(self, reply: ScriptResult) -> None:
         where = f"Redis at {self._server.address}"
         if reply[b"version"].decode() != FORMAT_VERSION:
             raise BadInput(f"{where} holds a frontier of a newer treadlight; upgrade this worker")

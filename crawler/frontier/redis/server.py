@@ -20,7 +20,7 @@ _SCRIPT_FILES = ("keys", "gates", "queues", "passes", "workers", "exchange")
 _PASSING_REFUSALS = ("BUSY", "MISCONF", "MASTERDOWN", "OOM", "READONLY")
 _CLOCK_SAMPLES = 32
 
-Reply = dict[bytes, Any]
+ScriptResult = dict[bytes, Any]
 
 
 class Away(Exception):
@@ -46,11 +46,11 @@ class Server:
         """Never behind Redis's clock, so that a delay counted from it is never short."""
         return time.monotonic() + self._offset
 
-    def run(self, asked: dict[str, Any]) -> Reply:
+    def run(self, asked: dict[str, Any]) -> ScriptResult:
         packed = msgpack.packb(asked, use_bin_type=False)  # Redis's msgpack knows no binary type.
         before = time.monotonic()
         try:
-            reply: Reply = msgpack.unpackb(self._script(args=[packed]), raw=True)
+            reply: ScriptResult = msgpack.unpackb(self._script(args=[packed]), raw=True)
         except redis.RedisError as error:
             raise self._explained(error) from None
         self._set_clock(reply[b"now"] - time.monotonic(), reply[b"now"] - before)

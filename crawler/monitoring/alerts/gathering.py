@@ -6,7 +6,7 @@ from sqlalchemy import Connection, case, func, select, union
 
 from crawler.config.domains import Domains
 from crawler.config.schema import AlertKind, Alerts, Config
-from crawler.db.columns import utc
+from crawler.db.control.workers import worker_runs
 from crawler.db.models import (
     AssignmentRow,
     AttemptRow,
@@ -17,8 +17,8 @@ from crawler.db.models import (
     table_of,
 )
 from crawler.db.operating_models import AlertRow, DomainStateRow
-from crawler.db.presence import worker_runs
-from crawler.db.statements import PAGE_DUE_AT, AnyRow
+from crawler.db.sql.columns import utc
+from crawler.db.sql.statements import PAGE_DUE_AT, AnyRow
 from crawler.monitoring.alerts.snapshot import (
     Closure,
     DomainFacts,

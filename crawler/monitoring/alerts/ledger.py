@@ -7,15 +7,15 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Engine, insert, select, update
 
 from crawler.config.schema import AlertKind
-from crawler.db.columns import storable, utc
 from crawler.db.operating_models import AlertRow
-from crawler.db.transactions import reading
+from crawler.db.sql.columns import storable, utc
+from crawler.db.sql.transactions import reading
 from crawler.monitoring.alerts.gathering import PRICE_CHANGES_WITHIN
 from crawler.monitoring.alerts.rules import Finding
 from crawler.monitoring.alerts.snapshot import Key, Snapshot
 
 
-class Event(NamedTuple):
+class AlertEvent(NamedTuple):
     level: str
     """As Apprise names them: warning, success or info."""
     title: str
@@ -51,7 +51,7 @@ def unannounced(connection: Connection, found: Sequence[Finding], as_of: float) 
     return [finding for finding in firing if finding.key not in announced]
 
 
-def fire(connection: Connection, found: Sequence[Finding], now: float) -> list[Event]:
+def fire(connection: Connection, found: Sequence[Finding], now: float) -> list[AlertEvent]:
     events = []
     for key, domain, message in found:
         is_news = key.kind is AlertKind.PRICE_CHANGE  # It is over as soon as it has happened.
@@ -60,20 +60,20 @@ def fire(connection: Connection, found: Sequence[Finding], now: float) -> list[E
         state = {"resolved_at": utc(now)} if is_news else {"open_key": _open_key(key)}
         connection.execute(insert(AlertRow), {**row, **state, "fired_at": utc(now)})
         level, title = ("info", "Price change") if is_news else ("warning", f"Alert {key.kind}")
-        events.append(Event(level, title, body))
+        events.append(AlertEvent(level, title, body))
     return events
 
 
 def resolve(
     connection: Connection, keys: Iterable[Key], snapshot: Snapshot, now: float
-) -> list[Event]:
+) -> list[AlertEvent]:
     events = []
     for key in keys:
         # By its time too: it may have been resolved, and fired again, since the snapshot.
         same = update(AlertRow).filter_by(open_key=_open_key(key), fired_at=utc(snapshot.open[key]))
         closing = same.values(open_key=None, resolved_at=utc(now)).returning(AlertRow.message)
         if message := connection.scalar(closing):
-            events.append(Event("success", f"Resolved {key.kind}", f"No longer so: {message}"))
+            events.append(AlertEvent("success", f"Resolved {key.kind}", f"No longer so: {message}"))
     return events
 
 

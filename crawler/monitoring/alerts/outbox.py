@@ -7,12 +7,12 @@ from collections.abc import Callable, Sequence
 from pydantic import SecretStr
 from sqlalchemy import Connection, Engine, delete, func, insert, select, update
 
-from crawler.db.columns import utc
 from crawler.db.operating_models import NoticeRow
-from crawler.db.statements import lock_installation
-from crawler.db.transactions import reading, writing
+from crawler.db.sql.columns import utc
+from crawler.db.sql.statements import lock_installation
+from crawler.db.sql.transactions import reading, writing
 from crawler.monitoring.alerts import sending
-from crawler.monitoring.alerts.ledger import Event
+from crawler.monitoring.alerts.ledger import AlertEvent
 from crawler.monitoring.words import duration
 
 logger = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ class Outbox:
             for number, url in enumerate(urls, 1)
         }
 
-    def add(self, connection: Connection, events: Sequence[Event]) -> None:
+    def add(self, connection: Connection, events: Sequence[AlertEvent]) -> None:
         now = self._clock()
         fresh = {"tries": 0, "at": utc(now), "next_try_at": utc(now)}
         rows = [{**e._asdict(), **fresh, "destination": to} for to in self._urls for e in events]
@@ -79,7 +79,7 @@ class Outbox:
             with writing(self._engine) as connection:
                 connection.execute(delete(NoticeRow).where(NoticeRow.id.in_(ids)))
 
-    def _claim(self, destination: str) -> tuple[dict[int, Event], float]:
+    def _claim(self, destination: str) -> tuple[dict[int, AlertEvent], float]:
         """The oldest messages by id, and how long to wait should they fail."""
         query = select(
             NoticeRow.id, NoticeRow.level, NoticeRow.title, NoticeRow.body, NoticeRow.tries
@@ -89,7 +89,7 @@ class Outbox:
             if destination not in self._ready(connection):
                 return {}, 0
             rows = connection.execute(query.order_by(NoticeRow.id).limit(_MOST_IN_A_DIGEST)).all()
-            events = {row.id: Event(row.level, row.title, row.body) for row in rows}
+            events = {row.id: AlertEvent(row.level, row.title, row.body) for row in rows}
             tries = max((row.tries for row in rows), default=0)
             wait = min(_FIRST_RETRY * 2**tries, _LONGEST_RETRY)
             self._put_off(connection, list(events), _TIME_TO_SEND + wait, tries=tries + 1)
@@ -100,9 +100,9 @@ class Outbox:
         connection.execute(chosen.values(next_try_at=utc(self._clock() + wait), **values))
 
 
-def _digest(events: Sequence[Event]) -> Event:
+def _digest(events: Sequence[AlertEvent]) -> AlertEvent:
     lines = [f"{event.title}: {event.body}" for event in events[:_LINES_IN_A_DIGEST]]
     if more := len(events) - len(lines):
         lines.append(f"and {more} more, which GET /api/admin/alerts lists")
     level = "warning" if any(event.level == "warning" for event in events) else "info"
-    return Event(level, f"{len(events)} events", "\n".join(lines))
+    return AlertEvent(level, f"{len(events)} events", "\n".join(lines))

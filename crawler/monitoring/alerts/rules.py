@@ -5,7 +5,7 @@ from decimal import Decimal, InvalidOperation
 from typing import NamedTuple
 
 from crawler.config.schema import AlertKind, Alerts
-from crawler.monitoring import cadence
+from crawler.monitoring import overdue
 from crawler.monitoring.alerts.snapshot import DomainFacts, Key, PriceChange, Snapshot
 from crawler.monitoring.overdue import Overdue
 from crawler.monitoring.words import duration, plural
@@ -117,7 +117,7 @@ def _broken(domain: DomainFacts, limits: Alerts) -> Findings:
 
 def _no_worker(snapshot: Snapshot, limits: Alerts) -> Findings:
     now, runs = snapshot.now, snapshot.runs
-    if cadence.live(runs, now) or (runs and now <= cadence.expected_by(runs, limits)):
+    if overdue.live(runs, now) or (runs and now <= overdue.expected_by(runs, limits)):
         return
     due_before = now - limits.no_worker_after
     waiting = sum(

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import SecretStr
 
-from crawler.monitoring.alerts.ledger import Event
+from crawler.monitoring.alerts.ledger import AlertEvent
 
 if TYPE_CHECKING:
     from apprise import Apprise
@@ -31,7 +31,7 @@ def is_valid(url: SecretStr) -> bool:
         return bool(_client(url))
 
 
-def send(url: SecretStr, event: Event) -> bool:
+def send(url: SecretStr, event: AlertEvent) -> bool:
     body = event.body.translate(_INERT).replace("](", "] (")
     # Any of a hundred plugins may raise, in words that quote the URL.
     with _unlogged(), suppress(Exception):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from crawler.config.schema import AlertKind
-from crawler.db.presence import WorkerRun
+from crawler.db.control.workers import WorkerRun
 
 
 class Key(NamedTuple):

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from sqlalchemy import Engine
 
 from crawler.config.schema import Config
-from crawler.db.statements import lock_installation
-from crawler.db.transactions import reading, writing
+from crawler.db.sql.statements import lock_installation
+from crawler.db.sql.transactions import reading, writing
 from crawler.monitoring.alerts import ledger, rules
 from crawler.monitoring.alerts.gathering import take_snapshot
 from crawler.monitoring.alerts.outbox import Outbox

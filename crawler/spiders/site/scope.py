@@ -13,9 +13,9 @@ from w3lib.url import safe_url_string
 from crawler.config.domains import Domains
 from crawler.config.schema import Config, DomainOptions
 from crawler.config.url_list import urls_in
-from crawler.engine.fingerprints import key_of_url
+from crawler.engine.enqueue.fingerprints import key_of_url
 from crawler.errors import BadInput
-from crawler.frontier.key_set import KeySet
+from crawler.key_set import KeySet
 from crawler.spiders.site.start_urls import StartUrls
 from crawler.urls import (
     domain_name,

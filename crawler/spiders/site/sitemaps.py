@@ -13,8 +13,8 @@ from crawler.engine.keys import ANY_TYPE, MODIFIED_AT, RULES_ONLY
 from crawler.engine.run import Run
 from crawler.extraction.links import resolve
 from crawler.extraction.sitemaps import MAX_SITEMAP_BYTES, read_sitemap
+from crawler.recrawl.revisits import Revisits
 from crawler.spiders.site.links import LinkPicker
-from crawler.spiders.site.revisits import Revisits
 from crawler.spiders.site.scope import Scope
 
 logger = logging.getLogger(__name__)

@@ -1,5 +1,6 @@
 import re
 from collections.abc import AsyncIterator, Iterator
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -8,31 +9,36 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from crawler.config.schema import DomainOptions
-from crawler.db.records import GoneRecord, Record, Recrawl
+from crawler.db.write.records import GoneRecord, IntervalBounds, Record
 from crawler.engine.configuration import config_of
-from crawler.engine.fingerprints import key_of
+from crawler.engine.enqueue.fingerprints import key_of
+from crawler.engine.enqueue.serialise import dump_request, entry_for_url
 from crawler.engine.flight import Flight
 from crawler.engine.keys import ANY_TYPE, FED, FLIGHT, IS_START
 from crawler.engine.page_item import PageItem
 from crawler.engine.run import Run
 from crawler.engine.scope import is_on
-from crawler.engine.shortcut import links_go_through_scrapy
-from crawler.engine.stored_request import dump_request, entry_for_url
-from crawler.frontier.interface import Entry
-from crawler.spiders.site.added import AddedUrls
-from crawler.spiders.site.arguments import check_arguments
-from crawler.spiders.site.departures import GONE_STATUSES, redirected_away
+from crawler.engine.scrapy_private.scraper_bypass import links_go_through_scrapy
+from crawler.errors import BadInput
+from crawler.extraction.reading import Reading
+from crawler.fetching.content import Content
+from crawler.frontier.interface import QueueEntry
+from crawler.monitoring.words import iso_time
+from crawler.recrawl.added_urls import AddedUrls
+from crawler.recrawl.capacity_warning import warn_of_shortfalls
+from crawler.recrawl.gone_pages import GONE_STATUSES, redirected_away
+from crawler.recrawl.revisits import Revisits
+from crawler.recrawl.watch import Watch
 from crawler.spiders.site.links import LinkPicker
-from crawler.spiders.site.reading import page_item, reading_of
-from crawler.spiders.site.revisits import Revisits
 from crawler.spiders.site.scope import Scope, matches
-from crawler.spiders.site.shortfalls import warn_of_shortfalls
 from crawler.spiders.site.sitemaps import Sitemaps
-from crawler.spiders.site.watch import Watch
-from crawler.urls import host_of, origin_of
+from crawler.urls import host_of, origin_of, without_credentials
 
 # Without a bot's name before it, which would address that bot alone.
 _NOFOLLOW = re.compile(rb"^[^:]*\b(nofollow|none)\b", re.IGNORECASE)
+_SWITCHES = ("refresh", "watch")
+_ARGUMENTS = ("url", "urls", "domain", *_SWITCHES)
+_SWITCH_VALUES = ("0", "1", "true", "false", "yes", "no", "on", "off")
 
 
 class SiteSpider(Spider):
@@ -148,14 +154,14 @@ class SiteSpider(Spider):
     def _reread_sitemaps(self, domain: str, round_number: int) -> None:
         for request in self._sitemaps.first_requests(domain):
             key = key_of(request.url, round_number)
-            self._run.frontier.add(Entry(domain, key, dump_request(request, None, self)))
+            self._run.frontier.add(QueueEntry(domain, key, dump_request(request, None, self)))
 
     def _gone(self, url: str, status: int, at: float, proxy_id: int | None = None) -> GoneRecord:
         domains = self._run.domains
         recrawl = self._recrawl(domains.options(domains.of_url(url)))
         return GoneRecord(url, status, at, recrawl, proxy_id)
 
-    def _recrawl(self, options: DomainOptions) -> Recrawl | None:
+    def _recrawl(self, options: DomainOptions) -> IntervalBounds | None:
         interval = self._revisits.of(options)
         return (interval.min, interval.max) if interval else None
 
@@ -164,3 +170,43 @@ def _may_follow(flight: Flight, response: Response) -> bool:
     cap, lease = flight.options.max_pages, flight.lease
     is_full = cap is not None and lease is not None and lease.visited + flight.visited >= cap
     return not is_full and not _NOFOLLOW.search(b",".join(response.headers.getlist("X-Robots-Tag")))
+
+
+def check_arguments(arguments: dict[str, Any]) -> None:
+    for name, value in arguments.items():
+        if name not in _ARGUMENTS and not name.startswith("_"):  # scrapyd adds its own.
+            nearest = get_close_matches(name, _ARGUMENTS, n=1)
+            hint = f"did you mean {nearest[0]}?" if nearest else f"use {', '.join(_ARGUMENTS)}"
+            raise BadInput(f"unknown argument -a {name}; {hint}")
+        if name in _SWITCHES and str(value).lower() not in _SWITCH_VALUES:
+            raise BadInput(f"-a {name}={value}: write 1 or 0")
+
+
+def reading_of(flight: Flight, response: Response) -> Reading:
+    """The page has been read already, unless a middleware has replaced its body."""
+    if not flight.content or flight.content.document.body is not response.body:
+        stated = response.headers.get("Content-Type")
+        content_type = stated.decode("latin-1") if stated else None
+        flight.content = Content(response.body, content_type, flight.options, None)
+    return flight.content.read(flight.request.url)
+
+
+def page_item(flight: Flight, response: Response, reading: Reading) -> PageItem:
+    if entry := flight.cached:
+        content_hash, fetched, checked = entry.content_hash, entry.fetch_time, entry.checked_time
+    else:
+        assert flight.transfer and flight.content
+        content_hash = flight.content.hash
+        fetched = checked = flight.transfer.ended_at
+    return PageItem(
+        url=without_credentials(response.url),
+        domain=flight.domain,
+        status=response.status,
+        title=reading.title,
+        text=reading.text,
+        content_hash=content_hash,
+        fetched_at=iso_time(fetched),
+        checked_at=iso_time(checked),
+        products=reading.products,
+        broken=reading.broken,
+    )

@@ -5,9 +5,9 @@ import zlib
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from crawler.engine.enqueue.serialise import entry_for_url
 from crawler.engine.keys import IS_START
 from crawler.engine.run import Run
-from crawler.engine.stored_request import entry_for_url
 
 _PER_BLOCK = 10_000
 _PER_TURN = 1000

@@ -4,11 +4,11 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from crawler.admin import metrics
-from crawler.db import managing
-from crawler.db.columns import utc_now
-from crawler.db.pools import load_pools, load_proxies, pools_revision, register_domains
-from crawler.db.steering import added_urls, read_orders
-from crawler.db.writer import Writer
+from crawler.db.control.orders import added_urls, read_orders
+from crawler.db.pools import manage
+from crawler.db.pools.store import load_pools, load_proxies, pools_revision, register_domains
+from crawler.db.sql.columns import utc_now
+from crawler.db.write.writer import Writer
 from tests.db.samples import DOMAIN, NOON, attempt, lamp, page, pool, run_sql
 
 POOL = "/domains/1/proxies"
@@ -83,7 +83,7 @@ def test_an_assignment_is_disabled_enabled_and_removed(api, engine):
     assert api.post(f"{POOL}/1/disable").json()["is_active"] is False
     assert load_pools(engine) == {DOMAIN: []}
     assert api.post(f"{POOL}/1/enable").json()["is_active"] is True
-    managing.disable(engine, [1])
+    manage.disable(engine, [1])
     assert api.get(POOL).json()[0]["is_active"] is False
     assert api.post(f"{POOL}/1/enable").status_code == 409
     assert [api.delete(f"{POOL}/1").status_code for _ in range(2)] == [204, 404]

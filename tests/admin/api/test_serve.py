@@ -6,8 +6,7 @@ from threading import Event
 import httpx
 import pytest
 
-from crawler.admin.alerting import checking
-from crawler.admin.server import announce
+from crawler.admin.server import announce, checking
 from crawler.errors import ServiceUnavailable
 
 

@@ -1,7 +1,7 @@
 -- Every key, and what one call shares. The files of this folder are joined into one script.
 --
 -- A queued request is one string: 4 bytes of rank, 8 of id, 8 of key, then its payload. So
--- requests sort by priority and then by age, as crawler/frontier/packing.py expects.
+-- requests sort by priority and then by age, as crawler/frontier/formats.py expects.
 
 local PREFIX = 'treadlight:'
 local META = PREFIX .. 'meta'        -- hash: version, database, tick, resumed_at, quiet_until, next_id

@@ -1,0 +1,204 @@
+"""The cache's storages, used from threads so that the event loop never waits for them."""
+
+import asyncio
+import logging
+import threading
+import time
+from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Generic, Protocol, TypeVar
+
+from sqlalchemy import Engine
+
+from crawler.batching import BatchThread
+from crawler.cache.database import DatabaseStorage
+from crawler.cache.entry import CacheEntry
+from crawler.cache.files import FileStorage
+from crawler.cache.storage import CacheWrite, Delete, Put, Storage, Touch
+from crawler.config.schema import Config, DomainOptions
+from crawler.key_set import KeySet
+
+logger = logging.getLogger(__name__)
+_LINGER = 0.05
+_Place = tuple[Path | None, str]
+PATIENCE = 5.0
+"""Seconds to wait for a database that neither answers nor fails."""
+REST = 2.0
+"""Seconds for which the cache is left alone after a failure."""
+_QUIET = 60.0
+_WRITE_LINGER = 0.1
+Key = TypeVar("Key", bound=Hashable)
+_Lookup = tuple[Key, asyncio.Future[CacheEntry | None]]
+
+
+class Caches(Protocol):
+    @property
+    def backlog(self) -> int:
+        """Changes not yet written."""
+
+    async def get(self, options: DomainOptions, key: str) -> CacheEntry | None: ...
+
+    def submit(self, options: DomainOptions, change: CacheWrite) -> None:
+        """Never blocks. A change that cannot be written is dropped."""
+
+    def close(self) -> None: ...
+
+
+def open_caches(config: Config, database: Engine) -> Caches:
+    if config.caches_in_database:
+        return DatabaseCache(DatabaseStorage(database, config.cache_max_size))
+    return FileCaches(config)
+
+
+class FileCaches:
+    def __init__(self, config: Config) -> None:
+        self._storages: dict[Path | None, FileStorage] = {
+            folder: FileStorage(folder, config.cache_max_size) for folder in config.cache_dirs
+        }
+        self._lookups = Lookups(self._read)
+        self._writer = BatchThread[tuple[Storage, CacheWrite]]("cache-writer", self._write, _LINGER)
+        self._has_warned = False
+        # Knowing what is not there saves a first pass a trip to the reader for every page.
+        self._listed: KeySet | None = None
+        self._written = KeySet()
+        if not config.uses_redis:  # Other workers may be writing to the same folder.
+            threading.Thread(target=self._list, name="cache-lister", daemon=True).start()
+
+    @property
+    def backlog(self) -> int:
+        return self._writer.backlog
+
+    async def get(self, options: DomainOptions, key: str) -> CacheEntry | None:
+        short = _short(key)
+        if self._listed is not None and short not in self._listed and short not in self._written:
+            return None
+        return await self._lookups.get((options.cache_dir, key))
+
+    def submit(self, options: DomainOptions, change: CacheWrite) -> None:
+        if isinstance(change, Put):
+            self._written.add(_short(change.key))
+        self._writer.submit((self._storages[options.cache_dir], change))
+
+    def close(self) -> None:
+        self._lookups.thread.close()
+        self._writer.close()
+
+    def _list(self) -> None:
+        with suppress(OSError):  # Then every lookup asks the disk.
+            keys = (key for storage in self._storages.values() for key in storage.listed_keys())
+            self._listed = KeySet(map(_short, keys))
+
+    def _read(self, wanted: set[_Place]) -> dict[_Place, CacheEntry | None]:
+        return {(folder, key): self._storages[folder].get(key) for folder, key in wanted}
+
+    def _write(self, changes: list[tuple[Storage, CacheWrite]]) -> None:
+        for storage, change in changes:
+            try:
+                _apply(change, storage)
+            except OSError as error:
+                if not self._has_warned:
+                    logger.warning("Cannot write to the cache; going on without it: %s", error)
+                self._has_warned = True
+
+
+def _short(key: str) -> int:
+    return int(key[:15], 16)
+
+
+def _apply(change: CacheWrite, storage: Storage) -> None:
+    match change:
+        case Put(key, entry):
+            storage.put(key, entry)
+        case Touch(key, entry):
+            storage.touch(key, entry)
+        case Delete(key):
+            storage.delete(key)
+
+
+class DatabaseCache:
+    def __init__(self, storage: DatabaseStorage) -> None:
+        self._storage = storage
+        self._failed_at = float("-inf")
+        self._failing = threading.Lock()
+        self._stuck = False
+        self._lookups = Lookups(self._read)
+        self._writer = BatchThread[CacheWrite]("cache-writer", self._write, _WRITE_LINGER)
+
+    @property
+    def backlog(self) -> int:
+        return self._writer.backlog
+
+    async def get(self, options: DomainOptions, key: str) -> CacheEntry | None:
+        if self._is_away():
+            return None
+        try:
+            async with asyncio.timeout(PATIENCE):
+                return await self._lookups.get(key)
+        except TimeoutError:
+            self._stuck = True
+            self._fail(f"The database gave no answer in {PATIENCE:g} s")
+            return None
+
+    def submit(self, options: DomainOptions, change: CacheWrite) -> None:
+        if not self._is_away():
+            self._writer.submit(change)
+
+    def close(self) -> None:
+        self._writer.close(PATIENCE)
+        self._lookups.thread.close(0 if self._stuck else PATIENCE)
+
+    def _is_away(self) -> bool:
+        self._stuck = self._stuck and self._lookups.thread.backlog > 0
+        return self._stuck or time.monotonic() < self._failed_at + REST
+
+    def _read(self, keys: set[str]) -> dict[str, CacheEntry]:
+        try:
+            return self._storage.get_many(keys)
+        except Exception as error:  # The crawl can do without its cache, whatever ails it.
+            self._fail(error)
+            return {}
+
+    def _write(self, changes: list[CacheWrite]) -> None:
+        try:
+            self._storage.apply(changes)
+        except Exception as error:
+            self._fail(error)
+
+    def _fail(self, cause: object) -> None:
+        """Failures less than a minute apart are one outage, which is reported once."""
+        with self._failing:
+            previous, self._failed_at = self._failed_at, time.monotonic()
+            if self._failed_at - previous > _QUIET:
+                logger.warning("Going on without the cache for now. %s", cause)
+
+
+class Lookups(Generic[Key]):
+    def __init__(self, read: Callable[[set[Key]], Mapping[Key, CacheEntry | None]]) -> None:
+        """`read` blocks, and must not raise."""
+        self._read = read
+        self._gathered: list[_Lookup[Key]] = []
+        # No linger: a lookup holds a permit. Those that arrive during a read share the next.
+        self.thread = BatchThread[list[_Lookup[Key]]]("cache-reader", self._read_all, 0)
+
+    def get(self, key: Key) -> asyncio.Future[CacheEntry | None]:
+        loop = asyncio.get_running_loop()
+        if not self._gathered:
+            loop.call_soon(self._hand_over)
+        self._gathered.append((key, answer := loop.create_future()))
+        return answer
+
+    def _hand_over(self) -> None:
+        self.thread.submit(self._gathered)
+        self._gathered = []
+
+    def _read_all(self, turns: list[list[_Lookup[Key]]]) -> None:
+        lookups = [lookup for turn in turns for lookup in turn]
+        found = self._read({key for key, _ in lookups})
+        lookups[0][1].get_loop().call_soon_threadsafe(_answer, lookups, found)
+
+
+def _answer(lookups: list[_Lookup[Key]], found: Mapping[Key, CacheEntry | None]) -> None:
+    for key, answer in lookups:
+        if not answer.done():
+            answer.set_result(found.get(key))

@@ -1,0 +1,1 @@
+"""What operators and workers tell each other."""

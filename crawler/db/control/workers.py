@@ -1,0 +1,67 @@
+"""What workers say of themselves and their domains, for `status`, alerts and the dashboard."""
+
+import os
+import socket
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Engine, Table, delete, select
+
+from crawler.db.models import table_of
+from crawler.db.operating_models import DomainStateRow, WorkerRow
+from crawler.db.sql.columns import utc_now
+from crawler.db.sql.statements import chunks
+from crawler.db.sql.transactions import upsert_into, writing
+
+WORKER_SILENCE = timedelta(seconds=30)
+"""A worker that has not reported for this long is no longer live."""
+_WORKERS_KEPT_FOR = timedelta(days=7)
+_RUNS_READ = 2000
+_STATES_AT_ONCE = 500
+"""So that a report on many domains does not keep the writer from SQLite's one lock."""
+_KEPT_FROM_OTHER_WORKERS = ("content_at", "fruitless_since")
+Row = Mapping[str, Any]
+
+
+class WorkerRun(NamedTuple):
+    crawl: str
+    is_watching: bool
+    started_at: float
+    seen_at: float
+    has_stopped: bool
+
+
+def report(engine: Engine, worker: Row, states: Sequence[Row]) -> None:
+    for some in chunks(sorted(states, key=lambda state: state["domain"]), _STATES_AT_ONCE):
+        with writing(engine) as connection:
+            _replace(connection, table_of(DomainStateRow), some, _KEPT_FROM_OTHER_WORKERS)
+    with writing(engine) as connection:
+        _replace(connection, table_of(WorkerRow), [worker])
+        if worker["stopped_at"]:
+            connection.execute(
+                delete(WorkerRow).where(WorkerRow.seen_at < utc_now() - _WORKERS_KEPT_FOR)
+            )
+
+
+def worker_runs(connection: Connection) -> list[WorkerRun]:
+    """The most recently seen first."""
+    query = select(table_of(WorkerRow)).order_by(WorkerRow.seen_at.desc()).limit(_RUNS_READ)
+    return [
+        WorkerRun(
+            *(row.crawl, row.is_watching),
+            *(row.started_at.timestamp(), row.seen_at.timestamp(), bool(row.stopped_at)),
+        )
+        for row in connection.execute(query)
+    ]
+
+
+def _replace(
+    connection: Connection, table: Table, rows: Sequence[Row], kept: Sequence[str] = ()
+) -> None:
+    connection.execute(upsert_into(table, connection.dialect.name, kept), list(rows))
+
+
+def worker_name(suffix: str | None = None) -> str:
+    name = f"{socket.gethostname()}:{os.getpid()}"
+    return f"{name}:{suffix}" if suffix else name

@@ -1,0 +1,1 @@
+"""Domains, proxies, and the pools that join them."""

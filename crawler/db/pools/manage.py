@@ -1,0 +1,155 @@
+"""An operator's changes to pools. Each is one transaction, and raises BadInput or does it all.
+
+`proxy_ids=None` stands for every proxy that the change can apply to.
+"""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, Engine, delete, select, update
+
+from crawler.db.models import AssignmentRow, DomainRow, ProxyRow
+from crawler.db.pools.names import checked_priority, known_domain_ids, known_proxy_ids, spelled
+from crawler.db.pools.steps import (
+    add_assignments,
+    add_domains,
+    assignment_ids,
+    delete_assignments,
+    lock_assignments,
+    mark_pooled,
+)
+from crawler.db.pools.store import bump_pools_revision
+from crawler.db.sql.statements import chunks, lock_installation
+from crawler.db.sql.transactions import writing
+from crawler.errors import BadInput
+from proxies.standing import DEFAULT_PRIORITY
+
+_ENABLED = {
+    "is_active": True,
+    "disabled_reason": None,
+    "trial_at": None,
+    "failed_trials": 0,
+    "consecutive_failures": 0,
+}
+_DISABLED = {"is_active": False, "disabled_reason": "disabled by an operator", "trial_at": None}
+_HAS_A_RECORD = ~AssignmentRow.is_active | (AssignmentRow.consecutive_failures > 0)
+_MAY_BE_USED = AssignmentRow.is_active | AssignmentRow.trial_at.is_not(None)
+
+ProxyIds = Sequence[int] | None
+
+
+def assign(
+    engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str], priority: int = DEFAULT_PRIORITY
+) -> int:
+    """Returns the number of new pairs. Those that exist are left as they are."""
+    with writing(engine) as connection:
+        lock_installation(connection)
+        ids = known_proxy_ids(connection, proxy_ids, ProxyRow.is_active)
+        if not ids:
+            raise BadInput("there are no active proxies to assign; see `proxies import --help`")
+        add_domains(connection, spelled(domains))
+        domain_ids = known_domain_ids(connection, domains)
+        added = add_assignments(connection, domain_ids, ids, checked_priority(priority))
+        _announce(connection, added + mark_pooled(connection, domain_ids))
+        return added
+
+
+def set_priority(engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str], priority: int) -> int:
+    with writing(engine) as connection:
+        lock_installation(connection)
+        change = update(AssignmentRow).where(AssignmentRow.priority != checked_priority(priority))
+        changed = sum(
+            connection.execute(change.where(chosen).values(priority=priority)).rowcount
+            for chosen in lock_assignments(connection, _pairs(connection, proxy_ids, domains))
+        )
+        return _announce(connection, changed)
+
+
+def unassign(engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str]) -> int:
+    """The domains keep their pools, even if empty, and so do not go direct."""
+    with writing(engine) as connection:
+        lock_installation(connection)
+        pairs = _pairs(connection, proxy_ids, domains)
+        _keep_pooled(connection)
+        return _announce(connection, delete_assignments(connection, pairs))
+
+
+def delete_proxies(engine: Engine, proxy_ids: ProxyIds) -> int:
+    with writing(engine) as connection:
+        lock_installation(connection)
+        ids = known_proxy_ids(connection, proxy_ids)
+        _keep_pooled(connection)
+        delete_assignments(connection, _pairs(connection, ids, None))
+        for some in chunks(ids):
+            connection.execute(delete(ProxyRow).where(ProxyRow.id.in_(some)))
+        return _announce(connection, len(ids))
+
+
+def go_direct(engine: Engine, domains: Sequence[str]) -> int:
+    """Drops their pools altogether. Returns the number of pairs that went."""
+    with writing(engine) as connection:
+        lock_installation(connection)
+        removed = delete_assignments(connection, _pairs(connection, None, domains))
+        unpool = update(DomainRow).where(DomainRow.is_pooled).values(is_pooled=False)
+        unpooled = sum(
+            connection.execute(unpool.where(DomainRow.id.in_(ids))).rowcount
+            for ids in chunks(known_domain_ids(connection, domains))
+        )
+        _announce(connection, removed + unpooled)
+        return removed
+
+
+def enable(engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str] | None = None) -> int:
+    """Clears streaks and trials, on those domains or everywhere. Returns the rows changed."""
+    with writing(engine) as connection:
+        lock_installation(connection)
+        changed = 0 if domains else _switch_proxies(connection, proxy_ids, on=True)
+        for key in known_proxy_ids(connection, None, ~ProxyRow.is_active):
+            if key in (proxy_ids or ()):
+                raise BadInput(f"proxy {key} is disabled everywhere; enable it without a domain")
+        change = update(AssignmentRow).values(_ENABLED | {"revision": AssignmentRow.revision + 1})
+        for chosen in lock_assignments(connection, _pairs(connection, proxy_ids, domains)):
+            changed += connection.execute(change.where(chosen, _HAS_A_RECORD)).rowcount
+        return _announce(connection, changed)
+
+
+def disable(engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str] | None = None) -> int:
+    """On those domains or everywhere, with no trial to come. Returns the rows changed."""
+    with writing(engine) as connection:
+        lock_installation(connection)
+        if not domains:
+            return _announce(connection, _switch_proxies(connection, proxy_ids, on=False))
+        change = update(AssignmentRow).values(_DISABLED | {"revision": AssignmentRow.revision + 1})
+        changed = sum(
+            connection.execute(change.where(chosen, _MAY_BE_USED)).rowcount
+            for chosen in lock_assignments(connection, _pairs(connection, proxy_ids, domains))
+        )
+        return _announce(connection, changed)
+
+
+def _pairs(connection: Connection, proxy_ids: ProxyIds, domains: Sequence[str] | None) -> list[int]:
+    """Assignment ids. No domains stands for all of them."""
+    wanted = set(known_proxy_ids(connection, proxy_ids))
+    existing = assignment_ids(connection, known_domain_ids(connection, domains or None))
+    pairs = [key for (_, proxy_id), key in existing.items() if proxy_id in wanted]
+    if proxy_ids and domains and not pairs:
+        raise BadInput(f"no such proxy is in the pool of {', '.join(domains)}; see `proxies list`")
+    return pairs
+
+
+def _switch_proxies(connection: Connection, proxy_ids: ProxyIds, *, on: bool) -> int:
+    change = update(ProxyRow).where(ProxyRow.is_active != on).values(is_active=on)
+    return sum(
+        connection.execute(change.where(ProxyRow.id.in_(ids))).rowcount
+        for ids in chunks(known_proxy_ids(connection, proxy_ids))
+    )
+
+
+def _keep_pooled(connection: Connection) -> None:
+    """A pool made in plain SQL has no mark, and would go direct once emptied."""
+    mark_pooled(connection, connection.scalars(select(AssignmentRow.domain_id).distinct()).all())
+
+
+def _announce(connection: Connection, changes: int) -> int:
+    if changes:
+        bump_pools_revision(connection)
+    return changes

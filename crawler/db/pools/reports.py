@@ -1,0 +1,125 @@
+"""What an operator reads about pools. None of it needs or holds a password."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import Engine, select
+
+from crawler.db.models import AssignmentRow, AttemptRow, DomainRow, ProxyRow, table_of
+from crawler.db.pools.names import known_domain_ids
+from crawler.db.sql.statements import AnyRow
+from crawler.db.sql.transactions import reading
+from proxies.proxy import Proxy
+
+BYTES_PER_GB = 10**9
+_HOUR = timedelta(hours=1)
+_ENTRIES = (
+    select(
+        ProxyRow.id.label("key"),
+        ProxyRow.is_active.label("proxy_is_active"),
+        *(ProxyRow.proxy_url, ProxyRow.proxy_port, ProxyRow.proxy_protocol),
+        *(ProxyRow.proxy_username, ProxyRow.provider, ProxyRow.country_code, ProxyRow.price_per_gb),
+        table_of(AssignmentRow),
+        DomainRow.domain_name,
+    )
+    .select_from(ProxyRow)
+    .outerjoin(AssignmentRow, AssignmentRow.proxy_id == ProxyRow.id)
+    .outerjoin(DomainRow, DomainRow.id == AssignmentRow.domain_id)
+    .order_by(DomainRow.domain_name.nulls_last(), AssignmentRow.priority, ProxyRow.id)
+)
+
+
+@dataclass(frozen=True, slots=True)
+class PoolEntry:
+    """A proxy in one domain's pool, or with no domain, a proxy in no pool."""
+
+    id: int
+    proxy: str
+    username: str | None
+    provider: str | None
+    country_code: str | None
+    domain: str | None
+    priority: int | None
+    state: str
+    """active, benched (until `trial_at`), disabled (by an operator) or unassigned."""
+    reason: str | None
+    trial_at: datetime | None
+    success_count: int
+    failure_count: int
+    consecutive_failures: int
+    avg_response_time_ms: float | None
+    last_used_at: datetime | None
+    bytes: int
+    price_per_gb: float | None
+    cost: float | None
+
+
+def list_proxies(engine: Engine, domains: Sequence[str] = ()) -> list[PoolEntry]:
+    with reading(engine) as connection:
+        query = _ENTRIES
+        if domains:
+            query = query.where(DomainRow.id.in_(known_domain_ids(connection, domains)))
+        return [_entry(row) for row in connection.execute(query)]
+
+
+def emptied_pools(engine: Engine) -> list[str]:
+    """Domains that have no proxy left, and may not go direct."""
+    has_proxies = select(1).where(AssignmentRow.domain_id == DomainRow.id).exists()
+    with reading(engine) as connection:
+        emptied = select(DomainRow.domain_name).where(DomainRow.is_pooled, ~has_proxies)
+        return sorted(connection.scalars(emptied))
+
+
+def domains_by_activity(engine: Engine) -> dict[str, bool]:
+    with reading(engine) as connection:
+        return dict(connection.execute(select(DomainRow.domain_name, DomainRow.is_active)).all())
+
+
+def busiest_hour(engine: Engine, domain: str, since: datetime) -> int:
+    """The most requests that any sixty minutes held."""
+    times = select(AttemptRow.at).where(AttemptRow.domain == domain, AttemptRow.at >= since)
+    window: deque[datetime] = deque()
+    most = 0
+    with reading(engine) as connection:
+        for at in connection.scalars(
+            times.order_by(AttemptRow.at).execution_options(yield_per=5000)
+        ):
+            window.append(at)
+            while at - window[0] >= _HOUR:
+                window.popleft()
+            most = max(most, len(window))
+    return most
+
+
+def _entry(row: AnyRow) -> PoolEntry:
+    traffic, price = row.bytes_transferred or 0, row.price_per_gb
+    return PoolEntry(
+        id=row.key,
+        proxy=Proxy(row.proxy_url, row.proxy_port, row.proxy_protocol).address,
+        username=row.proxy_username,
+        provider=row.provider,
+        country_code=row.country_code,
+        domain=row.domain_name,
+        priority=row.priority,
+        state=_state(row),
+        reason=row.disabled_reason if row.proxy_is_active else "disabled everywhere by an operator",
+        trial_at=row.trial_at,
+        success_count=row.success_count or 0,
+        failure_count=row.failure_count or 0,
+        consecutive_failures=row.consecutive_failures or 0,
+        avg_response_time_ms=row.avg_response_time_ms,
+        last_used_at=row.last_used_at,
+        bytes=traffic,
+        price_per_gb=price,
+        cost=None if price is None else round(traffic * price / BYTES_PER_GB, 6),
+    )
+
+
+def _state(row: AnyRow) -> str:
+    if not row.proxy_is_active:
+        return "disabled"
+    if row.domain_name is None:
+        return "unassigned"
+    return "active" if row.is_active else "benched" if row.trial_at else "disabled"

@@ -1,0 +1,195 @@
+"""Domains and their proxy pools, as a crawl reads them and an import fills them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection, Engine, select
+
+from crawler.db.models import (
+    AssignmentRow,
+    AttemptRow,
+    DomainRow,
+    InstallationRow,
+    ProxyRow,
+    table_of,
+)
+from crawler.db.pools.names import checked_priority, spelled
+from crawler.db.pools.steps import (
+    add_assignments,
+    add_domains,
+    drop_other_assignments,
+    mark_pooled,
+    save_proxies,
+    set_price,
+    stored_proxies,
+)
+from crawler.db.sql.columns import utc
+from crawler.db.sql.statements import AnyRow, lock_installation
+from crawler.db.sql.transactions import reading, writing
+from crawler.errors import BadInput
+from proxies.budget import HOUR, Usage
+from proxies.proxy import Proxy
+from proxies.standing import DEFAULT_PRIORITY, Standing
+
+_USABLE_ASSIGNMENTS = (
+    select(
+        AssignmentRow.domain_id,
+        AssignmentRow.proxy_id,
+        AssignmentRow.id,
+        AssignmentRow.priority,
+        AssignmentRow.last_used_at,
+        AssignmentRow.success_count,
+        AssignmentRow.failure_count,
+        AssignmentRow.consecutive_failures,
+        AssignmentRow.avg_response_time_ms,
+        AssignmentRow.is_active,
+        AssignmentRow.trial_at,
+        AssignmentRow.failed_trials,
+        AssignmentRow.revision,
+    )
+    .where(AssignmentRow.is_active | AssignmentRow.trial_at.is_not(None))
+    .order_by(AssignmentRow.id)
+)
+# An assignment made in plain SQL counts too, although nothing set `is_pooled` for it.
+_POOLED_DOMAINS = select(DomainRow.id, DomainRow.domain_name).where(
+    DomainRow.is_pooled | select(1).where(AssignmentRow.domain_id == DomainRow.id).exists()
+)
+
+
+@dataclass(frozen=True, slots=True)
+class ImportResult:
+    added: int
+    """Proxies that are new to the database."""
+    known: int
+    """Proxies that it already had."""
+    assigned: int
+    """New pairs of domain and proxy."""
+    unassigned: int
+    """Pairs dropped by `replace`."""
+    proxy_ids: Sequence[int] = field(default=(), compare=False)
+    """Of the new and the known ones, in the order given."""
+
+
+def load_pools(engine: Engine) -> dict[str, list[Standing]]:
+    """Every domain that has had a pool, with the proxies it may use now or after a trial."""
+    with reading(engine) as connection:
+        if engine.dialect.name == "postgresql":
+            # Three queries, one snapshot, as on SQLite.
+            connection.execution_options(isolation_level="REPEATABLE READ")
+        names = dict(connection.execute(_POOLED_DOMAINS).all())
+        proxies = {proxy.id: proxy for proxy in stored_proxies(connection, ProxyRow.is_active)}
+        rows = connection.execute(_USABLE_ASSIGNMENTS).all()
+    pools: dict[str, list[Standing]] = {name: [] for name in names.values()}
+    for row in rows:
+        if proxy := proxies.get(row.proxy_id):
+            pools[names[row.domain_id]].append(_standing(row, proxy))
+    return pools
+
+
+def load_pool(connection: Connection, domain_id: int) -> list[Standing]:
+    """One domain's, in the caller's transaction."""
+    assigned = select(AssignmentRow.proxy_id).filter_by(domain_id=domain_id)
+    proxies = {
+        proxy.id: proxy
+        for proxy in stored_proxies(connection, ProxyRow.is_active, ProxyRow.id.in_(assigned))
+    }
+    rows = connection.execute(_USABLE_ASSIGNMENTS.filter_by(domain_id=domain_id))
+    return [_standing(row, proxies[row.proxy_id]) for row in rows if row.proxy_id in proxies]
+
+
+def _standing(row: AnyRow, proxy: Proxy) -> Standing:
+    awaits_trial = row.trial_at and not row.is_active
+    return Standing(
+        proxy=proxy,
+        assignment_id=row.id,
+        priority=row.priority,
+        last_used_at=row.last_used_at and row.last_used_at.timestamp(),
+        successes=row.success_count,
+        failures=row.failure_count,
+        failures_in_a_row=row.consecutive_failures,
+        average_ms=row.avg_response_time_ms,
+        trial_at=row.trial_at.timestamp() if awaits_trial else None,
+        failed_trials=row.failed_trials,
+        revision=row.revision,
+    )
+
+
+def pools_revision(engine: Engine) -> int:
+    """Changes when an operator changes a pool. Read it before `load_pools`, to miss nothing."""
+    with reading(engine) as connection:
+        return connection.execute(select(InstallationRow.pools_revision)).scalar_one()
+
+
+def bump_pools_revision(connection: Connection) -> None:
+    """Call it in the transaction of any operator's change to domains, proxies or assignments."""
+    installation = table_of(InstallationRow)
+    connection.execute(
+        installation.update().values(pools_revision=installation.c.pools_revision + 1)
+    )
+
+
+def domain_names(engine: Engine) -> list[str]:
+    with reading(engine) as connection:
+        return sorted(connection.scalars(select(DomainRow.domain_name)))
+
+
+def register_domains(engine: Engine, names: Iterable[str]) -> int:
+    """Add the missing ones, and count them. No pool changes, so the revision stays."""
+    if missing := spelled(names).difference(domain_names(engine)):
+        with writing(engine) as connection:
+            return add_domains(connection, missing)
+    return 0
+
+
+def import_proxies(
+    engine: Engine,
+    proxies: Sequence[Proxy],
+    domains: Sequence[str],
+    *,
+    replace: bool = False,
+    priority: int = DEFAULT_PRIORITY,
+    price_per_gb: float | None = None,
+) -> ImportResult:
+    """Store proxies and assign them to domains. Pairs that exist are left as they are."""
+    names, priority = spelled(domains), checked_priority(priority)
+    if replace and not (proxies and names):
+        raise BadInput("to replace a pool, give a domain and at least one proxy")
+    if price_per_gb is not None and not 0 <= price_per_gb < math.inf:
+        raise BadInput("the price per GB must be a number, 0 or more")
+    with writing(engine) as connection:
+        # One import at a time, or two could both find a proxy missing and add it.
+        lock_installation(connection)
+        saved = save_proxies(connection, proxies)
+        if price_per_gb is not None:
+            set_price(connection, saved.ids, price_per_gb)
+        new_domains = add_domains(connection, names)
+        every_domain = connection.execute(select(DomainRow.id, DomainRow.domain_name))
+        domain_ids = sorted(key for key, name in every_domain if name in names)
+        assigned = add_assignments(connection, domain_ids, saved.ids, priority)
+        unassigned = drop_other_assignments(connection, domain_ids, saved.ids) if replace else 0
+        newly_pooled = mark_pooled(connection, domain_ids) if saved.ids or unassigned else 0
+        if saved.added or saved.updated or new_domains or assigned or unassigned or newly_pooled:
+            bump_pools_revision(connection)
+    return ImportResult(saved.added, len(saved.ids) - saved.added, assigned, unassigned, saved.ids)
+
+
+def load_proxies(engine: Engine) -> dict[int, Proxy]:
+    """Every proxy with its password, by id."""
+    with reading(engine) as connection:
+        return {proxy.id: proxy for proxy in stored_proxies(connection)}
+
+
+def recent_usage(engine: Engine, domains: Iterable[str], now: float) -> dict[str, dict[int, Usage]]:
+    """By domain and proxy id."""
+    found: dict[str, dict[int, Usage]] = {}
+    recent = select(AttemptRow.proxy_id, AttemptRow.worker, AttemptRow.at).where(
+        AttemptRow.at > utc(now - HOUR - 60), AttemptRow.proxy_id.is_not(None)
+    )
+    with reading(engine) as connection:
+        for domain in domains:
+            usage = found[domain] = defaultdict(Usage)
+            for proxy_id, worker, at in connection.execute(recent.filter_by(domain=domain)):
+                usage[proxy_id or 0].add(worker, at.timestamp())
+    return found

@@ -1,0 +1,1 @@
+"""Queries for exports, the API, the dashboard and `status`."""

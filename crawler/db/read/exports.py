@@ -1,0 +1,157 @@
+"""Stored rows as users get them, streamed so that memory does not grow with the table."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from sqlalchemy import ColumnElement, Engine, Select, Table, select
+
+from crawler.db.models import (
+    AttemptRow,
+    ChangeRow,
+    ItemRow,
+    PageRow,
+    ProductRow,
+    RejectRow,
+    table_of,
+)
+from crawler.db.sql.transactions import reading
+
+_ROWS_PER_FETCH = 200
+_COLUMN_OF_FIELD = {"try": "try_number", "pass": "pass_number", "type": "item_type"}
+
+
+@dataclass(frozen=True, slots=True)
+class Export:
+    table: Table
+    fields: list[str]
+    time_column: str = "at"
+    """What `since` is compared with."""
+
+
+EXPORTS = {
+    "pages": Export(
+        table_of(PageRow),
+        [
+            "url",
+            "domain",
+            "status",
+            "title",
+            "text",
+            "content_hash",
+            "fetched_at",
+            "checked_at",
+            "depth",
+            "changed_at",
+            "broken",
+        ],
+        time_column="checked_at",
+    ),
+    "products": Export(
+        table_of(ProductRow),
+        [
+            "url",
+            "domain",
+            "name",
+            "sku",
+            "gtin",
+            "brand",
+            "price",
+            "currency",
+            "availability",
+            "fields",
+            "checked_at",
+        ],
+        time_column="checked_at",
+    ),
+    "changes": Export(
+        table_of(ChangeRow),
+        ["url", "domain", "name", "sku", "currency", "field", "old", "new", "at"],
+    ),
+    "attempts": Export(
+        table_of(AttemptRow),
+        [
+            "url",
+            "domain",
+            "at",
+            "worker",
+            "proxy",
+            "proxy_id",
+            "try",
+            "status",
+            "verdict",
+            "error",
+            "ms",
+            "bytes",
+        ],
+    ),
+    "items": Export(table_of(ItemRow), ["url", "domain", "at", "crawl", "pass", "type", "fields"]),
+    "rejects": Export(table_of(RejectRow), ["url", "at", "kind", "reason", "content"]),
+}
+
+
+def export_fields(kind: str) -> list[str]:
+    return list(EXPORTS[kind].fields)
+
+
+def export_rows(
+    engine: Engine, kind: str, *, domain: str | None = None, since: datetime | None = None
+) -> Generator[dict[str, Any], None, None]:
+    """Logs come in the order stored; pages in no order, since sorting would read them all first."""
+    export = EXPORTS[kind]
+    columns = export.table.c
+    query = _selected(export, domain, since)
+    if "id" in columns:
+        query = query.order_by(columns.id)
+    if kind == "products":
+        query = query.where(~columns.is_gone).order_by(*export.table.primary_key)
+    query = query.execution_options(yield_per=_ROWS_PER_FETCH)
+    with reading(engine) as connection, connection.execute(query) as rows:
+        for row in rows:
+            yield dict(zip(export.fields, map(_exported, row), strict=True))
+
+
+def latest_rows(
+    engine: Engine,
+    kind: str,
+    limit: int,
+    *,
+    before_id: int | None = None,
+    domain: str | None = None,
+    since: datetime | None = None,
+) -> list[dict[str, Any]]:
+    """One page of a log, with ids, the last stored first."""
+    export = EXPORTS[kind]
+    key = export.table.c.id
+    query = _selected(export, domain, since).add_columns(key).order_by(key.desc()).limit(limit)
+    if before_id is not None:
+        query = query.where(key < before_id)
+    with reading(engine) as connection:
+        rows = connection.execute(query)
+        return [dict(zip([*export.fields, "id"], row, strict=True)) for row in rows]
+
+
+def _selected(
+    export: Export, domain: str | None, since: datetime | None
+) -> Select[*tuple[Any, ...]]:
+    columns = export.table.c
+    query = select(*(columns[_COLUMN_OF_FIELD.get(field, field)] for field in export.fields))
+    if domain is not None:
+        query = query.where(_belongs_to(export.table, domain))
+    if since is not None:
+        query = query.where(columns[export.time_column] >= since)
+    return query
+
+
+def _belongs_to(table: Table, domain: str) -> ColumnElement[bool]:
+    if "domain" in table.c:
+        return table.c.domain == domain
+    return (table.c.host == domain) | table.c.host.endswith(f".{domain}", autoescape=True)
+
+
+def _exported(value: object) -> object:
+    if isinstance(value, Decimal):
+        return f"{value:f}"
+    return value.isoformat(timespec="microseconds") if isinstance(value, datetime) else value

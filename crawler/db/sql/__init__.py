@@ -1,0 +1,1 @@
+"""What makes SQLite and Postgres behave alike."""

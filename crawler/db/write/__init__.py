@@ -1,0 +1,1 @@
+"""How a crawl's records become rows."""

@@ -1,0 +1,46 @@
+"""Attempts are only ever added."""
+
+from sqlalchemy import Connection, Engine, delete, insert, select
+
+from crawler.db.models import AttemptRow, table_of
+from crawler.db.sql.columns import storable, utc
+from crawler.db.sql.transactions import reading, writing
+from crawler.db.write.records import AttemptRecord
+from crawler.urls import without_credentials
+
+_INSERT = insert(table_of(AttemptRow))
+BATCH = 2000
+
+
+def store(connection: Connection, records: list[AttemptRecord]) -> None:
+    connection.execute(_INSERT, [_row(record) for record in records])
+
+
+def _row(record: AttemptRecord) -> dict[str, object]:
+    return {
+        "url": storable(without_credentials(record.url)),
+        "domain": record.domain,
+        "at": utc(record.at),
+        "worker": record.worker,
+        "proxy": record.proxy,
+        "proxy_id": record.proxy_id,
+        "try_number": record.try_number,
+        "status": record.status,
+        "verdict": record.verdict,
+        "error": record.error and storable(record.error),
+        "ms": record.ms,
+        "bytes": record.bytes,
+        "delay_ms": record.delay_ms,
+    }
+
+
+def prune_attempts(engine: Engine, before: float) -> bool:
+    """Delete one batch. Returns whether there was anything to delete."""
+    # Ids follow time closely enough, and need no further index.
+    oldest = select(AttemptRow.id, AttemptRow.at).order_by(AttemptRow.id).limit(BATCH).subquery()
+    with reading(engine) as connection:
+        ids = connection.scalars(select(oldest.c.id).where(oldest.c.at < utc(before))).all()
+    if ids:
+        with writing(engine) as connection:
+            connection.execute(delete(AttemptRow).where(AttemptRow.id.in_(ids)))
+    return bool(ids)

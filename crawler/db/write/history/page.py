@@ -1,0 +1,169 @@
+"""A page's stored state, and how each observation moves it on."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from typing import Any, Self
+
+from crawler.db.sql.columns import storable, utc
+from crawler.db.sql.json_values import as_json
+from crawler.db.write.history.comparing import Difference, completed, differences, what_vanished
+from crawler.db.write.history.matching import pair_up
+from crawler.db.write.records import GoneRecord, IntervalBounds, PageRecord
+from crawler.product import Product
+from crawler.urls import without_credentials
+
+FIRST_GONE_STATUS = 300
+_PRODUCT_TEXTS = ("name", "sku", "gtin", "brand", "currency", "availability")
+_AFTER_A_CHANGE = 0.5
+_AFTER_NO_CHANGE = 1.25
+
+
+@dataclass(slots=True)
+class StoredPage:
+    row: dict[str, Any]
+    """Its columns in `pages`. `text` is among them only when it has to be written."""
+    products: list[Product] = field(default_factory=list)
+    products_checked_at: datetime | None = None
+    changes: list[tuple[datetime, Difference]] = field(default_factory=list)
+    """Not yet stored."""
+
+    @classmethod
+    def first_seen(cls, key: str, record: PageRecord) -> Self:
+        blank = dict.fromkeys(("visit_interval", "next_visit_at", "changed_at", "text_hash"))
+        page = cls({"url_key": key, "content_hash": None, "rules_hash": None, **blank})
+        page._read(record)
+        page._note_visit(record)
+        page._move_on(utc(record.checked_at), [], record.recrawl)
+        return page
+
+    @property
+    def is_gone(self) -> bool:
+        return bool(self.row["status"] >= FIRST_GONE_STATUS)
+
+    def observe(self, record: PageRecord | GoneRecord) -> None:
+        at = utc(record.at)
+        if at > self.row["checked_at"]:
+            found = self._leave(record) if isinstance(record, GoneRecord) else self._visit(record)
+            self._move_on(at, found, record.recrawl)
+        elif at == self.row["checked_at"] and isinstance(record, PageRecord) and not self.is_gone:
+            self._repeat(record)
+
+    def _leave(self, record: GoneRecord) -> list[Difference]:
+        found = [] if self.is_gone else self._status_change(record.status)
+        self.row.update(status=record.status, broken=None)
+        if record.proxy_id is not None:
+            self.row["proxy_id"] = record.proxy_id
+        return found
+
+    def _visit(self, record: PageRecord) -> list[Difference]:
+        found = self._status_change(record.status) + self._read(record)
+        self._note_visit(record)
+        return found
+
+    def _repeat(self, record: PageRecord) -> None:
+        """A redelivery, a cache hit or `reextract`: only our reading can have changed."""
+        self._read(record)
+        if record.proxy_id is not None:
+            self.row["proxy_id"] = record.proxy_id
+        if self.row["next_visit_at"] is None:
+            self._schedule(record.recrawl, changed=False)
+
+    def _status_change(self, status: int) -> list[Difference]:
+        old = self.row["status"]
+        return [] if old == status else [Difference("status", str(old), str(status))]
+
+    def _note_visit(self, record: PageRecord) -> None:
+        # A retired product that redirects to the front page must not push it past max_depth.
+        depth = record.depth
+        if record.entry_url:
+            depth = min(depth, self.row.get("depth", depth))
+        self.row.update(
+            url=storable(without_credentials(record.url)),
+            entry_url=record.entry_url and storable(without_credentials(record.entry_url)),
+            domain=record.domain,
+            status=record.status,
+            fetched_at=utc(record.fetched_at),
+            depth=depth,
+            proxy_id=record.proxy_id,
+        )
+
+    def _read(self, record: PageRecord) -> list[Difference]:
+        """Take the record's content, unless it is broken and would displace a good reading."""
+        row, text = self.row, storable(record.text)
+        is_new_body = record.content_hash != row["content_hash"]
+        has_baseline = row["rules_hash"] is not None
+        same_rules = record.rules_hash == row["rules_hash"]
+        # Most visits find what the last one did, and then there is nothing to pair up.
+        same_products = same_rules and self.products == list(record.products)
+        before = self.products if same_rules else []
+        pairs = [] if same_products else pair_up(before, list(map(_storable, record.products)))
+        # A listing or an article never had the fields that the domain's products must have.
+        is_product_page = self.products or record.products
+        broken = (_unmatched(record) or what_vanished(pairs)) if is_product_page else None
+        row.update(content_hash=record.content_hash, broken=broken)
+        if is_new_body:
+            row["text"] = text
+        if broken and has_baseline:
+            return []
+        found = list(differences(pairs)) if same_rules else []
+        found += self._take_words(record.title and storable(record.title), text, record)
+        if not same_products:
+            self.products = [completed(old, new) for old, new in pairs if new]
+        self.products_checked_at = utc(record.checked_at)
+        row["rules_hash"] = None if broken else record.rules_hash
+        return found if is_new_body and has_baseline else []
+
+    def _take_words(self, title: str | None, text: str, record: PageRecord) -> list[Difference]:
+        row, found = self.row, []
+        text_hash = hashlib.sha256(text.encode()).hexdigest()
+        if title != row.get("title"):
+            found.append(Difference("title", row.get("title"), title))
+        if text_hash != row["text_hash"]:
+            row["text"] = text
+            # Around a product, reviews and recommendations change all day.
+            if not (self.products or record.products):
+                found.append(Difference("text", row["text_hash"], text_hash))
+        row.update(title=title, text_hash=text_hash)
+        return found
+
+    def _move_on(
+        self, at: datetime, found: list[Difference], recrawl: IntervalBounds | None
+    ) -> None:
+        last = self.row.get("checked_at")
+        # Many redirects to one page make a burst of visits, which says nothing of how it changes.
+        is_early = bool(last and recrawl and (at - last).total_seconds() < recrawl[0] / 2)
+        self.row.update(checked_at=at, is_claimed=False)
+        if found:
+            self.row["changed_at"] = at
+            self.changes += [(at, difference) for difference in found]
+        self._schedule(recrawl, changed=bool(found), may_grow=not is_early)
+
+    def _schedule(
+        self, recrawl: IntervalBounds | None, *, changed: bool, may_grow: bool = True
+    ) -> None:
+        if recrawl:
+            last = self.row["visit_interval"]
+            interval = next_interval(last, changed, *recrawl)
+            if last and not may_grow:
+                interval = max(min(interval, last), recrawl[0])
+            due = self.row["checked_at"] + timedelta(seconds=interval)
+            self.row.update(visit_interval=interval, next_visit_at=due)
+
+
+def _unmatched(record: PageRecord) -> str | None:
+    return storable(f"no match for required {', '.join(record.broken)}") if record.broken else None
+
+
+def _storable(product: Product) -> Product:
+    """As it will be read back, so that it equals its stored self."""
+    texts = {name: storable(text) for name in _PRODUCT_TEXTS if (text := getattr(product, name))}
+    cleaned: dict[str, Any] = {**texts, "fields": as_json(product.fields)}
+    return replace(product, **cleaned)
+
+
+def next_interval(previous: float | None, changed: bool, least: float, most: float) -> float:
+    if previous is None:
+        return least
+    wanted = previous * (_AFTER_A_CHANGE if changed else _AFTER_NO_CHANGE)
+    return max(least, min(most, wanted))

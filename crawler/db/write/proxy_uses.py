@@ -1,0 +1,81 @@
+"""An assignment's counters, changed by one relative UPDATE however often it was used."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Boolean, Connection, Double, bindparam, case, func, update
+
+from crawler.db.models import AssignmentRow, table_of
+from crawler.db.sql.columns import UtcDateTime, utc
+from crawler.db.write.records import ProxyUseRecord
+from proxies.standing import RESPONSE_TIME_WEIGHT
+
+
+@dataclass
+class _Tally:
+    """The sum of some uses. Its fields are the parameters of `_UPDATE`."""
+
+    used_at: datetime | None = None
+    successes: int = 0
+    failures: int = 0
+    streak_broken: bool = False
+    streak: int = 0
+    bytes: int = 0
+    # The new average is the stored one (else `first_ms`) times `old_share`, plus `added_ms`.
+    first_ms: float | None = None
+    old_share: float = 1.0
+    added_ms: float = 0.0
+
+    def add(self, use: ProxyUseRecord) -> None:
+        self.bytes += use.bytes
+        if use.used_at is not None:
+            used_at = utc(use.used_at)
+            self.used_at = max(used_at, self.used_at or used_at)
+        if use.success:
+            self.successes += 1
+            self.streak_broken, self.streak = True, 0
+            if use.response_ms is not None and math.isfinite(use.response_ms):
+                self._add_response_time(use.response_ms)
+        elif use.success is not None:
+            self.failures += 1
+            self.streak += 1
+
+    def _add_response_time(self, ms: float) -> None:
+        if self.first_ms is None:
+            self.first_ms = ms
+        # Cut off at zero, because Postgres raises an error on underflow.
+        self.old_share = 0.0 if self.old_share < 1e-18 else self.old_share * _KEPT
+        self.added_ms = self.added_ms * _KEPT + ms * RESPONSE_TIME_WEIGHT
+
+
+_KEPT = 1 - RESPONSE_TIME_WEIGHT
+_ASSIGNMENTS = table_of(AssignmentRow)
+_old = _ASSIGNMENTS.c
+_used_at = bindparam("used_at", type_=UtcDateTime())
+_average = func.coalesce(_old.avg_response_time_ms, bindparam("first_ms", type_=Double()))
+_streak = case((bindparam("streak_broken", type_=Boolean()), 0), else_=_old.consecutive_failures)
+_UPDATE = (
+    update(_ASSIGNMENTS)
+    .where(_old.id == bindparam("assignment_id"))
+    .values(
+        success_count=_old.success_count + bindparam("successes"),
+        failure_count=_old.failure_count + bindparam("failures"),
+        consecutive_failures=_streak + bindparam("streak"),
+        bytes_transferred=_old.bytes_transferred + bindparam("bytes"),
+        avg_response_time_ms=_average * bindparam("old_share") + bindparam("added_ms"),
+        last_used_at=case(
+            (_old.last_used_at.is_(None) | (_old.last_used_at < _used_at), _used_at),
+            else_=_old.last_used_at,
+        ),
+    )
+)
+
+
+def store(connection: Connection, records: list[ProxyUseRecord]) -> None:
+    tallies: dict[int, _Tally] = defaultdict(_Tally)
+    for record in records:
+        tallies[record.assignment_id].add(record)
+    rows = [{"assignment_id": key, **vars(tallies[key])} for key in sorted(tallies)]
+    connection.execute(_UPDATE, rows)

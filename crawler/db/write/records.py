@@ -1,0 +1,142 @@
+"""What a crawl hands to the writer. Times are seconds since the epoch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from crawler.product import Product
+
+IntervalBounds = tuple[float, float]
+"""The least and the most seconds between two visits to a page."""
+
+
+@dataclass(slots=True)
+class AttemptRecord:
+    """One request that went out."""
+
+    url: str
+    domain: str
+    at: float
+    worker: str
+    proxy: str | None
+    proxy_id: int | None
+    try_number: int
+    status: int | None
+    verdict: str
+    error: str | None
+    ms: int
+    bytes: int
+    delay_ms: int | None = None
+
+
+@dataclass(slots=True)
+class PageRecord:
+    """A page's content as of `checked_at`. It never replaces a later observation."""
+
+    url: str
+    domain: str
+    status: int
+    title: str | None
+    text: str
+    content_hash: str
+    fetched_at: float
+    checked_at: float
+    depth: int = 0
+    proxy_id: int | None = None
+    entry_url: str | None = None
+    """The first URL of the redirect chain, if there was one."""
+    recrawl: IntervalBounds | None = None
+    """None leaves the page's schedule as it is."""
+    products: Sequence[Product] = ()
+    broken: Sequence[str] = ()
+    """The required fields that matched nothing."""
+    rules_hash: str = ""
+    """Of the `fields` rules that read it. Readings by different rules are not compared."""
+
+    @property
+    def at(self) -> float:
+        return self.checked_at
+
+
+@dataclass(slots=True)
+class GoneRecord:
+    """A URL answered 404 or 410, or redirects elsewhere. Ignored unless it is a stored page."""
+
+    url: str
+    status: int
+    at: float
+    recrawl: IntervalBounds | None = None
+    proxy_id: int | None = None
+
+
+@dataclass(slots=True)
+class ItemsRecord:
+    """All that one request of another spider yielded. It replaces an earlier delivery's items."""
+
+    crawl: str
+    domain: str
+    pass_number: int
+    request_key: str
+    url: str | None
+    at: float
+    items: list[tuple[str, dict[str, Any]]]
+    """Each item's class name and fields."""
+
+
+@dataclass(slots=True)
+class RejectRecord:
+    """Something that could not be stored or read, set aside with the reason."""
+
+    kind: str
+    url: str | None
+    reason: str
+    content: str
+    at: float
+
+
+@dataclass(slots=True)
+class ProxyUseRecord:
+    """Adds to an assignment's counters, so that workers never overwrite each other."""
+
+    assignment_id: int
+    used_at: float | None = None
+    success: bool | None = None
+    """None when the use says nothing about the proxy."""
+    response_ms: float | None = None
+    bytes: int = 0
+
+
+@dataclass(slots=True)
+class ProxyBenchRecord:
+    """The crawl benched an assignment, or brought it back (`reason` is None).
+
+    It never overrules an operator who disabled it.
+    """
+
+    assignment_id: int
+    reason: str | None
+    trial_at: float | None = None
+    failed_trials: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class BrokenPage:
+    """A page whose values could not be read."""
+
+    url: str
+    domain: str
+    reason: str
+
+
+Problem = RejectRecord | BrokenPage
+"""What storing a batch gives the writer to report."""
+
+Record = (
+    AttemptRecord
+    | PageRecord
+    | GoneRecord
+    | ItemsRecord
+    | RejectRecord
+    | ProxyUseRecord
+    | ProxyBenchRecord
+)

@@ -1,0 +1,63 @@
+"""Carries out an operator's orders to pause and resume domains."""
+
+import asyncio
+from contextlib import suppress
+
+from sqlalchemy import Engine
+
+from crawler.db.control.orders import read_orders
+from crawler.engine.dispatch.gates import Gates
+from crawler.errors import ServiceUnavailable
+from crawler.frontier.interface import Frontier
+from crawler.monitoring.outcome import OPERATORS_PAUSE
+from crawler.urls import host_and_parents
+
+READ_ORDERS_EVERY = 2.0
+
+
+class OperatorOrders:
+    def __init__(self, database: Engine, frontier: Frontier, gates: Gates, max_wait: float) -> None:
+        self._database = database
+        self._frontier = frontier
+        self._gates = gates
+        self._max_wait = max_wait
+        self._orders = read_orders(database)
+        self._waited_for = set(self._orders.paused)
+
+    def closes(self, domain: str) -> bool:
+        """Shuts the gate if the domain is paused. Asked of every permit, so nothing slips by."""
+        paused = self._paused_as(domain)
+        if paused in self._waited_for:
+            self._gates.halt(domain, OPERATORS_PAUSE)
+        elif paused:
+            # Paused during this run, so a resume may follow: worth waiting for, once.
+            self._waited_for.add(paused)
+            self._gates.rest(domain, self._frontier.now() + self._max_wait * 0.99, OPERATORS_PAUSE)
+        return paused is not None
+
+    async def follow_database(self) -> None:
+        while True:
+            await asyncio.sleep(READ_ORDERS_EVERY)
+            with suppress(ServiceUnavailable):  # The writer reports outages.
+                before, self._orders = (
+                    self._orders,
+                    await asyncio.to_thread(read_orders, self._database),
+                )
+                resumed = {
+                    name for name, _ in self._orders.resumed_at.items() - before.resumed_at.items()
+                }
+                if resumed := resumed | (before.paused - self._orders.paused):
+                    await self._reopen(resumed)
+
+    async def _reopen(self, resumed: set[str]) -> None:
+        self._waited_for -= resumed
+        for domain in await self._frontier.census():
+            if not resumed.isdisjoint(host_and_parents(domain)):
+                self._gates.lift(domain, "")
+
+    def _paused_as(self, domain: str) -> str | None:
+        if not self._orders.paused:
+            return None
+        return next(
+            (name for name in host_and_parents(domain) if name in self._orders.paused), None
+        )

@@ -1,0 +1,1 @@
+"""From a spider's request to an entry in the frontier."""

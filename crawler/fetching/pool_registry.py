@@ -1,0 +1,97 @@
+"""This worker's view of the proxy pools, kept in step with the database."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from sqlalchemy import Engine
+
+from crawler.config.domains import Domains
+from crawler.db.pools.store import domain_names, load_pools, pools_revision, recent_usage
+from crawler.errors import ServiceUnavailable
+from crawler.urls import host_and_parents
+from proxies.budget import Usage
+from proxies.pool import Pool, PoolRules
+from proxies.standing import Standing
+
+_REFRESH_EVERY = 2.0
+_WRITE_LAG = 1.0
+"""What other workers learned this recently may not be in the database yet."""
+
+Clock = Callable[[], float]
+_Stored = tuple[int, list[str], dict[str, list[Standing]]]
+
+
+class PoolRegistry:
+    def __init__(self, database: Engine, domains: Domains, worker: str, now: Clock) -> None:
+        self.on_change: Callable[[str, Pool | None], None] = lambda domain, pool: None
+        self._database = database
+        self._domains = domains
+        self._worker = worker
+        self._now = now
+        self._revision = pools_revision(database)
+        self._complete_until = now() - _WRITE_LAG
+        self._stored = load_pools(database)
+        budgeted = [d for d in domains.names if domains.options(d).max_requests_per_proxy_per_hour]
+        self._usage = recent_usage(database, budgeted, now())
+        self._in_use: dict[str, Pool | None] = {}
+
+    def of(self, domain: str) -> Pool | None:
+        """None for a domain that is fetched directly."""
+        if domain not in self._in_use:
+            pool = self._in_use[domain] = self._updated(domain, None)
+            if pool and not pool.active:
+                # Else a run could do nothing until the cool-down ends, however well they work now.
+                pool.bring_trials_forward(self._now())
+        return self._in_use[domain]
+
+    async def follow_database(self) -> None:
+        while True:
+            await asyncio.sleep(_REFRESH_EVERY)
+            with suppress(ServiceUnavailable):  # The writer reports it; the pools stay as they are.
+                self._adopt(await asyncio.to_thread(self._read_if_changed))
+
+    def refresh(self) -> None:
+        """Blocks."""
+        self._adopt(self._read_if_changed())
+
+    def _adopt(self, changed: _Stored | None) -> None:
+        if changed:
+            self._revision, names, self._stored = changed
+            self._domains.learn(names)
+            for domain, before in self._in_use.items():
+                self._in_use[domain] = pool = self._updated(domain, before)
+                self.on_change(domain, pool)
+
+    def _read_if_changed(self) -> _Stored | None:
+        revision = pools_revision(self._database)
+        if revision == self._revision:
+            return None
+        return revision, domain_names(self._database), load_pools(self._database)
+
+    def _updated(self, domain: str, pool: Pool | None) -> Pool | None:
+        """A subdomain with no pool of its own uses its parent's, and so never goes direct."""
+        options = self._domains.options(domain)
+        owner = next((name for name in host_and_parents(domain) if name in self._stored), None)
+        if owner is None and not options.require_proxy:
+            return None
+        budget = options.max_requests_per_proxy_per_hour
+        pool = pool or Pool([], PoolRules(options.strategy, options.country, budget, self._worker))
+        usage = self._usage.setdefault(domain, {})
+
+        def newest(stored: Standing) -> Standing:
+            """Memory is ahead of the database, except where an operator has had a say."""
+            ours = pool.standings.get(stored.proxy.id)
+            if ours and _identity(ours) == _identity(stored):
+                ours.proxy, ours.priority = stored.proxy, stored.priority
+                return ours
+            used = usage.setdefault(stored.proxy.id, Usage())
+            return replace(stored, usage=used, changed_at=self._complete_until)
+
+        pool.restock([newest(stored) for stored in self._stored.get(owner or "", ())], self._now())
+        return pool
+
+
+def _identity(standing: Standing) -> tuple[int, int]:
+    return standing.assignment_id, standing.revision

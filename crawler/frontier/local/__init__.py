@@ -1,0 +1,1 @@
+"""The frontier of one process: it decides in memory, and journals to the state folder."""

@@ -1,0 +1,334 @@
+"""The frontier of one process: it decides in memory, and journals to the state folder."""
+
+import asyncio
+import os
+import socket
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from crawler.errors import BadInput
+from crawler.frontier.formats import pack, unpack
+from crawler.frontier.interface import (
+    AFTER_SEEDS,
+    LAST,
+    SEND_WITHIN,
+    Census,
+    GateChange,
+    Lease,
+    Notes,
+    Permit,
+    QueueEntry,
+    Reopen,
+    TakeResult,
+)
+from crawler.frontier.local import steps as sql
+from crawler.frontier.local.journal import FILE_NAME, Journal
+from crawler.frontier.local.queue import DomainQueue, ReadyQueues
+from crawler.frontier.local.steps import Step
+from crawler.frontier.local.tails import head_size
+from crawler.politeness.gate import Gate
+
+
+class LocalFrontier:
+    is_shared = False
+
+    def __init__(self, state_dir: Path, crawl: str) -> None:
+        self.on_move: Callable[[], None] = lambda: None
+        self.on_loss: Callable[[], None] = lambda: None
+        self.first_pass = 1
+        self._crawl = crawl
+        self._lock = lock_frontier(state_dir, crawl)
+        self._journal = Journal(state_dir / FILE_NAME)
+        # Stored times need the wall clock, but gaps must not shrink when it is set forward.
+        self._epoch = time.time() - time.monotonic()
+        self._ids = count(self._journal.last_id() + 1)
+        self._queues: dict[str, DomainQueue] = {}
+        self._stored_gates: dict[str, Gate] = {}
+        self._unread_notes: dict[str, dict[str, bytes]] = {}
+        self._turns = ReadyQueues()
+        self._leased = 0
+        self._refills = 0
+
+    def now(self) -> float:
+        return self._epoch + time.monotonic()
+
+    @property
+    def backlog(self) -> int:
+        return self._journal.backlog
+
+    async def open(self, reopen: Reopen) -> None:
+        self._journal.write(*await asyncio.to_thread(self._load, reopen), (sql.SET_OPEN, (1,)))
+        # New passes take several statements a domain, which a busy crawl would hold up.
+        while self.backlog:
+            self.check()
+            await asyncio.sleep(0.005)
+
+    async def claim_seeding(self) -> bool:
+        return True
+
+    def wants_seeds(self, domain: str) -> bool:
+        return not self._queue(domain).seeded
+
+    def mark_seeded(self) -> None:
+        for queue in self._queues.values():
+            queue.seeded = True
+            if AFTER_SEEDS in queue.parked:
+                self.unpark(queue.domain, AFTER_SEEDS)
+        self._journal.write(*map(self._saved, self._queues.values()))
+
+    async def take(
+        self, limit: int, urgent: Sequence[str] = (), max_leases: int = -1
+    ) -> TakeResult:
+        now, turn = self.now(), TakeResult()
+        for domain in urgent:
+            queue = self._queue(domain)
+            if len(turn.grants) < limit and queue.permit_at <= now:
+                turn.grants.append((self._permit(queue, now), None))
+                self._turns.update(queue, self.now())
+            else:
+                turn.closed[domain] = queue.gate
+        while first := self._turns.first():
+            if first.turn_at > now or len(turn.grants) >= limit or max_leases == 0:
+                turn.wait = max(0, first.turn_at - now)
+                break
+            if not first.is_starved:
+                turn.grants.append((self._permit(first, now), self._lease(first, now)))
+                max_leases -= 1
+            self._refill(first)
+            self._turns.send_back(first, now)
+        turn.leased, turn.is_unsettled = self._leased, self._refills > 0
+        return turn
+
+    def add(self, entry: QueueEntry, *, again: bool = False) -> None:
+        queue = self._queue(entry.domain)
+        if again or entry.key not in queue.seen:
+            self._journal.write(self._seen(queue, entry.key), self._pushed(entry))
+
+    def know(self, domain: str, keys: Sequence[int], *, visited: bool) -> None:
+        queue = self._queue(domain)
+        unseen = {key for key in keys if key not in queue.seen}
+        queue.visited += len(unseen) * visited
+        self._journal.write(*(self._seen(queue, key) for key in unseen), self._saved(queue))
+
+    def revive(self, domain: str) -> None:
+        if (queue := self._queue(domain)).given_up:
+            entries = [QueueEntry(domain, key, kept, LAST) for key, kept in queue.given_up.items()]
+            queue.given_up = {}
+            self._journal.write((sql.DROP_GIVEN_UP, (queue.id,)), *map(self._pushed, entries))
+
+    def finish(self, lease: Lease, *, visited: bool = False) -> None:
+        queue = self._end(lease)
+        queue.visited += visited
+        self._journal.write((sql.DROP_ENTRY, (lease.id,)), self._saved(queue))
+
+    def release(self, lease: Lease) -> None:
+        queue = self._end(lease)
+        queue.push(_packed(lease))
+        self._moved(queue)
+
+    def requeue(self, lease: Lease, entry: QueueEntry) -> None:
+        self._end(lease)
+        self._journal.write((sql.DROP_ENTRY, (lease.id,)), self._pushed(entry))
+
+    def give_up(self, lease: Lease, payload: bytes) -> None:
+        queue = self._end(lease)
+        queue.given_up[lease.entry.key] = payload
+        kept = (queue.id, lease.entry.key, payload)
+        self._journal.write((sql.DROP_ENTRY, (lease.id,)), (sql.GIVE_UP, kept))
+
+    def park(self, lease: Lease | None, name: str, errand: QueueEntry) -> None:
+        queue = self._queue(errand.domain)
+        if name not in queue.parked:
+            queue.parked[name] = []
+            self._journal.write((sql.ADD_SHELF, (queue.id, name)), self._pushed(errand))
+        if lease:
+            self._end(lease)
+            queue.parked[name].append(_packed(lease))
+            self._journal.write((sql.PARK, (lease.id, name)))
+
+    def unpark(self, domain: str, name: str) -> None:
+        queue = self._queue(domain)
+        for packed in queue.parked.pop(name, ()):
+            queue.push(packed)
+        self._journal.write((sql.DROP_SHELF, (queue.id, name)))
+        self._moved(queue)
+
+    def pin(self, domain: str, *, restart: bool) -> None:
+        queue = self._queue(domain)
+        if restart and not queue.has_session:
+            queue.has_session = True
+            self._journal.write(self._saved(queue))
+
+    def sent(self, permit: Permit) -> None:
+        queue = self._queues[permit.domain]
+        if queue.sender == permit.token:
+            queue.sender = None
+            queue.spaced_until = self.now() + queue.gate.spacing
+            self._moved(queue)
+
+    def settle(
+        self,
+        domain: str,
+        permit: Permit | None,
+        change: GateChange | None = None,
+        notes: Notes | None = None,
+    ) -> None:
+        queue = self._queue(domain)
+        if permit:
+            queue.permits -= 1
+            if queue.sender == permit.token:
+                queue.sender = None
+        if change:
+            queue.gate = change(queue.gate)
+            self._journal.write((sql.SAVE_GATE, (domain, queue.gate)))
+        for name, value in (notes or {}).items():
+            self._unread_notes.setdefault(domain, {})[name] = value
+            self._journal.write((sql.SAVE_NOTE, (domain, name, value, self.now())))
+        self._moved(queue)
+
+    async def census(self) -> dict[str, Census]:
+        queues = self._queues.values()
+        return {q.domain: Census(q.gate, q.queued, q.leases, len(q.given_up)) for q in queues}
+
+    def check(self) -> None:
+        self._journal.check()
+
+    async def close(self) -> None:
+        self._journal.write((sql.SET_OPEN, (0,)))
+        try:
+            await asyncio.to_thread(self._journal.close)
+        finally:
+            self._lock.release()
+
+    def abandon(self) -> None:
+        self._journal.close()
+        self._lock.release()
+
+    def _load(self, reopen: Reopen) -> list[Step]:
+        crashed_at = self.now() if self._journal.was_left_open() else None
+        left = self._journal.gates()
+        self._stored_gates = {name: reopen(name, gate, crashed_at) for name, gate in left.items()}
+        self._unread_notes = self._journal.notes(self.now())
+        steps: list[Step] = []
+        for queue in self._journal.queues(self._crawl):
+            self._queues[queue.domain] = queue
+            stored = self._stored_gates.pop(queue.domain, None)
+            queue.gate = stored or reopen(queue.domain, Gate(), crashed_at)
+            was_halted = left.get(queue.domain, queue.gate).halted_until > self.now()
+            steps += self._open_pass(queue, was_halted=was_halted, crashed=crashed_at is not None)
+            self._turns.update(queue, self.now())
+        return steps
+
+    def _open_pass(self, queue: DomainQueue, *, was_halted: bool, crashed: bool) -> Iterator[Step]:
+        carried = self._journal.given_up(queue)
+        yield sql.DROP_GIVEN_UP, (queue.id,)
+        is_unfinished = queue.queued or (crashed and not queue.seeded)
+        if is_unfinished and not queue.has_session and not (was_halted and queue.has_only_retries):
+            queue.seen = self._journal.seen(queue)
+        else:
+            left = queue.take_all(self._journal.read)
+            for entry_id, entry in (unpack(queue.domain, packed) for packed in left):
+                carried.append(replace(entry, priority=LAST))
+                yield sql.DROP_ENTRY, (entry_id,)
+            if queue.has_session:
+                carried = []  # Without their login they would fetch the wrong pages.
+            # A restart keeps its number, so that its items replace those of the first try.
+            queue.pass_number += not (queue.has_session and is_unfinished)
+            queue.seeded, queue.visited, queue.has_session = False, 0, False
+            yield from [(sql.FORGET_SEEN, (queue.id,)), (sql.DROP_SHELVES, (queue.id,))]
+            yield self._saved(queue)
+        for entry in carried:
+            queue.parked.setdefault(AFTER_SEEDS, [])
+            yield self._seen(queue, entry.key)
+            yield sql.ADD_SHELF, (queue.id, AFTER_SEEDS)
+            yield self._pushed(entry, AFTER_SEEDS)
+
+    def _queue(self, domain: str) -> DomainQueue:
+        if (queue := self._queues.get(domain)) is None:
+            gate = self._stored_gates.pop(domain, None) or Gate()
+            queue = DomainQueue(next(self._ids), domain, gate, self.first_pass)
+            self._queues[domain] = queue
+            self._journal.write(self._saved(queue))
+        return queue
+
+    def _saved(self, queue: DomainQueue) -> Step:
+        passed = (queue.pass_number, queue.seeded, queue.visited, queue.has_session)
+        return sql.SAVE_QUEUE, (queue.id, self._crawl, queue.domain, *passed)
+
+    def _seen(self, queue: DomainQueue, key: int) -> Step:
+        queue.seen.add(key)
+        return sql.MARK_SEEN, (queue.id, key)
+
+    def _pushed(self, entry: QueueEntry, shelf: str | None = None) -> Step:
+        queue, entry_id = self._queue(entry.domain), next(self._ids)
+        not_before = self.now() + entry.wait if entry.wait else 0
+        request = (entry_id, entry.key, entry.priority, entry.payload)
+        queue.place(request, not_before, shelf, head_size(len(self._queues)))
+        if not shelf:
+            self._moved(queue)
+        row = (entry_id, queue.id, entry.key, entry.priority, not_before, entry.payload, shelf)
+        return sql.ADD_ENTRY, row
+
+    def _refill(self, queue: DomainQueue) -> None:
+        if stretch := queue.start_refill(head_size(len(self._queues))):
+            self._refills += 1
+            in_the_loop = asyncio.get_running_loop().call_soon_threadsafe
+            self._journal.read_later(stretch, lambda read: in_the_loop(self._refilled, queue, read))
+
+    def _refilled(self, queue: DomainQueue, read: list[bytes]) -> None:
+        self._refills -= 1
+        queue.end_refill(read)
+        self._moved(queue)
+
+    def _permit(self, queue: DomainQueue, now: float) -> Permit:
+        token = next(self._ids)
+        queue.permits += 1
+        if queue.gate.limit > 1 and queue.gate.spacing:
+            queue.sender = token
+        notes = self._unread_notes.pop(queue.domain, {})
+        return Permit(queue.domain, token, now, now + SEND_WITHIN, queue.gate, notes)
+
+    def _lease(self, queue: DomainQueue, now: float) -> Lease:
+        entry_id, entry = unpack(queue.domain, queue.pop(now))
+        lease = Lease(entry_id, entry, queue.pass_number, queue.visited, queue.leases)
+        queue.leases += 1
+        self._leased += 1
+        return lease
+
+    def _end(self, lease: Lease) -> DomainQueue:
+        queue = self._queues[lease.entry.domain]
+        queue.leases -= 1
+        self._leased -= 1
+        self.on_move()
+        return queue
+
+    def _moved(self, queue: DomainQueue) -> None:
+        self._turns.update(queue, self.now())
+        self.on_move()
+
+
+def _packed(lease: Lease) -> bytes:
+    return pack(lease.id, lease.entry.key, lease.entry.priority, lease.entry.payload)
+
+
+def lock_frontier(state_dir: Path, crawl: str) -> BaseFileLock:
+    lock = FileLock(state_dir / "frontier.lock", mode=0o600, thread_local=False)
+    holder = state_dir / "frontier.holder"
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        first = holder.read_text() if holder.exists() else "another run"
+        raise BadInput(
+            f"{state_dir} is already in use by {first}; wait for it, or set redis_url to run "
+            "several workers"
+        ) from None
+    since = datetime.now(UTC).isoformat(timespec="seconds")
+    holder.touch(0o600)
+    holder.write_text(f"crawl {crawl} (pid {os.getpid()} on {socket.gethostname()}, since {since})")
+    return lock

@@ -1,0 +1,179 @@
+"""The local frontier on disk: a SQLite file that follows memory a moment behind, in order."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import astuple
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from crawler.batching import BatchThread
+from crawler.db.sql.sqlite import WITH_UPDATE_FROM, require_version
+from crawler.errors import BadInput, ServiceUnavailable
+from crawler.frontier.formats import load_gate, pack
+from crawler.frontier.interface import LAST, QueueEntry
+from crawler.frontier.local.queue import DomainQueue
+from crawler.frontier.local.steps import Step, run_steps
+from crawler.frontier.local.tails import Stretch, head_size
+from crawler.key_set import KeySet
+from crawler.politeness.gate import Gate
+
+FILE_NAME = "frontier.db"
+FORMAT_VERSION = 1
+_LINGER = 0.05
+_NOTES_KEPT_FOR = 7 * 86400
+
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE run (is_open INTEGER NOT NULL);
+INSERT INTO run VALUES (0);
+CREATE TABLE gates (domain TEXT PRIMARY KEY, gate TEXT NOT NULL);
+CREATE TABLE notes (domain TEXT, name TEXT, value BLOB, at REAL, PRIMARY KEY (domain, name));
+CREATE TABLE queues (
+    id INTEGER PRIMARY KEY, crawl TEXT NOT NULL, domain TEXT NOT NULL,
+    pass_number INTEGER NOT NULL, seeded INTEGER NOT NULL, visited INTEGER NOT NULL,
+    has_session INTEGER NOT NULL);
+CREATE TABLE entries (
+    id INTEGER PRIMARY KEY, queue INTEGER NOT NULL, key INTEGER NOT NULL,
+    priority INTEGER NOT NULL, not_before REAL NOT NULL, payload BLOB NOT NULL, parked_on TEXT);
+CREATE TABLE seen (queue INTEGER, key INTEGER, PRIMARY KEY (queue, key)) WITHOUT ROWID;
+CREATE TABLE given_up (queue INTEGER, key INTEGER, payload BLOB, PRIMARY KEY (queue, key));
+CREATE TABLE shelves (queue INTEGER, name TEXT, PRIMARY KEY (queue, name));
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+
+_IN_A_TAIL = "not_before = 0 AND parked_on IS NULL"
+# No part of the format: any release of version 1 reads and keeps a file that has it.
+_INDEX = f"CREATE INDEX IF NOT EXISTS tails ON entries (queue, priority) WHERE {_IN_A_TAIL}"
+_READ_STRETCH = f"""
+SELECT group_concat(id || ' ' || key || ' ' || hex(payload)) FROM (
+    SELECT id, key, payload FROM entries
+    WHERE queue = ? AND priority = ? AND id > ? AND {_IN_A_TAIL} ORDER BY id LIMIT ?)
+"""
+
+_Read = tuple[Stretch, Callable[[list[bytes]], object]]
+
+
+def read_note(path: Path, domain: str, name: str) -> bytes | None:
+    """For another process than the crawl's, which may be running."""
+    if not path.exists():
+        return None
+    try:
+        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as db:
+            query = "SELECT value FROM notes WHERE domain = ? AND name = ?"
+            row = db.execute(query, (domain, name)).fetchone()
+    except sqlite3.DatabaseError as error:
+        raise ServiceUnavailable(f"cannot read the frontier {path} ({error})") from None
+    return bytes(row[0]) if row else None
+
+
+class Journal:
+    def __init__(self, path: Path) -> None:
+        require_version(WITH_UPDATE_FROM, "redis_url")
+        self._path = path
+        path.touch(0o600)
+        # Bulk statements differ in length, and a cache of them grows to 100 MB.
+        self._db = sqlite3.connect(path, check_same_thread=False, cached_statements=0)
+        try:
+            self._prepare()
+        except sqlite3.DatabaseError as error:
+            raise ServiceUnavailable(
+                f"cannot read the frontier {path} ({error}); move it away to start new passes"
+            ) from None
+        self._thread = BatchThread[list[Step] | _Read]("frontier", self._commit, _LINGER)
+
+    def write(self, *steps: Step) -> None:
+        """The steps become durable together."""
+        self._thread.submit([*steps])
+
+    def read_later(self, stretch: Stretch, deliver: Callable[[list[bytes]], object]) -> None:
+        """After the steps written so far. `deliver` is called in the journal's thread."""
+        self._thread.submit((stretch, deliver))
+
+    def read(self, stretch: Stretch) -> list[bytes]:
+        """As one row, since the thread queues for the GIL again after each."""
+        (rows,) = self._db.execute(_READ_STRETCH, astuple(stretch)).fetchone()
+        return [
+            pack(int(entry_id), int(key), stretch.priority, bytes.fromhex(payload))
+            for entry_id, key, payload in (row.split(" ") for row in (rows or "").split(",") if row)
+        ]
+
+    @property
+    def backlog(self) -> int:
+        return self._thread.backlog
+
+    def check(self) -> None:
+        if error := self._thread.error:
+            raise ServiceUnavailable(f"cannot write the frontier {self._path}: {error}")
+
+    def close(self) -> None:
+        self._thread.close()
+        self._db.close()
+        self.check()
+
+    def was_left_open(self) -> bool:
+        return bool(self._one("SELECT is_open FROM run"))
+
+    def last_id(self) -> int:
+        return max(self._one(f"SELECT max(id) FROM {t}") or 0 for t in ("queues", "entries"))
+
+    def gates(self) -> dict[str, Gate]:
+        return {domain: load_gate(text) for domain, text in self._db.execute("SELECT * FROM gates")}
+
+    def notes(self, now: float) -> dict[str, dict[str, bytes]]:
+        with self._db:
+            self._db.execute("DELETE FROM notes WHERE at < ?", (now - _NOTES_KEPT_FOR,))
+        notes: dict[str, dict[str, bytes]] = {}
+        for domain, name, value, _ in self._db.execute("SELECT * FROM notes"):
+            notes.setdefault(domain, {})[name] = value
+        return notes
+
+    def queues(self, crawl: str) -> list[DomainQueue]:
+        """The crawl's queues as they were left. Leased requests are queued again."""
+        rows = self._db.execute("SELECT * FROM queues WHERE crawl = ?", (crawl,))
+        queues = {
+            queue_id: DomainQueue(
+                queue_id, domain, Gate(), number, bool(seeded), visited, bool(session)
+            )
+            for queue_id, _, domain, number, seeded, visited, session in rows
+        }
+        for queue_id, name in self._of(crawl, "queue, name FROM shelves", "queue"):
+            queues[queue_id].parked[name] = []
+        head, entries = head_size(len(queues) or 1), self._of(crawl, "* FROM entries", "id")
+        for entry_id, queue_id, key, priority, not_before, payload, shelf in entries:
+            queues[queue_id].place((entry_id, key, priority, payload), not_before, shelf, head)
+        return list(queues.values())
+
+    def seen(self, queue: DomainQueue) -> KeySet:
+        rows = self._db.execute("SELECT key FROM seen WHERE queue = ?", (queue.id,))
+        return KeySet(key for (key,) in rows)
+
+    def given_up(self, queue: DomainQueue) -> list[QueueEntry]:
+        rows = self._db.execute("SELECT key, payload FROM given_up WHERE queue = ?", (queue.id,))
+        return [QueueEntry(queue.domain, key, payload, LAST) for key, payload in rows]
+
+    def _of(self, crawl: str, what: str, order: str) -> Iterator[Any]:
+        mine = "queue IN (SELECT id FROM queues WHERE crawl = ?)"
+        return self._db.execute(f"SELECT {what} WHERE {mine} ORDER BY {order}", (crawl,))
+
+    def _one(self, query: str) -> Any:
+        return self._db.execute(query).fetchone()[0]
+
+    def _prepare(self) -> None:
+        self._db.execute("PRAGMA journal_mode = WAL")
+        # A power cut may lose the last moves, but not their order: those pages are fetched again.
+        self._db.execute("PRAGMA synchronous = NORMAL")
+        version = self._one("PRAGMA user_version")
+        if version > FORMAT_VERSION:
+            raise BadInput(f"{self._path} was written by a newer treadlight; upgrade this one")
+        if not version:
+            self._db.executescript(_SCHEMA)
+        self._db.execute(_INDEX)
+
+    def _commit(self, jobs: list[list[Step] | _Read]) -> None:
+        with self._db:
+            run_steps(self._db, chain.from_iterable(j for j in jobs if isinstance(j, list)))
+        for stretch, deliver in (job for job in jobs if isinstance(job, tuple)):
+            deliver(self.read(stretch))

@@ -1,0 +1,177 @@
+"""One domain's queue and gate, in the local frontier's memory."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from heapq import heappop, heappush
+from itertools import chain, count
+
+from crawler.frontier.formats import pack, unpack
+from crawler.frontier.interface import AFTER_SEEDS, FIRST, LAST
+from crawler.frontier.local.tails import LONGEST_HEAD, MOST_TAILS, Stretch, Tail
+from crawler.key_set import KeySet
+from crawler.politeness.gate import Gate
+
+_HEADS_AT_MOST = 4
+_Request = tuple[int, int, int, bytes]
+"""Its id, key, priority and payload."""
+
+
+@dataclass(slots=True, eq=False)
+class DomainQueue:
+    id: int
+    domain: str
+    gate: Gate
+    pass_number: int = 1
+    seeded: bool = False
+    visited: int = 0
+    has_session: bool = False
+    seen: KeySet = field(default_factory=KeySet)
+    ready: list[bytes] = field(default_factory=list)
+    tails: dict[int, Tail] = field(default_factory=dict)
+    """By priority."""
+    refilling: Stretch | None = None
+    last_refill: int = 0
+    delayed: list[tuple[float, bytes]] = field(default_factory=list)
+    parked: dict[str, list[bytes]] = field(default_factory=dict)
+    given_up: dict[int, bytes] = field(default_factory=dict)
+    leases: int = 0
+    permits: int = 0
+    sender: int | None = None
+    """The permit whose request must leave before the next may be granted."""
+    spaced_until: float = 0
+    turn_at: float = math.inf
+
+    @property
+    def queued(self) -> int:
+        on_disk = sum(tail.length for tail in self.tails.values())
+        return len(self.ready) + len(self.delayed) + sum(map(len, self.parked.values())) + on_disk
+
+    @property
+    def has_only_retries(self) -> bool:
+        waiting = (*self.ready, *(packed for _, packed in self.delayed))
+        shelved = any(each for name, each in self.parked.items() if name != AFTER_SEEDS)
+        priorities = {unpack("", packed)[1].priority for packed in waiting} | self.tails.keys()
+        return not shelved and priorities <= {FIRST, LAST}
+
+    def take_all(self, read: Callable[[Stretch], list[bytes]]) -> list[bytes]:
+        while self.tails:
+            self.refilling = self._start_of(self.tails[max(self.tails)], LONGEST_HEAD)
+            self.end_refill(read(self.refilling))
+        taken = [
+            *self.ready,
+            *(packed for _, packed in self.delayed),
+            *chain(*self.parked.values()),
+        ]
+        self.ready, self.delayed, self.parked = [], [], {}
+        return taken
+
+    @property
+    def permit_at(self) -> float:
+        if self.permits >= self.gate.limit or self.sender is not None:
+            return math.inf
+        return max(self.gate.opens_at, self.spaced_until)
+
+    @property
+    def request_at(self) -> float:
+        if self.refilling and self.is_starved:
+            return math.inf
+        if self.ready or self.tails:
+            return self.permit_at
+        return max(self.permit_at, self.delayed[0][0]) if self.delayed else math.inf
+
+    @property
+    def is_starved(self) -> bool:
+        """The request whose turn it is has yet to be read from disk."""
+        if not self.tails:
+            return False
+        return not self.ready or self.tails[max(self.tails)].precedes(self.ready[0])
+
+    def place(self, request: _Request, not_before: float, shelf: str | None, head: int) -> None:
+        """For a request that is newer than all the others. Its shelf may have been cleared."""
+        if shelf in self.parked:
+            self.parked[shelf].append(pack(*request))
+        elif shelf is not None or not_before:  # The journal reads no such request into a tail.
+            self.push(pack(*request), not_before)
+        else:
+            self._join(*request, head)
+
+    def start_refill(self, head: int) -> Stretch | None:
+        """What to read now, if anything. A domain that ran dry gets twice as much as last time."""
+        if self.refilling or not self.tails:
+            return None
+        wanted = max(head, min(self.last_refill * (1 + self.is_starved), LONGEST_HEAD))
+        if self.is_starved or len(self.ready) <= wanted // 2:
+            self.last_refill = wanted
+            self.refilling = self._start_of(self.tails[max(self.tails)], wanted)
+        return self.refilling
+
+    def end_refill(self, read: list[bytes]) -> None:
+        assert self.refilling
+        tail = self.tails[self.refilling.priority]
+        tail.length -= self.refilling.length
+        for packed in read:
+            tail.after_id = max(tail.after_id, unpack("", packed)[0])
+            self.push(packed)
+        if not tail.length:
+            del self.tails[tail.priority]
+        self.refilling = None
+
+    def push(self, packed: bytes, not_before: float = 0) -> None:
+        if not_before:
+            heappush(self.delayed, (not_before, packed))
+        else:
+            heappush(self.ready, packed)
+
+    def pop(self, now: float) -> bytes:
+        while self.delayed and self.delayed[0][0] <= now:
+            heappush(self.ready, heappop(self.delayed)[1])
+        return heappop(self.ready)
+
+    def _join(self, entry_id: int, key: int, priority: int, payload: bytes, head: int) -> None:
+        may_open_tail = priority not in self.tails and len(self.tails) < MOST_TAILS
+        if may_open_tail and self._is_far_back(priority, head):
+            self.tails[priority] = Tail(priority, entry_id - 1)
+        if tail := self.tails.get(priority):
+            tail.length += 1
+        else:
+            self.push(pack(entry_id, key, priority, payload))
+
+    def _is_far_back(self, priority: int, head: int) -> bool:
+        """A request that jumps the queue, as a redirect may, must not wait for the disk."""
+        if len(self.ready) < head or len(self.ready) >= _HEADS_AT_MOST * head:
+            return len(self.ready) >= head
+        first_behind = pack(0, 0, priority - 1, b"")
+        return sum(packed < first_behind for packed in self.ready) >= head
+
+    def _start_of(self, tail: Tail, most: int) -> Stretch:
+        return Stretch(self.id, tail.priority, tail.after_id, min(most, tail.length))
+
+
+class ReadyQueues:
+    """Domains that are ready go in the order they became so."""
+
+    def __init__(self) -> None:
+        # An outdated entry stays until it comes to the top.
+        self._heap: list[tuple[float, int, DomainQueue]] = []
+        self._arrivals = count()
+
+    def update(self, queue: DomainQueue, now: float) -> None:
+        at = queue.request_at
+        if at != queue.turn_at and max(at, queue.turn_at) > now:
+            queue.turn_at = max(at, now)
+            if at < math.inf:
+                heappush(self._heap, (queue.turn_at, next(self._arrivals), queue))
+
+    def send_back(self, queue: DomainQueue, now: float) -> None:
+        """It has had its turn."""
+        queue.turn_at = math.inf
+        self.update(queue, now)
+
+    def first(self) -> DomainQueue | None:
+        while self._heap:
+            at, _, queue = self._heap[0]
+            if at == queue.turn_at:
+                return queue
+            heappop(self._heap)
+        return None

@@ -1,0 +1,1 @@
+"""Visits stored pages again, each when it is due."""

@@ -1,0 +1,65 @@
+"""Warns of a domain whose pace or pool cannot keep its recrawl interval."""
+
+import asyncio
+import logging
+import math
+from contextlib import suppress
+
+from crawler.config.schema import DomainOptions
+from crawler.db import schedule
+from crawler.engine.run import Run
+from crawler.errors import ServiceUnavailable
+from crawler.monitoring.words import duration, plural
+from crawler.recrawl.revisits import Revisits
+
+logger = logging.getLogger(__name__)
+_SHORTEST_BETWEEN_CHECKS = 1.0
+_LONGEST_BETWEEN_CHECKS = 600
+
+
+async def warn_of_shortfalls(run: Run, revisits: Revisits) -> None:
+    """Once per domain, as soon as enough of its pages are known."""
+    unwarned = dict(revisits.intervals)
+    await revisits.prepare()
+    while unwarned:
+        with suppress(ServiceUnavailable):
+            needs = await asyncio.to_thread(schedule.visits_per_hour, run.database)
+            census = await run.frontier.census()
+            for domain in unwarned.keys() & needs.keys():
+                pool = run.pools.of(domain)
+                if problem := shortfall(
+                    run.domains.options(domain),
+                    *needs[domain],
+                    crawl_delay=census[domain].gate.crawl_delay if domain in census else 0,
+                    proxies=pool.active if pool else None,
+                ):
+                    logger.warning("%s cannot keep its recrawl interval: %s", domain, problem)
+                    del unwarned[domain]
+        least = min((own.min for own in unwarned.values()), default=0)
+        await asyncio.sleep(min(max(least / 2, _SHORTEST_BETWEEN_CHECKS), _LONGEST_BETWEEN_CHECKS))
+
+
+def shortfall(
+    options: DomainOptions,
+    pages: int,
+    visits_per_hour: float,
+    *,
+    crawl_delay: float = 0,
+    proxies: int | None = None,
+) -> str | None:
+    """The arithmetic, when they do not."""
+    every = duration(pages / visits_per_hour * 3600)
+    need = f"{plural(pages, 'page')} every {every} is {visits_per_hour:,.0f} requests an hour"
+    gap = max(options.request_delay, crawl_delay) + options.request_jitter / 2
+    if gap * visits_per_hour > 3600:
+        return (
+            f"{need}, but one every {duration(gap)} allows {3600 / gap:,.0f}: a round takes "
+            f"{duration(pages * gap)}. Lengthen recrawl, or watch fewer pages"
+        )
+    budget = options.max_requests_per_proxy_per_hour
+    if budget and proxies is not None and budget * proxies < visits_per_hour:
+        return (
+            f"{need}, but {plural(proxies, 'proxy', 'proxies')} at {budget} each allow "
+            f"{budget * proxies:,}. It takes {math.ceil(visits_per_hour / budget)} proxies"
+        )
+    return None

@@ -1,0 +1,1 @@
+"""Sends one request, once. One module for each HTTP client."""
