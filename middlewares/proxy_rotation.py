@@ -10,7 +10,7 @@ from crawler.engine.http.handler import Handler
 from crawler.engine.run import Run
 from crawler.errors import BadInput
 from crawler.fetching.robots_steps import proxy_to_prove
-from crawler.monitoring.outcome import NO_PROXY
+from crawler.politeness.reasons import Cause, Reason
 from crawler.urls import host_of
 from middlewares.base import RunComponent
 from proxies.formats import parse_url
@@ -65,18 +65,18 @@ class ProxyRotationMiddleware(RunComponent):
     def _stop_domain(self, domain: str, pool: Pool, wishes: Wishes) -> None:
         rules, now = pool.rules, self.run.frontier.now()
         if pool.active and (until := pool.rests_until(wishes)) > now:
-            reason = f"{NO_PROXY}: each has made its {rules.hourly_budget} requests this hour"
-            self.run.gates.rest(domain, until, reason)
+            why = f"each has made its {rules.hourly_budget} requests this hour"
+            self.run.gates.rest(domain, until, Reason(Cause.NO_PROXY, (why,)))
         elif pool.active or any(standing.in_flight for standing in pool.standings.values()):
             self.run.gates.hold(domain, now + _TRIAL_POLL)  # What is out may yet succeed.
         else:
             why = "its proxies are benched" if pool.standings else "its pool is empty or disabled"
             where = f" (country: {rules.country})" if rules.country else ""
-            self.run.gates.halt(domain, f"{NO_PROXY}: {why}{where}", pool.next_trial_at)
+            self.run.gates.halt(domain, Reason(Cause.NO_PROXY, (why + where,)), pool.next_trial_at)
 
     def _pool_changed(self, domain: str, pool: Pool | None) -> None:
         if pool is None or pool.active:
-            self.run.gates.lift(domain, NO_PROXY)
+            self.run.gates.lift(domain, Cause.NO_PROXY)
 
     def _warn_of_lost_sessions(self, flight: Flight, pool: Pool, was_on: int | None) -> None:
         if flight.options.sticky:

@@ -17,10 +17,10 @@ from crawler.db.write.records import AttemptRecord, Record
 from crawler.fetching.conclude import judge_reply
 from crawler.fetching.pool_registry import PoolRegistry
 from crawler.fetching.proxy_health import count_attempt
-from crawler.monitoring.outcome import NO_PROXY, OPERATORS_PAUSE
 from crawler.monitoring.request_log import LogLine, RequestLog
 from crawler.politeness.blame import Blame, blame_in_pool
 from crawler.politeness.pace import PaceEvent
+from crawler.politeness.reasons import OPERATORS_PAUSE, Cause, Reason
 from crawler.politeness.ticket import Ticket
 from crawler.politeness.verdict import Judgement, judge_failure
 from crawler.robots.rules import MAX_ROBOTS_BYTES
@@ -123,7 +123,7 @@ class Attempts:
         standing = pool.pick(now(), ticket.wishes(() if options.sticky else None)) if pool else None
         if standing is None:
             why = "its pool is empty, or each proxy is benched, disabled or out of budget"
-            raise FetchError(f"{domain} has {NO_PROXY}: {why}")
+            raise FetchError(f"{domain} has {Reason(Cause.NO_PROXY, (why,))}")
         return pool, standing
 
     def _store(

@@ -24,6 +24,7 @@ class DomainStateRow(Base):
     is_halted: Mapped[bool]
     closed_until: Mapped[datetime | None]
     """The end of a pause or halt. A halt without one lasts until the next run."""
+    cause: Mapped[str | None]
     reason: Mapped[str | None]
     last_request_at: Mapped[datetime | None]
     content_at: Mapped[datetime | None]

@@ -8,9 +8,7 @@ from crawler.errors import ExitStatus
 from crawler.frontier.interface import Census
 from crawler.monitoring.tally import Count, has_content
 from crawler.monitoring.words import duration, plural
-
-NO_PROXY = "no usable proxy"
-OPERATORS_PAUSE = "paused by an operator"
+from crawler.politeness.reasons import Cause
 
 
 @dataclass(frozen=True)
@@ -66,11 +64,11 @@ class Outcome:
         gate = census.gate
         left = f"{plural(census.unfinished, 'request')} kept for the next run."
         if gate.halted_until > self.now:
-            if gate.reason.startswith(NO_PROXY):
+            if gate.cause is Cause.NO_PROXY:
                 advice = (
                     f"Add working ones with `treadlight proxies import FILE --domain {domain}`."
                 )
-            elif gate.reason == OPERATORS_PAUSE:
+            elif gate.cause is Cause.OPERATOR:
                 advice = f"Resume it with `treadlight resume {domain}`."
             else:
                 advice = f"Run again once that is put right. {_see(domain)}"

@@ -6,8 +6,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from crawler.db.read.overview import StateReport
-from crawler.monitoring.outcome import OPERATORS_PAUSE
 from crawler.monitoring.words import duration, plural
+from crawler.politeness.reasons import OPERATORS_PAUSE, Cause
 
 
 class State(StrEnum):
@@ -47,7 +47,7 @@ def condition(
     is_configured: bool,
 ) -> Condition:
     if is_paused:
-        return Condition(State.PAUSED, OPERATORS_PAUSE)
+        return Condition(State.PAUSED, str(OPERATORS_PAUSE))
     if not reports:
         return NOT_REACHED
     # The gate is the domain's, so an old report of another crawl says nothing about it.
@@ -77,7 +77,7 @@ def _is_failing(reports: Sequence[StateReport]) -> bool:
 
 def _closed(report: StateReport, now: datetime) -> Condition | None:
     reason, until = report.reason or "backing off", report.closed_until
-    if reason == OPERATORS_PAUSE:  # Resumed since it was reported.
+    if report.cause == Cause.OPERATOR:  # Resumed since it was reported.
         return None
     if until is None:
         return Condition(State.HALTED, reason) if report.is_halted else None

@@ -16,15 +16,16 @@ _ALWAYS_SHOWN = list(Count)[:6]
 Tallies = Mapping[str, Counter[Count]]
 
 
-def state_of(census: Census, now: float) -> str:
+def _state(census: Census, now: float) -> Text:
+    """Only trouble is coloured."""
     gate = census.gate
     if not census.unfinished:
-        return "done"
+        return Text("done")
     if gate.halted_until > now:
-        return "halted"
+        return Text("halted", "red")
     if (until := max(gate.paused_until, gate.rests_until)) > now:
-        return f"paused {duration(round(until - now))}"
-    return f"{census.unfinished:,} to go"
+        return Text(f"paused {duration(round(until - now))}", "yellow")
+    return Text(f"{census.unfinished:,} to go")
 
 
 def table(tallies: Tallies, census: Mapping[str, Census], now: float, most_rows: int) -> Table:
@@ -36,14 +37,13 @@ def table(tallies: Tallies, census: Mapping[str, Census], now: float, most_rows:
     for count in columns:
         drawn.add_column(count.value, justify="right")
     drawn.add_column("state", no_wrap=True)
-    states = {domain: state_of(each, now) for domain, each in census.items()}
-    domains = sorted(d for d in states if d in tallies or states[d] != "done")
+    states = {domain: _state(each, now) for domain, each in census.items()}
+    domains = sorted(d for d in states if d in tallies or census[d].unfinished)
     if len(domains) > most_rows:
-        domains.sort(key=lambda d: (not _colour(states[d]), states[d] == "done"))
+        domains.sort(key=lambda d: (not states[d].style, not census[d].unfinished))
     for domain in domains[:most_rows]:
         tally = tallies.get(domain) or Counter()
-        state = Text(states[domain], _colour(states[domain]))
-        drawn.add_row(Text(domain), *(_number(tally[count]) for count in columns), state)
+        drawn.add_row(Text(domain), *(_number(tally[count]) for count in columns), states[domain])
     if len(domains) > 1:
         label = f"all {len(domains):,}"
         drawn.add_row(label, *(_number(total[count]) for count in columns), style="bold")
@@ -65,7 +65,3 @@ def _shown(tally: Counter[Count]) -> list[Count]:
 
 def _number(value: int) -> Text:
     return Text(f"{value:,}", "" if value else "dim")
-
-
-def _colour(state: str) -> str:
-    return "red" if state == "halted" else "yellow" if state.startswith("paused") else ""

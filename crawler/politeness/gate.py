@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from crawler.politeness.reasons import Cause, Reason
+
 FOR_THIS_RUN = 1e11
 """The end of a halt that only the next run lifts. Finite, so that it can be stored anywhere."""
 
@@ -32,7 +34,7 @@ class Gate:
     paused_until: float = 0
     rests_until: float = 0
     halted_until: float = 0
-    reason: str = ""
+    reason: Reason | None = None
     """Why it is paused, resting or halted."""
 
     last_ended_at: float = 0
@@ -57,6 +59,10 @@ class Gate:
     failed_urls_in_a_row: int = 0
     lowered_to: int | None = None
     """The concurrency after a refusal or repeated errors, until it has recovered."""
+
+    @property
+    def cause(self) -> Cause | None:
+        return self.reason.cause if self.reason else None
 
     @property
     def opens_at(self) -> float:

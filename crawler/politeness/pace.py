@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from crawler.politeness.gate import Gate, Limits
+from crawler.politeness.reasons import Cause, Reason
 from crawler.politeness.verdict import ANSWERS, REFUSALS, SUCCESSES, Judgement, Verdict
 
 REFUSALS_TO_HALT = 5
@@ -14,6 +15,7 @@ FAILED_URLS_TO_HALT = 3
 ERRORS_TO_HALVE_CONCURRENCY = 2
 SUCCESSES_PER_RECOVERED_SLOT = 10
 
+_REFUSAL_CAUSES = {Verdict.RATE_LIMITED: Cause.RATE_LIMITED, Verdict.CHALLENGE: Cause.CHALLENGE}
 _SLOWING = 1.2
 _STRIKE_FACTOR = 1.3
 _LONGEST_FIRST_GUESS = 0.5
@@ -75,16 +77,17 @@ def with_crawl_delay(gate: Gate, crawl_delay: float, stated_at: float, limits: L
     return gate
 
 
-def resting(gate: Gate, until: float, reason: str) -> Gate:
+def resting(gate: Gate, until: float, reason: Reason) -> Gate:
     """A wait of our own making. Unlike a pause that a site asked for, it may be lifted."""
     return replace(gate, rests_until=until, reason=reason)
 
 
-def lifted(gate: Gate, cause: str) -> Gate:
-    return replace(gate, halted_until=0, rests_until=0) if gate.reason.startswith(cause) else gate
+def lifted(gate: Gate, cause: Cause | None) -> Gate:
+    """Ends a halt or a rest that has this cause, or with None any."""
+    return replace(gate, halted_until=0, rests_until=0) if cause in (None, gate.cause) else gate
 
 
-def halted(gate: Gate, until: float, reason: str) -> Gate:
+def halted(gate: Gate, until: float, reason: Reason) -> Gate:
     return replace(gate, halted_until=max(gate.halted_until, until), reason=reason)
 
 
@@ -156,10 +159,10 @@ def _back_off(gate: Gate, event: PaceEvent, limits: Limits, is_current: bool) ->
     if now + pause > gate.paused_until:
         gate.paused_until = now + pause
         if gate.halted_until <= now:
-            gate.reason = f"{judgement.verdict}: {judgement.reason}"
+            gate.reason = Reason(_REFUSAL_CAUSES[judgement.verdict], (judgement.reason,))
     if is_current and gate.refusals_in_a_row >= REFUSALS_TO_HALT:
         gate.halted_until = now + limits.halt_for
-        gate.reason = f"{gate.refusals_in_a_row} refusals in a row ({judgement.reason})"
+        gate.reason = Reason(Cause.REFUSALS, (gate.refusals_in_a_row, judgement.reason))
 
 
 def _slow_down(gate: Gate, event: PaceEvent, limits: Limits) -> None:
@@ -207,5 +210,5 @@ def _count_error(gate: Gate, event: PaceEvent, limits: Limits) -> None:
         gate.failed_urls_in_a_row += 1
         if gate.failed_urls_in_a_row >= FAILED_URLS_TO_HALT:
             gate.halted_until = event.ended_at + limits.halt_for
-            gate.reason = f"{FAILED_URLS_TO_HALT} URLs failed in a row ({event.judgement.reason})"
+            gate.reason = Reason(Cause.FAILURES, (FAILED_URLS_TO_HALT, event.judgement.reason))
             gate.failed_urls_in_a_row = 0

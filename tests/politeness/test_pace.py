@@ -101,7 +101,7 @@ def test_pauses_double_and_the_fifth_refusal_halts():
     exchanges = simulate(FAST, lambda now: CHALLENGE, 1000)
     pauses = [round(b.sent_at - a.ended_at, 3) for a, b in pairwise(exchanges)]
     assert pauses == [1, 2, 4, 8]
-    assert "5 refusals in a row" in exchanges[-1].gate.reason
+    assert "5 refusals in a row" in str(exchanges[-1].gate.reason)
 
 
 def test_a_success_resets_the_doubling():

@@ -40,6 +40,7 @@ class StateReport(NamedTuple):
     delay: float
     is_halted: bool
     closed_until: datetime | None
+    cause: str | None
     reason: str | None
     content_at: datetime | None
     fruitless_since: datetime | None

@@ -9,7 +9,7 @@ from crawler.db.control.orders import read_orders
 from crawler.engine.dispatch.gates import Gates
 from crawler.errors import ServiceUnavailable
 from crawler.frontier.interface import Frontier
-from crawler.monitoring.outcome import OPERATORS_PAUSE
+from crawler.politeness.reasons import OPERATORS_PAUSE
 from crawler.urls import host_and_parents
 
 READ_ORDERS_EVERY = 2.0
@@ -53,7 +53,7 @@ class OperatorOrders:
         self._waited_for -= resumed
         for domain in await self._frontier.census():
             if not resumed.isdisjoint(host_and_parents(domain)):
-                self._gates.lift(domain, "")
+                self._gates.lift(domain)
 
     def _paused_as(self, domain: str) -> str | None:
         if not self._orders.paused:

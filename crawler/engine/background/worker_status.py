@@ -84,7 +84,7 @@ class WorkerStatus:
     def _state(self, domain: str, census: Census, now: float) -> dict[str, Any]:
         gate, limits = census.gate, self._gates.limits(domain)
         until = max(gate.paused_until, gate.rests_until, gate.halted_until)
-        tallies = self._tallies
+        reason, tallies = gate.reason if until > now else None, self._tallies
         is_fruitless = tallies and tallies.is_fruitless(domain)
         return {
             "queued": census.unfinished,
@@ -93,7 +93,8 @@ class WorkerStatus:
             "delay": max(pace.floor(gate, limits) + limits.jitter / 2, gate.learned_delay),
             "is_halted": gate.halted_until > now,
             "closed_until": utc(until) if now < until < FOR_THIS_RUN else None,
-            "reason": storable(gate.reason) if until > now else None,
+            "cause": reason and reason.cause,
+            "reason": reason and storable(str(reason)),
             "last_request_at": utc(gate.last_ended_at) if gate.last_ended_at else None,
             "has_fetched": tallies and tallies.has_fetched(domain),
             "fruitless_since": self._worker["started_at"] if is_fruitless else None,

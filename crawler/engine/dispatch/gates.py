@@ -14,6 +14,7 @@ from crawler.frontier.interface import Frontier, GateChange, Notes, Permit
 from crawler.monitoring.words import duration
 from crawler.politeness import pace
 from crawler.politeness.gate import FOR_THIS_RUN, Gate, Limits
+from crawler.politeness.reasons import Cause, Reason
 
 logger = logging.getLogger(__name__)
 
@@ -65,7 +66,7 @@ class Gates:
     def expire(self, flight: Flight) -> None:
         self._return(flight, self._full_delay(flight.domain))
 
-    def halt(self, domain: str, reason: str, until: float | None = None) -> None:
+    def halt(self, domain: str, reason: Reason, until: float | None = None) -> None:
         now = self._frontier.now()
         halt_for = self.limits(domain).halt_for
         end = min(now + halt_for, until) if until and self._watching else now + halt_for
@@ -77,7 +78,7 @@ class Gates:
 
         self._frontier.settle(domain, None, change)
 
-    def rest(self, domain: str, until: float, reason: str) -> None:
+    def rest(self, domain: str, until: float, reason: Reason) -> None:
         wait = duration(until - self._frontier.now())
         logger.warning("%s waits for %s: %s", domain, wait, reason)
         self._frontier.settle(domain, None, lambda gate: pace.resting(gate, until, reason))
@@ -88,8 +89,7 @@ class Gates:
             domain, None, lambda gate: replace(gate, next_at=max(gate.next_at, until))
         )
 
-    def lift(self, domain: str, cause: str) -> None:
-        """End a halt or a rest whose reason starts with `cause`."""
+    def lift(self, domain: str, cause: Cause | None = None) -> None:
         self._frontier.settle(domain, None, lambda gate: pace.lifted(gate, cause))
 
     def state_crawl_delay(self, domain: str, delay: float, stated_at: float, notes: Notes) -> None:

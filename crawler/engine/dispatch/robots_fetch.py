@@ -14,6 +14,7 @@ from crawler.engine.run import Run
 from crawler.extraction.links import redirect_target
 from crawler.fetching.robots_steps import is_overturned, unproven_proxy
 from crawler.frontier.interface import PREREQUISITE, Lease, Permit, QueueEntry
+from crawler.politeness.reasons import Cause, Reason
 from crawler.politeness.retry import RETRIES, Fate
 from crawler.politeness.ticket import Ticket
 from crawler.politeness.verdict import Verdict
@@ -100,7 +101,7 @@ class RobotsFetcher:
     ) -> None:
         origin, domain, now = ticket.robots_of, ticket.robots_domain, self._frontier.now()
         assert origin and domain
-        problem = f"{origin}/robots.txt is unreachable ({why})"
+        problem = Reason(Cause.ROBOTS_UNREACHABLE, (origin, why))
         if self._run.domains.options(domain).robots_unreachable == "allow":
             logger.warning("%s; going on, as robots_unreachable is allow", problem)
             self._publish(lease, ticket, Rules("", now, Availability.WAIVED))

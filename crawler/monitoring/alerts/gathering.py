@@ -28,8 +28,8 @@ from crawler.monitoring.alerts.snapshot import (
     Sample,
     Snapshot,
 )
-from crawler.monitoring.outcome import OPERATORS_PAUSE
 from crawler.monitoring.overdue import Overdue
+from crawler.politeness.reasons import Cause
 from crawler.politeness.verdict import ANSWERS
 from crawler.urls import host_and_parents
 from proxies.proxy import Proxy
@@ -94,7 +94,7 @@ def _add_state(
     resumed_at = max((row.resumed_at.timestamp() for row in orders if row.resumed_at), default=0)
     seen_at, until = state.updated_at.timestamp(), state.closed_until
     is_lifted = state.is_halted and resumed_at > seen_at
-    if state.reason and state.reason != OPERATORS_PAUSE and not is_lifted:
+    if state.reason and state.cause != Cause.OPERATOR and not is_lifted:
         domain.closure = Closure(
             state.is_halted, state.reason, seen_at, until and until.timestamp()
         )
