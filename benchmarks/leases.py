@@ -18,9 +18,8 @@ from typing import Any
 import redis
 
 from crawler.engine.enqueue.fingerprints import key_of
-from crawler.frontier.interface import QueueEntry
+from crawler.frontier.interface import Membership, QueueEntry
 from crawler.frontier.redis.frontier import RedisFrontier
-from crawler.frontier.redis.link import Membership
 from crawler.frontier.redis.server import Server
 
 SIZES = [(100, 10_000), (100, 1_000_000), (100_000, 200_000)]

@@ -4,6 +4,7 @@ from typing import Any
 
 from scrapy.settings import BaseSettings
 
+from crawler.engine.keys import ONE_OFF
 from crawler.errors import BadInput
 from crawler.treadlight_entry.shadowing import find_shadowing
 
@@ -69,9 +70,21 @@ _REQUIRED = {
     "SCHEDULER": "crawler.engine.scheduler.Scheduler",
     "DOWNLOADER": "crawler.engine.downloader.GatedDownloader",
 }
+_ONE_OFF = {
+    "SCHEDULER": "crawler.engine.one_off.OneOffScheduler",
+    "DOWNLOADER": "crawler.engine.one_off.OneOffDownloader",
+}
+_ONE_OFF_COMPONENTS = (
+    ("SPIDER_MIDDLEWARES", "middlewares.lineage.LineageMiddleware", None),
+    ("SPIDER_MIDDLEWARES", "middlewares.lineage.OneOffLineageMiddleware", 10),
+    ("ITEM_PIPELINES", "pipelines.store.StorePipeline", None),
+    ("EXTENSIONS", "crawler.engine.progress.Progress", None),
+)
 
 
 class Treadlight:
+    """The Scrapy add-on."""
+
     def update_settings(self, settings: BaseSettings) -> None:
         """The project's own settings and components stay, except those the promises rest on."""
         if problem := find_shadowing():
@@ -82,3 +95,7 @@ class Treadlight:
                     settings[name].set(component, order, "addon")
         settings.setdict(_DEFAULTS, "addon")
         settings.setdict(_REQUIRED, "cmdline")
+        if settings.getbool(ONE_OFF):
+            settings.setdict(_ONE_OFF, "cmdline")
+            for name, component, order in _ONE_OFF_COMPONENTS:
+                settings[name].set(component, order, "cmdline")

@@ -13,20 +13,24 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from scrapy.commands import ScrapyCommand
+from scrapy.crawler import Crawler, CrawlerProcessBase
+from scrapy.utils.defer import deferred_from_coro
+from twisted.python.failure import Failure
 
+from crawler.engine.keys import CRAWL_NAME, ONE_OFF
 from crawler.engine.log_file import copy_to_log_file
 from crawler.errors import BadInput, ExitStatus, TreadlightError
+from crawler.urls import masked, why_unfetchable, with_scheme
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
 
     from crawler.config.schema import Config
-
-
 _LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL")
+ONE_OFF_SETTINGS = {ONE_OFF: True, CRAWL_NAME: "one-off"}
 
 
 @contextmanager
@@ -100,3 +104,61 @@ class BaseCommand(Described):
         from crawler.db.connection import open_database
 
         return open_database(self.config.database)
+
+
+class Crawls:
+    """The crawls that a command has started. Scrapy's own commands exit 0 however those end."""
+
+    def __init__(self, process: CrawlerProcessBase) -> None:
+        self._process = process
+        self._crawl = process.crawl
+        self._crawlers: list[Crawler] = []
+        self._failures: list[Failure] = []
+
+    def add(self, spider: Any, /, *args: Any, **kwargs: Any) -> Any:
+        crawler = self._process.create_crawler(spider)
+        self._crawlers.append(crawler)
+        crawling = self._crawl(crawler, *args, **kwargs)
+        deferred_from_coro(crawling).addErrback(self._failures.append)
+        return crawling
+
+    def exit_status(self) -> ExitStatus:
+        """Raises the error that ended a crawl."""
+        from crawler.engine.run import Run
+
+        if self._failures:
+            self._failures[0].raiseException()
+        for crawler in self._crawlers:
+            run = Run.if_started(crawler)
+            if run and (status := run.exit_status()):
+                return status
+        return ExitStatus.ERROR if self._process.bootstrap_failed else ExitStatus.DONE
+
+
+class OneOffCommand(ScrapyCommand):
+    """Gives one of Scrapy's debugging commands the exit statuses and one-line errors of `crawl`."""
+
+    takes_url = True
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        assert self.crawler_process is not None
+        crawls = Crawls(self.crawler_process)
+        self.crawler_process.crawl = crawls.add  # type: ignore[method-assign,assignment]
+        with one_line_errors(self):
+            if self.takes_url:
+                check_url_argument(args)
+            super().run(args, opts)  # type: ignore[safe-super]
+            status = crawls.exit_status()
+            self.exitcode = self.exitcode or status
+
+
+def check_url_argument(args: list[str]) -> None:
+    """Scrapy meets a malformed URL with a traceback, which may quote its password."""
+    if not args or _is_file_path(args[0]):
+        return
+    if reason := why_unfetchable(with_scheme(args[0])):
+        raise BadInput(f"{masked(args[0])} cannot be fetched: {reason}")
+
+
+def _is_file_path(argument: str) -> bool:
+    return argument.startswith((".", "/", "~"))

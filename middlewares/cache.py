@@ -12,7 +12,7 @@ from crawler.engine.flight import Flight
 from crawler.engine.http.handler import response_class
 from crawler.engine.keys import CACHE_OPT_IN, MODIFIED_AT
 from crawler.engine.run import Run
-from crawler.fetching.content import Content, is_block_page
+from crawler.fetching.content import is_block_page, read_page
 from crawler.monitoring.request_log import LogLine
 from crawler.monitoring.tally import Count
 from crawler.politeness.verdict import Verdict
@@ -34,14 +34,14 @@ class CacheMiddleware(RunComponent):
         if not self._may_cache(flight):
             return None
         entry = await self.run.caches.get(flight.options, _key(request))
-        if entry and not flight.ticket.robots_of and is_block_page(entry, flight.options):
+        if entry and is_block_page(entry, flight.options):
             self.run.caches.submit(flight.options, Delete(_key(request)))
             entry = None
         if entry is None or (entry.personal and not self._trusts_cookies(request)):
             flight.cache = "miss"
             return None
-        flight.cached, now = entry, self.run.frontier.now()
-        must_ask = self.run.refreshing or self.run.watching or flight.options.recrawl is not None
+        flight.cached, now, job = entry, self.run.frontier.now(), self.run.job
+        must_ask = job.refreshing or job.watching or flight.options.recrawl is not None
         has_changed = request.meta.get(MODIFIED_AT, 0) > entry.checked_time
         if must_ask or has_changed or not policy.is_fresh(entry, flight.options.cache_ttl, now):
             flight.cache = "stale"
@@ -52,44 +52,52 @@ class CacheMiddleware(RunComponent):
         self.run.tallies.count(flight.domain, Count.CACHED)
         url = without_credentials(request.url)
         self.run.log.write(LogLine(now, url, flight.domain, "ok", entry.status, "hit"))
-        self._read(flight, entry)
-        if (read := _with_reading(entry, flight)).reading != entry.reading:
+        if (read := self._read(flight, entry)).reading != entry.reading:
             self.run.caches.submit(flight.options, Put(_key(request), read))
         return _response(request, entry)
 
     def process_response(self, request: Request, response: Response) -> Response:
         flight = Flight.of(request)
-        if "set-cookie" in flight.headers or b"Cookie" in request.headers:
+        reply = flight.transfer.reply if flight.transfer else None
+        headers = reply.headers if reply else {}
+        if "set-cookie" in headers or b"Cookie" in request.headers:
             self._domains_with_cookies.add(flight.domain)
         if flight.cache in ("off", "hit") or not flight.judgement or not flight.transfer:
             return response
         caches, key, now = self.run.caches, _key(request), flight.transfer.ended_at
         verdict, stale, flight.cached = flight.judgement.verdict, flight.cached, None
         if verdict is Verdict.NOT_MODIFIED and stale:
-            self._read(flight, stale)
-            flight.cached = policy.revalidated(stale, flight.headers, now, flight.proxy_id)
-            caches.submit(flight.options, _change(key, stale, _with_reading(flight.cached, flight)))
+            flight.cached = policy.revalidated(stale, headers, now, flight.route.proxy_id)
+            caches.submit(flight.options, _change(key, stale, self._read(flight, flight.cached)))
             return _response(request, flight.cached)
         if verdict is Verdict.OK and response.status == 200 and not response.flags:
+            page = flight.content_of(response.body)
             flight.cached = policy.new_entry(
-                *(request.url, response.status, flight.headers, response.body, now),
-                proxy_id=flight.proxy_id,
+                url=request.url,
+                status=response.status,
+                headers=headers,
+                body=response.body,
+                now=now,
+                proxy_id=flight.route.proxy_id,
                 personal=flight.domain in self._domains_with_cookies,
-                content_hash=_known_hash(flight.content, response.body),
+                content_hash=page.body_hash if page else None,
             )
             if not flight.cached.personal or self._trusts_cookies(request):
-                entry = _with_reading(flight.cached, flight)
+                entry = replace(flight.cached, reading=page.packed) if page else flight.cached
                 caches.submit(flight.options, _change(key, stale, entry))
                 return response
         if stale and verdict is not Verdict.SERVER_ERROR:
             caches.submit(flight.options, Delete(key))  # The site has a newer answer.
         return response
 
-    def _read(self, flight: Flight, entry: CacheEntry) -> None:
-        if self.run.scope:
-            content_type = entry.headers.get("content-type")
-            flight.content = Content(entry.body, content_type, flight.options, entry)
-            self.run.scope.read(flight)
+    def _read(self, flight: Flight, entry: CacheEntry) -> CacheEntry:
+        """Returns the entry with a current reading, if its spider reads it as a page."""
+        if not self.run.job.hooks.is_page(flight.request):
+            return entry
+        content_type = entry.headers.get("content-type")
+        page = read_page(flight.request.url, entry.body, content_type, flight.options, entry)
+        flight.page = (entry.body, page)
+        return entry if page.packed is entry.reading else replace(entry, reading=page.packed)
 
     def _may_cache(self, flight: Flight) -> bool:
         request = flight.request
@@ -101,25 +109,16 @@ class CacheMiddleware(RunComponent):
             request.cookies
             or not _CREDENTIALS.isdisjoint(request.headers)
             or without_credentials(request.url) != request.url
-            or (flight.domain in self._domains_with_cookies and not self.run.anonymous)
+            or (flight.domain in self._domains_with_cookies and not self.run.job.anonymous)
         )
         return request.method == "GET" and not request.body and not has_credentials
 
     def _trusts_cookies(self, request: Request) -> bool:
-        return bool(self.run.anonymous or request.meta.get(CACHE_OPT_IN))
+        return bool(self.run.job.anonymous or request.meta.get(CACHE_OPT_IN))
 
 
 def _key(request: Request) -> str:
     return cache_key(request.url, request.method, request.body)
-
-
-def _known_hash(content: Content | None, body: bytes) -> str | None:
-    return content.hash if content and content.document.body is body else None
-
-
-def _with_reading(entry: CacheEntry, flight: Flight) -> CacheEntry:
-    packed = flight.content.packed_reading if flight.content else entry.reading
-    return entry if packed is entry.reading else replace(entry, reading=packed)
 
 
 def _change(key: str, old: CacheEntry | None, new: CacheEntry) -> Put | Touch:

@@ -7,7 +7,7 @@ from scrapy import Request, Spider
 from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 from scrapy.http import Response
 
-from crawler.engine.flight import Flight
+from crawler.engine.flight import Flight, QueuedFlight
 from crawler.engine.run import Run
 from crawler.engine.scrapy_private.internals import keep_cookie_checks_offline
 
@@ -26,8 +26,8 @@ class PerProxyCookiesMiddleware(CookiesMiddleware):
         if b"Set-Cookie" not in response.headers:
             return response
         flight, run = Flight.of(request), Run.of(self.crawler)
-        if request.method not in ("GET", "HEAD") and flight.lease:
-            run.frontier.pin(flight.domain, restart=not run.anonymous)  # Most likely a login.
+        if request.method not in ("GET", "HEAD") and isinstance(flight, QueuedFlight):
+            run.frontier.pin(flight.domain, restart=not run.job.anonymous)  # Most likely a login.
         with _jar_of_its_proxy(flight):
             return super().process_response(request, response)
 
@@ -37,7 +37,7 @@ def _jar_of_its_proxy(flight: Flight) -> Iterator[None]:
     keep_cookie_checks_offline()
     meta = flight.request.meta
     own = meta.get("cookiejar", _UNSET)
-    meta["cookiejar"] = (meta.get("cookiejar"), flight.proxy)
+    meta["cookiejar"] = (meta.get("cookiejar"), flight.route.proxy)
     try:
         yield
     finally:

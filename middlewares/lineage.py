@@ -1,4 +1,4 @@
-"""A spider middleware: runs start() only to seed a pass, and ties each link to its page."""
+"""The spider middleware that tells the engine where each request came from."""
 
 from collections.abc import AsyncIterator
 from typing import Any
@@ -6,21 +6,17 @@ from typing import Any
 from scrapy import Request
 from scrapy.http import Response
 
-from crawler.engine.keys import FLIGHT, ONE_OFF
+from crawler.engine.keys import FLIGHT
 from middlewares.base import RunComponent
 
 
 class LineageMiddleware(RunComponent):
-    _has_started = False
+    """Runs start() only to seed a pass, and ties each link to its page."""
 
     async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
         is_seeder = await self.run.frontier.claim_seeding()
         self.run.has_joined_others = not is_seeder
-        # One-off commands share a crawl's name, but each has requests of its own, to send once.
-        is_one_off = self.run.crawler.settings.getbool(ONE_OFF)
-        is_wanted = not self._has_started if is_one_off else is_seeder
-        if is_wanted:
-            self._has_started = True
+        if self._wants_start(is_seeder):
             async for seed in start:
                 yield seed
         if is_seeder:
@@ -35,3 +31,16 @@ class LineageMiddleware(RunComponent):
             if isinstance(output, Request):
                 output.meta[FLIGHT] = parent
             yield output
+
+    def _wants_start(self, is_seeder: bool) -> bool:
+        return is_seeder
+
+
+class OneOffLineageMiddleware(LineageMiddleware):
+    """Runs start() once. One-off commands share a crawl's name, but each has its own requests."""
+
+    _has_started = False
+
+    def _wants_start(self, is_seeder: bool) -> bool:
+        had_started, self._has_started = self._has_started, True
+        return not had_started

@@ -9,9 +9,9 @@ from crawler.engine.flight import Flight
 from crawler.engine.http.handler import Handler
 from crawler.engine.run import Run
 from crawler.errors import BadInput
+from crawler.fetching.pool_registry import Route
 from crawler.fetching.robots_steps import proxy_to_prove
 from crawler.politeness.reasons import Cause, Reason
-from crawler.urls import host_of
 from middlewares.base import RunComponent
 from proxies.formats import parse_url
 from proxies.pool import Pool, Wishes
@@ -32,10 +32,10 @@ class ProxyRotationMiddleware(RunComponent):
 
     def process_request(self, request: Request) -> None:
         flight = Flight.of(request)
-        pool = self._pool_of(flight)
+        pool = self.run.pools.for_request(request.url, flight.ticket)
         if pool is None:
             if own := request.meta.get("proxy"):
-                flight.proxy = parse_url(own if "://" in own else f"http://{own}")
+                flight.route = Route(parse_url(own if "://" in own else f"http://{own}"))
             return
         if (scheme := request.url.partition(":")[0]) in self._foreign:
             self.run.fail(
@@ -51,16 +51,8 @@ class ProxyRotationMiddleware(RunComponent):
         if standing is None:
             self._stop_domain(flight.domain, pool, wishes)
             raise TryAgain
-        flight.pool, flight.standing, flight.proxy = pool, standing, standing.proxy
+        flight.route = Route(standing.proxy, pool, standing)
         self._warn_of_lost_sessions(flight, pool, session_was_on)
-
-    def _pool_of(self, flight: Flight) -> Pool | None:
-        run, host = self.run, host_of(flight.request.url)
-        pool = run.pools.of(run.domains.of_host(host))
-        home = flight.ticket.robots_domain
-        if home and not (pool and pool.standings) and not run.domains.configured_as(host):
-            return run.pools.of(home) or pool  # robots.txt redirected to another host.
-        return pool
 
     def _stop_domain(self, domain: str, pool: Pool, wishes: Wishes) -> None:
         rules, now = pool.rules, self.run.frontier.now()
@@ -81,7 +73,9 @@ class ProxyRotationMiddleware(RunComponent):
     def _warn_of_lost_sessions(self, flight: Flight, pool: Pool, was_on: int | None) -> None:
         if flight.options.sticky:
             before = pool.standings.get(was_on or 0)
-            if was_on not in (None, flight.proxy_id) and (not before or before.last_success_at):
+            if was_on not in (None, flight.route.proxy_id) and (
+                not before or before.last_success_at
+            ):
                 logger.warning("%s lost its sticky proxy, and its cookies with it", flight.domain)
         elif (
             flight.request.method == "POST" and pool.active > 1 and flight.domain not in self._told
@@ -100,6 +94,6 @@ def _wishes(flight: Flight, pool: Pool) -> Wishes:
     if flight.cached and ticket.last_visit_proxy is None:
         ticket.last_visit_proxy = flight.cached.proxy_id
     # With no second try, a refusal would prove nothing, and every page would go the same way.
-    if flight.rules and flight.rules.unproven and not flight.request.meta.get("dont_retry"):
-        ticket.keep_proxy = ticket.keep_proxy or proxy_to_prove(flight.rules.unproven, pool)
+    if flight.may_repeat:
+        ticket.keep_proxy = ticket.keep_proxy or proxy_to_prove(flight.rules, pool)
     return ticket.wishes((flight.request.meta.get("cookiejar"),) if flight.options.sticky else None)

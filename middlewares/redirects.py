@@ -30,7 +30,7 @@ class RedirectMiddleware(redirect.RedirectMiddleware):
             reason = "it redirects to a malformed URL"
         run = Run.of(self.crawler)
         run.tallies.count(Flight.of(request).domain, Count.SKIPPED)
-        run.repeats.warn(logger, "Skipped %s: %s", without_credentials(request.url), reason)
+        run.tallies.warn(logger, "Skipped %s: %s", without_credentials(request.url), reason)
         raise Skipped(reason)
 
 

@@ -3,7 +3,6 @@
 from scrapy import Request
 from scrapy.http import Response
 
-from crawler.engine.commit import give_up
 from crawler.engine.exceptions import Disallowed, GivenUp
 from crawler.engine.flight import Flight
 from crawler.engine.keys import RULES_ONLY
@@ -23,7 +22,7 @@ class RobotsMiddleware(RunComponent):
             is_answered = request.meta.get(RULES_ONLY)
             return Response(request.url, body=rules.text.encode()) if is_answered else None
         if rules.availability is Availability.UNREACHABLE:
-            give_up(flight, "its robots.txt is unreachable")
+            flight.give_up("its robots.txt is unreachable")
             raise GivenUp("robots.txt is unreachable")
         self.run.tallies.count(flight.domain, Count.DISALLOWED)
         self.run.log.write(

@@ -1,62 +1,58 @@
-"""Judges each attempt once. Pace, retries, pool health, the cache and the log act on that."""
+"""Concludes each attempt once, and acts on that: the gate, the pool, the record and the retry."""
 
-from asyncio import CancelledError
-from dataclasses import replace
+import logging
 
 from scrapy import Request
 from scrapy.exceptions import StopDownload
 from scrapy.http import Response
 
-from crawler.engine.attempts import record_attempt
-from crawler.engine.cohorts import Cohorts
 from crawler.engine.exceptions import GivenUp, Skipped, TryAgain
-from crawler.engine.flight import Flight, Transfer
+from crawler.engine.flight import Flight, RobotsFlight
 from crawler.engine.run import Run
-from crawler.extraction.document import is_text_type, looks_binary
-from crawler.fetching.content import Content
+from crawler.fetching.conclude import Attempt, Conclusion, conclude
+from crawler.fetching.content import read_reply
+from crawler.fetching.pool_sync import notes_on
+from crawler.fetching.proxy_health import count_attempt
 from crawler.monitoring.challenges import KeptChallenge
-from crawler.politeness.blame import Blame, blame_in_pool
-from crawler.politeness.challenge import recognise
-from crawler.politeness.retry import RETRIES, Decision, Fate, RetryRules, decide
-from crawler.politeness.verdict import (
-    REFUSALS,
-    FailedAt,
-    Judgement,
-    Verdict,
-    judge_failure,
-    judge_response,
-)
+from crawler.monitoring.request_log import LogLine
+from crawler.monitoring.tally import Count
+from crawler.politeness.retry import RETRIES, Fate
+from crawler.politeness.verdict import REFUSALS, FailedAt, Verdict
+from crawler.transport.interface import Reply, Transfer, TransportFailure
 from middlewares.base import RunComponent
 from middlewares.throttle import AutoThrottle
 
+logger = logging.getLogger(__name__)
+
 _NEVER_DELIVERED = REFUSALS | {Verdict.PROXY_ERROR}
+_COUNTS = {
+    Verdict.OK: Count.FETCHED,
+    Verdict.NOT_MODIFIED: Count.UNCHANGED,
+    Verdict.GONE: Count.GONE,
+    Verdict.FORBIDDEN: Count.FORBIDDEN,
+}
 
 
 class VerdictMiddleware(RunComponent):
-    """Sits next to the network, so that it sees a response before redirects are followed."""
+    """Judges each response or failure. It sits next to the network, so before any redirect."""
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         # Not optional: a project that removes the extension must still return its permits.
         self._throttle = run.crawler.get_extension(AutoThrottle) or AutoThrottle(run)
-        self._cohorts = Cohorts()
 
-    async def process_response(self, request: Request, response: Response) -> Response:
+    def process_response(self, request: Request, response: Response) -> Response:
         flight = Flight.of(request)
         transfer = flight.transfer
         if transfer is None or flight.judgement:
             return response
-        if flight.permit.gate.limit == 1:
-            judgement, decision = await self._take_in_cohort(flight, transfer, response)
-        else:
-            # At once: while a refusal waited, the domain's other permits would be used.
-            judgement = self._judge(flight, transfer, response)
-            decision = self._act(flight, transfer, judgement)
-            self._read(flight, transfer, judgement)
-        if decision.fate in RETRIES:
+        transfer.reply, transfer.failure = _reply_of(response), None
+        is_page = self.run.job.hooks.is_page(request) and not isinstance(flight, RobotsFlight)
+        conclusion = self._conclude(flight, transfer, as_page=is_page and not transfer.skipped)
+        if conclusion.decision.fate in RETRIES:
             raise TryAgain
-        if decision.fate is not Fate.DONE and judgement.verdict in _NEVER_DELIVERED:
-            raise GivenUp(decision.reason)
+        if flight.has_failed and conclusion.judgement.verdict in _NEVER_DELIVERED:
+            raise GivenUp(conclusion.decision.reason)
         if transfer.skipped:
             raise Skipped(transfer.skipped)
         return response
@@ -67,93 +63,78 @@ class VerdictMiddleware(RunComponent):
         if transfer is None:
             return
         if isinstance(exception, StopDownload) and exception.response:
-            judgement = self._judge(flight, transfer, exception.response)
-        else:
-            unforeseen = (FailedAt.SITE, f"{type(exception).__name__}: {exception}")
-            judgement = judge_failure(*transfer.breakdown or unforeseen)
-        if self._act(flight, transfer, judgement).fate in RETRIES:
+            transfer.reply = _reply_of(exception.response)
+        elif not transfer.failure:
+            unforeseen = f"{type(exception).__name__}: {exception}"
+            transfer.reply, transfer.failure = None, TransportFailure(FailedAt.SITE, unforeseen)
+        if self._conclude(flight, transfer, as_page=False).decision.fate in RETRIES:
             raise TryAgain
 
-    async def _take_in_cohort(
-        self, flight: Flight, transfer: Transfer, response: Response
-    ) -> tuple[Judgement, Decision]:
-        judgement = None
+    def _conclude(self, flight: Flight, transfer: Transfer, *, as_page: bool) -> Conclusion:
         try:
-            async with self._cohorts.member(len(response.body)) as end_step:
-                judgement = self._judge(flight, transfer, response)
-                await end_step()
-                self._read(flight, transfer, judgement)
-                await end_step()
-        except CancelledError:
-            judgement = judgement or self._judge(flight, transfer, response)  # It may be a refusal.
+            challenge = self._read(flight, transfer, as_page=as_page)
+        except Exception:
+            if as_page:  # A page that cannot be read has been fetched all the same.
+                self._conclude(flight, transfer, as_page=False)
             raise
-        finally:
-            # Last, so that the reply's cookies are kept before its permit is used again.
-            if judgement:
-                decision = self._act(flight, transfer, judgement)
-        return judgement, decision
+        attempt = Attempt(
+            url=flight.request.url,
+            domain=flight.domain,
+            worker=self.run.job.worker,
+            ticket=flight.ticket,
+            options=flight.own_options,
+            gate=flight.permit.gate,
+            granted_at=flight.permit.granted_at,
+            route=flight.route,
+            transfer=transfer,
+            challenge=challenge,
+            may_repeat=flight.may_repeat,
+        )
+        conclusion = conclude(attempt)
+        flight.judgement, flight.decision = conclusion.judgement, conclusion.decision
+        self._throttle.observe(flight, conclusion.event)
+        self._record(flight, transfer, conclusion)
+        self._count(flight, transfer, conclusion)
+        return conclusion
 
-    def _judge(self, flight: Flight, transfer: Transfer, response: Response) -> Judgement:
-        headers = flight.headers = {
-            name.decode("latin-1").lower(): values[-1].decode("latin-1")
-            for name, values in response.headers.items()
-            if values
-        }
-        content_type = headers.get("content-type")
-        is_text = is_text_type(content_type) and not looks_binary(response.body)
-        is_page = response.status == 200 and flight.rules is not None
-        if is_page and not is_text and self.run.wants_text_only(flight.request):
+    def _read(self, flight: Flight, transfer: Transfer, *, as_page: bool) -> str | None:
+        """Returns why the reply is a challenge, if it is one."""
+        url, reply = flight.request.url, transfer.reply
+        if reply is None:
+            return None
+        content = read_reply(url, reply, flight.options, flight.cached, as_page=as_page)
+        flight.page = (reply.body, content.page) if content.page else None
+        is_unwanted = not content.is_text and self.run.job.wants_text_only(flight.request)
+        if is_unwanted and reply.status == 200 and flight.ticket.needs_whole_body:
             transfer.skipped = transfer.skipped or "it is not text"
-        body = response.body if is_text else b""
-        flight.content = Content(body, content_type, flight.options, flight.cached)
-        document = flight.content.document
-        options = None if flight.ticket.robots_of else flight.options
-        challenge = recognise(response.status, headers, response.url, document, options)
-        if challenge:
-            seen = (response.url, transfer.ended_at, response.status, challenge)
-            self.run.challenges.keep(KeptChallenge(flight.domain, *seen, document.html))
-        proxied = flight.proxy is not None
-        return judge_response(
-            response.status, headers, challenge, proxied=proxied, now=transfer.ended_at
-        )
+        if why := content.challenge:
+            at, html = transfer.ended_at, content.challenge_html
+            self.run.challenges.keep(KeptChallenge(flight.domain, url, at, reply.status, why, html))
+        return content.challenge
 
-    def _read(self, flight: Flight, transfer: Transfer, judgement: Judgement) -> None:
-        is_page = judgement.verdict is Verdict.OK and flight.rules and not transfer.skipped
-        if self.run.scope and is_page:
-            self.run.scope.read(flight)
-        else:
-            flight.content = None
+    def _record(self, flight: Flight, transfer: Transfer, conclusion: Conclusion) -> None:
+        run, record = self.run, conclusion.record
+        run.writer.submit([record, *count_attempt(conclusion, flight.route, transfer.ended_at)])
+        if run.frontier.is_shared and flight.route.pool:
+            notes = notes_on(flight.route, conclusion.blame, run.frontier.now())
+            run.frontier.settle(flight.domain, None, None, notes)
+        run.log.write(LogLine.of_attempt(record, flight.permit.gate.last_ended_at))
 
-    def _act(self, flight: Flight, transfer: Transfer, judgement: Judgement) -> Decision:
-        blame = _blame(flight, judgement, transfer.ended_at)
-        flight.judgement = blame.judgement
-        meta = flight.request.meta
-        rules = RetryRules(
-            meta.get("max_retry_times", flight.options.max_retries),
-            flight.options.retry_backoff_base,
-            may_repeat=not meta.get("dont_retry"),
-        )
-        decision = flight.decision = decide(
-            blame.judgement,
-            blame.ticket,
-            rules,
-            domain_successes=flight.permit.gate.successes,
-            wants_witness=blame.wants_witness,
-        )
-        self._throttle.observe(flight, transfer, blame.judgement)
-        record_attempt(self.run, flight, transfer, blame)
-        return decision
+    def _count(self, flight: Flight, transfer: Transfer, conclusion: Conclusion) -> None:
+        tallies, url, judgement = self.run.tallies, conclusion.record.url, conclusion.judgement
+        tallies.count_verdict(flight.domain, judgement.verdict)
+        if isinstance(flight, RobotsFlight) or conclusion.decision.fate is not Fate.DONE:
+            return
+        if transfer.skipped:
+            tallies.count(flight.domain, Count.SKIPPED)
+            tallies.warn(logger, "Skipped %s: %s", url, transfer.skipped)
+        elif count := _COUNTS.get(judgement.verdict):
+            tallies.count(flight.domain, count)
+            if count in (Count.GONE, Count.FORBIDDEN):
+                tallies.warn(logger, "%s answered %s", url, judgement.reason)
 
 
-def _blame(flight: Flight, judgement: Judgement, now: float) -> Blame:
-    ticket = replace(flight.ticket, tries=flight.ticket.tries + 1)
-    if flight.pool is None or flight.standing is None:
-        if judgement.verdict is Verdict.PROXY_ERROR:
-            # The spider's own meta["proxy"]: with no other to turn to, it uses up the retries.
-            judgement = replace(judgement, verdict=Verdict.SERVER_ERROR)
-        return Blame(judgement, ticket)
-    return blame_in_pool(
-        *(judgement, ticket, flight.pool, flight.standing, now),
-        may_switch=not flight.request.meta.get("dont_retry"),
-        is_sticky=flight.options.sticky,
-    )
+def _reply_of(response: Response) -> Reply:
+    """Not the transport's own: the handler may be a third party's, or a middleware came between."""
+    headers = [(name, value) for name, values in response.headers.items() for value in values]
+    return Reply(response.status, headers, response.body)

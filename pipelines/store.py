@@ -11,7 +11,7 @@ from scrapy.crawler import Crawler
 from crawler.config.fields import hash_of_rules
 from crawler.db.write.records import ItemsRecord, PageRecord
 from crawler.engine.flight import Flight
-from crawler.engine.keys import FLIGHT, ONE_OFF, REVISIT
+from crawler.engine.keys import FLIGHT, REVISIT
 from crawler.engine.page_item import PageItem
 from crawler.engine.run import Run
 from crawler.product import Product
@@ -25,9 +25,8 @@ class StorePipeline:
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         pipeline = cls(Run.of(crawler))
-        if not crawler.settings.getbool(ONE_OFF):
-            # Unlike process_item, this signal names the response, and comes after every pipeline.
-            crawler.signals.connect(pipeline.store, signals.item_scraped)
+        # Unlike process_item, this signal names the response, and comes after every pipeline.
+        crawler.signals.connect(pipeline.store, signals.item_scraped)
         return pipeline
 
     def store(self, item: Any, response: Any) -> None:
@@ -44,7 +43,7 @@ class StorePipeline:
     def _store_start_item(self, item: Any) -> None:
         run, key = self._run, f"start-{next(self._start_items)}"
         now = run.frontier.now()
-        run.writer.submit([ItemsRecord(run.crawl, "", 0, key, None, now, [_fields(item)])])
+        run.writer.submit([ItemsRecord(run.job.crawl, "", 0, key, None, now, [_fields(item)])])
 
 
 def _fields(item: Any) -> tuple[str, dict[str, Any]]:
@@ -66,7 +65,7 @@ def _page_record(page: PageItem, flight: Flight) -> PageRecord:
         fetched_at=datetime.fromisoformat(page.fetched_at).timestamp(),
         checked_at=datetime.fromisoformat(page.checked_at).timestamp(),
         depth=flight.request.meta.get("depth", 0),
-        proxy_id=flight.cached.proxy_id if flight.cached else flight.proxy_id,
+        proxy_id=flight.cached.proxy_id if flight.cached else flight.route.proxy_id,
         entry_url=_entry_url(flight),
         recrawl=flight.recrawl,
         products=[Product.from_exported(product) for product in page.products],

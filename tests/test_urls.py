@@ -1,6 +1,6 @@
 import pytest
 
-from crawler.commands._crawls import check_url_argument
+from crawler.command_base import check_url_argument
 from crawler.errors import BadInput
 from crawler.urls import (
     masked,

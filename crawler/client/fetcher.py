@@ -13,19 +13,20 @@ from w3lib.url import safe_url_string
 from crawler.cache import policy
 from crawler.cache.entry import CacheEntry, cache_key
 from crawler.cache.files import FileStorage
-from crawler.client.attempts import Attempt, Attempts
 from crawler.client.errors import FetchError
-from crawler.client.pacing import now
+from crawler.client.sender import Sender
 from crawler.client.visits import Visits
 from crawler.config.load import config_from
 from crawler.config.schema import Config, Fetching
 from crawler.extraction.document import Document
 from crawler.extraction.links import redirect_target
 from crawler.fetching.content import is_block_page
+from crawler.fetching.pacing import now
 from crawler.monitoring.request_log import Logger, LogLine, RequestLog
 from crawler.politeness.ticket import Ticket
 from crawler.politeness.verdict import Verdict
 from crawler.robots.rules import Availability
+from crawler.transport.interface import Reply
 from crawler.urls import masked, why_unfetchable, without_credentials
 
 MAX_REDIRECTS = 20
@@ -53,9 +54,9 @@ class Fetcher:
         # Blocking, since a script may end or fork without closing its Fetcher.
         self._log = RequestLog(own.request_log, logger=self._logger, blocking=True)
         with_pools = bool(own.model_fields_set & {"state_dir", "database_url"})
-        self._attempts = Attempts(own, self._log, with_pools=with_pools)
-        self._visits = Visits(self._attempts, self._logger)
-        self._domains = self._attempts.domains
+        self._sender = Sender(own, self._log, with_pools=with_pools)
+        self._visits = Visits(self._sender, self._logger)
+        self._domains = self._sender.domains
         assert own.fetcher.cache_dir
         self._cache = FileStorage(own.fetcher.cache_dir, own.cache_max_size)
         self._domains_with_cookies: set[str] = set()
@@ -107,7 +108,7 @@ class Fetcher:
     def close(self) -> None:
         with self._lock:
             self._is_closed = True
-            self._attempts.close()
+            self._sender.close()
             self._log.close()
 
     def __enter__(self) -> Self:
@@ -146,35 +147,45 @@ class Fetcher:
             self._log.write(LogLine(now(), url, domain, "ok", cached.status, "hit"))
             return cached
         ticket = replace(ticket, last_visit_proxy=cached.proxy_id if cached else None)
-        attempt = self._visits.ask(url, ticket, policy.validators(cached) if cached else {})
-        reply, verdict = attempt.reply, attempt.blame.judgement.verdict
+        validators = policy.validators(cached) if cached else {}
+        attempt, conclusion = self._visits.ask(url, ticket, validators)
+        transfer, proxy_id = attempt.transfer, attempt.route.proxy_id
+        reply, verdict = transfer.reply, conclusion.judgement.verdict
+        assert reply
         if "set-cookie" in reply.headers:
             self._domains_with_cookies.add(domain)
         if verdict is Verdict.NOT_MODIFIED and cached:
-            cached = policy.revalidated(cached, reply.headers, attempt.ended_at, attempt.proxy_id)
+            cached = policy.revalidated(cached, reply.headers, transfer.ended_at, proxy_id)
             self._cache.touch(key, cached)
             return cached
-        if verdict is Verdict.OK and not reply.is_cut:
-            page = (url, reply.status, reply.headers, reply.body, attempt.ended_at)
-            personal = domain in self._domains_with_cookies
-            entry = policy.new_entry(*page, proxy_id=attempt.proxy_id, personal=personal)
+        if verdict is Verdict.OK and not transfer.skipped:
+            entry = policy.new_entry(
+                url,
+                reply.status,
+                reply.headers,
+                reply.body,
+                transfer.ended_at,
+                proxy_id=proxy_id,
+                personal=domain in self._domains_with_cookies,
+            )
             if use_cache and reply.status == 200:
                 self._cache.put(key, entry)
             return entry
         if use_cache:
             self._cache.delete(key)  # The site has a newer answer.
-        return _next_hop(url, ticket, attempt)
+        return _next_hop(url, ticket, reply, verdict, proxy_id)
 
 
-def _next_hop(url: str, ticket: Ticket, attempt: Attempt) -> _Hop:
+def _next_hop(
+    url: str, ticket: Ticket, reply: Reply, verdict: Verdict, proxy_id: int | None
+) -> _Hop:
     """Raises FetchError for any answer but a redirect."""
-    reply, verdict = attempt.reply, attempt.blame.judgement.verdict
     problem = (
         "is larger than max_body_size" if verdict is Verdict.OK else f"answered HTTP {reply.status}"
     )
     if verdict is Verdict.REDIRECT and (target := redirect_target(url, reply.headers)):
         if ticket.hops < MAX_REDIRECTS:
-            return target, Ticket(hops=ticket.hops + 1, keep_proxy=attempt.proxy_id)
+            return target, ticket.next_hop(proxy_id)
         problem = f"redirects more than {MAX_REDIRECTS} times"
     raise FetchError(f"{without_credentials(url)} {problem}", reply.status)
 

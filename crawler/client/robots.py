@@ -8,16 +8,20 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 
 import httpx
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, ByteSize, ConfigDict, Field, ValidationError
 
 from crawler.config.load import describe, load_config
-from crawler.config.schema import DEFAULT_USER_AGENT, Config
+from crawler.config.schema import DEFAULT_USER_AGENT, Config, Fetching
 from crawler.config.textfile import read_text
 from crawler.errors import BadInput
-from crawler.extraction.links import redirect_target
+from crawler.fetching.conclude import judge
+from crawler.fetching.robots_steps import RobotsRequest, first_step, next_step
+from crawler.politeness.verdict import Verdict
 from crawler.robots.known_rules import KnownRules
-from crawler.robots.rules import MAX_ROBOTS_BYTES, MAX_ROBOTS_REDIRECTS, Availability, Rules
+from crawler.robots.rules import MAX_ROBOTS_BYTES, Availability, Rules
 from crawler.transport.aiohttp_client import tls_context
+from crawler.transport.httpx_client import send_with
+from crawler.transport.interface import HttpRequest
 from crawler.urls import masked, origin_of, why_unfetchable
 from proxies.proxy import Proxy
 
@@ -68,7 +72,7 @@ class RobotsClient:
         self.user_agent = user_agent
         self._on_unreachable = on_unreachable
         self._retry_after = retry_after
-        self._book = KnownRules(time.monotonic())
+        self._known = KnownRules(time.monotonic())
         self._fetching: dict[str, asyncio.Task[Rules]] = {}
 
     async def can_fetch(self, url: str, user_agent: str | None = None) -> bool:
@@ -76,7 +80,7 @@ class RobotsClient:
             logger.warning("%s cannot be fetched: %s", masked(url), reason)
             return False
         origin = origin_of(url)
-        rules = self._book.current(origin, origin, time.monotonic(), self._retry_after)
+        rules = self._known.current(origin, origin, time.monotonic(), self._retry_after)
         if rules is None:
             if origin not in self._fetching:
                 self._fetching[origin] = asyncio.create_task(self._learn(origin))
@@ -101,34 +105,28 @@ class RobotsClient:
     async def _learn(self, origin: str) -> Rules:
         try:
             async with asyncio.timeout(TIMEOUT):
-                status, body = await self._get(f"{origin}/robots.txt")
-            rules = self._rules_from(origin, status, body)
+                rules = await self._fetch(origin)
         except Exception as error:  # Its text may quote a proxy's reply.
             rules = self._failure(origin, type(error).__name__)
         finally:
             del self._fetching[origin]
-        self._book.write(origin, origin, rules)
+        self._known.write(origin, origin, rules)
         return rules
 
-    async def _get(self, url: str) -> tuple[int, bytes]:
-        headers = {"User-Agent": self.user_agent}
-        for _ in range(1 + MAX_ROBOTS_REDIRECTS):
-            async with self.client.stream(
-                "GET", url, headers=headers, timeout=TIMEOUT, follow_redirects=False
-            ) as response:
-                if not (target := response.is_redirect and redirect_target(url, response.headers)):
-                    return response.status_code, await _beginning(response)
-            url = target
-        return response.status_code, b""
-
-    def _rules_from(self, origin: str, status: int, body: bytes) -> Rules:
-        if 200 <= status < 300:
-            rules = Rules.from_body(body, time.monotonic())
-            rules.allows(f"{origin}/", self.user_agent)  # A parser failure shows here.
-            return rules
-        # RFC 9309, section 2.3.1.3: after a 4xx there are no rules to obey.
-        is_absent = status < 500 and status not in (407, 408, 429)
-        return self._failure(origin, f"HTTP {status}", is_absent=is_absent)
+    async def _fetch(self, origin: str) -> Rules:
+        headers = [("User-Agent", self.user_agent)]
+        options = Fetching(timeout=TIMEOUT, max_body_size=ByteSize(MAX_ROBOTS_BYTES))
+        step: RobotsRequest | Rules | None = first_step(origin, origin)
+        while isinstance(step, RobotsRequest):
+            request = HttpRequest(step.url, headers, None, options, needs_whole_body=False)
+            transfer = await send_with(self.client, request)
+            judgement = judge(transfer, None, proxied=True)  # The client may have a proxy.
+            step = next_step(step, transfer, judgement)
+        if step is None or judgement.verdict is not Verdict.OK:
+            why = judgement.reason or f"HTTP {judgement.status}"
+            return self._failure(origin, why, is_absent=step is not None)
+        step.allows(f"{origin}/", self.user_agent)  # A parser failure shows here.
+        return step
 
     def _failure(self, origin: str, why: str, *, is_absent: bool = False) -> Rules:
         allows = is_absent or self._on_unreachable == "allow"
@@ -137,15 +135,6 @@ class RobotsClient:
         return Rules(
             "", time.monotonic(), Availability.WAIVED if allows else Availability.UNREACHABLE
         )
-
-
-async def _beginning(response: httpx.Response) -> bytes:
-    body = bytearray()
-    async for chunk in response.aiter_bytes():
-        body += chunk
-        if len(body) > MAX_ROBOTS_BYTES:
-            break
-    return bytes(body)
 
 
 def load_run_config(path: str | Path | None = None) -> Config:

@@ -1,14 +1,8 @@
-import argparse
-
 from scrapy.commands import check
 
-from crawler.commands._crawls import reporting_failures
-from crawler.engine.keys import ONE_OFF_SETTINGS
+from crawler.command_base import ONE_OFF_SETTINGS, OneOffCommand
 
 
-class Command(check.Command):
+class Command(OneOffCommand, check.Command):
     default_settings = check.Command.default_settings | ONE_OFF_SETTINGS
-
-    def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        with reporting_failures(self):
-            super().run(args, opts)
+    takes_url = False

@@ -8,8 +8,7 @@ from typing import ClassVar
 from scrapy.commands import BaseRunSpiderCommand
 from scrapy.crawler import Crawler
 
-from crawler.command_base import Described, one_line_errors
-from crawler.commands._crawls import Crawls
+from crawler.command_base import Crawls, Described, one_line_errors
 from crawler.commands._tuning import tune_for_crawling
 from crawler.commands._workers import (
     add_workers_option,

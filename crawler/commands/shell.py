@@ -5,9 +5,7 @@ from scrapy.crawler import Crawler
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.threads import blockingCallFromThread
 
-from crawler.command_base import one_line_errors
-from crawler.commands._crawls import check_url_argument
-from crawler.engine.keys import ONE_OFF_SETTINGS
+from crawler.command_base import ONE_OFF_SETTINGS, check_url_argument, one_line_errors
 
 
 class Command(shell.Command):

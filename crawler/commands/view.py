@@ -1,15 +1,7 @@
-import argparse
-
 from scrapy.commands import view
 
-from crawler.commands._crawls import check_url_argument, reporting_failures
-from crawler.engine.keys import ONE_OFF_SETTINGS
+from crawler.command_base import ONE_OFF_SETTINGS, OneOffCommand
 
 
-class Command(view.Command):
+class Command(OneOffCommand, view.Command):
     default_settings = view.Command.default_settings | ONE_OFF_SETTINGS
-
-    def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        with reporting_failures(self):
-            check_url_argument(args)
-            super().run(args, opts)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, cached_property, lru_cache
 
 from tldextract import TLDExtract
 
@@ -35,34 +35,34 @@ def why_pool_may_be_misnamed(config: Config, pooled: str) -> str | None:
 
 
 class Domains:
+    """The domains of the config and the database. Ask it for options each time, and keep none."""
+
     def __init__(self, config: Config, in_database: Iterable[str] = ()) -> None:
-        self._configured = config.domains
-        self._defaults = config.defaults
-        self.names = set(config.domains)
-        self._by_host: dict[str, str] = {}
-        self.learn(in_database)
+        self.names = {*config.domains, *in_database}
+        self.config = config
+        self.of_host = lru_cache(_REMEMBERED_HOSTS)(self._of_host)
+        self.configured_as = lru_cache(_REMEMBERED_HOSTS)(self._configured_as)
 
     def learn(self, names: Iterable[str]) -> None:
         self.names.update(names)
-        self._by_host.clear()
+        self.of_host.cache_clear()
 
     def of_url(self, url: str) -> str:
         return self.of_host(host_of(url))
 
-    def of_host(self, host: str) -> str:
-        """The longest matching domain in the config or the database, else the registrable one."""
-        if (domain := self._by_host.get(host)) is None:
-            if len(self._by_host) >= _REMEMBERED_HOSTS:
-                self._by_host.clear()
-            known = (name for name in host_and_parents(host) if name in self.names)
-            domain = self._by_host[host] = next(known, None) or registrable_domain(host)
-        return domain
-
-    def configured_as(self, host: str) -> str | None:
-        """The longest domain in the config that covers `host`."""
-        return next((name for name in host_and_parents(host) if name in self._configured), None)
-
     def options(self, domain: str) -> DomainOptions:
-        if own := self._configured.get(domain):
-            return own
-        return self._configured.get(self.configured_as(domain) or "", self._defaults)
+        name = self.configured_as(domain)
+        return self.config.domains[name] if name else self._defaults
+
+    @cached_property
+    def _defaults(self) -> DomainOptions:
+        return self.config.defaults
+
+    def _of_host(self, host: str) -> str:
+        """The longest matching domain in the config or the database, else the registrable one."""
+        known = (name for name in host_and_parents(host) if name in self.names)
+        return next(known, None) or registrable_domain(host)
+
+    def _configured_as(self, host: str) -> str | None:
+        """The longest domain in the config that covers `host`."""
+        return next((name for name in host_and_parents(host) if name in self.config.domains), None)

@@ -1,22 +1,27 @@
-"""The end of a flight: commit what it yielded, and only then acknowledge its lease."""
+"""The end of a request: commit what it yielded, and only then acknowledge its lease."""
 
 import asyncio
 import logging
 from collections import deque
 from contextvars import ContextVar
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from scrapy import Request
+from scrapy.http import Response
 
-from crawler.db.write.records import ItemsRecord, Record
+from crawler.db.write.records import ItemsRecord, Record, RejectRecord
+from crawler.db.write.writer import Writer
+from crawler.engine.dispatch.redirect_dedupe import ReachedPages
 from crawler.engine.enqueue.serialise import with_ticket
-from crawler.engine.flight import Flight
+from crawler.engine.exceptions import Disallowed, Skipped
+from crawler.engine.flight import Phase, QueuedFlight
+from crawler.engine.job import Job
 from crawler.engine.keys import FLIGHT, REVISIT
-from crawler.engine.run import Run
-from crawler.frontier.interface import FIRST, LAST, Lease, QueueEntry
-from crawler.monitoring.tally import Count
+from crawler.frontier.interface import FEED, FIRST, LAST, Frontier, Lease, QueueEntry
+from crawler.monitoring.tally import Count, Tallies
 from crawler.politeness.retry import RETRIES, Decision, Fate
+from crawler.politeness.verdict import Verdict
 from crawler.urls import without_credentials
 
 logger = logging.getLogger(__name__)
@@ -26,66 +31,74 @@ _Ack = tuple[Lease, Decision | None, bool]
 _in_callback: ContextVar[Request] = ContextVar("in_callback")
 
 
-def give_up(flight: Flight, reason: str) -> None:
-    """Keep the request for the next run, whatever its verdict was."""
-    sent_once_only = flight.transfer and flight.request.meta.get("dont_retry")
-    fate = Fate.ABANDON if sent_once_only else Fate.GIVE_UP
-    flight.decision = Decision(fate, flight.ticket, reason=reason)
-
-
+@dataclass
 class Committer:
-    def __init__(self, run: Run) -> None:
-        self.flights: dict[Request, Flight] = {}
-        """Leased requests that the engine is working on."""
-        self.uncommitted = 0
-        self._run = run
-        self._interrupted: set[Flight] = set()
-        self._loop = asyncio.get_running_loop()
-        self._committed: deque[_Ack] = deque()
+    """Follows each queued request through Scrapy, and ends its lease as its decision says."""
+
+    job: Job
+    frontier: Frontier
+    writer: Writer
+    reached: ReachedPages
+    tallies: Tallies
+    flights: dict[Request, QueuedFlight] = field(default_factory=dict)
+    """Those that Scrapy's engine is working on."""
+    _uncommitted: int = 0
+    _interrupted: set[QueuedFlight] = field(default_factory=set)
+    _committed: deque[_Ack] = field(default_factory=deque)
+    _loop: asyncio.AbstractEventLoop = field(default_factory=asyncio.get_running_loop)
+
+    @property
+    def backlog(self) -> int:
+        """About how many pages wait for the database."""
+        return max(self.writer.backlog // 2, self._uncommitted)
+
+    def downloaded(self, flight: QueuedFlight, result: Response | Request | Exception) -> None:
+        if isinstance(result, Request):
+            self.reached.discard(flight)  # It has become a step on the way.
+            return
+        judgement = flight.judgement
+        redirect = judgement.status if judgement and judgement.verdict is Verdict.REDIRECT else None
+        if isinstance(result, Response):
+            self.reached.add(flight, result.status)
+        if isinstance(result, Disallowed | Skipped) or (redirect and isinstance(result, Response)):
+            flight.records += self.job.hooks.redirects_ending_at(flight.request, redirect)
+
+    def starts_callback(self, request: Request) -> None:
+        _in_callback.set(request)
 
     def finished(self, request: Request) -> None:
+        """Called when the request's callback and pipelines have all ended."""
         if (flight := self.flights.pop(request, None)) is None:
             return
         if flight in self._interrupted:
             flight.decision, flight.items = Decision(Fate.RETRY_FIRST, flight.ticket), []
-        lease, decision = flight.lease, flight.decision
-        assert lease
-        url = without_credentials(request.url)
         if flight.items:
-            key, now = f"{lease.entry.key % 2**64:016x}", self._run.frontier.now()
-            where = (self._run.crawl, flight.domain, lease.pass_number, key)
-            flight.records.append(ItemsRecord(*where, url, now, flight.items))
-        if decision and decision.fate in (Fate.GIVE_UP, Fate.ABANDON):
-            self._run.destinations.discard(flight)
-            if self._run.watching and REVISIT in request.meta:
-                decision = replace(decision, fate=Fate.ABANDON)  # Its schedule brings it back.
-            self._run.repeats.warn(logger, "Gave up on %s: %s", url, decision.reason)
-            self._run.tallies.count(flight.domain, Count.FAILED)
-        elif flight.ask_again and not (decision and decision.fate in RETRIES):
-            self._run.destinations.discard(flight)
-            decision = Decision(Fate.GIVE_UP, flight.ticket)
-        self.finish_after(lease, flight.records, decision, visited=flight.visited)
-        # A request and its flight are a cycle, and a connection keeps the flight that opened it.
-        request.meta.pop(FLIGHT, None)
-        flight.content = flight.cached = None
-        flight.records, flight.items = [], []
-
-    def starts_callback(self, request: Request) -> None:
-        _in_callback.set(request)
+            flight.records.append(self._items_of(flight))
+        self.commit(flight.lease, flight.records, self._last_word(flight), visited=flight.visited)
+        request.meta.pop(FLIGHT, None)  # The two are a cycle.
 
     def give_up_asker(self, reason: str) -> None:
         """A download was refused. The page whose callback or pipeline wanted it is unfinished."""
         request = _in_callback.get(None)
         if request and (flight := self.flights.get(request)):
-            give_up(flight, reason)
+            flight.give_up(reason)
 
     def repeat_interrupted(self) -> None:
         """Shutdown has refused a download that one of the pages now in a callback asked for."""
         for flight in self.flights.values():
-            if flight.delivered and not flight.request.meta.get("dont_retry"):
+            if flight.phase is Phase.DELIVERED and flight.may_repeat:
                 self._interrupted.add(flight)
 
-    def finish_after(
+    def set_aside(self, lease: Lease, url: str | None, reason: str) -> None:
+        """Moves a request that can never be sent from the queue to `rejects`."""
+        domain = "the feed" if lease.entry.domain == FEED else lease.entry.domain
+        what = url or f"a request of {domain}"
+        logger.error("Set aside %s: %s. See `treadlight export rejects`", what, reason)
+        self.tallies.count(domain, Count.FAILED)
+        content = lease.entry.payload.decode(errors="replace")
+        self.commit(lease, [RejectRecord("request", url, reason, content, self.frontier.now())])
+
+    def commit(
         self,
         lease: Lease,
         records: list[Record],
@@ -94,15 +107,40 @@ class Committer:
         visited: bool = False,
     ) -> None:
         if records:
-            self.uncommitted += 1
-            self._run.writer.submit(records, partial(self._on_commit, (lease, decision, visited)))
+            self._uncommitted += 1
+            self.writer.submit(records, partial(self._on_commit, (lease, decision, visited)))
         else:
             self._acknowledge(lease, decision, visited)
 
     def acknowledge_committed(self) -> None:
         while self._committed:
-            self.uncommitted -= 1
+            self._uncommitted -= 1
             self._acknowledge(*self._committed.popleft())
+
+    def _items_of(self, flight: QueuedFlight) -> ItemsRecord:
+        return ItemsRecord(
+            crawl=self.job.crawl,
+            domain=flight.domain,
+            pass_number=flight.lease.pass_number,
+            request_key=f"{flight.lease.entry.key % 2**64:016x}",
+            url=without_credentials(flight.request.url),
+            at=self.frontier.now(),
+            items=flight.items,
+        )
+
+    def _last_word(self, flight: QueuedFlight) -> Decision | None:
+        decision = flight.decision
+        if decision and flight.has_failed:
+            self.reached.discard(flight)
+            url = without_credentials(flight.request.url)
+            self.tallies.warn(logger, "Gave up on %s: %s", url, decision.reason)
+            self.tallies.count(flight.domain, Count.FAILED)
+            if self.job.watching and REVISIT in flight.request.meta:
+                return replace(decision, fate=Fate.ABANDON)  # Its schedule brings it back.
+        elif flight.ask_again and not (decision and decision.fate in RETRIES):
+            self.reached.discard(flight)
+            return Decision(Fate.GIVE_UP, flight.ticket)
+        return decision
 
     def _on_commit(self, ack: _Ack) -> None:
         """In the writer's thread. One wake-up serves a whole batch."""
@@ -111,7 +149,7 @@ class Committer:
             self._loop.call_soon_threadsafe(self.acknowledge_committed)
 
     def _acknowledge(self, lease: Lease, decision: Decision | None, visited: bool) -> None:
-        frontier, entry = self._run.frontier, lease.entry
+        frontier, entry = self.frontier, lease.entry
         if decision is None or decision.fate in (Fate.DONE, Fate.ABANDON):
             frontier.finish(lease, visited=visited)
         elif decision.fate in RETRIES:

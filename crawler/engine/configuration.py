@@ -3,12 +3,14 @@
 import logging
 import math
 from contextlib import suppress
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
 from weakref import WeakKeyDictionary
 
 from scrapy.crawler import Crawler
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
+from crawler.config.domains import Domains
 from crawler.config.load import load_for_scrapy
 from crawler.config.schema import Config, Fetching
 from crawler.errors import BadInput
@@ -20,12 +22,36 @@ _NUMBERS = {
     **dict.fromkeys(("DOWNLOAD_DELAY", "DOWNLOAD_TIMEOUT", "AUTOTHROTTLE_MAX_DELAY"), float),
     **dict.fromkeys(("AUTOTHROTTLE_START_DELAY", "AUTOTHROTTLE_TARGET_CONCURRENCY"), float),
 }
-_loaded: WeakKeyDictionary[Crawler, Config] = WeakKeyDictionary()
+_loaded: WeakKeyDictionary[Crawler, Domains] = WeakKeyDictionary()
 
 
-def config_of(crawler: Crawler) -> Config:
+@dataclass(frozen=True, slots=True)
+class Throttle:
+    """Scrapy's AUTOTHROTTLE settings, which hold for every domain."""
+
+    is_enabled: bool = True
+    target_concurrency: float | None = None
+    """None for each domain's own `concurrency`."""
+    start_delay: float = 0
+    max_delay: float = 60
+
+    @classmethod
+    def of(cls, settings: BaseSettings) -> Self:
+        target, start = "AUTOTHROTTLE_TARGET_CONCURRENCY", "AUTOTHROTTLE_START_DELAY"
+        if settings.getfloat(target) <= 0:
+            raise BadInput(f"the setting {target} must be above 0")
+        return cls(
+            is_enabled=settings.getbool("AUTOTHROTTLE_ENABLED"),
+            target_concurrency=settings.getfloat(target) if set_by_user(settings, target) else None,
+            start_delay=settings.getfloat(start) if set_by_user(settings, start) else 0,
+            max_delay=settings.getfloat("AUTOTHROTTLE_MAX_DELAY"),
+        )
+
+
+def domains_of(crawler: Crawler) -> Domains:
+    """The one that its spider and all its components share."""
     if crawler not in _loaded:
-        _loaded[crawler] = load_for_scrapy(crawler.settings)
+        _loaded[crawler] = Domains(load_for_scrapy(crawler.settings))
     return _loaded[crawler]
 
 

@@ -1,10 +1,11 @@
-"""One attempt at one request, from its permit to its acknowledgement."""
+"""The state of one attempt at one request, from its permit to its acknowledgement."""
 
 from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from enum import Enum, auto
+from typing import Any, ClassVar, Literal
 
 from scrapy import Request
 
@@ -12,69 +13,62 @@ from crawler.cache.entry import CacheEntry
 from crawler.config.schema import DomainOptions
 from crawler.db.write.records import IntervalBounds, Record
 from crawler.engine.keys import FLIGHT, REVISIT
-from crawler.fetching.content import Content
+from crawler.fetching.content import PageContent
+from crawler.fetching.pool_registry import DIRECT, Route
 from crawler.frontier.interface import Lease, Permit
-from crawler.politeness.retry import Decision
-from crawler.politeness.ticket import Ticket
-from crawler.politeness.verdict import FailedAt, Judgement
+from crawler.politeness.retry import Decision, Fate
+from crawler.politeness.ticket import RobotsTicket, Ticket
+from crawler.politeness.verdict import Judgement
 from crawler.robots.rules import Rules
-from proxies.pool import Pool
-from proxies.proxy import Proxy
-from proxies.standing import Standing
+from crawler.transport.interface import Transfer
 
 
-@dataclass(slots=True)
-class Transfer:
-    """What the download handler saw. Times are on the frontier's clock."""
+class Phase(Enum):
+    """How far a flight has come. It holds its permit in the first two."""
 
-    started_at: float
-    sent_at: float | None = None
-    ended_at: float = 0
-    latency: float | None = None
-    bytes: int = 0
-    breakdown: tuple[FailedAt, str] | None = None
-    skipped: str | None = None
-    """Why the body was not read."""
+    ADMITTED = auto()
+    DOWNLOADING = auto()
+    SETTLED = auto()
+    """Its permit is back. A retry or a redirect ends here."""
+    DELIVERED = auto()
+    """The spider has its response or its failure."""
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False, repr=False, kw_only=True)
 class Flight:
+    """What the steps of the path know of a request. Its fields are in the order they are set."""
+
     request: Request
     ticket: Ticket
     options: DomainOptions
     permit: Permit
-    lease: Lease | None
-    """None for a request that bypassed the scheduler."""
     rules: Rules | None = None
-
-    holds_permit: bool = True
-    started: bool = False
-    delivered: bool = False
-    """The downloader has handed the spider a response or a failure."""
+    phase: Phase = Phase.ADMITTED
 
     cache: Literal["off", "miss", "hit", "stale"] = "off"
     cached: CacheEntry | None = None
     """After the response: the entry that its body came from, or went into."""
     validators: dict[str, str] | None = None
     """Kept off the request, whose headers a redirect would carry to another URL."""
-    pool: Pool | None = None
-    standing: Standing | None = None
-    proxy: Proxy | None = None
-
+    route: Route = DIRECT
     transfer: Transfer | None = None
-    headers: dict[str, str] = field(default_factory=dict)
-    """The response's, with lower-case names."""
-    content: Content | None = None
     judgement: Judgement | None = None
     decision: Decision | None = None
+    page: tuple[bytes, PageContent] | None = None
+    """A body, and what was read in it."""
 
     records: list[Record] = field(default_factory=list)
     items: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
-    unfiltered_children: Counter[int] | None = None
     visited: bool = False
     ask_again: bool = False
     """It was answered, but left no page for the schedule. The next round of a watch repeats it."""
     recrawl: IntervalBounds | None = None
+
+    overrides: ClassVar[dict[str, str]] = {
+        "download_timeout": "timeout",
+        "download_maxsize": "max_body_size",
+        "max_retry_times": "max_retries",
+    }
 
     @staticmethod
     def of(request: Request) -> Flight:
@@ -86,24 +80,68 @@ class Flight:
         return self.permit.domain
 
     @property
-    def proxy_id(self) -> int | None:
-        return self.standing.proxy.id if self.standing else None
+    def holds_permit(self) -> bool:
+        return self.phase in (Phase.ADMITTED, Phase.DOWNLOADING)
 
     @property
-    def answered_at(self) -> float | None:
-        """For a cache hit, when the site last did."""
-        if self.transfer:
-            return self.transfer.ended_at
-        return self.cached.checked_time if self.cached else None
+    def may_repeat(self) -> bool:
+        return not self.request.meta.get("dont_retry")
+
+    @property
+    def own_options(self) -> DomainOptions:
+        """The domain's, with those that the request's `meta` overrides."""
+        meta = self.request.meta
+        own = {option: meta[key] for key, option in self.overrides.items() if key in meta}
+        if not own.get("max_body_size", True):
+            del own["max_body_size"]
+        return self.options.model_copy(update=own) if own else self.options
 
     @property
     def is_repeat(self) -> bool:
         """A visit to a page that this pass has already had and counted, as under `watch`."""
         return self.request.dont_filter and REVISIT in self.request.meta
 
+    def content_of(self, body: bytes) -> PageContent | None:
+        """None if it has not been read, as when a middleware has replaced the body."""
+        return self.page[1] if self.page and self.page[0] is body else None
+
     def next_hop(self) -> Ticket:
-        return Ticket(hops=self.ticket.hops + 1, keep_proxy=self.proxy_id)
+        return self.ticket.next_hop(self.route.proxy_id)
+
+    def give_up(self, reason: str) -> None:
+        """Keep the request for the next run, whatever its verdict was."""
+        fate = Fate.ABANDON if self.transfer and not self.may_repeat else Fate.GIVE_UP
+        self.decision = Decision(fate, self.ticket, reason=reason)
+
+    @property
+    def has_failed(self) -> bool:
+        return self.decision is not None and self.decision.fate in (Fate.GIVE_UP, Fate.ABANDON)
 
     def __deepcopy__(self, memo: object) -> Flight:
         """Spiders copy `meta`."""
         return self
+
+
+@dataclass(slots=True, eq=False, repr=False, kw_only=True)
+class QueuedFlight(Flight):
+    """A spider's request from the queue. The `Committer` ends its lease."""
+
+    lease: Lease
+    unfiltered_children: Counter[int] | None = None
+
+
+@dataclass(slots=True, eq=False, repr=False, kw_only=True)
+class RobotsFlight(Flight):
+    """A request for robots.txt, from the queue. The `RobotsFetcher` ends its lease."""
+
+    ticket: RobotsTicket
+    lease: Lease
+
+    # Not its size: half a rule could allow more than the whole one does.
+    overrides: ClassVar[dict[str, str]] = {"download_timeout": "timeout"}
+
+
+class UnscheduledFlight(Flight):
+    """A request that went straight to the downloader, with a permit and no lease."""
+
+    __slots__ = ()

@@ -32,6 +32,6 @@ class QuietLogFormatter(LogFormatter):
     ) -> LogFormatterResult:
         result = super().download_error(failure, request, spider, errmsg)
         flight = request.meta.get(FLIGHT)
-        if flight and flight.transfer and flight.transfer.breakdown:
+        if flight and flight.transfer and flight.transfer.failure:
             result["level"] = logging.DEBUG  # "Gave up on" says it in a line.
         return result

@@ -12,10 +12,8 @@ from rich.console import Console
 from rich.live import Live
 from scrapy import signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import NotConfigured
 from scrapy.utils.log import get_scrapy_root_handler
 
-from crawler.engine.keys import ONE_OFF
 from crawler.engine.log_file import copy_to_log_file
 from crawler.engine.run import Run
 from crawler.errors import ServiceUnavailable
@@ -39,15 +37,14 @@ class Progress:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        if crawler.settings.getbool(ONE_OFF):
-            raise NotConfigured
         progress = cls(Run.of(crawler))
         crawler.signals.connect(progress.start, signals.spider_opened)
         crawler.signals.connect(progress.summarise, signals.spider_closed)
         return progress
 
     def start(self) -> None:
-        copy_to_log_file(f"Worker {self._run.worker} starts on the crawl {self._run.crawl}")
+        job = self._run.job
+        copy_to_log_file(f"Worker {job.worker} starts on the crawl {job.crawl}")
         if self._run.config.sends_default_user_agent:
             logger.warning(
                 "Site owners cannot tell who is crawling: add your contact details to "
@@ -67,7 +64,7 @@ class Progress:
                 self._say(line)
         if outcome.rejected:
             self._say(f"Set aside {plural(outcome.rejected, 'item')}: `treadlight export rejects`.")
-        if self._run.scope and (why := outcome.why_nothing_was_asked()):
+        if self._run.job.hooks.crawls_config and (why := outcome.why_nothing_was_asked()):
             self._say(why)
         for advice in outcome.work_left():
             self._say(advice, "yellow")

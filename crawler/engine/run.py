@@ -8,37 +8,32 @@ from collections.abc import Callable, Coroutine
 from contextlib import ExitStack
 from typing import Any
 
-from scrapy import Request, Spider
 from scrapy.crawler import Crawler
+from scrapy.settings import BaseSettings
 
 from crawler.cache.threaded import open_caches
-from crawler.config.domains import Domains
 from crawler.config.schema import Config
 from crawler.db.connection import database_id, open_database
-from crawler.db.control.workers import worker_name
 from crawler.db.pools.store import domain_names, register_domains
 from crawler.db.write.items import next_pass_number
-from crawler.db.write.records import Record
 from crawler.db.write.writer import Writer
 from crawler.engine.background.alerting import Alerting
 from crawler.engine.background.operator_orders import OperatorOrders
 from crawler.engine.background.worker_status import WorkerStatus
-from crawler.engine.configuration import apply_scrapy_settings, config_of, logs_at
+from crawler.engine.configuration import Throttle, apply_scrapy_settings, domains_of, logs_at
 from crawler.engine.dispatch.gates import Gates
 from crawler.engine.dispatch.redirect_dedupe import ReachedPages
-from crawler.engine.keys import ANY_TYPE, CRAWL_NAME, ONE_OFF, TEAM
-from crawler.engine.scope import Scoped, is_on
+from crawler.engine.job import Job
+from crawler.engine.keys import TEAM
 from crawler.errors import ExitStatus, ServiceUnavailable, TreadlightError
 from crawler.fetching.pool_registry import PoolRegistry
-from crawler.frontier.interface import Frontier
+from crawler.frontier.interface import Frontier, Membership
 from crawler.frontier.local.frontier import LocalFrontier
 from crawler.frontier.open import feed_key, redis_server, shared_frontier
 from crawler.monitoring.challenges import ChallengeKeeper
-from crawler.monitoring.daily_warnings import DailyWarnings
 from crawler.monitoring.outcome import Outcome
 from crawler.monitoring.request_log import RequestLog
 from crawler.monitoring.tally import Count, Tallies
-from crawler.robots.known_rules import KnownRules
 
 logger = logging.getLogger(__name__)
 
@@ -47,30 +42,27 @@ _ATTRIBUTE = "treadlight_run"
 
 
 class Run:
+    """Opens a crawler's stores, runs its background tasks, and closes both in order.
+
+    Only the parts that Scrapy builds take a Run. They hand each other part what it uses.
+    """
+
     def __init__(self, crawler: Crawler) -> None:
-        assert crawler.spider is not None
         self.crawler = crawler
-        self.spider: Spider = crawler.spider
-        self.config = config = config_of(crawler)
+        self.job = Job.of(crawler)
+        self.domains = domains_of(crawler)
+        self.config = config = self.domains.config
         apply_scrapy_settings(config, crawler.settings)
-        self.crawl: str = crawler.settings.get(CRAWL_NAME) or self.spider.name
-        self.worker = worker_name(getattr(self.spider, "_job", None))  # scrapyd names its jobs
-        self.watching = is_on(self.spider, "watch")
-        self.refreshing = is_on(self.spider, "refresh")
-        self.scope = self.spider if isinstance(self.spider, Scoped) else None
-        self.anonymous: bool = getattr(self.spider, "anonymous", False)
-        """The spider never logs in, so the cookies that sites hand out are no credentials."""
         self.tallies = Tallies(crawler.stats)
-        self.repeats = DailyWarnings()
-        self.destinations = ReachedPages()
+        self.reached = ReachedPages()
         self.challenges = ChallengeKeeper(config.state_dir)
-        self.is_seeding = not crawler.settings.getbool(ONE_OFF)
+        self.is_seeding = False
         self.has_joined_others = False
         self.error: Exception | None = None
         self.outcome: Outcome | None = None
         self._tasks: set[asyncio.Task[None]] = set()
         try:
-            self._open(config)
+            self._open(config, self.job, crawler.settings)
         except OSError as error:
             raise ServiceUnavailable(
                 f"cannot use {error.filename or config.state_dir}: {error.strerror}"
@@ -86,50 +78,44 @@ class Run:
     def if_started(crawler: Crawler) -> Run | None:
         return getattr(crawler, _ATTRIBUTE, None)
 
-    def _open(self, config: Config) -> None:
+    def _open(self, config: Config, job: Job, settings: BaseSettings) -> None:
         config.state_dir.mkdir(0o700, parents=True, exist_ok=True)
         with ExitStack() as on_failure:
-            self.frontier = frontier = self._open_storage(config, on_failure)
+            self.frontier = frontier = self._open_stores(config, job, settings, on_failure)
             frontier.on_loss = self._forget
-            register_domains(self.database, list(config.domains))
-            self.domains = Domains(config, domain_names(self.database))
-            self.pools = PoolRegistry(self.database, self.domains, self.worker, frontier.now)
-            self.gates = Gates(
-                frontier, self.domains, self.crawler.settings, watching=self.watching
-            )
-            self.steering = OperatorOrders(self.database, frontier, self.gates, config.max_wait)
-            worker = {"name": self.worker, "crawl": self.crawl, "is_watching": self.watching}
-            # One URL asked for by hand says nothing of how its domain's crawl is going.
-            is_one_url = self.scope and getattr(self.spider, "url", None)
-            tallies = None if is_one_url or self.crawler.settings.getbool(ONE_OFF) else self.tallies
-            self.presence = WorkerStatus(self.database, frontier, self.gates, tallies, worker)
-            self.alerting = Alerting(config, self.database)
-            self.robots = KnownRules(frontier.now(), refresh=self.refreshing)
-            echo = logs_at(self.crawler.settings, logging.INFO)
-            self.log = RequestLog(config.request_log, echo=echo)
-            self.caches = open_caches(config, self.database)
-            self.writer = Writer(self.database, config.max_wait)
+            database = self.database
+            register_domains(database, list(config.domains))
+            self.domains.learn(domain_names(database))
+            self.pools = PoolRegistry(database, self.domains, job.worker, frontier.now)
+            self.gates = Gates(frontier, self.domains, Throttle.of(settings), job.watching)
+            self.orders = OperatorOrders(database, frontier, self.gates, config.max_wait)
+            self.status = WorkerStatus(job, database, frontier, self.gates, self.tallies)
+            self.alerting = Alerting(config, database)
+            self.log = RequestLog(config.request_log, echo=logs_at(settings, logging.INFO))
+            self.caches = open_caches(config, database)
+            self.writer = Writer(database, config.max_wait)
             on_failure.pop_all()
 
-    def _open_storage(self, config: Config, on_failure: ExitStack) -> Frontier:
+    def _open_stores(
+        self, config: Config, job: Job, settings: BaseSettings, on_failure: ExitStack
+    ) -> Frontier:
         # The local lock comes first, so that a second run is refused before it touches anything.
-        local = None if config.uses_redis else LocalFrontier(config.state_dir, self.crawl)
+        local = None if config.uses_redis else LocalFrontier(config.state_dir, job.crawl)
         if local:
             on_failure.callback(local.abandon)
         self.database = open_database(config.database)
-        first_pass = next_pass_number(self.database, self.crawl)
+        first_pass = next_pass_number(self.database, job.crawl)
         if local:
             local.first_pass = first_pass
             return local
-        from crawler.frontier.redis.link import Membership  # redis is slow to import
-
-        settings = self.crawler.settings
-        # `crawl site -a url=` is a side job: the feed belongs to the main crawl.
-        is_side_job = settings.getbool(ONE_OFF) or (self.scope and self.crawl != self.spider.name)
         member = Membership(
-            *(self.crawl, self.worker, database_id(self.database)),
-            *(config.lease_timeout, config.max_wait, first_pass),
-            feed=None if is_side_job else feed_key(self.spider, settings),
+            crawl=job.crawl,
+            worker=job.worker,
+            database_id=database_id(self.database),
+            lease_timeout=config.lease_timeout,
+            max_wait=config.max_wait,
+            first_pass=first_pass,
+            feed=feed_key(job.spider, settings) if job.reads_feed else None,
             team=settings.get(TEAM),
         )
         shared = shared_frontier(redis_server(config, settings), member)
@@ -137,15 +123,10 @@ class Run:
         return shared
 
     def _forget(self) -> None:
-        self.destinations.clear()
-        if self.scope:
-            self.scope.forget()
-
-    def wants_text_only(self, request: Request) -> bool:
-        return getattr(self.spider, "text_only", False) and not request.meta.get(ANY_TYPE)
+        self.reached.clear()
+        self.job.hooks.forget()
 
     def in_background(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        """Run `work` until it ends or the crawl does. If it fails, so does the crawl."""
         task = asyncio.ensure_future(work)
         self._tasks.add(task)
         task.add_done_callback(self._reap)
@@ -165,9 +146,6 @@ class Run:
             if engine.spider is not None:
                 self._closing = asyncio.ensure_future(engine.close_spider_async(reason="error"))
 
-    def redirects_ending_at(self, request: Request, unfollowed: int | None = None) -> list[Record]:
-        return self.scope.redirects_ending_at(request, unfollowed) if self.scope else []
-
     def exit_status(self) -> ExitStatus:
         """Raises the error that ended the crawl, if one line can explain it."""
         if isinstance(self.error, TreadlightError):
@@ -179,7 +157,7 @@ class Run:
         if self.outcome is None:
             self.frontier.abandon()
             logger.warning("Stopped at once, with no summary. Run again to carry on")
-            return ExitStatus.DONE if self.watching else ExitStatus.WORK_LEFT
+            return ExitStatus.DONE if self.job.watching else ExitStatus.WORK_LEFT
         return self.outcome.exit_status
 
     def check(self) -> None:
@@ -201,12 +179,18 @@ class Run:
         try:
             census, now = await self.frontier.census(), self.frontier.now()
             self.outcome = Outcome(
-                *(self.tallies.by_domain, census, now, reason),
-                *(self.watching, self.writer.rejected, self.is_seeding, self.has_joined_others),
+                tallies=self.tallies.by_domain,
+                census=census,
+                now=now,
+                close_reason=reason,
+                watching=self.job.watching,
+                rejected=self.writer.rejected,
+                was_seeding=self.is_seeding,
+                joined_others=self.has_joined_others,
             )
             await self.frontier.close()
             if not self.writer.error:
-                await self.presence.report(census, stopped=True)
+                await self.status.report(census, stopped=True)
                 await self.alerting.check_at_end()
         except TreadlightError as error:
             self.error = self.error or error

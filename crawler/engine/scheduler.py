@@ -1,8 +1,6 @@
-"""Scrapy's scheduler. It hands over a request only when that request's domain may be asked."""
+"""Scrapy's scheduler. It puts the request path together, and joins it to Scrapy's engine."""
 
-from __future__ import annotations
-
-from collections import deque
+import asyncio
 from typing import Any, Self
 
 from scrapy import Request, Spider, signals
@@ -14,29 +12,55 @@ from twisted.internet.defer import Deferred
 from twisted.python.failure import Failure
 
 from crawler.engine.background.retention import keep_pruning
-from crawler.engine.commit import give_up
+from crawler.engine.commit import Committer
+from crawler.engine.dispatch.admission import Admission
 from crawler.engine.dispatch.dispatcher import Dispatcher
+from crawler.engine.dispatch.robots_fetch import RobotsFetcher
+from crawler.engine.dispatch.unscheduled import UnscheduledRequests
 from crawler.engine.enqueue.intake import Intake
-from crawler.engine.keys import FLIGHT, ONE_OFF
+from crawler.engine.keys import FLIGHT
 from crawler.engine.run import Run
 from crawler.engine.scrapy_private import internals
 from crawler.engine.scrapy_private.scraper_bypass import ScraperBypass
 from crawler.errors import TreadlightError
+from crawler.robots.known_rules import KnownRules
 
 
 class Scheduler(BaseScheduler):
+    """Hands Scrapy a request only when that request's domain may be asked."""
+
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
-        self._run = Run.of(crawler)
-        self._intake = Intake(self._run)
-        self.dispatcher = Dispatcher(self._run, self._intake)
-        self._shortcut = ScraperBypass(crawler, self._run.scope) if self._run.scope else None
-        self._one_offs: deque[Request] | None = None
-        if crawler.settings.getbool(ONE_OFF):
-            self._one_offs = deque()
+        self._run = run = Run.of(crawler)
+        job, frontier, domains, gates = run.job, run.frontier, run.domains, run.gates
+        known = KnownRules(frontier.now(), refresh=job.refreshing)
+        self._intake = Intake(job, frontier, domains, run.tallies, run.fail)
+        self.committer = Committer(job, frontier, run.writer, run.reached, run.tallies)
+        robots = RobotsFetcher(
+            job, frontier, domains, gates, run.pools, known, self._download, run.in_background
+        )
+        self.unscheduled = UnscheduledRequests(
+            frontier, domains, gates, robots, run.tallies, run.config.max_wait, self._wake
+        )
+        self._dispatcher = Dispatcher(
+            job=job,
+            config=run.config,
+            frontier=frontier,
+            gates=gates,
+            orders=run.orders,
+            admission=Admission(
+                job, frontier, domains, gates, self._intake, robots, self.committer, run.tallies
+            ),
+            robots=robots,
+            unscheduled=self.unscheduled,
+            committer=self.committer,
+            caches=run.caches,
+        )
+        self._bypass = ScraperBypass(crawler, job)
+        frontier.on_move = self._wake
         crawler.signals.connect(self._processing_failed, signals.spider_error)
         crawler.signals.connect(self._processing_failed, signals.item_error)
-        crawler.signals.connect(self.dispatcher.nudge, signals.engine_started)
+        crawler.signals.connect(self._wake, signals.engine_started)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -49,38 +73,75 @@ class Scheduler(BaseScheduler):
         return deferred_from_coro(self._close(reason))
 
     def has_pending_requests(self) -> bool:
-        return bool(self._one_offs) or not self.dispatcher.is_finished
+        return not self._dispatcher.is_finished
 
     def enqueue_request(self, request: Request) -> bool:
-        if self._one_offs is None:
-            return self._intake.accept(request)
-        self._one_offs.append(request)
-        return True
+        return self._intake.accept(request)
 
     def next_request(self) -> Request | None:
-        return self._one_offs.popleft() if self._one_offs else self.dispatcher.next_request()
+        return self._dispatcher.next_request()
 
     async def _open(self) -> None:
-        run = self._run
-        internals.watch_finished(self._crawler.engine, self.dispatcher.landing.finished)
-        internals.watch_errback_output(self._crawler.engine, _tie_to_parent)
-        internals.offer_responses(self._crawler.engine, self._takes)
+        run, engine = self._run, self._crawler.engine
+        internals.watch_finished(engine, self.committer.finished)
+        internals.watch_errback_output(engine, _tie_to_parent)
+        internals.offer_responses(engine, self._takes)
         await run.frontier.open(run.gates.reopen)
-        run.in_background(self.dispatcher.pump())
+        run.in_background(self._keep_dispatching())
         run.in_background(run.pools.follow_database())
-        run.in_background(run.steering.follow_database())
-        run.in_background(run.presence.keep_reporting())
-        run.in_background(keep_pruning(run))
-        if self._one_offs is None:
-            run.in_background(run.alerting.keep_checking())
+        run.in_background(run.orders.follow_database())
+        run.in_background(run.status.keep_reporting())
+        run.in_background(keep_pruning(run.database, run.config, run.frontier.now))
+        self._begin_pass()
+
+    def _begin_pass(self) -> None:
+        self._run.is_seeding = True
+        self._run.in_background(self._run.alerting.keep_checking())
 
     async def _close(self, reason: str) -> None:
-        await self.dispatcher.drain()
-        await self._run.close(reason, self.dispatcher.landing.acknowledge_committed)
+        await self._dispatcher.drain()
+        await self._run.close(reason, self.committer.acknowledge_committed)
+
+    async def _keep_dispatching(self) -> None:
+        """The crawl's main loop. It goes on during shutdown, to give this worker's permits back."""
+        engine, dispatcher, seeding = self._crawler.engine, self._dispatcher, None
+        try:
+            while True:
+                self._run.check()
+                if is_closing := internals.is_closing(engine):
+                    self.unscheduled.close()
+                idle = await dispatcher.take(
+                    paused=is_closing or engine.paused or not engine.running
+                )
+                if dispatcher.needs_seeder and (not seeding or seeding.done()):
+                    seeding = self._run.in_background(self._seed_again())
+                if engine.running and (dispatcher.ready or dispatcher.is_finished):
+                    internals.wake(engine)
+                await dispatcher.sleep(idle)
+        finally:
+            self.unscheduled.close()
+
+    async def _seed_again(self) -> None:
+        engine = self._crawler.engine
+        self._intake.start_seeding_again()
+        async for seed in await internals.start_again(engine):
+            if internals.is_closing(engine):
+                return
+            if isinstance(seed, Request):
+                engine.crawl(seed)
+            await asyncio.sleep(0)
+
+    async def _download(self, request: Request) -> None:
+        if not internals.is_closing(self._crawler.engine):
+            await self._crawler.engine.download_async(request)
+
+    def _wake(self) -> None:
+        self._run.status.has_news = True
+        self._dispatcher.wake()
 
     def _takes(self, response: Response, request: Request) -> bool:
-        self.dispatcher.landing.starts_callback(request)
-        return self._shortcut is not None and self._shortcut.takes(response, request)
+        self.committer.starts_callback(request)
+        return self._bypass.takes(response, request)
 
     def _processing_failed(self, failure: Failure, response: Any) -> None:
         """`response` is a Failure after an errback, and None for the spider's start()."""
@@ -91,7 +152,7 @@ class Scheduler(BaseScheduler):
                 self._run.fail(error)  # The other workers would wait for its seeds.
             self._run.error = self._run.error or error
         elif flight := response.request.meta.get(FLIGHT):
-            give_up(flight, f"its callback or a pipeline raised {problem}")
+            flight.give_up(f"its callback or a pipeline raised {problem}")
 
 
 def _tie_to_parent(output: Any, failed: Request) -> None:

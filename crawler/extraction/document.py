@@ -6,11 +6,8 @@ from functools import cached_property
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from crawler.extraction import decoding
-from crawler.extraction.decoding import is_text_type, looks_binary
 from crawler.extraction.nesting import with_bounded_nesting
 from crawler.extraction.text import collapsed, visible_text
-
-__all__ = ["Document", "is_text_type", "looks_binary"]
 
 _LINKING = re.compile(r"<(?:a|area|iframe)\s", re.I)
 _NOFOLLOW = re.compile(r"(?:^|[\s,;])(?<!:\s)(?:nofollow|none)(?:$|[\s,;])", re.I)
@@ -64,11 +61,6 @@ class Document:
             for node in self.tree.tags("meta")
             if (node.attrs.get("name") or "").strip().lower() == "robots"
         )
-
-    def drop_tree(self) -> None:
-        """Free what takes megabytes. It is made again if anything still asks."""
-        vars(self).pop("tree", None)
-        vars(self).pop("html", None)
 
     def has(self, selector: str) -> bool:
         return self.tree.css_first(selector) is not None

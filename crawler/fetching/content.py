@@ -1,59 +1,103 @@
-"""A response's body, and what is read in it: once, and not at all if the cache remembers."""
+"""Reads a reply: whether it is a challenge, and what the page says.
+
+Pure, with plain data in and out. A body is parsed once, and not at all if the cache has read it.
+"""
+
+from dataclasses import dataclass
 
 from crawler.cache.entry import CacheEntry, hash_of
 from crawler.config.fields import hash_of_rules
 from crawler.config.schema import DomainOptions
+from crawler.extraction.decoding import is_text_type, looks_binary
 from crawler.extraction.document import Document
 from crawler.extraction.reading import Reading
-from crawler.politeness.challenge import is_marked_as_blocked
+from crawler.politeness.challenge import is_marked_as_blocked, recognise
+from crawler.transport.interface import Reply
 from crawler.urls import without_credentials
 
 
+@dataclass(frozen=True, slots=True)
+class PageContent:
+    """What a page says, with what the cache keeps of it."""
+
+    reading: Reading
+    packed: bytes | None
+    body_hash: str
+
+
+@dataclass(frozen=True, slots=True)
 class Content:
-    def __init__(
-        self,
-        body: bytes,
-        content_type: str | None,
-        options: DomainOptions,
-        cached: CacheEntry | None,
-    ) -> None:
-        self.document = Document(body, content_type)
-        self.packed_reading: bytes | None = None
-        """For the cache, once it has been read."""
-        self._rules = options.fields
-        self._reading: Reading | None = None
-        self._hash: str | None = None
-        if cached and cached.body == body:
-            self._hash = cached.content_hash
-            if cached.reading:
-                self._recall(cached.reading)
+    """What was found in a reply."""
 
-    @property
-    def hash(self) -> str:
-        if self._hash is None:
-            self._hash = hash_of(self.document.body)
-        return self._hash
+    is_text: bool = True
+    challenge: str | None = None
+    """Why it is one."""
+    challenge_html: str = ""
+    page: PageContent | None = None
 
-    def read(self, url: str) -> Reading:
-        if self._reading is None:
-            self._reading = Reading.of(self.document, without_credentials(url), self._rules)
-            self.packed_reading = self._reading.packed(self._source())
-            self.document.drop_tree()
-        return self._reading
 
-    def _recall(self, packed: bytes) -> None:
-        if reading := Reading.unpacked(packed, self._source()):
-            self._reading, self.packed_reading = reading, packed
-            # These are all that challenge recognition needs of an ordinary page.
-            self.document.title, self.document.text = reading.title, reading.text
+def read_reply(
+    url: str,
+    reply: Reply | None,
+    options: DomainOptions,
+    cached: CacheEntry | None = None,
+    *,
+    as_page: bool = False,
+) -> Content:
+    """With `as_page`, text that came with a 2xx and is no challenge is read as a page too."""
+    if reply is None:
+        return Content()
+    content_type = reply.headers.get("content-type")
+    is_text = is_text_type(content_type) and not looks_binary(reply.body)
+    document = Document(reply.body if is_text else b"", content_type)
+    recalled = _recall(document, options, cached)
+    if challenge := recognise(reply.status, reply.headers, url, document, options):
+        return Content(is_text, challenge, document.html)
+    if as_page and is_text and 200 <= reply.status < 300:
+        return Content(page=recalled or _parse(url, document, options))
+    return Content(is_text)
 
-    def _source(self) -> str:
-        """With the hash, since a middleware may change the body before the cache gets it."""
-        return f"{self.hash} {hash_of_rules(self._rules)} {self.document.content_type!a}"
+
+def read_page(
+    url: str,
+    body: bytes,
+    content_type: str | None,
+    options: DomainOptions,
+    cached: CacheEntry | None = None,
+) -> PageContent:
+    """For a body that has been judged already: the cache's, or a middleware's."""
+    document = Document(body, content_type)
+    return _recall(document, options, cached) or _parse(url, document, options)
 
 
 def is_block_page(entry: CacheEntry, options: DomainOptions) -> bool:
+    """A cached page may be older than the domain's `blocked_if`."""
     if not options.blocked_if:
         return False
-    content = Content(entry.body, entry.headers.get("content-type"), options, entry)
-    return is_marked_as_blocked(content.document, options)
+    document = Document(entry.body, entry.headers.get("content-type"))
+    _recall(document, options, entry)
+    return is_marked_as_blocked(document, options)
+
+
+def _parse(url: str, document: Document, options: DomainOptions) -> PageContent:
+    reading = Reading.of(document, without_credentials(url), options.fields)
+    body_hash = hash_of(document.body)
+    return PageContent(reading, reading.packed(_source(document, body_hash, options)), body_hash)
+
+
+def _recall(
+    document: Document, options: DomainOptions, cached: CacheEntry | None
+) -> PageContent | None:
+    """Also gives `document` its title and text: which suffice for most challenge checks."""
+    if not (cached and cached.reading and cached.body == document.body):
+        return None
+    reading = Reading.unpacked(cached.reading, _source(document, cached.content_hash, options))
+    if reading is None:
+        return None
+    document.title, document.text = reading.title, reading.text
+    return PageContent(reading, cached.reading, cached.content_hash)
+
+
+def _source(document: Document, body_hash: str, options: DomainOptions) -> str:
+    """With the hash, since a middleware may change the body before the cache gets it."""
+    return f"{body_hash} {hash_of_rules(options.fields)} {document.content_type!a}"

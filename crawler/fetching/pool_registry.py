@@ -3,16 +3,18 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from sqlalchemy import Engine
 
 from crawler.config.domains import Domains
 from crawler.db.pools.store import domain_names, load_pools, pools_revision, recent_usage
 from crawler.errors import ServiceUnavailable
-from crawler.urls import host_and_parents
+from crawler.politeness.ticket import Ticket
+from crawler.urls import host_and_parents, host_of
 from proxies.budget import Usage
 from proxies.pool import Pool, PoolRules
+from proxies.proxy import Proxy
 from proxies.standing import Standing
 
 _REFRESH_EVERY = 2.0
@@ -23,7 +25,29 @@ Clock = Callable[[], float]
 _Stored = tuple[int, list[str], dict[str, list[Standing]]]
 
 
+@dataclass(frozen=True, slots=True)
+class Route:
+    """The way a request goes: direct, by its spider's own proxy, or by one picked from a pool."""
+
+    proxy: Proxy | None = None
+    pool: Pool | None = None
+    standing: Standing | None = None
+
+    @property
+    def proxy_id(self) -> int | None:
+        return self.standing.proxy.id if self.standing else None
+
+    def release(self) -> None:
+        if self.pool and self.standing:
+            self.pool.release(self.standing)
+
+
+DIRECT = Route()
+
+
 class PoolRegistry:
+    """Each domain's pool. It is loaded at first use, and follows changes in the database."""
+
     def __init__(self, database: Engine, domains: Domains, worker: str, now: Clock) -> None:
         self.on_change: Callable[[str, Pool | None], None] = lambda domain, pool: None
         self._database = database
@@ -45,6 +69,14 @@ class PoolRegistry:
                 # Else a run could do nothing until the cool-down ends, however well they work now.
                 pool.bring_trials_forward(self._now())
         return self._in_use[domain]
+
+    def for_request(self, url: str, ticket: Ticket) -> Pool | None:
+        """The URL's own. A robots.txt that redirects to a host with none keeps its origin's."""
+        host = host_of(url)
+        pool = self.of(domain := self._domains.of_host(host))
+        if (pool and pool.standings) or self._domains.configured_as(host):
+            return pool
+        return self.of(ticket.home(domain)) or pool
 
     async def follow_database(self) -> None:
         while True:

@@ -2,18 +2,35 @@
 
 import json
 
+from crawler.fetching.pool_registry import Route
 from crawler.frontier.interface import Notes
+from crawler.politeness.blame import Blame
 from proxies.pool import Pool
 from proxies.standing import Standing
 
 _STANDING, _USES = "standing", "uses"
 _SHARED_FIELDS = (
-    *("changed_at", "last_used_at", "last_success_at", "failures_in_a_row", "doubts"),
-    *("trial_at", "failed_trials", "turn"),
+    "changed_at",
+    "last_used_at",
+    "last_success_at",
+    "failures_in_a_row",
+    "doubts",
+    "trial_at",
+    "failed_trials",
+    "turn",
 )
 
 
-def notes_on(pool: Pool, standing: Standing, now: float) -> dict[str, bytes]:
+def notes_on(route: Route, blame: Blame, now: float) -> dict[str, bytes]:
+    """On the proxies whose standing an attempt may have changed."""
+    notes: dict[str, bytes] = {}
+    for proxy_id in (blame.convicted or blame.acquitted, route.proxy_id):
+        if route.pool and (standing := route.pool.standings.get(proxy_id or 0)):
+            notes |= _notes_on(route.pool, standing, now)
+    return notes
+
+
+def _notes_on(pool: Pool, standing: Standing, now: float) -> dict[str, bytes]:
     standing.changed_at = now
     name, worker = f"{standing.proxy.id} {standing.assignment_id}", pool.rules.worker
     shared = {field: getattr(standing, field) for field in _SHARED_FIELDS}

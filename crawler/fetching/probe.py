@@ -1,65 +1,50 @@
-"""Tries proxies or reads robots.txt, one request at a time and at the domain's pace."""
+"""Tries proxies or reads robots.txt, for `proxies test` and `doctor`."""
 
 import asyncio
-import random
-import time
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
-from urllib.parse import urljoin
 
-from yarl import URL
+from w3lib.url import safe_url_string
 
-from crawler.config.schema import DomainOptions
+from crawler.config.domains import Domains
 from crawler.errors import BadInput
-from crawler.fetching.conclude import judge_reply
-from crawler.politeness.verdict import (
-    ANSWERS,
-    REFUSALS,
-    Judgement,
-    Verdict,
-    judge_failure,
-)
-from crawler.robots.rules import MAX_ROBOTS_BYTES, MAX_ROBOTS_REDIRECTS, Rules
-from crawler.transport.aiohttp_client import (
-    Sessions,
-    is_relayed,
-    on_request_written,
-    route,
-    tls_context,
-)
-from crawler.transport.aiohttp_errors import CLIENT_ERRORS, diagnose
-from crawler.urls import host_and_parents, host_of, origin_of, why_unfetchable
+from crawler.fetching.conclude import Attempt, Conclusion, conclude
+from crawler.fetching.content import read_reply
+from crawler.fetching.pacing import Pacer, now
+from crawler.fetching.pool_registry import DIRECT, Route
+from crawler.fetching.robots_steps import RobotsRequest, first_step, next_step
+from crawler.politeness.ticket import Ticket
+from crawler.politeness.verdict import ANSWERS, REFUSALS, Judgement, Verdict
+from crawler.robots.rules import Rules
+from crawler.transport.aiohttp_client import AiohttpTransport
+from crawler.transport.interface import HttpRequest, Transfer
+from crawler.urls import host_and_parents, host_of, origin_of
+from proxies.pool import Pool
 from proxies.proxy import Proxy
+from proxies.standing import Standing
 
 
 @dataclass(frozen=True, slots=True)
 class ProxyCheck:
+    """How one proxy did. `ok` is None if it was not tried."""
+
     proxy: Proxy
     ok: bool | None
-    """None when it was not tried."""
     status: int | None = None
     ms: int | None = None
     error: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class _Reply:
-    judgement: Judgement
-    ms: int
-    body: bytes = b""
-    location: str = ""
-
-
 class Probe:
-    def __init__(self, url: str, domain: str, options: DomainOptions) -> None:
-        self._url = url
-        self._robots_url = f"{origin_of(url)}/robots.txt"
-        self._domain = domain
-        self._options = options
-        self._rules: Rules | None = None
-        self._answered_at: float | None = None
+    """Asks one domain, a request at a time and at its pace. Nothing is retried or recorded."""
 
-    async def findings(self, proxies: Sequence[Proxy]) -> AsyncIterator[ProxyCheck]:
+    def __init__(self, domains: Domains, domain: str) -> None:
+        self._domains = domains
+        self._domain = domain
+        self._pacer = Pacer()
+        self._rules: Rules | None = None
+
+    async def check(self, url: str, proxies: Sequence[Proxy]) -> AsyncIterator[ProxyCheck]:
         """Raises BadInput when robots.txt disallows the URL."""
         refusal = None
         for proxy in proxies:
@@ -68,101 +53,73 @@ class Probe:
                     proxy, None, error=f"the site refused an earlier request: {refusal}"
                 )
                 continue
-            reply = await self._try(proxy)
-            judgement = reply.judgement
+            conclusion = await self._try(url, proxy)
+            judgement, ms = conclusion.judgement, conclusion.record.ms
             if judgement.verdict in REFUSALS:
                 refusal = judgement.reason
             ok = judgement.verdict in ANSWERS and not judgement.doubtful
-            yield ProxyCheck(
-                proxy, ok, judgement.status, reply.ms, None if ok else judgement.reason
-            )
+            yield ProxyCheck(proxy, ok, judgement.status, ms, None if ok else judgement.reason)
 
-    async def robots_of(self, origin: str, proxy: Proxy | None) -> tuple[Judgement, Rules | None]:
-        """One request, to any origin of the domain. A redirect is not followed."""
-        reply = await self._fetch(proxy, f"{origin}/robots.txt")
-        if reply.judgement.verdict is not Verdict.OK:
-            return reply.judgement, None
-        self._rules = Rules.from_body(reply.body, time.time())
-        return reply.judgement, self._rules
+    async def robots_txt(self, origin: str, proxy: Proxy | None) -> tuple[Judgement, Rules | None]:
+        """One request, to any origin of the domain. The rules are None unless it sent some."""
+        conclusion, _ = await self._ask_robots(first_step(origin, self._domain), proxy)
+        judgement = conclusion.judgement
+        return judgement, self._rules if judgement.verdict is Verdict.OK else None
 
-    async def _try(self, proxy: Proxy) -> _Reply:
-        is_page = self._url != self._robots_url
+    async def _try(self, url: str, proxy: Proxy) -> Conclusion:
+        first = first_step(origin_of(url), self._domain)
         if self._rules is None:
-            reply = await self._read_robots(proxy)
-            if self._rules is None or not is_page:
-                return reply
-        if is_page and not self._rules.allows(self._url, self._options.user_agent):
-            raise BadInput(f"robots.txt disallows {self._url}; test with another URL")
-        return await self._fetch(proxy, self._url, is_page=is_page)
+            conclusion, hop = await self._ask_robots(first, proxy)
+            while hop and self._domain in host_and_parents(host_of(hop.url)):
+                conclusion, hop = await self._ask_robots(hop, proxy)
+            if hop and url != first.url:
+                raise BadInput(f"{first.url} redirects elsewhere; test with that URL itself")
+            if self._rules is None or url == first.url:
+                return conclusion
+        if not self._rules.allows(url, self._domains.options(self._domain).user_agent):
+            raise BadInput(f"robots.txt disallows {url}; test with another URL")
+        return (await self._send(url, first.ticket if url == first.url else Ticket(), proxy))[1]
 
-    async def _read_robots(self, proxy: Proxy) -> _Reply:
-        """Leaves the rules unknown unless the site itself gave an answer."""
-        url = self._robots_url
-        for _ in range(MAX_ROBOTS_REDIRECTS + 1):
-            reply = await self._fetch(proxy, url)
-            verdict = reply.judgement.verdict
-            if verdict is not Verdict.REDIRECT:
-                if verdict in ANSWERS and not reply.judgement.doubtful:
-                    body = reply.body if verdict is Verdict.OK else b""
-                    self._rules = Rules.from_body(body, time.time())
-                return reply
-            if not (url := self._within_domain(url, reply.location)):
-                break
-        if self._url == self._robots_url:
-            return reply
-        raise BadInput(f"{self._robots_url} redirects elsewhere; test with that URL itself")
+    async def _ask_robots(
+        self, asked: RobotsRequest, proxy: Proxy | None
+    ) -> tuple[Conclusion, RobotsRequest | None]:
+        """Learns the rules, unless the answer may be the proxy's own. Returns any redirect."""
+        transfer, conclusion = await self._send(asked.url, asked.ticket, proxy)
+        step = next_step(asked, transfer, conclusion.judgement)
+        if isinstance(step, Rules) and not conclusion.judgement.doubtful:
+            self._rules = step
+        return conclusion, step if isinstance(step, RobotsRequest) else None
 
-    def _within_domain(self, url: str, location: str) -> str:
+    async def _send(
+        self, url: str, ticket: Ticket, proxy: Proxy | None
+    ) -> tuple[Transfer, Conclusion]:
+        options = ticket.options(self._domains, self._domain)
+        crawl_delay = self._rules.crawl_delay(options.user_agent) if self._rules else 0
+        await asyncio.sleep(self._pacer.wait(options, crawl_delay))
+        headers = [("User-Agent", options.user_agent), ("Accept", "*/*")]
+        request = HttpRequest(safe_url_string(url), headers, proxy, options, needs_whole_body=False)
+        transport = AiohttpTransport(now)  # A new one, so that each time includes connecting.
         try:
-            target = urljoin(url, location)
-        except ValueError:
-            return ""
-        is_ours = not why_unfetchable(target) and self._domain in host_and_parents(host_of(target))
-        return target if is_ours else ""
-
-    async def _fetch(self, proxy: Proxy | None, url: str, *, is_page: bool = False) -> _Reply:
-        await self._wait_for_turn()
-        markers = self._options if is_page else None
-        limit = self._options.max_body_size if is_page else MAX_ROBOTS_BYTES
-        sessions, written, started = Sessions(), list[object](), time.monotonic()
-        on_request_written.set(written.append)
-        body, location = b"", ""
-        try:
-            async with asyncio.timeout(self._options.timeout):
-                status, headers, body = await self._exchange(sessions, proxy, URL(url), limit)
-            judgement = judge_reply(
-                url, status, headers, body, markers, proxied=proxy is not None, now=time.time()
-            )
-            location = headers.get("location", "")
-        except CLIENT_ERRORS as error:
-            in_tunnel = bool(written) and not is_relayed(proxy, URL(url))
-            diagnosis = diagnose(error, proxy, in_tunnel=in_tunnel)
-            judgement = judge_failure(diagnosis.where, diagnosis.reason)
+            transfer = await transport.send(request)
         finally:
-            await sessions.close()
-        ended = time.monotonic()
-        if judgement.reached_site:
-            self._answered_at = ended
-        return _Reply(judgement, round((ended - started) * 1000), body, location)
+            await transport.close()
+        attempt = Attempt(
+            url=url,
+            domain=self._domain,
+            worker="probe",
+            ticket=ticket,
+            options=options,
+            gate=self._pacer.gate,
+            granted_at=transfer.started_at,
+            route=_as_its_own_pool(proxy) if proxy else DIRECT,
+            transfer=transfer,
+            challenge=read_reply(url, transfer.reply, options).challenge,
+        )
+        conclusion = conclude(attempt)
+        self._pacer.observe(conclusion.event, options)
+        return transfer, conclusion
 
-    async def _wait_for_turn(self) -> None:
-        if self._answered_at is not None:
-            options = self._options
-            asked = self._rules.crawl_delay(options.user_agent) if self._rules else 0
-            delay = max(options.request_delay, asked) + random.uniform(0, options.request_jitter)
-            await asyncio.sleep(self._answered_at + delay - time.monotonic())
 
-    async def _exchange(
-        self, sessions: Sessions, proxy: Proxy | None, url: URL, limit: int
-    ) -> tuple[int, dict[str, str], bytes]:
-        options = self._options
-        async with sessions.through(proxy).get(
-            url,
-            allow_redirects=False,
-            ssl=tls_context(options.verify_certificates, options.ca_file),
-            **route(proxy, url, [("User-Agent", options.user_agent), ("Accept", "*/*")]),
-        ) as reply:
-            body = bytearray()
-            while len(body) <= limit and (chunk := await reply.content.readany()):
-                body += chunk
-            return reply.status, {k.lower(): v for k, v in reply.headers.items()}, bytes(body)
+def _as_its_own_pool(proxy: Proxy) -> Route:
+    standing = Standing(proxy, assignment_id=0)
+    return Route(proxy, Pool([standing]), standing)

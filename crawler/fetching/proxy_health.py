@@ -3,21 +3,24 @@
 import logging
 
 from crawler.db.write.records import ProxyBenchRecord, ProxyUseRecord, Record
-from crawler.politeness.blame import Blame
+from crawler.fetching.conclude import Conclusion
+from crawler.fetching.pool_registry import Route
 from proxies.pool import Pool
 from proxies.standing import FAILURES_TO_BENCH, Standing
 
 logger = logging.getLogger(__name__)
 
 
-def count_attempt(
-    pool: Pool, standing: Standing, blame: Blame, *, domain: str, now: float, ms: float, size: int
-) -> list[Record]:
+def count_attempt(conclusion: Conclusion, route: Route, now: float) -> list[Record]:
+    pool, standing, blame, attempt = route.pool, route.standing, conclusion.blame, conclusion.record
+    if pool is None or standing is None:
+        return []
+    domain = attempt.domain
     records: list[Record] = [
-        ProxyUseRecord(standing.assignment_id, standing.last_used_at, bytes=size)
+        ProxyUseRecord(standing.assignment_id, standing.last_used_at, bytes=attempt.bytes)
     ]
     if blame.success:
-        records += count_success(pool, standing, now, ms)
+        records += count_success(pool, standing, now, attempt.ms)
     elif blame.success is False:
         records += count_failure(pool, standing, now, domain, str(blame.judgement.reason))
     elif blame.ticket.suspect == standing.proxy.id:

@@ -1,28 +1,61 @@
-"""A 403 for robots.txt that only unproven proxies got. It may be their ban, not the site's answer.
+"""Fetching robots.txt by RFC 9309, as pure steps. The caller sends each request, and retries it.
 
-Asking a further proxy would add to the load of every site that does answer 403. So one of
-those proxies takes the first page, which shows whether it is banned at no extra request.
+A 403 that only unproven proxies got may be their ban, not the site's answer. Asking a further
+proxy would add to the load of every site that does answer 403. So the rules name one of those
+proxies, which takes the first page and shows whether it is banned, at no extra request.
 """
 
-from crawler.politeness.ticket import Ticket
-from crawler.politeness.verdict import Judgement
+from dataclasses import dataclass, replace
+
+from crawler.extraction.links import redirect_target
+from crawler.fetching.pool_registry import DIRECT, Route
+from crawler.politeness.ticket import RobotsTicket, Ticket
+from crawler.politeness.verdict import ANSWERS, Judgement, Verdict
+from crawler.robots.rules import MAX_ROBOTS_REDIRECTS, Rules
+from crawler.transport.interface import Transfer
 from proxies.pool import Pool
 
 
-def unproven_proxy(judgement: Judgement, ticket: Ticket, pool: Pool | None) -> int | None:
-    """The last to ask, if its answer is in doubt. Earlier ones may only have been down."""
-    if pool and judgement.doubtful and ticket.failed_proxies and not _any_has_worked(pool):
-        return ticket.failed_proxies[-1]
-    return None
+@dataclass(frozen=True, slots=True)
+class RobotsRequest:
+    """The request to send next."""
+
+    url: str
+    ticket: Ticket
 
 
-def proxy_to_prove(unproven: int | None, pool: Pool | None) -> int | None:
+def first_step(origin: str, domain: str) -> RobotsRequest:
+    return RobotsRequest(f"{origin}/robots.txt", RobotsTicket(origin=origin, domain=domain))
+
+
+def next_step(
+    asked: RobotsRequest, transfer: Transfer, judgement: Judgement, route: Route = DIRECT
+) -> RobotsRequest | Rules | None:
+    """A redirect to follow, or the rules. None if the site has not answered."""
+    reply, ticket = transfer.reply, asked.ticket
+    if reply is None or judgement.verdict not in ANSWERS:
+        return None
+    target = judgement.verdict is Verdict.REDIRECT and redirect_target(asked.url, reply.headers)
+    if target and ticket.hops < MAX_ROBOTS_REDIRECTS:
+        return RobotsRequest(target, ticket.next_hop(route.proxy_id))
+    # Past five redirects, or after a 4xx, there is no robots.txt (section 2.3.1).
+    body = reply.body if judgement.verdict is Verdict.OK else b""
+    rules = Rules.from_body(body, transfer.ended_at)
+    # After a redirect it may be another domain's pool, which says nothing of this one's.
+    is_own_pool_unproven = not ticket.hops and route.pool and not _any_has_worked(route.pool)
+    if judgement.doubtful and ticket.failed_proxies and is_own_pool_unproven:
+        return replace(rules, unproven=ticket.failed_proxies[-1])  # Earlier ones may be down.
+    return rules
+
+
+def proxy_to_prove(rules: Rules | None, pool: Pool | None) -> int | None:
+    unproven = rules.unproven if rules else None
     return unproven if unproven and pool and not _has_worked(pool, unproven) else None
 
 
-def is_overturned(unproven: int | None, pool: Pool | None) -> bool:
-    """Only other proxies get through, so robots.txt must be asked for again."""
-    return bool(pool and proxy_to_prove(unproven, pool) and _any_has_worked(pool))
+def unless_overturned(rules: Rules | None, pool: Pool | None) -> Rules | None:
+    """None once only other proxies get through: robots.txt must be asked for again."""
+    return None if pool and proxy_to_prove(rules, pool) and _any_has_worked(pool) else rules
 
 
 def _any_has_worked(pool: Pool) -> bool:

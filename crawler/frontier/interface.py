@@ -92,6 +92,22 @@ class Census:
         return self.queued + self.leased
 
 
+@dataclass(frozen=True, slots=True)
+class Membership:
+    """Who a worker is, as it joins a shared frontier."""
+
+    crawl: str
+    worker: str
+    database_id: str
+    lease_timeout: float = 60
+    max_wait: float = 600
+    first_pass: int = 1
+    feed: str | None = None
+    """The key of scrapy-redis's start URLs."""
+    team: str | None = None
+    """The same for the workers that one command started."""
+
+
 class Frontier(Protocol):
     is_shared: bool
     on_move: Callable[[], None]

@@ -11,11 +11,10 @@ from scrapy.settings import BaseSettings
 
 from crawler.config.schema import Config
 from crawler.errors import BadInput
-from crawler.frontier.interface import Frontier
+from crawler.frontier.interface import Frontier, Membership
 from crawler.frontier.local.journal import FILE_NAME, read_note
 
-if TYPE_CHECKING:
-    from crawler.frontier.redis.link import Membership
+if TYPE_CHECKING:  # redis is slow to import.
     from crawler.frontier.redis.server import Server
 
 logger = logging.getLogger(__name__)

@@ -1,11 +1,17 @@
 """What became of each domain's pages in this run. Scrapy's stats get the totals."""
 
+import logging
+import time
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from enum import StrEnum
 
 from scrapy.statscollectors import StatsCollector
 
 from crawler.politeness.verdict import REFUSALS, Verdict
+
+_DAY = 86_400
+_REMEMBERED = 100_000
 
 
 class Count(StrEnum):
@@ -30,6 +36,7 @@ class Tallies:
         self.by_domain: defaultdict[str, Counter[Count]] = defaultdict(Counter)
         self.with_pages_in_pass: set[str] = set()
         """Domains whose pass has pages, be they another worker's, an earlier run's or not due."""
+        self.warn = DailyWarnings().warn
         self._stats = stats
 
     def has_fetched(self, domain: str) -> bool:
@@ -50,3 +57,20 @@ class Tallies:
         self._stats.inc_value(f"treadlight/verdict/{verdict}")
         if verdict in REFUSALS:
             self.count(domain, Count.REFUSED)
+
+
+class DailyWarnings:
+    """Keeps a crawl that stays up from giving the same warning at every visit."""
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._since = clock()
+        self._said: set[int] = set()
+
+    def warn(self, logger: logging.Logger, message: str, *args: object) -> None:
+        """A warning once a day, and at INFO in between."""
+        if self._clock() - self._since >= _DAY or len(self._said) >= _REMEMBERED:
+            self._since, self._said = self._clock(), set()
+        key = hash(message % args)
+        logger.log(logging.INFO if key in self._said else logging.WARNING, message, *args)
+        self._said.add(key)

@@ -22,10 +22,7 @@ def recognise(
     page: ParsedPage,
     options: DomainOptions | None = None,
 ) -> str | None:
-    """Why this response is a challenge, or None. Header names are in lower case.
-
-    Leave out `options` for robots.txt: a domain's markers describe its pages.
-    """
+    """Why this response is a challenge, or None. Header names are in lower case."""
     if announced := _by_header(status, headers) or _by_redirect(status, headers, url):
         return announced
     if options and _first_found(options.not_blocked_if, page):
@@ -36,7 +33,6 @@ def recognise(
 
 
 def is_marked_as_blocked(page: ParsedPage, options: DomainOptions) -> bool:
-    """For a cached page, which may be older than the domain's `blocked_if`."""
     is_marked = _first_found(options.blocked_if, page) is not None
     return is_marked and not _first_found(options.not_blocked_if, page)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from crawler.politeness.pace import REFUSALS_TO_HALT
-from crawler.politeness.ticket import Ticket
+from crawler.politeness.ticket import RobotsTicket, Ticket
 from crawler.politeness.verdict import ANSWERS, REFUSALS, Judgement, Verdict
 
 REFUSALS_TO_GIVE_UP = 3
@@ -60,7 +60,7 @@ def decide(
     others_succeed = domain_successes != ticket.successes_at_first_failure
     if verdict is Verdict.PROXY_ERROR:
         return _after_proxy_error(judgement, ticket, others_succeed)
-    if ticket.robots_of:
+    if isinstance(ticket, RobotsTicket):
         return _after_robots_failure(judgement, ticket, rules)
     if verdict in REFUSALS:
         return _after_refusal(judgement, ticket, others_succeed)
@@ -77,10 +77,10 @@ def _after_proxy_error(judgement: Judgement, ticket: Ticket, others_succeed: boo
 
 
 def _after_robots_failure(judgement: Judgement, ticket: Ticket, rules: RetryRules) -> Decision:
-    ticket = replace(ticket, robots_failures=ticket.robots_failures + 1)
-    if ticket.robots_failures >= ROBOTS_TRIES:
+    ticket = replace(ticket, server_errors=ticket.server_errors + 1)
+    if ticket.server_errors >= ROBOTS_TRIES:
         return Decision(Fate.GIVE_UP, ticket, reason=judgement.reason)
-    wait = rules.backoff_base * 2 ** (ticket.robots_failures - 1)
+    wait = rules.backoff_base * 2 ** (ticket.server_errors - 1)
     return Decision(Fate.RETRY_FIRST, ticket, wait, judgement.reason)
 
 

@@ -1,13 +1,19 @@
-"""A request's history. It is stored with the request, so any worker can take the next try."""
+"""A request's history, stored with the request, so any worker can take the next try."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from typing import ClassVar
 
+from crawler.config.domains import Domains
+from crawler.config.schema import DomainOptions
+from crawler.robots.rules import MAX_ROBOTS_BYTES
 from proxies.pool import Wishes
 
 
 @dataclass(slots=True)
 class Ticket:
+    """What has happened to a request so far, and what it wishes of its next proxy."""
+
     tries: int = 0
     server_errors: int = 0
     proxy_errors: int = 0
@@ -28,11 +34,18 @@ class Ticket:
     last_visit_proxy: int | None = None
 
     hops: int = 0
-    robots_of: str | None = None
-    """Set on a request for robots.txt: the origin whose rules it fetches."""
-    robots_domain: str | None = None
-    robots_failures: int = 0
-    robots_wanted_at: float = 0
+
+    needs_whole_body: ClassVar[bool] = True
+
+    def home(self, domain: str) -> str:
+        """The domain on whose behalf a request to `domain` is made."""
+        return domain
+
+    def options(self, domains: Domains, domain: str) -> DomainOptions:
+        return domains.options(domain)
+
+    def next_hop(self, proxy_id: int | None) -> "Ticket":
+        return Ticket(hops=self.hops + 1, keep_proxy=proxy_id)
 
     def wishes(self, session: Hashable | None = None) -> Wishes:
         return Wishes(
@@ -48,4 +61,36 @@ class Ticket:
             counted_toward_halt=self.counted_toward_halt,
             refused_before=self.refused_before or self.refusals > 0,
             hops=self.hops,
+        )
+
+
+@dataclass(slots=True, kw_only=True)
+class RobotsTicket(Ticket):
+    """The ticket of a request for an origin's robots.txt, wherever that has been redirected to.
+
+    Its `server_errors` are all its failures, refusals included. None of them counts toward a halt.
+    """
+
+    origin: str
+    domain: str
+    wanted_at: float = 0
+    counted_toward_halt: bool = True
+
+    needs_whole_body: ClassVar[bool] = False
+
+    def home(self, domain: str) -> str:
+        return self.domain
+
+    def options(self, domains: Domains, domain: str) -> DomainOptions:
+        """Without the domain's markers, which describe its pages."""
+        own = {"blocked_if": (), "not_blocked_if": (), "max_body_size": MAX_ROBOTS_BYTES}
+        return domains.options(self.domain).model_copy(update=own)
+
+    def next_hop(self, proxy_id: int | None) -> "RobotsTicket":
+        return RobotsTicket(
+            origin=self.origin,
+            domain=self.domain,
+            server_errors=self.server_errors,
+            hops=self.hops + 1,
+            keep_proxy=proxy_id,
         )

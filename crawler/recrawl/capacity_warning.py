@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from crawler.config.schema import DomainOptions
 from crawler.db import schedule
-from crawler.engine.run import Run
 from crawler.errors import ServiceUnavailable
+from crawler.fetching.pool_registry import PoolRegistry
 from crawler.monitoring.words import duration, plural
 from crawler.recrawl.revisits import Revisits
 
@@ -17,25 +17,25 @@ _SHORTEST_BETWEEN_CHECKS = 1.0
 _LONGEST_BETWEEN_CHECKS = 600
 
 
-async def warn_of_shortfalls(run: Run, revisits: Revisits) -> None:
+async def warn_of_shortfalls(revisits: Revisits, pools: PoolRegistry) -> None:
     """Once per domain, as soon as enough of its pages are known."""
-    unwarned = dict(revisits.intervals)
+    unwarned = set(revisits.scheduled)
     await revisits.prepare()
     while unwarned:
         with suppress(ServiceUnavailable):
-            needs = await asyncio.to_thread(schedule.visits_per_hour, run.database)
-            census = await run.frontier.census()
-            for domain in unwarned.keys() & needs.keys():
-                pool = run.pools.of(domain)
+            needs = await asyncio.to_thread(schedule.visits_per_hour, revisits.database)
+            census = await revisits.frontier.census()
+            for domain in unwarned & needs.keys():
+                pool = pools.of(domain)
                 if problem := shortfall(
-                    run.domains.options(domain),
+                    revisits.domains.options(domain),
                     *needs[domain],
                     crawl_delay=census[domain].gate.crawl_delay if domain in census else 0,
                     proxies=pool.active if pool else None,
                 ):
                     logger.warning("%s cannot keep its recrawl interval: %s", domain, problem)
-                    del unwarned[domain]
-        least = min((own.min for own in unwarned.values()), default=0)
+                    unwarned.remove(domain)
+        least = min(map(revisits.least_interval, unwarned), default=0)
         await asyncio.sleep(min(max(least / 2, _SHORTEST_BETWEEN_CHECKS), _LONGEST_BETWEEN_CHECKS))
 
 

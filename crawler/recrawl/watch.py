@@ -3,13 +3,15 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass, field
 from heapq import heappop, heappush
+
+from sqlalchemy import Engine
 
 from crawler.db import schedule
 from crawler.db.schedule import Outlook
-from crawler.engine.run import Run
 from crawler.errors import ServiceUnavailable
-from crawler.frontier.interface import Census
+from crawler.frontier.interface import Census, Frontier
 from crawler.recrawl.revisits import Revisits
 
 # A domain's due pages are gathered for a sixtieth of its interval, so that many domains stay cheap.
@@ -19,34 +21,35 @@ _DOMAINS_PER_LOOK = 200
 _RETRY_EVERY = 1.0
 
 
+@dataclass
 class Watch:
-    def __init__(self, run: Run, revisits: Revisits, on_round: Callable[[str, int], None]) -> None:
-        """`on_round` gets a domain and a number, once per interval; all workers get the same."""
-        self._run = run
-        self._revisits = revisits
-        self._on_round = on_round
-        self._looks = [(0.0, domain) for domain in sorted(revisits.intervals)]
-        self._next_rounds = {
-            d: run.frontier.now() + own.min for d, own in revisits.intervals.items()
-        }
+    """Claims each domain's due pages from the database, and starts its rounds."""
+
+    frontier: Frontier
+    database: Engine
+    revisits: Revisits
+    on_round: Callable[[str, int], None]
+    _next_rounds: dict[str, float] = field(default_factory=dict)
 
     async def keep(self) -> None:
-        while self._looks:
-            await asyncio.sleep(self._looks[0][0] - self._run.frontier.now())
-            await self._revisits.prepare()
-            now, domains = self._run.frontier.now(), list[str]()
-            while self._looks and self._looks[0][0] <= now and len(domains) < _DOMAINS_PER_LOOK:
-                domains.append(heappop(self._looks)[1])
+        looks = [(0.0, domain) for domain in self.revisits.scheduled]
+        for _, domain in looks:
+            self._next_rounds[domain] = self.frontier.now() + self.revisits.least_interval(domain)
+        while looks:
+            await asyncio.sleep(looks[0][0] - self.frontier.now())
+            await self.revisits.prepare()
+            now, domains = self.frontier.now(), list[str]()
+            while looks and looks[0][0] <= now and len(domains) < _DOMAINS_PER_LOOK:
+                domains.append(heappop(looks)[1])
             next_looks = dict.fromkeys(domains, now + _RETRY_EVERY)
             with suppress(ServiceUnavailable):  # The writer and the frontier report outages.
                 next_looks = await self._look_at(domains, now)
             for domain, at in next_looks.items():
-                heappush(self._looks, (at, domain))
+                heappush(looks, (at, domain))
 
     async def _look_at(self, domains: list[str], now: float) -> dict[str, float]:
-        run = self._run
-        outlooks = await asyncio.to_thread(schedule.outlooks, run.database, domains, now)
-        census = await run.frontier.census() if any(o.claimed for o in outlooks.values()) else {}
+        outlooks = await asyncio.to_thread(schedule.outlooks, self.database, domains, now)
+        census = await self.frontier.census() if any(o.claimed for o in outlooks.values()) else {}
         next_looks = {}
         for domain, outlook in outlooks.items():
             next_looks[domain] = await self._queue_due(domain, outlook, census.get(domain), now)
@@ -57,21 +60,21 @@ class Watch:
         self, domain: str, outlook: Outlook, census: Census | None, now: float
     ) -> float:
         """Returns when to look again."""
-        least = self._revisits.intervals[domain].min
+        least = self.revisits.least_interval(domain)
         soonest = now + max(least * _GATHERING, _SHORTEST_GATHERING)
         # More claims than requests: the oldest have failed, or were lost with a worker.
         lost = max(0, outlook.claimed - (census.unfinished if census else 0))
         if lost or (outlook.next_at is not None and outlook.next_at <= now):
-            claim = (self._run.database, domain, now, now + least, lost)
+            claim = (self.database, domain, now, now + least, lost)
             pages = await asyncio.to_thread(schedule.claim_due, *claim)
-            self._revisits.queue_claimed(domain, pages)
+            self.revisits.queue_claimed(domain, pages)
             return now if len(pages) >= schedule.BATCH else soonest
         # A page stored after this look is not due for a whole interval.
         return max(soonest, min(outlook.next_at or now + least, now + least / 2))
 
     def _start_round_if_due(self, domain: str, now: float) -> None:
-        least = self._revisits.intervals[domain].min
+        least = self.revisits.least_interval(domain)
         if now >= self._next_rounds[domain]:
             self._next_rounds[domain] = max(self._next_rounds[domain] + least, now + least / 2)
-            self._run.frontier.revive(domain)
-            self._on_round(domain, int(now // least))
+            self.frontier.revive(domain)
+            self.on_round(domain, int(now // least))

@@ -1,5 +1,6 @@
-"""aiohttp sessions, one per proxy, so that two proxies on one gateway share no connection."""
+"""The transport of the crawl and the probe, on aiohttp."""
 
+import asyncio
 import base64
 import ssl
 from collections.abc import Callable
@@ -13,21 +14,132 @@ from aiohttp.connector import Connection
 from aiohttp_socks import ProxyConnector
 from yarl import URL
 
-from crawler.transport.keep_alive import IDLE_LIFETIME, offers_keep_alive
+from crawler.transport.aiohttp_errors import CLIENT_ERRORS, ConnectionLost, diagnose
+from crawler.transport.interface import NOBODY, BodyBuffer, HttpRequest, Listener, Reply, Transfer
+from crawler.transport.keep_alive import IDLE_LIFETIME, KeepAliveBudget, offers_keep_alive
+from crawler.urls import origin_of
 from proxies.proxy import Proxy
 
 _LONGEST_HEADER = 65536
+_DECODED_BY_AIOHTTP = {"gzip", "deflate", "br", "zstd"}
+# A connection keeps the context that opened it, so the list is emptied after each request.
+_on_written: ContextVar[list[Callable[[Connection], None]]] = ContextVar("on_written")
 
-on_request_written: ContextVar[Callable[[Connection], None]] = ContextVar("on_request_written")
+
+class AiohttpTransport:
+    """A `Transport` with a session for each proxy, so that two logins share no connection."""
+
+    def __init__(
+        self, now: Callable[[], float], bind_address: tuple[str, int] | None = None
+    ) -> None:
+        self._now = now
+        self._bind_address = bind_address
+        self._keep_alive = KeepAliveBudget()
+        self._sessions: dict[Proxy | None, aiohttp.ClientSession] = {}
+
+    async def send(self, request: HttpRequest, listener: Listener = NOBODY) -> Transfer:
+        transfer, url, proxy = Transfer(self._now()), URL(request.url, encoded=True), request.proxy
+        address = None
+
+        def written(connection: Connection) -> None:
+            nonlocal address
+            transfer.sent_at = self._now()
+            listener.sent()
+            self._close_unless_kept(connection, request, transfer.sent_at)
+            if connection.transport and (name := connection.transport.get_extra_info("peername")):
+                address = name[0]
+
+        callbacks: list[Callable[[Connection], None]] = [written]
+        _on_written.set(callbacks)
+        try:
+            async with asyncio.timeout(request.options.timeout), self._open(request, url) as answer:
+                transfer.latency = self._now() - transfer.left_at
+                transfer.reply = await _read(answer, request, transfer, listener)
+                transfer.reply.address = address
+        except CLIENT_ERRORS as error:
+            is_relayed = proxy and not proxy.is_socks and url.scheme == "http"
+            in_tunnel = transfer.sent_at is not None and not is_relayed
+            transfer.reply, transfer.failure = None, diagnose(error, proxy, in_tunnel=in_tunnel)
+        finally:
+            callbacks.clear()
+        transfer.ended_at = self._now()
+        return transfer
+
+    async def close(self) -> None:
+        for session in self._sessions.values():
+            await session.close()
+
+    def _open(self, request: HttpRequest, url: URL) -> Any:
+        proxy, options = request.proxy, request.options
+        has_tls = url.scheme == "https" or (proxy and proxy.protocol == "https")
+        return self._session(proxy).request(
+            request.method,
+            url,
+            data=request.body or None,
+            allow_redirects=False,
+            ssl=tls_context(options.verify_certificates, options.ca_file) if has_tls else True,
+            **_route(proxy, url, list(request.headers)),
+        )
+
+    def _close_unless_kept(self, connection: Connection, request: HttpRequest, now: float) -> None:
+        route = (request.proxy, origin_of(request.url))
+        is_kept = self._keep_alive.allows(route, request.options.concurrency, now)
+        if not is_kept and connection.protocol is not None:  # It is false while it has no data.
+            connection.protocol.force_close()
+
+    def _session(self, proxy: Proxy | None) -> aiohttp.ClientSession:
+        if proxy not in self._sessions:
+            self._sessions[proxy] = aiohttp.ClientSession(
+                connector=self._connector(proxy),
+                cookie_jar=aiohttp.DummyCookieJar(),
+                response_class=_RelayedResponse if proxy and not proxy.is_socks else _Response,
+                middlewares=(_never_repeat,),
+                timeout=aiohttp.ClientTimeout(),
+                skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type"),
+                max_line_size=_LONGEST_HEADER,
+                max_field_size=_LONGEST_HEADER,
+            )
+        return self._sessions[proxy]
+
+    def _connector(self, proxy: Proxy | None) -> aiohttp.BaseConnector:
+        pooling: dict[str, Any] = {"limit": 0, "keepalive_timeout": IDLE_LIFETIME}
+        if proxy is None or not proxy.is_socks:
+            return aiohttp.TCPConnector(local_addr=self._bind_address, **pooling)
+        return ProxyConnector(
+            proxy.host,
+            proxy.port,
+            username=None if proxy.username is None else _Utf8(proxy.username),
+            password=None if proxy.username is None else _Utf8(proxy.password or ""),
+            rdns=proxy.protocol == "socks5h",
+            **pooling,
+        )
 
 
-class ConnectionLost(Exception):
-    """Stands in for the errors on which aiohttp would repeat the request, unseen and unpaced."""
+async def _read(
+    answer: aiohttp.ClientResponse, request: HttpRequest, transfer: Transfer, listener: Listener
+) -> Reply:
+    headers = answer.raw_headers
+    if answer.headers.get("Content-Encoding", "").lower() in _DECODED_BY_AIOHTTP:
+        headers = tuple(pair for pair in headers if pair[0].lower() != b"content-encoding")
+    protocol = f"HTTP/{answer.version[0]}.{answer.version[1]}" if answer.version else None
+    reply = Reply(answer.status, headers, protocol=protocol)
+    try:
+        if listener.wants_body(reply, answer.content_length):
+            buffer = BodyBuffer(request, reply, answer.content_length)
+            while buffer.has_room and (chunk := await answer.content.readany()):
+                buffer.add(chunk)
+                if not listener.wants_more(chunk):
+                    break
+            reply.body, transfer.skipped = buffer.body, buffer.skipped
+    finally:
+        head = sum(len(name) + len(value) + 4 for name, value in answer.raw_headers)
+        transfer.bytes = head + getattr(answer.content, "total_raw_bytes", 0)
+    return reply
 
 
 class _Response(aiohttp.ClientResponse):
     async def start(self, connection: Connection) -> aiohttp.ClientResponse:
-        on_request_written.get()(connection)
+        _on_written.get()[0](connection)
         return await super().start(connection)
 
 
@@ -55,43 +167,6 @@ async def _never_repeat(
         raise ConnectionLost from None
 
 
-class Sessions:
-    def __init__(self, bind_address: tuple[str, int] | None = None) -> None:
-        self._bind_address = bind_address
-        self._sessions: dict[Proxy | None, aiohttp.ClientSession] = {}
-
-    def through(self, proxy: Proxy | None) -> aiohttp.ClientSession:
-        if proxy not in self._sessions:
-            self._sessions[proxy] = aiohttp.ClientSession(
-                connector=self._connector(proxy),
-                cookie_jar=aiohttp.DummyCookieJar(),
-                response_class=_RelayedResponse if proxy and not proxy.is_socks else _Response,
-                middlewares=(_never_repeat,),
-                timeout=aiohttp.ClientTimeout(),
-                skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type"),
-                max_line_size=_LONGEST_HEADER,
-                max_field_size=_LONGEST_HEADER,
-            )
-        return self._sessions[proxy]
-
-    async def close(self) -> None:
-        for session in self._sessions.values():
-            await session.close()
-
-    def _connector(self, proxy: Proxy | None) -> aiohttp.BaseConnector:
-        pooling: dict[str, Any] = {"limit": 0, "keepalive_timeout": IDLE_LIFETIME}
-        if proxy is None or not proxy.is_socks:
-            return aiohttp.TCPConnector(local_addr=self._bind_address, **pooling)
-        return ProxyConnector(
-            proxy.host,
-            proxy.port,
-            username=None if proxy.username is None else _Utf8(proxy.username),
-            password=None if proxy.username is None else _Utf8(proxy.password or ""),
-            rdns=proxy.protocol == "socks5h",
-            **pooling,
-        )
-
-
 class _Utf8(str):
     """python-socks insists on ASCII credentials, although RFC 1929 takes any bytes."""
 
@@ -105,7 +180,7 @@ class _Utf8(str):
         return True
 
 
-def route(proxy: Proxy | None, url: URL, headers: list[tuple[str, str]]) -> dict[str, Any]:
+def _route(proxy: Proxy | None, url: URL, headers: list[tuple[str, str]]) -> dict[str, Any]:
     """The request's arguments. Credentials go in a header: aiohttp quotes URLs in its errors."""
     if proxy is None or proxy.is_socks:
         return {"headers": headers}
@@ -116,11 +191,6 @@ def route(proxy: Proxy | None, url: URL, headers: list[tuple[str, str]]) -> dict
     if url.scheme == "https":
         return {"proxy": proxy.address, "headers": headers, "proxy_headers": login}
     return {"proxy": proxy.address, "headers": headers + login}
-
-
-def is_relayed(proxy: Proxy | None, url: URL) -> bool:
-    """Whether the proxy reads and forwards the request, as opposed to opening a tunnel."""
-    return proxy is not None and not proxy.is_socks and url.scheme == "http"
 
 
 @cache

@@ -1,9 +1,8 @@
-"""One request on `requests`: no redirects, no repeats, and no more of the body than is wanted."""
+"""The transport of `Fetcher`, on requests."""
 
 import base64
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote
 
@@ -13,22 +12,12 @@ from requests.adapters import HTTPAdapter
 from urllib3 import HTTPResponse
 from urllib3.exceptions import HTTPError
 
-from crawler.config.schema import Fetching
 from crawler.politeness.verdict import FailedAt
+from crawler.transport.interface import BodyBuffer, HttpRequest, Reply, Transfer, TransportFailure
 from crawler.transport.keep_alive import offers_keep_alive
 from proxies.proxy import Proxy
 
 _CHUNK = 8192
-
-
-@dataclass(slots=True)
-class Reply:
-    status: int = 0
-    headers: dict[str, str] = field(default_factory=dict)
-    """With lower-case names."""
-    body: bytes = b""
-    is_cut: bool = False
-    breakdown: tuple[FailedAt, str] | None = None
 
 
 class _Session(requests.Session):
@@ -64,29 +53,32 @@ class _RelayAdapter(_ProxyAdapter):
         return super().build_response(req, resp)
 
 
-class Transport:
-    def __init__(self) -> None:
-        # One each, so that neither cookies nor connections pass from one proxy to another.
+class RequestsTransport:
+    """A blocking `Transport`. Each proxy has a session, so neither cookies nor connections mix."""
+
+    def __init__(self, now: Callable[[], float]) -> None:
+        self._now = now
         self._sessions: dict[Proxy | None, requests.Session] = {}
 
-    def get(
-        self,
-        url: str,
-        headers: Mapping[str, str],
-        proxy: Proxy | None,
-        options: Fetching,
-        limit: int,
-    ) -> Reply:
+    def send(self, request: HttpRequest) -> Transfer:
+        options, transfer = request.options, Transfer(self._now())
         deadline = time.monotonic() + options.timeout
-        verify = options.verify_certificates and (str(options.ca_file or "") or True)
-        sent = {"User-Agent": options.user_agent, **headers}
         try:
-            with self._session(proxy).get(
-                url, headers=sent, timeout=options.timeout, verify=verify, stream=True
+            with self._session(request.proxy).request(
+                request.method,
+                request.url,
+                data=request.body or None,
+                headers=dict(request.headers),
+                timeout=options.timeout,
+                verify=options.verify_certificates and (str(options.ca_file or "") or True),
+                stream=True,
             ) as response:
-                return _read(response, limit, deadline)
+                transfer.latency = self._now() - transfer.started_at
+                _read(response, request, transfer, deadline)
         except (OSError, HTTPError) as error:  # requests' own are OSErrors too.
-            return Reply(breakdown=_diagnose(error, proxy, url))
+            transfer.failure = TransportFailure(*_diagnose(error, request.proxy, request.url))
+        transfer.ended_at = self._now()
+        return transfer
 
     def close(self) -> None:
         for session in self._sessions.values():
@@ -111,21 +103,24 @@ def _url_of(proxy: Proxy) -> str:
     return proxy.address.replace("://", f"://{login}@")
 
 
-def _read(response: requests.Response, limit: int, deadline: float) -> Reply:
-    body = bytearray()
+def _read(
+    response: requests.Response, request: HttpRequest, transfer: Transfer, deadline: float
+) -> None:
+    headers = response.headers.items()
+    reply = Reply(
+        response.status_code, [(n.encode("latin-1"), v.encode("latin-1")) for n, v in headers]
+    )
+    buffer = BodyBuffer(request, reply, response.raw.length_remaining)
     # read1 returns what has arrived, so a site that drips bytes cannot outlast the deadline.
-    while chunk := response.raw.read1(_CHUNK, decode_content=True):
-        body += chunk
+    while buffer.has_room and (chunk := response.raw.read1(_CHUNK, decode_content=True)):
+        buffer.add(chunk)
         if time.monotonic() > deadline:  # requests' own timeout starts again with each read.
             raise TimeoutError
-        if len(body) > limit:
-            break
-    headers = {name.lower(): value for name, value in response.headers.items()}
-    return Reply(response.status_code, headers, bytes(body), len(body) > limit)
+    reply.body, transfer.skipped = buffer.body, buffer.skipped
+    transfer.reply, transfer.bytes = reply, len(reply.body)
 
 
 def _diagnose(error: Exception, proxy: Proxy | None, url: str) -> tuple[FailedAt, str]:
-    """In our own words: the error's may quote a proxy's reply."""
     text, unclear = str(error), FailedAt.EITHER if proxy else FailedAt.SITE
     if isinstance(error, exceptions.SSLError):
         return FailedAt.SITE, "bad certificate or TLS handshake; see ca_file in the config"

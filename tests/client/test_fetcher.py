@@ -2,6 +2,7 @@ import json
 import logging
 import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import datetime
@@ -13,7 +14,8 @@ from crawler.cache.files import FileStorage
 from crawler.client import Fetcher, FetchError, HaltError
 from crawler.config.schema import Fetching
 from crawler.errors import BadInput
-from crawler.transport.requests_client import Transport
+from crawler.transport.interface import HttpRequest
+from crawler.transport.requests_client import RequestsTransport
 from tests.support.loopback import wait_until
 from tests.support.replies import (
     HANG,
@@ -175,9 +177,11 @@ def test_a_dripping_body_times_out():
     with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(1) as thread:
         outcome = thread.submit(drip, listener)
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
-        reply = Transport().get(url, {}, None, Fetching(timeout=0.2), 10_000)
+        transfer = RequestsTransport(time.time).send(
+            HttpRequest(url, [], None, Fetching(timeout=0.2))
+        )
         done.set()
-    assert reply.breakdown[1] == "timed out" and outcome.result() == "cut short"
+    assert transfer.failure.reason == "timed out" and outcome.result() == "cut short"
 
 
 def test_the_third_server_error_in_a_row_halts(web, fetcher_for, sleeps):

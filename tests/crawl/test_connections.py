@@ -8,7 +8,7 @@ import pytest
 from tests.support.replies import Reply, page
 
 SMALL_BUDGET = """
-from crawler.engine.http import keep_alive
+from crawler.transport import keep_alive
 
 class SmallBudget:
     keep_alive.MOST_KEPT = 2

@@ -4,9 +4,9 @@ import pytest
 from redis import Redis
 from scrapy.utils.defer import deferred_f_from_coro_f
 
+from crawler.frontier.interface import Membership
 from crawler.frontier.local.frontier import LocalFrontier
 from crawler.frontier.redis.frontier import RedisFrontier
-from crawler.frontier.redis.link import Membership
 from crawler.frontier.redis.server import Server
 
 

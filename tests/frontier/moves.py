@@ -6,9 +6,8 @@ from dataclasses import replace
 
 from redis import Redis
 
-from crawler.frontier.interface import QueueEntry
+from crawler.frontier.interface import Membership, QueueEntry
 from crawler.frontier.redis.frontier import RedisFrontier
-from crawler.frontier.redis.link import Membership
 from crawler.frontier.redis.server import Server
 
 SHOP = "shop.test"

@@ -1,6 +1,6 @@
 import logging
 
-from crawler.monitoring.daily_warnings import DailyWarnings
+from crawler.monitoring.tally import DailyWarnings
 
 
 def test_a_warning_is_given_once_a_day(caplog):

@@ -1,5 +1,5 @@
 from crawler.politeness.retry import Fate, RetryRules, decide
-from crawler.politeness.ticket import Ticket
+from crawler.politeness.ticket import RobotsTicket, Ticket
 from crawler.politeness.verdict import Judgement, Verdict
 
 
@@ -22,7 +22,7 @@ def test_server_errors_wait_1_2_4_and_give_up():
 
 
 def test_robots_txt_gets_five_tries():
-    made = decisions(Verdict.CHALLENGE, Ticket(robots_of="http://a.test"))
+    made = decisions(Verdict.CHALLENGE, RobotsTicket(origin="http://a.test", domain="a.test"))
     assert [decision.wait for decision in made] == [1, 2, 4, 8, 0]
 
 

@@ -82,7 +82,7 @@ async def _carry_out(
     for given, proxies in plan.items():
         url = without_credentials(given)
         domain = domains.of_url(url)
-        async for finding in Probe(url, domain, domains.options(domain)).findings(proxies):
+        async for finding in Probe(domains, domain).check(url, proxies):
             _report(opts, domain, url, finding)
             all_work = all_work and bool(finding.ok)
     return all_work

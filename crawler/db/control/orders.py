@@ -13,13 +13,18 @@ from crawler.db.sql.columns import utc_now
 from crawler.db.sql.statements import lock_installation
 from crawler.db.sql.transactions import insert_into, reading, writing
 from crawler.errors import BadInput
-from crawler.urls import masked, url_key, why_unfetchable, without_credentials
+from crawler.urls import host_and_parents, masked, url_key, why_unfetchable, without_credentials
 
 
 @dataclass(frozen=True, slots=True)
 class Orders:
     paused: set[str]
     resumed_at: dict[str, float]
+
+    def paused_as(self, domain: str) -> str | None:
+        """The domain itself or the parent that is paused, if any."""
+        names = host_and_parents(domain) if self.paused else ()
+        return next((name for name in names if name in self.paused), None)
 
 
 def pause_domain(engine: Engine, domain: str) -> None:

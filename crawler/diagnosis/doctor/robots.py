@@ -42,9 +42,15 @@ async def _check_all(report: Checklist, command: BaseCommand) -> None:
             report.note(f"{domain} was not asked: it has no usable proxy")
         else:
             async with at_once:
-                await _ask(report, domain, origins, options, proxies[0] if proxies else None)
+                await _ask(
+                    report,
+                    Probe(domains, domain),
+                    origins,
+                    options,
+                    proxies[0] if proxies else None,
+                )
 
-    plan = _plan(Scope(config, None, None, None, watching=True), domains)
+    plan = _plan(Scope(domains, watching=True), domains)
     await asyncio.gather(*(check_domain(domain, origins) for domain, origins in plan.items()))
 
 
@@ -57,14 +63,13 @@ def _plan(scope: Scope, domains: Domains) -> dict[str, UrlsByOrigin]:
 
 async def _ask(
     report: Checklist,
-    domain: str,
+    probe: Probe,
     origins: UrlsByOrigin,
     options: DomainOptions,
     proxy: Proxy | None,
 ) -> None:
-    probe = Probe(next(iter(origins)), domain, options)
     for origin, urls in origins.items():
-        judgement, rules = await probe.robots_of(origin, proxy)
+        judgement, rules = await probe.robots_txt(origin, proxy)
         where = f"{origin} through {proxy.address}" if proxy else origin
         if rules:
             _report_rules(report, where, rules, urls, options)

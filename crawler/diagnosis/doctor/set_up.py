@@ -4,6 +4,7 @@ import os
 from contextlib import closing
 
 from crawler.command_base import BaseCommand
+from crawler.config.domains import Domains
 from crawler.config.schema import Config
 from crawler.db.connection import database_id
 from crawler.db.sql.failures import location_of
@@ -21,7 +22,7 @@ def check_config(report: Checklist, command: BaseCommand) -> None:
     config = command.config
     apply_scrapy_settings(config, command.settings)
     if config.domains:
-        urls = plural(len(Scope(config, None, None, None, watching=True).start_urls), "start URL")
+        urls = plural(len(Scope(Domains(config), watching=True).start_urls), "start URL")
         report.ok(f"{plural(len(config.domains), 'domain')}, {urls}")
     else:
         report.note("no domains are listed; `treadlight init` writes a starter")

@@ -16,6 +16,8 @@ READ_ORDERS_EVERY = 2.0
 
 
 class OperatorOrders:
+    """Follows the orders in the database, and shuts or reopens gates by them."""
+
     def __init__(self, database: Engine, frontier: Frontier, gates: Gates, max_wait: float) -> None:
         self._database = database
         self._frontier = frontier
@@ -26,7 +28,7 @@ class OperatorOrders:
 
     def closes(self, domain: str) -> bool:
         """Shuts the gate if the domain is paused. Asked of every permit, so nothing slips by."""
-        paused = self._paused_as(domain)
+        paused = self._orders.paused_as(domain)
         if paused in self._waited_for:
             self._gates.halt(domain, OPERATORS_PAUSE)
         elif paused:
@@ -39,10 +41,8 @@ class OperatorOrders:
         while True:
             await asyncio.sleep(READ_ORDERS_EVERY)
             with suppress(ServiceUnavailable):  # The writer reports outages.
-                before, self._orders = (
-                    self._orders,
-                    await asyncio.to_thread(read_orders, self._database),
-                )
+                before = self._orders
+                self._orders = await asyncio.to_thread(read_orders, self._database)
                 resumed = {
                     name for name, _ in self._orders.resumed_at.items() - before.resumed_at.items()
                 }
@@ -54,10 +54,3 @@ class OperatorOrders:
         for domain in await self._frontier.census():
             if not resumed.isdisjoint(host_and_parents(domain)):
                 self._gates.lift(domain)
-
-    def _paused_as(self, domain: str) -> str | None:
-        if not self._orders.paused:
-            return None
-        return next(
-            (name for name in host_and_parents(domain) if name in self._orders.paused), None
-        )

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -11,6 +12,7 @@ from sqlalchemy import Engine
 from crawler.db.control.workers import report
 from crawler.db.sql.columns import storable, utc, utc_now
 from crawler.engine.dispatch.gates import Gates
+from crawler.engine.job import Job
 from crawler.errors import ServiceUnavailable
 from crawler.frontier.interface import Census, Frontier
 from crawler.monitoring.tally import Tallies
@@ -23,35 +25,30 @@ _REPORT_WHEN_IDLE_EVERY = 10.0
 _DOMAINS_PER_EXTRA_SECOND = 500
 
 
+@dataclass
 class WorkerStatus:
-    def __init__(
-        self,
-        database: Engine,
-        frontier: Frontier,
-        gates: Gates,
-        tallies: Tallies | None,
-        worker: Mapping[str, Any],
-    ) -> None:
-        """`worker` has its name, crawl and is_watching."""
-        self.has_news = True
-        self._database = database
-        self._frontier = frontier
-        self._gates = gates
-        self._tallies = tallies
-        self._worker = {**worker, "started_at": utc_now()}
-        self._reported: dict[str, int] = {}
-        self._one_at_a_time = asyncio.Lock()
+    """Keeps `workers` and `domain_states` up to date, for `status`, alerts and the dashboard."""
+
+    job: Job
+    database: Engine
+    frontier: Frontier
+    gates: Gates
+    tallies: Tallies
+    has_news: bool = True
+    _started_at: datetime = field(default_factory=utc_now)
+    _reported: dict[str, int] = field(default_factory=dict)
+    _one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def keep_reporting(self) -> None:
         """Often at first, so that `status` knows the queue of a crawl that is killed early."""
-        silent_for, began = 0.0, self._frontier.now()
+        silent_for, began = 0.0, self.frontier.now()
         while True:
             if self.has_news or silent_for >= _REPORT_WHEN_IDLE_EVERY:
                 had_news, self.has_news, silent_for = self.has_news, False, 0
                 with suppress(ServiceUnavailable):  # The frontier reports its own outages.
-                    census = await self._frontier.census() if had_news else {}
+                    census = await self.frontier.census() if had_news else {}
                     await asyncio.shield(self.report(census))
-            pause = min(_REPORT_EVERY, max(_FIRST_PAUSE, self._frontier.now() - began))
+            pause = min(_REPORT_EVERY, max(_FIRST_PAUSE, self.frontier.now() - began))
             pause += len(self._reported) / _DOMAINS_PER_EXTRA_SECOND
             await asyncio.sleep(min(pause, _REPORT_WHEN_IDLE_EVERY))
             silent_for += pause
@@ -59,33 +56,37 @@ class WorkerStatus:
     async def report(self, census: Mapping[str, Census], *, stopped: bool = False) -> None:
         async with self._one_at_a_time:
             try:
-                await asyncio.to_thread(self._write, census, self._frontier.now(), stopped)
+                await asyncio.to_thread(self._write, census, self.frontier.now(), stopped)
             except ServiceUnavailable:  # The writer reports the outage.
                 self.has_news = True
 
     def _write(self, census: Mapping[str, Census], now: float, stopped: bool) -> None:
         states = {domain: self._state(domain, each, now) for domain, each in census.items()}
         digests = {domain: hash(tuple(state.values())) for domain, state in states.items()}
-        at = utc_now()
+        job, at = self.job, utc_now()
         changed = [
-            self._row(domain, state, at)
+            state
+            | {"domain": domain, "crawl": job.crawl, "updated_at": at}
+            | {"content_at": at if state["content_at"] else None}
             for domain, state in states.items()
             if digests[domain] != self._reported.get(domain)
         ]
-        worker = self._worker | {"seen_at": at, "stopped_at": at if stopped else None}
-        report(self._database, worker, changed)
+        worker = {
+            "name": job.worker,
+            "crawl": job.crawl,
+            "is_watching": job.watching,
+            "started_at": self._started_at,
+            "seen_at": at,
+            "stopped_at": at if stopped else None,
+        }
+        report(self.database, worker, changed)
         self._reported |= digests
 
-    def _row(self, domain: str, state: dict[str, Any], at: datetime) -> dict[str, Any]:
-        row = state | {"domain": domain, "crawl": self._worker["crawl"], "updated_at": at}
-        row["content_at"] = at if row.pop("has_fetched") else None
-        return row
-
     def _state(self, domain: str, census: Census, now: float) -> dict[str, Any]:
-        gate, limits = census.gate, self._gates.limits(domain)
+        gate, limits = census.gate, self.gates.limits(domain)
         until = max(gate.paused_until, gate.rests_until, gate.halted_until)
-        reason, tallies = gate.reason if until > now else None, self._tallies
-        is_fruitless = tallies and tallies.is_fruitless(domain)
+        reason = gate.reason if until > now else None
+        is_fruitless = self.job.reports_health and self.tallies.is_fruitless(domain)
         return {
             "queued": census.unfinished,
             "given_up": census.given_up,
@@ -96,6 +97,7 @@ class WorkerStatus:
             "cause": reason and reason.cause,
             "reason": reason and storable(str(reason)),
             "last_request_at": utc(gate.last_ended_at) if gate.last_ended_at else None,
-            "has_fetched": tallies and tallies.has_fetched(domain),
-            "fruitless_since": self._worker["started_at"] if is_fruitless else None,
+            # Only whether, so that the state does not differ from the last by its time alone.
+            "content_at": self.job.reports_health and self.tallies.has_fetched(domain),
+            "fruitless_since": self._started_at if is_fruitless else None,
         }

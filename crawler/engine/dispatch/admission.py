@@ -1,110 +1,103 @@
-"""Decides what becomes of a leased request: it flies, waits, is dropped or is set aside."""
+"""Decides what becomes of a leased request: it goes, waits, is dropped or is set aside."""
 
-import logging
+from dataclasses import dataclass
 
-from crawler.db.write.records import RejectRecord
+from scrapy import Request
+
+from crawler.config.domains import Domains
 from crawler.engine.commit import Committer
+from crawler.engine.dispatch.gates import Gates
 from crawler.engine.dispatch.robots_fetch import RobotsFetcher
 from crawler.engine.enqueue.intake import Intake
 from crawler.engine.enqueue.serialise import load_request
-from crawler.engine.flight import Flight
+from crawler.engine.flight import QueuedFlight
+from crawler.engine.job import Job
 from crawler.engine.keys import FLIGHT
-from crawler.engine.run import Run
-from crawler.frontier.interface import FEED, Lease, Permit
-from crawler.monitoring.tally import Count
+from crawler.frontier.interface import FEED, Frontier, Lease, Permit
+from crawler.monitoring.tally import Tallies
+from crawler.politeness.ticket import RobotsTicket, Ticket
 from crawler.urls import without_credentials
-
-logger = logging.getLogger(__name__)
 
 DEATHS_TO_SET_ASIDE = 3
 _PAGE_CAP_POLL = 0.1
 
 
+@dataclass
 class Admission:
-    def __init__(
-        self, run: Run, errands: RobotsFetcher, landing: Committer, intake: Intake
-    ) -> None:
-        self._run = run
-        self._frontier = run.frontier
-        self._errands = errands
-        self._landing = landing
-        self._intake = intake
+    """The last checks before a request from the queue is handed to Scrapy."""
 
-    def admit(self, permit: Permit, lease: Lease) -> Flight | None:
+    job: Job
+    frontier: Frontier
+    domains: Domains
+    gates: Gates
+    intake: Intake
+    robots: RobotsFetcher
+    committer: Committer
+    tallies: Tallies
+
+    def admit(self, permit: Permit, lease: Lease) -> QueuedFlight | None:
         """With no flight, the permit and the lease have both been dealt with."""
         if lease.visited:
-            self._run.tallies.with_pages_in_pass.add(permit.domain)
-        flight = self._read(permit, lease)
-        if flight and self._may_go(flight, lease):
-            return flight
-        self._run.gates.hand_back(permit)
+            self.tallies.with_pages_in_pass.add(permit.domain)
+        if loaded := self._load(lease):
+            request, ticket = loaded
+            if isinstance(ticket, RobotsTicket):
+                self.robots.start(request, ticket, permit, lease)
+                return None
+            options = self.domains.options(permit.domain)
+            flight = QueuedFlight(
+                request=request, ticket=ticket, options=options, permit=permit, lease=lease
+            )
+            if self._is_wanted(flight) and self._is_its_turn(flight):
+                request.meta[FLIGHT] = flight
+                return flight
+        self.gates.hand_back(permit)
         return None
 
-    def _read(self, permit: Permit, lease: Lease) -> Flight | None:
+    def _load(self, lease: Lease) -> tuple[Request, Ticket] | None:
         try:
-            if permit.domain == FEED:
-                self._intake.accept_fed(lease)
-                self._frontier.finish(lease)
-                return None
-            request, ticket = load_request(lease.entry.payload, self._run.spider)
+            if lease.entry.domain != FEED:
+                return load_request(lease.entry.payload, self.job.spider)
+            self.intake.accept_fed(lease)
+            self.frontier.finish(lease)
         except Exception as error:
-            self._set_aside(lease, None, f"it cannot be read: {type(error).__name__}: {error}")
-            return None
-        if lease.deaths >= DEATHS_TO_SET_ASIDE and not ticket.robots_of:
-            url = without_credentials(request.url)
-            self._set_aside(lease, url, f"{lease.deaths} workers died while working on it")
-            return None
-        options = self._run.domains.options(ticket.robots_domain or permit.domain)
-        flight = request.meta[FLIGHT] = Flight(request, ticket, options, permit, lease)
-        return flight
+            problem = f"it cannot be read: {type(error).__name__}: {error}"
+            self.committer.set_aside(lease, None, problem)
+        return None
 
-    def _may_go(self, flight: Flight, lease: Lease) -> bool:
-        if self._is_dead_end(flight):
-            self._landing.finish_after(lease, self._run.redirects_ending_at(flight.request))
-            return False
-        if self._is_needless(flight, lease):
-            self._frontier.finish(lease)
-            return False
-        return flight.ticket.robots_of is not None or self._is_its_turn(flight, lease)
-
-    def _is_dead_end(self, flight: Flight) -> bool:
-        run = self._run
-        if flight.ticket.robots_of:
-            return False
-        is_outside = run.scope is not None and not run.scope.accepts(flight.request)
-        return is_outside or run.destinations.has(flight)
-
-    def _is_needless(self, flight: Flight, lease: Lease) -> bool:
-        if flight.ticket.robots_of:
-            return self._errands.is_done(flight.ticket)
-        cap = _page_cap(flight)
-        return cap is not None and lease.visited >= cap
-
-    def _is_its_turn(self, flight: Flight, lease: Lease) -> bool:
-        url, options = flight.request.url, flight.options
-        flight.rules = self._errands.rules_for(flight.domain, url)
-        if flight.rules is None:
-            self._errands.await_rules(flight.domain, url, lease)
-            return False
-        if (cap := _page_cap(flight)) and lease.visited + lease.others >= cap:
-            # Whether this page fits under the cap depends on those still out.
-            self._run.gates.hold(flight.domain, self._frontier.now() + _PAGE_CAP_POLL)
-        elif self._errands.gate_obeys(flight.permit, flight.rules, options.user_agent):
-            if options.sticky:
-                self._frontier.pin(flight.domain, restart=not self._run.anonymous)
+    def _is_wanted(self, flight: QueuedFlight) -> bool:
+        request, lease, hooks = flight.request, flight.lease, self.job.hooks
+        if lease.deaths >= DEATHS_TO_SET_ASIDE:
+            problem = f"{lease.deaths} workers died while working on it"
+            self.committer.set_aside(lease, without_credentials(request.url), problem)
+        elif not hooks.accepts(request) or self.committer.reached.has(flight):
+            self.committer.commit(lease, hooks.redirects_ending_at(request))
+        elif (cap := _page_cap(flight)) is not None and lease.visited >= cap:
+            self.frontier.finish(lease)
+        else:
             return True
-        self._frontier.release(lease)
         return False
 
-    def _set_aside(self, lease: Lease, url: str | None, reason: str) -> None:
-        domain = "the feed" if lease.entry.domain == FEED else lease.entry.domain
-        what = url or f"a request of {domain}"
-        logger.error("Set aside %s: %s. See `treadlight export rejects`", what, reason)
-        self._run.tallies.count(domain, Count.FAILED)
-        content = lease.entry.payload.decode(errors="replace")
-        reject = RejectRecord("request", url, reason, content, self._frontier.now())
-        self._landing.finish_after(lease, [reject])
+    def _is_its_turn(self, flight: QueuedFlight) -> bool:
+        url, lease = flight.request.url, flight.lease
+        flight.rules = self.robots.rules_for(flight.domain, url)
+        if flight.rules is None:
+            self.robots.await_rules(flight.domain, url, lease)
+            return False
+        crawl_delay, gate = flight.rules.crawl_delay(flight.options.user_agent), flight.permit.gate
+        if (cap := _page_cap(flight)) and lease.visited + lease.others >= cap:
+            # Whether this page fits under the cap depends on those still out.
+            self.gates.hold(flight.domain, self.frontier.now() + _PAGE_CAP_POLL)
+        elif crawl_delay > gate.crawl_delay:
+            # The gate was told the Crawl-delay of whichever User-Agent fetched the rules.
+            self.gates.state_crawl_delay(flight.domain, crawl_delay, gate.last_ended_at, {})
+        else:
+            if flight.options.sticky:
+                self.frontier.pin(flight.domain, restart=not self.job.anonymous)
+            return True
+        self.frontier.release(lease)
+        return False
 
 
-def _page_cap(flight: Flight) -> int | None:
+def _page_cap(flight: QueuedFlight) -> int | None:
     return None if flight.is_repeat else flight.options.max_pages

@@ -5,7 +5,7 @@ page that sets a cookie, which every chain has to take.
 """
 
 from crawler.engine.enqueue.fingerprints import fingerprint
-from crawler.engine.flight import Flight
+from crawler.engine.flight import QueuedFlight
 from crawler.engine.keys import STEPS
 from crawler.urls import normalised
 
@@ -13,39 +13,39 @@ _REMEMBERED = 100_000
 
 
 class ReachedPages:
+    """The requests that have lately ended in a response, by pass."""
+
     def __init__(self) -> None:
         self._reached: set[tuple[int, int]] = set()
         self._hops_to_content: set[int] = set()
 
-    def add(self, flight: Flight, status: int) -> None:
+    def add(self, flight: QueuedFlight, status: int) -> None:
         if max(len(self._reached), len(self._hops_to_content)) >= _REMEMBERED:
             self.clear()
         self._reached.add(_destination(flight))
-        if status < 300 and flight.lease and _is_revisit_led_elsewhere(flight):
+        if status < 300 and _is_revisit_led_elsewhere(flight):
             self._hops_to_content.add(flight.lease.entry.key)
 
-    def discard(self, flight: Flight) -> None:
+    def discard(self, flight: QueuedFlight) -> None:
         self._reached.discard(_destination(flight))
 
     def clear(self) -> None:
         self._reached.clear()
         self._hops_to_content.clear()
 
-    def has(self, flight: Flight) -> bool:
+    def has(self, flight: QueuedFlight) -> bool:
         """A revisit's hop is followed until it has ended at a page, which has its own schedule."""
-        assert flight.lease
         may_drop = not flight.request.dont_filter or flight.lease.entry.key in self._hops_to_content
         return may_drop and _destination(flight) in self._reached
 
 
-def _is_revisit_led_elsewhere(flight: Flight) -> bool:
+def _is_revisit_led_elsewhere(flight: QueuedFlight) -> bool:
     steps = flight.request.meta.get(STEPS)
     if not steps or not flight.is_repeat:
         return False
     return normalised(flight.request.url) not in map(normalised, steps)
 
 
-def _destination(flight: Flight) -> tuple[int, int]:
+def _destination(flight: QueuedFlight) -> tuple[int, int]:
     lease = flight.lease
-    assert lease
     return lease.pass_number, fingerprint(flight.request) if flight.ticket.hops else lease.entry.key

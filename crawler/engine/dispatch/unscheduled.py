@@ -1,57 +1,76 @@
 """Requests that skip the scheduler (`engine.download_async`, media pipelines) but not the gate."""
 
 import asyncio
+import logging
 from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from scrapy import Request
 
+from crawler.config.domains import Domains
+from crawler.engine.dispatch.gates import Gates
 from crawler.engine.dispatch.robots_fetch import RobotsFetcher
 from crawler.engine.exceptions import DomainUnavailable, Skipped
-from crawler.engine.flight import Flight
-from crawler.engine.run import Run
-from crawler.frontier.interface import Permit
-from crawler.monitoring.tally import Count
+from crawler.engine.flight import Flight, Phase, UnscheduledFlight
+from crawler.frontier.interface import Frontier, Permit
+from crawler.monitoring.tally import Count, Tallies
 from crawler.politeness.gate import Gate
 from crawler.politeness.ticket import Ticket
 from crawler.urls import why_unfetchable, without_credentials
 
+logger = logging.getLogger(__name__)
+
 _ROBOTS_POLL = 0.05
 
 
+@dataclass
 class UnscheduledRequests:
-    def __init__(self, run: Run, errands: RobotsFetcher, nudge: Callable[[], None]) -> None:
-        self.awaiting_robots = 0
-        self._run = run
-        self._errands = errands
-        self._nudge = nudge
-        self._waiting: dict[str, deque[asyncio.Future[Permit]]] = {}
-        self._closed = asyncio.Event()
+    """Holds each such request until its domain gives a permit and its robots.txt is known."""
+
+    frontier: Frontier
+    domains: Domains
+    gates: Gates
+    robots: RobotsFetcher
+    tallies: Tallies
+    max_wait: float
+    wake_dispatcher: Callable[[], None]
+    awaiting_robots: int = 0
+    _waiting: dict[str, deque[asyncio.Future[Permit]]] = field(default_factory=dict)
+    _closed: asyncio.Event = field(default_factory=asyncio.Event)
 
     async def admit(self, request: Request, earlier: Flight | None) -> Flight:
         """Wait for a permit. `earlier` is the flight that the request's meta came with."""
         if reason := why_unfetchable(request.url):
             raise Skipped(f"{without_credentials(request.url)[:200]} cannot be fetched: {reason}")
         ticket = await self._ticket(request, earlier)
-        run, domain = self._run, self._run.domains.of_url(request.url)
-        deadline = None
+        domain, deadline = self.domains.of_url(request.url), None
         while True:
             permit = await self._permit(domain)
-            if rules := self._errands.rules_for(domain, request.url):
-                return Flight(request, ticket, run.domains.options(domain), permit, None, rules)
-            run.gates.hand_back(permit)
-            deadline = deadline or run.frontier.now() + run.config.max_wait
-            if run.frontier.now() > deadline:
+            if rules := self.robots.rules_for(domain, request.url):
+                options = self.domains.options(domain)
+                return UnscheduledFlight(
+                    request=request, ticket=ticket, options=options, permit=permit, rules=rules
+                )
+            self.gates.hand_back(permit)
+            deadline = deadline or self.frontier.now() + self.max_wait
+            if self.frontier.now() > deadline:
                 raise self._unavailable(domain, "its robots.txt did not arrive within max_wait")
-            self._errands.await_rules(domain, request.url, None)
+            self.robots.await_rules(domain, request.url, None)
             self.awaiting_robots += 1
             await asyncio.sleep(_ROBOTS_POLL)
             self.awaiting_robots -= 1
 
+    def downloaded(self, flight: UnscheduledFlight) -> None:
+        if flight.decision and flight.has_failed:
+            url = without_credentials(flight.request.url)
+            logger.warning("Gave up on %s: %s", url, flight.decision.reason)
+            self.tallies.count(flight.domain, Count.FAILED)
+
     def urgent(self, most: int) -> list[str]:
         """A domain for each waiting request that its gate could let through at once."""
         wanted = (
-            (domain, min(len(waiting), most, self._run.gates.limits(domain).concurrency))
+            (domain, min(len(waiting), most, self.gates.limits(domain).concurrency))
             for domain, waiting in self._waiting.items()
         )
         return [domain for domain, count in wanted for _ in range(count)]
@@ -63,7 +82,7 @@ class UnscheduledRequests:
         if waiting:
             waiting.popleft().set_result(permit)
         else:
-            self._run.gates.hand_back(permit)
+            self.gates.hand_back(permit)
         if not waiting:
             self._waiting.pop(permit.domain, None)
 
@@ -71,7 +90,7 @@ class UnscheduledRequests:
         for domain, gate in closed.items():
             if gate.halted_until > now:
                 self._fail(domain, f"it is halted: {gate.reason}")
-            elif gate.opens_at - now > self._run.config.max_wait:
+            elif gate.opens_at - now > self.max_wait:
                 self._fail(domain, "the wait is longer than max_wait")
 
     def close(self) -> None:
@@ -80,7 +99,7 @@ class UnscheduledRequests:
             self._fail(domain, "the crawl is stopping")
 
     async def _ticket(self, request: Request, earlier: Flight | None) -> Ticket:
-        if earlier is None or earlier.delivered or earlier.lease:
+        if not isinstance(earlier, UnscheduledFlight) or earlier.phase is Phase.DELIVERED:
             return Ticket()
         if earlier.request is not request or earlier.decision is None:
             return earlier.next_hop()
@@ -95,7 +114,7 @@ class UnscheduledRequests:
             raise self._unavailable(domain, "the crawl is stopping")
         granted: asyncio.Future[Permit] = asyncio.get_running_loop().create_future()
         self._waiting.setdefault(domain, deque()).append(granted)
-        self._nudge()
+        self.wake_dispatcher()
         return await granted
 
     def _fail(self, domain: str, why: str) -> None:
@@ -104,5 +123,5 @@ class UnscheduledRequests:
                 waiter.set_exception(self._unavailable(domain, why))
 
     def _unavailable(self, domain: str, why: str) -> DomainUnavailable:
-        self._run.tallies.count(domain, Count.FAILED)
+        self.tallies.count(domain, Count.FAILED)
         return DomainUnavailable(f"{domain} cannot be asked: {why}")

@@ -1,4 +1,4 @@
-"""A request as the frontier keeps it: JSON, without the fields that are at their defaults."""
+"""A request as the frontier keeps it: JSON, without defaults. Nothing is pickled."""
 
 import base64
 import dataclasses
@@ -21,12 +21,34 @@ from w3lib.url import safe_url_string
 
 from crawler.config.domains import Domains
 from crawler.engine.enqueue.fingerprints import key_of_url
-from crawler.engine.keys import FLIGHT
+from crawler.engine.keys import (
+    ANY_TYPE,
+    FED,
+    FLIGHT,
+    META_PREFIX,
+    MODIFIED_AT,
+    REVISIT,
+    RULES_ONLY,
+    SITEMAP_ANCESTORS,
+    STEPS,
+)
 from crawler.frontier.interface import QueueEntry
-from crawler.politeness.ticket import Ticket
+from crawler.politeness.ticket import RobotsTicket, Ticket
 
 _NEW_TICKET = Ticket()
 _TICKET_DEFAULTS = asdict(_NEW_TICKET)
+_ROBOTS_FIELDS = {
+    "origin": "robots_of",
+    "domain": "robots_domain",
+    "wanted_at": "robots_wanted_at",
+    "server_errors": "robots_failures",
+}
+# The `site` spider once queued its keys bare. A request whose own keys have these names is marked.
+_ONCE_BARE = {
+    key.removeprefix(META_PREFIX): key
+    for key in (ANY_TYPE, FED, MODIFIED_AT, REVISIT, RULES_ONLY, SITEMAP_ANCESTORS, STEPS)
+}
+_OWNS_BARE_KEYS = "owns_bare_keys"
 _DEFAULTS = {"method": "GET", "encoding": "utf-8"}
 _STORED_APART = {"url", "headers", "meta", "callback", "errback"}
 _META_OF_ONE_ATTEMPT = {FLIGHT, "download_latency"}
@@ -67,6 +89,8 @@ def dump_request(request: Request, ticket: Ticket | None, spider: Spider) -> byt
             data[name] = _method_name(method, spider, name)
     if meta := {k: v for k, v in request.meta.items() if k not in _META_OF_ONE_ATTEMPT}:
         data["meta"] = to_data(meta, "meta")
+        if not _ONCE_BARE.keys().isdisjoint(meta):
+            data[_OWNS_BARE_KEYS] = True
     _refuse_proxy_password(request)
     if request.headers:
         data["headers"] = {
@@ -80,7 +104,10 @@ def dump_request(request: Request, ticket: Ticket | None, spider: Spider) -> byt
 
 def load_request(payload: bytes, spider: Spider) -> tuple[Request, Ticket]:
     data = json.loads(payload)
-    ticket = Ticket(**data.pop("ticket", {}))
+    ticket = _load_ticket(data.pop("ticket", {}))
+    has_own_keys = data.pop(_OWNS_BARE_KEYS, False) or not getattr(spider, "crawls_config", False)
+    if "meta" in data and not has_own_keys:
+        data["meta"] = {_ONCE_BARE.get(key, key): value for key, value in data["meta"].items()}
     kind = Request
     if "class" in data:
         kind = find_class(data.pop("class"), lambda found: issubclass(found, Request))
@@ -104,8 +131,15 @@ def with_ticket(payload: bytes, ticket: Ticket) -> bytes:
 def _with(data: dict[str, Any], ticket: Ticket) -> bytes:
     data.pop("ticket", None)
     if ticket != _NEW_TICKET:
-        data["ticket"] = {k: v for k, v in asdict(ticket).items() if v != _TICKET_DEFAULTS[k]}
+        names = _ROBOTS_FIELDS if isinstance(ticket, RobotsTicket) else {}
+        fields = asdict(ticket).items()
+        data["ticket"] = {names.get(k, k): v for k, v in fields if v != _TICKET_DEFAULTS.get(k)}
     return _dump(data).encode()
+
+
+def _load_ticket(stored: dict[str, Any]) -> Ticket:
+    own = {field: stored.pop(name) for field, name in _ROBOTS_FIELDS.items() if name in stored}
+    return RobotsTicket(**stored, **own) if own else Ticket(**stored)
 
 
 def _method_name(method: Any, spider: Spider, field: str) -> str:

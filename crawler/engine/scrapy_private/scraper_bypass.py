@@ -13,11 +13,11 @@ from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from crawler.engine.configuration import logs_at, set_by_user
-from crawler.engine.keys import ONE_OFF
-from crawler.engine.scope import Scoped
+from crawler.engine.job import Job
 from crawler.engine.scrapy_private import internals
 
 _ABOUT_LINKS = ("DEPTH_LIMIT", "DEPTH_PRIORITY", "URLLENGTH_LIMIT")
+# Not the one-off middleware: those commands show the links that a page yields.
 _OWN_COMPONENTS = (
     "crawler.engine.log_format.QuietLogFormatter",
     "middlewares.lineage.LineageMiddleware",
@@ -29,26 +29,26 @@ _OF_SCRAPY = ("scrapy.extensions.", "scrapy.spidermiddlewares.", "scrapy.pipelin
 
 def links_go_through_scrapy(crawler: Crawler) -> bool:
     """Whether a spider middleware or a setting has a say in which links are followed."""
-    settings = crawler.settings
-    return (
-        not all(map(_is_stock, crawler.engine.scraper.spidermw.middlewares))
-        or any(set_by_user(settings, name) for name in _ABOUT_LINKS)
-        or settings.getbool(ONE_OFF)
-    )
+    middlewares = crawler.engine.scraper.spidermw.middlewares
+    is_limited = any(set_by_user(crawler.settings, name) for name in _ABOUT_LINKS)
+    return is_limited or not all(map(_is_stock, middlewares))
 
 
 class ScraperBypass:
-    def __init__(self, crawler: Crawler, spider: Scoped) -> None:
+    """Runs `parse` itself, and announces its items as the scraper would."""
+
+    def __init__(self, crawler: Crawler, job: Job) -> None:
         self._crawler = crawler
-        self._spider = spider
+        self._job = job
 
     def takes(self, response: Response, request: Request) -> bool:
         if response.status != 200 or request.callback or not self._is_open:
             return False
+        spider = self._job.spider
         try:
-            for item in self._spider.parse(response):
+            for item in spider.parse(response):
                 self._crawler.signals.send_catch_log(
-                    signals.item_scraped, item=item, response=response, spider=self._spider
+                    signals.item_scraped, item=item, response=response, spider=spider
                 )
         except Exception:
             failure = Failure()  # type: ignore[no-untyped-call]
@@ -62,7 +62,7 @@ class ScraperBypass:
         pipelines = crawler.engine.scraper.itemproc
         passed_by = (pipelines, *pipelines.middlewares, crawler.logformatter)
         return (
-            self._spider.yields_only_items()
+            self._job.hooks.yields_only_items()
             and all(map(_is_stock, [*passed_by, *listeners]))
             and not any(map(iscoroutinefunction, listeners))
             and not logs_at(crawler.settings, logging.DEBUG)

@@ -15,13 +15,14 @@ from crawler.frontier.interface import (
     Census,
     GateChange,
     Lease,
+    Membership,
     Notes,
     Permit,
     QueueEntry,
     Reopen,
     TakeResult,
 )
-from crawler.frontier.redis.link import Link, Membership
+from crawler.frontier.redis.link import Link
 from crawler.frontier.redis.moves import Move, PendingMoves, Settle
 from crawler.frontier.redis.server import ScriptResult, Server
 from crawler.politeness.gate import Gate

@@ -6,11 +6,11 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
 
 from crawler.errors import BadInput, ServiceUnavailable
+from crawler.frontier.interface import Membership
 from crawler.frontier.redis.server import Away, ScriptResult, Server
 
 logger = logging.getLogger(__name__)
@@ -18,20 +18,6 @@ logger = logging.getLogger(__name__)
 FORMAT_VERSION = "1"
 _HEARTBEATS_PER_TIMEOUT = 4
 _LONGEST_HEARTBEAT = 0.5
-
-
-@dataclass(frozen=True, slots=True)
-class Membership:
-    crawl: str
-    worker: str
-    database_id: str
-    lease_timeout: float = 60
-    max_wait: float = 600
-    first_pass: int = 1
-    feed: str | None = None
-    """The key of scrapy-redis's start URLs."""
-    team: str | None = None
-    """The same for the workers that one command started."""
 
 
 class Link:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from re import Pattern
@@ -27,22 +27,21 @@ from crawler.urls import (
     with_scheme,
 )
 
-_REMEMBERED_HOSTS = 1024
-
 
 class Scope:
+    """The config's domains, or those of the `-a` arguments: `url`, `urls` or `only` one domain."""
+
     def __init__(
         self,
-        config: Config,
-        url: str | None,
-        urls_file: str | None,
-        only: str | None,
+        domains: Domains,
+        url: str | None = None,
+        urls_file: str | None = None,
+        only: str | None = None,
         *,
         watching: bool = False,
     ) -> None:
-        self._domains = Domains(config)
+        self._domains, config = domains, domains.config
         self._hosts: set[str] | None = None
-        self._options_of_host = lru_cache(_REMEMBERED_HOSTS)(self._look_up_options)
         self._names = set(config.domains) if only is None else {_configured(only, config)}
         is_given = url is not None or urls_file is not None
         if is_given and only is not None:
@@ -68,7 +67,12 @@ class Scope:
 
     def options(self, url: str) -> DomainOptions | None:
         """Those of the URL's domain, or None when it is outside the crawl."""
-        return self._options_of_host(host_of(url))
+        host = host_of(url)
+        return self._domains.options(host) if self.covers(host) else None
+
+    def covered_domains(self) -> set[str]:
+        started_in = set(map(self._domains.of_url, self.start_origins))
+        return started_in | set(filter(self.covers, self._domains.names))
 
     def adopts(self, url: str) -> bool:
         """Take an added URL as a start URL, unless this crawl is of other URLs or domains."""
@@ -78,7 +82,6 @@ class Scope:
         return is_mine
 
     def still_wants(self, url: str, entry_url: str | None, depth: int) -> bool:
-        """Whether today's config could lead to a page that was stored under an earlier one."""
         options = self.options(url)
         if options is None or matches(options.deny, url):
             return False
@@ -90,9 +93,6 @@ class Scope:
         if may_be_reached and (options.max_depth is None or depth <= options.max_depth):
             return True
         return any(key in self._added or key in self._seeds for key in map(key_of_url, asked_as))
-
-    def _look_up_options(self, host: str) -> DomainOptions | None:
-        return self._domains.options(host) if self.covers(host) else None
 
     @cached_property
     def _seeds(self) -> KeySet:

@@ -1,3 +1,5 @@
+"""The `site` spider."""
+
 import re
 from collections.abc import AsyncIterator, Iterator
 from difflib import get_close_matches
@@ -8,31 +10,25 @@ from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from crawler.config.schema import DomainOptions
-from crawler.db.write.records import GoneRecord, IntervalBounds, Record
-from crawler.engine.configuration import config_of
+from crawler.db.write.records import Record
+from crawler.engine.configuration import domains_of
 from crawler.engine.enqueue.fingerprints import key_of
 from crawler.engine.enqueue.serialise import dump_request, entry_for_url
-from crawler.engine.flight import Flight
+from crawler.engine.flight import Flight, QueuedFlight
+from crawler.engine.job import SpiderHooks, is_on
 from crawler.engine.keys import ANY_TYPE, FED, FLIGHT, IS_START
 from crawler.engine.page_item import PageItem
 from crawler.engine.run import Run
-from crawler.engine.scope import is_on
 from crawler.engine.scrapy_private.scraper_bypass import links_go_through_scrapy
 from crawler.errors import BadInput
-from crawler.extraction.reading import Reading
-from crawler.fetching.content import Content
+from crawler.fetching.content import PageContent, read_page
 from crawler.frontier.interface import QueueEntry
 from crawler.monitoring.words import iso_time
-from crawler.recrawl.added_urls import AddedUrls
-from crawler.recrawl.capacity_warning import warn_of_shortfalls
-from crawler.recrawl.gone_pages import GONE_STATUSES, redirected_away
-from crawler.recrawl.revisits import Revisits
-from crawler.recrawl.watch import Watch
+from crawler.recrawl.recrawler import Recrawler
 from crawler.spiders.site.links import LinkPicker
 from crawler.spiders.site.scope import Scope, matches
 from crawler.spiders.site.sitemaps import Sitemaps
-from crawler.urls import host_of, origin_of, without_credentials
+from crawler.urls import host_of, origin_of, why_endless, without_credentials
 
 # Without a bot's name before it, which would address that bot alone.
 _NOFOLLOW = re.compile(rb"^[^:]*\b(nofollow|none)\b", re.IGNORECASE)
@@ -41,8 +37,11 @@ _ARGUMENTS = ("url", "urls", "domain", *_SWITCHES)
 _SWITCH_VALUES = ("0", "1", "true", "false", "yes", "no", "on", "off")
 
 
-class SiteSpider(Spider):
+class SiteSpider(SpiderHooks, Spider):
+    """Stores every page of the configured domains, with its products, and visits them again."""
+
     name = "site"
+    crawls_config = True
     text_only: ClassVar[bool] = True
     anonymous: ClassVar[bool] = True
     handle_httpstatus_list: ClassVar[range] = range(400, 500)
@@ -50,17 +49,21 @@ class SiteSpider(Spider):
 
     _scope: Scope
     _links: LinkPicker
-    _added: AddedUrls
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
-        check_arguments(kwargs)
+        _check_arguments(kwargs)
         spider = super().from_crawler(crawler, *args, **kwargs)
         scope_arguments = (kwargs.get(name) for name in ("url", "urls", "domain"))
-        spider._scope = Scope(config_of(crawler), *scope_arguments, watching=is_on(spider, "watch"))
+        spider._scope = Scope(
+            domains_of(crawler), *scope_arguments, watching=is_on(spider, "watch")
+        )
         spider._links = LinkPicker(spider._scope)
         crawler.signals.connect(spider._opened, signals.spider_opened)
         return spider
+
+    def is_one_url(self) -> bool:
+        return bool(getattr(self, "url", None))
 
     def yields_only_items(self) -> bool:
         return type(self).parse is SiteSpider.parse and not self._links_go_through_scrapy
@@ -76,23 +79,24 @@ class SiteSpider(Spider):
         is_seed = request.meta.get(IS_START) and "redirect_urls" not in request.meta
         return not is_seed or origin_of(request.url) in self._scope.start_origins
 
-    def read(self, flight: Flight) -> None:
-        if flight.content and ANY_TYPE not in flight.request.meta:
-            flight.content.read(flight.request.url)
+    def is_page(self, request: Request) -> bool:
+        return ANY_TYPE not in request.meta
+
+    def redirected(self, parent: QueuedFlight, hop: Request) -> str | None:
+        self._recrawler.gone.redirected(parent, hop)
+        return why_endless(hop.url) if self.accepts(hop) else "it is outside the crawl"
 
     def redirects_ending_at(self, request: Request, unfollowed: int | None = None) -> list[Record]:
-        now = self._run.frontier.now()
-        own = [(request.url, unfollowed, now)] if unfollowed else []
-        return [self._gone(*step) for step in (*redirected_away(request, now), *own)]
+        return self._recrawler.gone.ending_at(request, unfollowed)
 
     def forget(self) -> None:
         self._links.forget()
-        self._revisits.forget()
+        self._recrawler.revisits.forget()
 
     async def start(self) -> AsyncIterator[Request]:
-        await self._revisits.prepare()
-        await self._scope.start_urls.queue(self._run)
-        for request in self._added.requests():
+        await self._recrawler.revisits.prepare()
+        await self._scope.start_urls.queue(self._run.frontier, self._run.domains)
+        for request in self._recrawler.added.requests():
             yield request
         for domain in self._scope.sitemaps:
             for request in self._sitemaps.first_requests(domain):
@@ -100,20 +104,17 @@ class SiteSpider(Spider):
 
     def parse(self, response: Response, **kwargs: Any) -> Iterator[PageItem | Request]:
         flight: Flight = response.meta[FLIGHT]
-        flight.records += self.redirects_ending_at(flight.request)
-        if response.status in GONE_STATUSES:
-            now = self._run.frontier.now()
-            flight.records.append(self._gone(response.url, response.status, now, flight.proxy_id))
+        self._recrawler.gone.answered(flight, response)
         if response.status >= 400:
-            flight.ask_again = self._run.watching and IS_START in response.meta
             return
-        reading = reading_of(flight, response)
-        flight.recrawl = self._recrawl(flight.options)  # Not on the item, to stay out of feeds.
+        page = flight.content_of(response.body) or _read_anew(flight, response)
+        # Not on the item, to stay out of feeds.
+        flight.recrawl = self._recrawler.revisits.bounds(flight.domain)
         flight.visited = not flight.is_repeat
-        yield page_item(flight, response, reading)
+        yield _page_item(flight, response, page)
         if _may_follow(flight, response):
             depth = response.meta.get("depth", 0) + 1
-            yield from self._follow(self._links.new_links(response.url, reading, depth), depth)
+            yield from self._follow(self._links.new_links(response.url, page.reading, depth), depth)
 
     async def parse_sitemap(self, response: Response) -> AsyncIterator[Request]:
         async for request in self._sitemaps.read(response):
@@ -137,42 +138,38 @@ class SiteSpider(Spider):
         return Run.of(self.crawler)
 
     @cached_property
-    def _revisits(self) -> Revisits:
-        return Revisits(self._run, self._scope)
+    def _recrawler(self) -> Recrawler:
+        return Recrawler(self._run, self._scope)
 
     @cached_property
     def _sitemaps(self) -> Sitemaps:
-        return Sitemaps(self._run, self._scope, self._links, self._revisits, self.parse_sitemap)
+        return Sitemaps(
+            scope=self._scope,
+            links=self._links,
+            revisits=self._recrawler.revisits,
+            tallies=self._run.tallies,
+            callback=self.parse_sitemap,
+            watching=self._run.job.watching,
+        )
 
     def _opened(self) -> None:
-        self._added = AddedUrls(self._run, self._scope)
-        self._run.in_background(self._added.follow_database())
-        self._run.in_background(warn_of_shortfalls(self._run, self._revisits))
-        if self._run.watching:
-            self._run.in_background(Watch(self._run, self._revisits, self._reread_sitemaps).keep())
+        self._recrawler.start(self._reread_sitemaps)
 
     def _reread_sitemaps(self, domain: str, round_number: int) -> None:
         for request in self._sitemaps.first_requests(domain):
             key = key_of(request.url, round_number)
             self._run.frontier.add(QueueEntry(domain, key, dump_request(request, None, self)))
 
-    def _gone(self, url: str, status: int, at: float, proxy_id: int | None = None) -> GoneRecord:
-        domains = self._run.domains
-        recrawl = self._recrawl(domains.options(domains.of_url(url)))
-        return GoneRecord(url, status, at, recrawl, proxy_id)
-
-    def _recrawl(self, options: DomainOptions) -> IntervalBounds | None:
-        interval = self._revisits.of(options)
-        return (interval.min, interval.max) if interval else None
-
 
 def _may_follow(flight: Flight, response: Response) -> bool:
-    cap, lease = flight.options.max_pages, flight.lease
-    is_full = cap is not None and lease is not None and lease.visited + flight.visited >= cap
+    cap = flight.options.max_pages
+    is_full = (
+        isinstance(flight, QueuedFlight) and cap and flight.lease.visited + flight.visited >= cap
+    )
     return not is_full and not _NOFOLLOW.search(b",".join(response.headers.getlist("X-Robots-Tag")))
 
 
-def check_arguments(arguments: dict[str, Any]) -> None:
+def _check_arguments(arguments: dict[str, Any]) -> None:
     for name, value in arguments.items():
         if name not in _ARGUMENTS and not name.startswith("_"):  # scrapyd adds its own.
             nearest = get_close_matches(name, _ARGUMENTS, n=1)
@@ -182,31 +179,28 @@ def check_arguments(arguments: dict[str, Any]) -> None:
             raise BadInput(f"-a {name}={value}: write 1 or 0")
 
 
-def reading_of(flight: Flight, response: Response) -> Reading:
-    """The page has been read already, unless a middleware has replaced its body."""
-    if not flight.content or flight.content.document.body is not response.body:
-        stated = response.headers.get("Content-Type")
-        content_type = stated.decode("latin-1") if stated else None
-        flight.content = Content(response.body, content_type, flight.options, None)
-    return flight.content.read(flight.request.url)
+def _read_anew(flight: Flight, response: Response) -> PageContent:
+    stated = response.headers.get("Content-Type")
+    content_type = stated.decode("latin-1") if stated else None
+    return read_page(flight.request.url, response.body, content_type, flight.options)
 
 
-def page_item(flight: Flight, response: Response, reading: Reading) -> PageItem:
+def _page_item(flight: Flight, response: Response, page: PageContent) -> PageItem:
     if entry := flight.cached:
         content_hash, fetched, checked = entry.content_hash, entry.fetch_time, entry.checked_time
     else:
-        assert flight.transfer and flight.content
-        content_hash = flight.content.hash
+        assert flight.transfer
+        content_hash = page.body_hash
         fetched = checked = flight.transfer.ended_at
     return PageItem(
         url=without_credentials(response.url),
         domain=flight.domain,
         status=response.status,
-        title=reading.title,
-        text=reading.text,
+        title=page.reading.title,
+        text=page.reading.text,
         content_hash=content_hash,
         fetched_at=iso_time(fetched),
         checked_at=iso_time(checked),
-        products=reading.products,
-        broken=reading.broken,
+        products=page.reading.products,
+        broken=page.reading.broken,
     )

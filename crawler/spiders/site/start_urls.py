@@ -5,15 +5,18 @@ import zlib
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from crawler.config.domains import Domains
 from crawler.engine.enqueue.serialise import entry_for_url
 from crawler.engine.keys import IS_START
-from crawler.engine.run import Run
+from crawler.frontier.interface import Frontier
 
 _PER_BLOCK = 10_000
 _PER_TURN = 1000
 
 
 class StartUrls:
+    """A list of URLs that can be gone through more than once."""
+
     def __init__(self, urls: Iterable[str]) -> None:
         remaining, self._blocks = iter(urls), list[bytes]()
         self._count = 0
@@ -28,12 +31,12 @@ class StartUrls:
         for block in self._blocks:
             yield from zlib.decompress(block).decode().split("\0")
 
-    async def queue(self, run: Run) -> None:
+    async def queue(self, frontier: Frontier, domains: Domains) -> None:
         """Through Scrapy they would go one per turn of the event loop."""
         for number, listed in enumerate(self, 1):
             url = listed.partition("#")[0]
-            run.frontier.add(entry_for_url(url, run.domains, {IS_START: True}))
+            frontier.add(entry_for_url(url, domains, {IS_START: True}))
             if number % _PER_TURN == 0:
                 await asyncio.sleep(0)
-                while run.frontier.backlog > 10 * _PER_TURN:
+                while frontier.backlog > 10 * _PER_TURN:
                     await asyncio.sleep(0.01)

@@ -1,4 +1,4 @@
-"""A reply may wait for its cohort. The site must not be able to tell."""
+"""A reply is acted on before its domain is asked again."""
 
 from itertools import count
 
@@ -36,7 +36,7 @@ class Impatient(Spider):
 """
 
 
-@pytest.mark.parametrize("turns", [1, 3], ids=["before its cohort", "in it"])
+@pytest.mark.parametrize("turns", [1, 3], ids=["at once", "a little later"])
 def test_a_refusal_counts_though_its_download_is_cancelled(web, project, turns):
     site = web.catalogue(2, {"/1": in_turn(rate_limited(1), page())})
     project.configure([site])

@@ -1,0 +1,101 @@
+"""What this process was asked to crawl, and what its spider tells the engine."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
+
+from scrapy import Request, Spider
+from scrapy.crawler import Crawler
+
+from crawler.db.control.workers import worker_name
+from crawler.db.write.records import Record
+from crawler.engine.flight import QueuedFlight
+from crawler.engine.keys import ANY_TYPE, CRAWL_NAME, ONE_OFF
+
+InBackground = Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
+"""Runs a task until it ends or the crawl does. If it fails, so does the crawl."""
+
+
+class SpiderHooks:
+    """What the engine asks of a spider beyond Scrapy's contract.
+
+    These are the answers for an ordinary spider. The `site` spider overrides them.
+    """
+
+    crawls_config: ClassVar[bool] = False
+    """Its seeds come from the config, which may be corrected between the runs of one pass."""
+
+    def is_one_url(self) -> bool:
+        return False
+
+    def yields_only_items(self) -> bool:
+        """Whether `parse` is a plain generator that queues its links by itself."""
+        return False
+
+    def accepts(self, request: Request) -> bool:
+        """Asked of each queued request when its turn comes: the config may have changed."""
+        return True
+
+    def is_page(self, request: Request) -> bool:
+        """Whether to read its reply as a page, so that the cache keeps the reading."""
+        return False
+
+    def redirected(self, parent: QueuedFlight, hop: Request) -> str | None:
+        """Hears of a redirect before it is queued. Returns why not to follow it, if so."""
+        return None
+
+    def redirects_ending_at(self, request: Request, unfollowed: int | None = None) -> list[Record]:
+        """What to store of the pages that led to this request, even if it is not fetched.
+
+        `unfollowed` is the status of its own redirect, if that loops or leads nowhere.
+        """
+        return []
+
+    def forget(self) -> None:
+        """Links that it has yielded may not have reached the frontier."""
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """One process's part in a crawl: its spider, and the switches that it was started with."""
+
+    spider: Spider
+    crawl: str
+    worker: str
+    hooks: SpiderHooks = field(default_factory=SpiderHooks)
+    watching: bool = False
+    refreshing: bool = False
+    anonymous: bool = False
+    """The spider never logs in, so the cookies that sites hand out are no credentials."""
+    reads_feed: bool = True
+    reports_health: bool = True
+    """One URL asked for by hand says nothing of how its domain's crawl is going."""
+
+    @classmethod
+    def of(cls, crawler: Crawler) -> Self:
+        spider = crawler.spider
+        assert spider is not None
+        hooks = spider if isinstance(spider, SpiderHooks) else SpiderHooks()
+        crawl = crawler.settings.get(CRAWL_NAME) or spider.name
+        is_one_off = crawler.settings.getbool(ONE_OFF)
+        return cls(
+            spider=spider,
+            crawl=crawl,
+            worker=worker_name(getattr(spider, "_job", None)),  # scrapyd names its jobs.
+            hooks=hooks,
+            watching=is_on(spider, "watch"),
+            refreshing=is_on(spider, "refresh"),
+            anonymous=getattr(spider, "anonymous", False),
+            # `crawl site -a url=` is a side job: the feed belongs to the main crawl.
+            reads_feed=not (is_one_off or (hooks.crawls_config and crawl != spider.name)),
+            reports_health=not (is_one_off or hooks.is_one_url()),
+        )
+
+    def wants_text_only(self, request: Request) -> bool:
+        return getattr(self.spider, "text_only", False) and not request.meta.get(ANY_TYPE)
+
+
+def is_on(spider: Spider, argument: str) -> bool:
+    """Whether `-a argument=1` was given."""
+    return str(getattr(spider, argument, "")).lower() in ("1", "true", "yes", "on")
