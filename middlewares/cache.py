@@ -1,5 +1,3 @@
-"""Serves fresh pages from the cache, revalidates older ones, and stores what was judged `ok`."""
-
 from dataclasses import replace
 
 from scrapy import Request
@@ -25,6 +23,8 @@ _CREDENTIALS = {b"Authorization", b"Cookie", b"X-Api-Key"}
 
 
 class CacheMiddleware(RunComponent):
+    """Serves fresh pages from the cache, revalidates older ones, and stores those judged `ok`."""
+
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self._domains_with_cookies: set[str] = set()

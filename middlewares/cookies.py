@@ -1,5 +1,3 @@
-"""Scrapy's cookie jars, one per proxy: a cookie that changed address would give a session away."""
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,6 +13,8 @@ _UNSET = object()
 
 
 class PerProxyCookiesMiddleware(CookiesMiddleware):
+    """Scrapy's cookies, with a jar for each proxy: a cookie must not change its address."""
+
     def process_request(self, request: Request, spider: Spider | None = None) -> None:
         if request.cookies or self.jars:
             with _jar_of_its_proxy(Flight.of(request)):

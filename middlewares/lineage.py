@@ -1,5 +1,3 @@
-"""The spider middleware that tells the engine where each request came from."""
-
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -11,7 +9,7 @@ from middlewares.base import RunComponent
 
 
 class LineageMiddleware(RunComponent):
-    """Runs start() only to seed a pass, and ties each link to its page."""
+    """The spider middleware: runs start() only to seed a pass, and ties each link to its page."""
 
     async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
         is_seeder = await self.run.frontier.claim_seeding()

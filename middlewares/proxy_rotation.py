@@ -1,5 +1,3 @@
-"""Picks a proxy from the domain's own pool, when the request is about to go."""
-
 import logging
 
 from scrapy import Request
@@ -23,6 +21,8 @@ _OWN_HANDLER = (Handler, f"{Handler.__module__}.{Handler.__name__}")
 
 
 class ProxyRotationMiddleware(RunComponent):
+    """Picks a proxy from the domain's own pool, when the request is about to go."""
+
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         handlers = run.crawler.settings.getwithbase("DOWNLOAD_HANDLERS")

@@ -1,5 +1,3 @@
-"""Scrapy's redirects, except that no page is lost to them without a word."""
-
 import logging
 
 from scrapy import Request, Spider
@@ -17,6 +15,8 @@ logger = logging.getLogger(__name__)
 
 
 class RedirectMiddleware(redirect.RedirectMiddleware):
+    """Scrapy's redirects, except that no page is lost to them without a word."""
+
     def process_response(
         self, request: Request, response: Response, spider: Spider | None = None
     ) -> Request | Response:
@@ -35,10 +35,11 @@ class RedirectMiddleware(redirect.RedirectMiddleware):
 
 
 class MetaRefreshMiddleware(redirect.MetaRefreshMiddleware):
+    """Scrapy's meta refresh, except that a page that only reloads itself is content."""
+
     def process_response(
         self, request: Request, response: Response, spider: Spider | None = None
     ) -> Request | Response:
-        """A page that only reloads itself is content."""
         if b"refresh" not in response.body[:4096].lower():  # Scrapy looks no further either.
             return response
         try:

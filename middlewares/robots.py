@@ -1,5 +1,3 @@
-"""Applies robots.txt. The rules are known by now: no page gets a permit before they are."""
-
 from scrapy import Request
 from scrapy.http import Response
 
@@ -13,6 +11,8 @@ from middlewares.base import RunComponent
 
 
 class RobotsMiddleware(RunComponent):
+    """Applies robots.txt. The rules are known by now: no page gets a permit before they are."""
+
     def process_request(self, request: Request) -> Response | None:
         flight = Flight.of(request)
         rules = flight.rules

@@ -1,5 +1,3 @@
-"""Gathers each request's items. They are committed together, before its lease is acknowledged."""
-
 from datetime import datetime
 from itertools import count
 from typing import Any, Self
@@ -18,6 +16,8 @@ from crawler.product import Product
 
 
 class StorePipeline:
+    """Gathers each request's items, to be committed together before its lease is acknowledged."""
+
     def __init__(self, run: Run) -> None:
         self._run = run
         self._start_items = count()

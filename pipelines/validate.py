@@ -1,5 +1,3 @@
-"""Stops what is not an item before any pipeline has to guess at it."""
-
 from typing import Any
 
 from itemadapter import ItemAdapter
@@ -8,6 +6,8 @@ from crawler.engine.page_item import PageItem
 
 
 class ValidatePipeline:
+    """Stops what is not an item before any pipeline has to guess at it."""
+
     def process_item(self, item: Any) -> Any:
         if not isinstance(item, PageItem) and not ItemAdapter.is_item(item):
             raise TypeError(

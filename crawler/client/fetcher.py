@@ -1,5 +1,3 @@
-"""A polite, synchronous fetch."""
-
 import logging
 import threading
 from collections.abc import Mapping
@@ -35,13 +33,15 @@ _Hop = tuple[str, Ticket]
 
 
 class CacheFigures(TypedDict):
+    """What `get_cache_stats` returns."""
+
     total_cached: int
     total_size_mb: float
     oldest_entry: datetime | None
 
 
 class Fetcher:
-    """Sends one request at a time, however many threads share it."""
+    """A polite, synchronous fetch. One request goes at a time, however many threads share it."""
 
     def __init__(self, config: Mapping[str, Any], logger: Logger | None = None) -> None:
         """`config` is the `fetcher:` section of treadlight.yaml, with `base_url`.

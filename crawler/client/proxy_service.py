@@ -1,5 +1,3 @@
-"""A domain's pool, for programs that send their own requests."""
-
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,6 +24,8 @@ _TICK = 2e-6
 
 
 class ProxyDetails(TypedDict):
+    """What `get_proxy_for_domain` returns."""
+
     proxy_id: int
     proxy_url: str
     proxy_port: int
@@ -35,7 +35,7 @@ class ProxyDetails(TypedDict):
 
 
 class ProxyService:
-    """Each call commits the session."""
+    """A domain's pool, for programs that send their own requests. Each call commits the session."""
 
     def __init__(self, db_session: Session, config: Config | None = None) -> None:
         """`config` gives each domain's strategy and country; by default it is treadlight.yaml."""

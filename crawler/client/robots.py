@@ -1,5 +1,3 @@
-"""Asks robots.txt from asyncio code."""
-
 import asyncio
 import logging
 import ssl
@@ -57,6 +55,8 @@ def load_proxy_config_from_json(path: str | Path) -> ProxyConfig:
 
 
 class RobotsClient:
+    """Asks robots.txt from asyncio code."""
+
     def __init__(
         self,
         client: httpx.AsyncClient,

@@ -1,5 +1,3 @@
-"""Limits asyncio tasks, in all and per domain."""
-
 import asyncio
 import random
 import time
@@ -69,6 +67,8 @@ class _Domain:
 
 
 class DomainScheduler:
+    """Limits asyncio tasks, in all and per domain."""
+
     def __init__(
         self,
         global_limit: int,

@@ -1,5 +1,3 @@
-"""Asks until a site answers, and keeps to its robots.txt."""
-
 import time
 from collections import Counter
 from collections.abc import Mapping

@@ -1,5 +1,3 @@
-"""Scrapy's CSV feed, with the cells of `export`: safe in a spreadsheet, and JSON when nested."""
-
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,6 +7,8 @@ from crawler.cells import csv_cell
 
 
 class CsvExporter(CsvItemExporter):
+    """Scrapy's CSV feed, with the cells of `export`: safe in a spreadsheet, JSON when nested."""
+
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self.csv_writer = _CellWriter(self.csv_writer)  # type: ignore[assignment]

@@ -1,5 +1,3 @@
-"""Scrapy's messages about single requests, without those that treadlight words better."""
-
 import logging
 from typing import Any, Self
 
@@ -14,6 +12,8 @@ from crawler.engine.keys import FLIGHT
 
 
 class QuietLogFormatter(LogFormatter):
+    """Scrapy's messages about single requests, without those that treadlight words better."""
+
     def __init__(self, *, debugging: bool) -> None:
         self._debugging = debugging
 

@@ -1,11 +1,11 @@
-"""What the `site` spider yields for a page. It goes to the `pages` table, and to `-o` feeds."""
-
 from dataclasses import dataclass, field
 from typing import Any
 
 
 @dataclass(slots=True)
 class PageItem:
+    """What the `site` spider yields for a page. It goes to the `pages` table, and to `-o` feeds."""
+
     url: str
     domain: str
     status: int

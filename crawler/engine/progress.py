@@ -1,5 +1,3 @@
-"""An extension: shows progress while the crawl runs, and its summary at the end."""
-
 import asyncio
 import logging
 import sys
@@ -30,6 +28,8 @@ _MOST_SUMMARY_ROWS = 200
 
 
 class Progress:
+    """An extension: shows progress while the crawl runs, and its summary at the end."""
+
     def __init__(self, run: Run) -> None:
         self._run = run
         # Standard output stays free for `-o -`.

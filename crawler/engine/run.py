@@ -1,5 +1,3 @@
-"""Everything that the components of one crawl share, and how the crawl ended."""
-
 from __future__ import annotations
 
 import asyncio

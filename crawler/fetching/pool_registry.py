@@ -1,5 +1,3 @@
-"""This worker's view of the proxy pools, kept in step with the database."""
-
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress

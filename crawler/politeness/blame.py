@@ -13,6 +13,8 @@ _HANG_UPS_TO_BLAME_THE_URL = 3
 
 @dataclass(frozen=True, slots=True)
 class Blame:
+    """What an attempt says of its proxy, with the verdict and ticket as that leaves them."""
+
     judgement: Judgement
     ticket: Ticket
     success: bool | None = None

@@ -6,8 +6,13 @@ from urllib.parse import urljoin, urlsplit
 
 from crawler.config.markers import Marker
 from crawler.config.schema import DomainOptions
-from crawler.politeness.interstitial import as_interstitial, has_challenge_title
-from crawler.politeness.page import ParsedPage, plain, words_of
+from crawler.politeness.interstitial import (
+    ParsedPage,
+    as_interstitial,
+    has_challenge_title,
+    plain,
+    words_of,
+)
 from crawler.politeness.signatures import SIGNATURES, PageSignature, worth_trying
 
 _RULE = SIGNATURES.interstitial

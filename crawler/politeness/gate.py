@@ -1,5 +1,3 @@
-"""A domain's gate, and the limits that its config sets."""
-
 from dataclasses import dataclass
 
 from crawler.politeness.reasons import Cause, Reason
@@ -10,6 +8,8 @@ FOR_THIS_RUN = 1e11
 
 @dataclass(frozen=True, slots=True)
 class Limits:
+    """What the config allows a domain's gate."""
+
     delay: float = 3
     jitter: float = 1
     concurrency: int = 1
@@ -23,7 +23,7 @@ class Limits:
 
 @dataclass(slots=True)
 class Gate:
-    """The frontier applies `opens_at`, `limit` and `spacing`; the rest is the pace's memory."""
+    """When a domain may be asked. The frontier applies `opens_at`, `limit` and `spacing`."""
 
     next_at: float = 0
     limit: int = 1

@@ -1,8 +1,8 @@
 """The general rule for challenge pages of unknown vendors, by the data in interstitial.toml."""
 
 import re
+from typing import Protocol
 
-from crawler.politeness.page import ParsedPage, plain
 from crawler.politeness.signatures import SIGNATURES
 
 _RULE = SIGNATURES.interstitial
@@ -11,6 +11,36 @@ _DEMAND = re.compile("|".join(map(re.escape, _RULE.demands)))
 _CUES = {kind: re.compile("|".join(patterns)) for kind, patterns in _RULE.cues.items()}
 # In quotation marks a demand is being written about, not made.
 _QUOTATION = re.compile(r'"[^"]*"|“[^”]*”|„[^“]*“|«[^»]*»')
+
+
+class ParsedPage(Protocol):
+    """What challenge recognition needs of a parsed response."""
+
+    @property
+    def is_html(self) -> bool: ...
+
+    @property
+    def html(self) -> str: ...
+
+    @property
+    def title(self) -> str | None: ...
+
+    @property
+    def text(self) -> str: ...
+
+    @property
+    def hrefs(self) -> list[str]: ...
+
+    def has(self, selector: str) -> bool: ...
+
+
+def plain(text: str) -> str:
+    return text.lower().replace("’", "'")
+
+
+def words_of(page: ParsedPage) -> str:
+    """The title and the visible text, spelled as phrases are."""
+    return plain(f"{page.title or ''} {page.text}")
 
 
 def as_interstitial(status: int, page: ParsedPage, words: str) -> str | None:

@@ -14,6 +14,8 @@ _PROXY_ERRORS_TO_GIVE_UP = 30
 
 
 class Fate(Enum):
+    """Whether a request is finished, tried again at the front or back of its queue, or dropped."""
+
     DONE = auto()
     RETRY_FIRST = auto()
     RETRY_LAST = auto()
@@ -28,6 +30,8 @@ RETRIES = frozenset({Fate.RETRY_FIRST, Fate.RETRY_LAST})
 
 @dataclass(frozen=True, slots=True)
 class Decision:
+    """A request's fate, with the ticket and the wait for its next try."""
+
     fate: Fate
     ticket: Ticket
     wait: float = 0
@@ -36,6 +40,8 @@ class Decision:
 
 @dataclass(frozen=True, slots=True)
 class RetryRules:
+    """How often a request may be tried again, and how soon."""
+
     max_retries: int = 3
     backoff_base: float = 1
     may_repeat: bool = True

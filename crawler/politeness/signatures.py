@@ -17,6 +17,8 @@ _WORD = re.compile(r"[\w-]+")
 
 @dataclass(frozen=True, slots=True)
 class HeaderSignature:
+    """A header by which a vendor announces its challenge."""
+
     vendor: str
     name: str
     values: tuple[str, ...] = ()
@@ -25,12 +27,16 @@ class HeaderSignature:
 
 @dataclass(frozen=True, slots=True)
 class RedirectSignature:
+    """Where a vendor sends those whom it challenges."""
+
     vendor: str
     pattern: re.Pattern[str]
 
 
 @dataclass(frozen=True, slots=True)
 class PageSignature:
+    """What a vendor's challenge page holds."""
+
     vendor: str
     selector: str = ""
     says: tuple[str, ...] = ()
@@ -40,6 +46,8 @@ class PageSignature:
 
 @dataclass(frozen=True, slots=True)
 class Interstitial:
+    """The data of the rule for unknown vendors."""
+
     max_text: int
     bare_text: int
     max_links: int
@@ -58,6 +66,8 @@ class Interstitial:
 
 @dataclass(frozen=True, slots=True)
 class Signatures:
+    """All that challenges are recognised by."""
+
     headers: tuple[HeaderSignature, ...]
     redirects: tuple[RedirectSignature, ...]
     pages: tuple[PageSignature, ...]
@@ -89,6 +99,7 @@ SIGNATURES = _load()
 
 
 def worth_trying(html: str) -> Sequence[PageSignature]:
+    """Those that a page may fit. In a small page, a word is found quicker than a selector."""
     if len(html) > _LONGEST_SEARCHED or "&#" in html:  # An escape could hide a clue.
         return SIGNATURES.pages
     found = filter(html.lower().__contains__, _SIGNATURES_BY_CLUE)

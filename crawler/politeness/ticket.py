@@ -1,5 +1,3 @@
-"""A request's history, stored with the request, so any worker can take the next try."""
-
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import ClassVar
@@ -12,7 +10,7 @@ from proxies.pool import Wishes
 
 @dataclass(slots=True)
 class Ticket:
-    """What has happened to a request so far, and what it wishes of its next proxy."""
+    """A request's history. It is stored with the request, so any worker can take the next try."""
 
     tries: int = 0
     server_errors: int = 0

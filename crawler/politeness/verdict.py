@@ -12,6 +12,8 @@ _PROXY_SERVER = re.compile(r"tinyproxy|squid|privoxy|3proxy", re.IGNORECASE)
 
 
 class Verdict(StrEnum):
+    """What kind of outcome an attempt had. The values are stored and exported."""
+
     OK = "ok"
     NOT_MODIFIED = "not_modified"
     REDIRECT = "redirect"
@@ -39,6 +41,8 @@ class FailedAt(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Judgement:
+    """A verdict, with its grounds."""
+
     verdict: Verdict
     reason: str | None = None
     status: int | None = None

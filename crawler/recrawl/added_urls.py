@@ -1,5 +1,3 @@
-"""Start URLs that operators add through the admin API, before or during a crawl."""
-
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,7 +12,7 @@ from crawler.errors import ServiceUnavailable
 
 
 class AddedUrls:
-    """Those that this crawl adopts: the ones so far, and each new one as it comes."""
+    """Start URLs that operators add through the admin API, before or during a crawl."""
 
     def __init__(self, database: Engine, adopts: Callable[[str], bool]) -> None:
         self._database = database

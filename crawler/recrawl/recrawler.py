@@ -1,5 +1,3 @@
-"""Puts the parts of recrawling together for a spider that stores pages."""
-
 from collections.abc import Callable
 from typing import Protocol
 

@@ -1,5 +1,3 @@
-"""Queues visits to the pages that the database already knows."""
-
 import asyncio
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -26,7 +24,7 @@ _CRON_SLACK = 0.1
 
 @dataclass(kw_only=True)
 class Revisits:
-    """Keeps a pass from asking for stored pages that are not due, and queues those that are."""
+    """Queues the stored pages that are due, and keeps a pass from asking for the others."""
 
     job: Job
     frontier: Frontier

@@ -1,5 +1,3 @@
-"""`-a watch=1`: stays up, and queues each page when it falls due. Every worker runs one."""
-
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
@@ -23,7 +21,7 @@ _RETRY_EVERY = 1.0
 
 @dataclass
 class Watch:
-    """Claims each domain's due pages from the database, and starts its rounds."""
+    """`-a watch=1`: stays up, and queues each page when it falls due. Every worker runs one."""
 
     frontier: Frontier
     database: Engine

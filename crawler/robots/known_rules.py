@@ -1,5 +1,3 @@
-"""The robots.txt rules that this worker knows, and whether they are still good."""
-
 from collections.abc import Mapping
 
 from crawler.robots.rules import ROBOTS_LIFETIME, Availability, Rules
@@ -12,6 +10,8 @@ def note_name(origin: str) -> str:
 
 
 class KnownRules:
+    """The robots.txt rules that this worker knows, and whether they are still good."""
+
     def __init__(self, run_started_at: float, *, refresh: bool = False) -> None:
         self.run_started_at = run_started_at
         self._refresh = refresh

@@ -1,5 +1,3 @@
-"""What one origin's robots.txt says, and how that is passed between workers and runs."""
-
 import json
 import re
 from dataclasses import dataclass
@@ -15,6 +13,8 @@ _CONTACT = re.compile(r"https?://[^\s;)]*|[\w.+-]+@[\w.-]+")
 
 
 class Availability(StrEnum):
+    """Whether a robots.txt could be had."""
+
     FETCHED = "fetched"
     """Also when the site has none: a 4xx allows everything (section 2.3.1.3)."""
     WAIVED = "waived"
@@ -25,6 +25,8 @@ class Availability(StrEnum):
 
 @dataclass(frozen=True)
 class Rules:
+    """What one origin's robots.txt says, and how that is passed between workers and runs."""
+
     text: str
     fetched_at: float
     availability: Availability = Availability.FETCHED

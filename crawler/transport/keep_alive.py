@@ -13,7 +13,7 @@ def offers_keep_alive(headers: Mapping[str, str]) -> bool:
 
 
 class KeepAliveBudget:
-    """Routes that have a place keep it while they are used; the rest close after each reply."""
+    """Bounds idle connections. Routes with a place keep it while used; the rest close at once."""
 
     def __init__(self) -> None:
         # By route, least recently used first: when, and the connections that it may hold.

@@ -84,22 +84,8 @@ class _Choice:
         return _NeedsProject() if command.requires_project and not inside_project() else command()
 
 
-class Check(_Choice): ...
-
-
-class Crawl(_Choice): ...
-
-
-class Fetch(_Choice): ...
-
-
-class Parse(_Choice): ...
-
-
-class Runspider(_Choice): ...
-
-
-class Shell(_Choice): ...
-
-
-class View(_Choice): ...
+# The entry points in pyproject.toml.
+Check, Crawl, Fetch, Parse, Runspider, Shell, View = (
+    type(name, (_Choice,), {})
+    for name in ("Check", "Crawl", "Fetch", "Parse", "Runspider", "Shell", "View")
+)

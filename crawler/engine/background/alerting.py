@@ -1,5 +1,3 @@
-"""Checks for alerts during a crawl, without ever holding it up or failing it."""
-
 import asyncio
 import logging
 import time
@@ -19,6 +17,8 @@ _WAIT_AT_END = 3.0
 
 
 class Alerting:
+    """Checks for alerts during a crawl, without ever holding it up or failing it."""
+
     def __init__(self, config: Config, database: Engine) -> None:
         self._watchdog = Watchdog(config, database)
         self._every = config.alerts.check_every

@@ -1,5 +1,3 @@
-"""Carries out an operator's orders to pause and resume domains."""
-
 import asyncio
 from contextlib import suppress
 
@@ -16,7 +14,7 @@ READ_ORDERS_EVERY = 2.0
 
 
 class OperatorOrders:
-    """Follows the orders in the database, and shuts or reopens gates by them."""
+    """Carries out an operator's orders to pause and resume domains, from the database."""
 
     def __init__(self, database: Engine, frontier: Frontier, gates: Gates, max_wait: float) -> None:
         self._database = database

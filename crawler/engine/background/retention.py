@@ -1,5 +1,3 @@
-"""Keeps `attempts` within `attempts_retention` for as long as a crawl runs."""
-
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,6 +13,7 @@ _BETWEEN_BATCHES = 0.1
 
 
 async def keep_pruning(database: Engine, config: Config, now: Callable[[], float]) -> None:
+    """Keeps `attempts` within `attempts_retention` for as long as a crawl runs."""
     while True:
         before = now() - config.attempts_retention
         with suppress(ServiceUnavailable):  # The writer reports outages.

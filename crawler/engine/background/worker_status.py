@@ -1,5 +1,3 @@
-"""Reports this worker, and the domains whose state has changed, to the database."""
-
 import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
@@ -27,7 +25,7 @@ _DOMAINS_PER_EXTRA_SECOND = 500
 
 @dataclass
 class WorkerStatus:
-    """Keeps `workers` and `domain_states` up to date, for `status`, alerts and the dashboard."""
+    """Reports this worker, and each domain whose state has changed, to the database."""
 
     job: Job
     database: Engine

@@ -1,5 +1,3 @@
-"""Decides what becomes of a leased request: it goes, waits, is dropped or is set aside."""
-
 from dataclasses import dataclass
 
 from scrapy import Request
@@ -24,7 +22,7 @@ _PAGE_CAP_POLL = 0.1
 
 @dataclass
 class Admission:
-    """The last checks before a request from the queue is handed to Scrapy."""
+    """Decides what becomes of a leased request: it goes, waits, is dropped or is set aside."""
 
     job: Job
     frontier: Frontier

@@ -1,5 +1,3 @@
-"""Takes permits from the frontier as fast as this worker can use them."""
-
 import asyncio
 from collections import deque
 from dataclasses import dataclass, field
@@ -30,7 +28,7 @@ _SHORTEST_SLEEP = 0.001
 
 @dataclass
 class Dispatcher:
-    """Keeps requests ready for Scrapy, and knows when the crawl is over."""
+    """Takes permits as fast as this worker can use them, and knows when the crawl is over."""
 
     job: Job
     config: Config

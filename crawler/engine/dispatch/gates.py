@@ -1,5 +1,3 @@
-"""Applies the pace rules to the frontier's gates, and counts the permits this worker holds."""
-
 import logging
 from dataclasses import dataclass, field, replace
 from random import Random
@@ -18,7 +16,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class Gates:
-    """Every change that this worker makes to a gate goes through here."""
+    """Applies the pace rules to the frontier's gates, and counts this worker's permits."""
 
     frontier: Frontier
     domains: Domains

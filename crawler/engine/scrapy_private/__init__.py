@@ -1,1 +1,1 @@
-"""All use of Scrapy's private parts. The tests here fail when Scrapy changes them."""
+"""All use of Scrapy's private parts. Its tests fail when Scrapy changes them."""

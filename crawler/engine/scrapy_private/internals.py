@@ -1,14 +1,17 @@
-"""The crawl's uses of Scrapy's private attributes. tests/engine/test_internals.py guards them."""
+"""The crawl's uses of Scrapy's private attributes."""
 
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 from pydispatch import dispatcher
 from scrapy import Request
+from scrapy.cmdline import _get_commands_dict
+from scrapy.commands import ScrapyCommand
 from scrapy.core.engine import ExecutionEngine
 from scrapy.crawler import Crawler, CrawlerRunnerBase
 from scrapy.downloadermiddlewares import cookies
 from scrapy.http import Response
+from scrapy.settings import BaseSettings
 from scrapy.utils.asyncgen import as_async_generator
 from twisted.python.failure import Failure
 
@@ -101,6 +104,10 @@ async def start_again(engine: ExecutionEngine) -> AsyncIterator[object]:
 
 def is_closing(engine: ExecutionEngine) -> bool:
     return engine._slot is None or engine._slot.closing is not None
+
+
+def commands_in(settings: BaseSettings) -> dict[str, ScrapyCommand]:
+    return _get_commands_dict(settings, inproject=True)
 
 
 def keep_cookie_checks_offline() -> None:

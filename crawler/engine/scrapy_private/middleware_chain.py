@@ -1,5 +1,3 @@
-"""Runs the downloader middlewares as Scrapy does, without making a coroutine of every result."""
-
 from collections.abc import Callable, Coroutine
 from typing import Any
 
@@ -14,6 +12,8 @@ _Method = Callable[..., Any]
 
 
 class MiddlewareChain:
+    """Runs the downloader middlewares as Scrapy does, without a coroutine for every result."""
+
     def __init__(self, manager: DownloaderMiddlewareManager) -> None:
         self._manager = manager
         self._on_request, self._on_exception, self._on_response = steps = [

@@ -1,5 +1,3 @@
-"""Chooses the links to follow, and drops known ones before any work is spent on them."""
-
 import logging
 from collections.abc import Iterator
 
@@ -15,6 +13,8 @@ _MOST_WARNINGS = 20
 
 
 class LinkPicker:
+    """Chooses the links to follow, and drops known ones before any work is spent on them."""
+
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
         self._warnings = 0

@@ -1,5 +1,3 @@
-"""Finds a domain's sitemaps, and turns what they list into requests."""
-
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -26,7 +24,7 @@ _URLS_PER_TURN = 100
 
 @dataclass
 class Sitemaps:
-    """The `site` spider's requests for sitemaps, and what it does with their responses."""
+    """Finds a domain's sitemaps, and turns what they list into requests."""
 
     scope: Scope
     links: LinkPicker

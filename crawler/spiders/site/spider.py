@@ -1,5 +1,3 @@
-"""The `site` spider."""
-
 import re
 from collections.abc import AsyncIterator, Iterator
 from difflib import get_close_matches
