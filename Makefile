@@ -10,11 +10,12 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check
 override URL := $(value URL)
 export URL
 
-.PHONY: help demo crawl test wheel chaos bench lint pins servers
+.PHONY: help demo crawl quick test wheel chaos bench lint pins servers
 
 help:
 	@echo 'make demo             crawl a few shops on this machine and show what they saw'
 	@echo "make crawl URL='...'  crawl one site"
+	@echo 'make quick            run the tests that need no crawl and no server, in under a minute'
 	@echo 'make test             run the tests, installing the servers they use where possible'
 	@echo 'make wheel            build the wheel into dist/, and try it in a new environment'
 	@echo 'make chaos            crawl 20,000 pages while workers, Redis and Postgres fail'
@@ -29,6 +30,9 @@ crawl: .venv/has-runtime
 	@test -n "$$URL" || { echo "Name a site: make crawl URL='https://example.com/'" >&2; exit 2; }
 	@$(BIN)/treadlight crawl site -a "url=$$URL"
 
+quick: .venv/has-dev
+	$(BIN)/pytest -q -m "not slow" -n 2 --dist worksteal
+
 test: .venv/has-dev servers
 	$(BIN)/pytest -rfEs $(PYTEST_ARGS)
 
@@ -36,7 +40,7 @@ wheel:
 	PYTHON='$(PYTHON)' .ci/wheel
 
 chaos: .venv/has-dev servers
-	CHAOS=full CI=true $(BIN)/pytest -q tests/chaos
+	CHAOS=full CI=true $(BIN)/pytest -q tests/end_to_end/chaos
 
 bench: .venv/has-dev servers
 	$(BIN)/python -m benchmarks.speed $(BENCH_ARGS)

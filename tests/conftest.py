@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.paths import ROOT
 from tests.support.project import Project
 from tests.support.real_proxies import Microsocks, Tinyproxy
 from tests.support.stores import Postgres, Redis
@@ -18,6 +19,22 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks the tests that run the command line or need a server program."""
+    for item in items:
+        parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        needs = {*item.fixturenames, *(each for each in parameters if isinstance(each, str))}
+        folder = item.path.relative_to(ROOT / "tests").parts[0]
+        if folder in ("end_to_end", "commands") or needs & {
+            "postgres",
+            "redis",
+            "tinyproxy",
+            "microsocks",
+        }:
+            item.add_marker("slow")
 
 
 def pytest_collection_finish():

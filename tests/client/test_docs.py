@@ -2,6 +2,8 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 from crawler.db.connection import open_database
 from crawler.db.pools.store import import_proxies
 from proxies.proxy import Proxy
@@ -11,6 +13,7 @@ from tests.support.replies import content, robots
 NO_REACTOR = "import sys; print('reactor', 'twisted.internet.reactor' in sys.modules)"
 
 
+@pytest.mark.slow
 def test_the_examples_run_and_start_no_reactor(web, project):
     site = web.site({"/robots.txt": robots("Disallow: /private"), "/kettle": content("kettle")})
     engine = open_database(f"sqlite:///{project.state_dir}/treadlight.db")

@@ -135,6 +135,7 @@ def test_a_page_asked_for_with_cookies_is_stored_as_personal(web, fetcher_for, p
     assert FileStorage(project.state_dir / "cache", 2**20).get(cache_key(site.url("/me"))).personal
 
 
+@pytest.mark.slow
 def test_the_crawl_and_the_fetcher_share_cache_and_log(web, fetcher_for, project, caplog):
     site = web.catalogue(1)
     fetcher = fetcher_for(site)
@@ -241,6 +242,7 @@ def test_redirect_loops_and_bad_urls_are_fetch_errors(web, fetcher_for):
             fetcher.fetch(url)
 
 
+@pytest.mark.slow
 def test_an_operators_pause_stops_a_fetcher_that_has_the_database(web, fetcher_for, project):
     site = web.catalogue(1)
     project.configure([site])

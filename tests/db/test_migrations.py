@@ -3,6 +3,7 @@ import sys
 import zipfile
 from subprocess import PIPE
 
+import pytest
 from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -72,17 +73,20 @@ def test_a_cache_from_before_readings_opens_whole(database_url, monkeypatch):
     engine.dispose()
 
 
+@pytest.mark.slow
 def test_of_several_processes_that_start_at_once_one_migrates(database_url):
     ids, imported_alembic, _ = zip(*open_in_processes(database_url, 4), strict=True)
     assert len(set(ids)) == 1
     assert imported_alembic.count("True") == 1
 
 
+@pytest.mark.slow
 def test_an_up_to_date_database_opens_without_alembic(engine, database_url):
     [answer] = open_in_processes(database_url)
     assert answer[:2] == [database_id(engine), "False"]
 
 
+@pytest.mark.slow
 def test_migrations_run_from_a_zipped_egg(tmp_path):
     with zipfile.ZipFile(tmp_path / "project.egg", "w") as egg:
         for path in (*ROOT.glob("crawler/**/*.py"), *ROOT.glob("proxies/**/*.py")):

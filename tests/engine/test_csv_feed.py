@@ -3,6 +3,8 @@ import io
 import json
 from decimal import Decimal
 
+import pytest
+
 from crawler.engine.csv_feed import CsvExporter
 from tests.support.replies import page
 
@@ -27,6 +29,7 @@ def test_nested_values_are_json_where_they_can_be():
     assert row == {"offers": '[{"price": "1.50", "sku": null}]', "odd": "{(1, 2): 3}"}
 
 
+@pytest.mark.slow
 def test_a_crawls_csv_feed_keeps_site_text_as_text(web, project):
     product = {"@type": "Product", "name": "Pot", "offers": {"price": "2", "priceCurrency": "EUR"}}
     head = f'<script type="application/ld+json">{json.dumps(product)}</script>'

@@ -1,21 +1,11 @@
-import inspect
-
 import pytest
 from redis import Redis
-from scrapy.utils.defer import deferred_f_from_coro_f
 
 from crawler.frontier.interface import Membership
 from crawler.frontier.local.frontier import LocalFrontier
 from crawler.frontier.redis.frontier import RedisFrontier
 from crawler.frontier.redis.server import Server
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_pyfunc_call(pyfuncitem):
-    """Runs `async def` tests on the reactor's asyncio loop."""
-    if inspect.iscoroutinefunction(pyfuncitem.obj):
-        pyfuncitem.obj = deferred_f_from_coro_f(pyfuncitem.obj)
-    return (yield)
+from tests.support.coroutines import pytest_pyfunc_call  # noqa: F401
 
 
 @pytest.fixture(params=["local", "redis"])

@@ -2,6 +2,7 @@
 
 import os
 
+import pytest
 import schemathesis
 from hypothesis import HealthCheck, given, seed, settings
 from schemathesis import GenerationMode
@@ -28,6 +29,7 @@ def fuzz(cases, token):
     return statuses
 
 
+@pytest.mark.slow
 def test_no_request_is_a_server_error(app, engine, token):
     pool(engine, 3)
     statuses = set()

@@ -2,7 +2,7 @@ import threading
 import time
 from contextlib import contextmanager
 
-from tests.cluster.watching import await_workers, once, stored_paths
+from tests.end_to_end.cluster.watching import await_workers, once, stored_paths
 
 DELAY = 0.05
 

@@ -6,9 +6,9 @@ from contextlib import nullcontext
 from pathlib import Path
 from random import Random
 
-from tests.chaos.faults import LEASE_TIMEOUT, Faults
-from tests.chaos.judging import early, violations
-from tests.chaos.shops import EndlessShop, Mall, Shop
+from tests.end_to_end.chaos.faults import LEASE_TIMEOUT, Faults
+from tests.end_to_end.chaos.judging import early, violations
+from tests.end_to_end.chaos.shops import EndlessShop, Mall, Shop
 from tests.support.cluster import Cluster
 from tests.support.loopback import wait_until
 

@@ -11,7 +11,7 @@ from sqlalchemy import update
 
 from crawler.db.connection import open_database
 from crawler.db.models import ProxyRow
-from tests.released import dumps, shops
+from tests.end_to_end.released import dumps, shops
 from tests.support.project import Project
 from tests.support.stores import Redis
 from tests.support.web import Web

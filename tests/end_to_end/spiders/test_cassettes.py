@@ -10,8 +10,8 @@ from crawler.db.read.exports import export_rows
 from crawler.engine.run import Run
 from crawler.errors import ExitStatus
 from crawler.spiders.site.spider import SiteSpider
-from tests.spiders.replay import ORIGIN, replaying
-from tests.spiders.samples.generic import Rules
+from tests.end_to_end.spiders.replay import ORIGIN, replaying
+from tests.end_to_end.spiders.samples.generic import Rules
 from tests.support.replies import challenge, in_turn, page, redirect, robots
 
 

@@ -22,7 +22,7 @@ def test_scrapys_generic_spiders_get_the_promises(web, project, spider):
     }
     project.configure([site], {"request_delay": 0.05})
 
-    modules = "SPIDER_MODULES=tests.spiders.samples.generic"
+    modules = "SPIDER_MODULES=tests.end_to_end.spiders.samples.generic"
     project.run("crawl", spider, "-s", modules, "-a", f"url={site.url()}")
 
     titles = sorted(row["fields"]["title"] for row in project.export("items"))

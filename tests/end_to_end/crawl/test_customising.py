@@ -9,6 +9,7 @@ import asyncio
 from scrapy import signals
 from scrapy.core.scraper import Scraper
 from scrapy.logformatter import LogFormatter
+from crawler.extraction.reading import Reading
 from crawler.spiders.site.spider import SiteSpider
 
 class Pipeline:
@@ -49,6 +50,10 @@ class ScraperSpy:
 class Fault:
     def __init__(self):
         SiteSpider._follow = lambda *arguments: 1 / 0
+
+class ReaderFault:
+    def __init__(self):
+        Reading.of = lambda *arguments: 1 / 0
 
 class Shouting(SiteSpider):
     name = "shouting"
@@ -109,5 +114,13 @@ def test_feeds_and_stats_get_every_page_without_the_scraper(project):
 def test_a_fault_in_the_callback_leaves_the_page_for_the_next_run(project):
     run = project.crawl("-s", 'EXTENSIONS={"own.Fault": 0}', status=3)
     assert "ZeroDivisionError" in run.stderr
+    project.crawl()
+    assert titles(project) == ["Home", "Item 1"]
+
+
+def test_a_page_that_cannot_be_read_is_on_record_and_left_for_the_next_run(project):
+    run = project.crawl("-s", 'EXTENSIONS={"own.ReaderFault": 0}', status=3)
+    assert "ZeroDivisionError" in run.stderr
+    assert [row["verdict"] for row in project.export("attempts")] == ["gone", "ok"]
     project.crawl()
     assert titles(project) == ["Home", "Item 1"]

@@ -2,7 +2,7 @@ import threading
 
 from redis import Redis
 
-from tests.cluster.watching import SAMPLES, await_workers, once, senders
+from tests.end_to_end.cluster.watching import SAMPLES, await_workers, once, senders
 from tests.support.replies import page, robots
 
 

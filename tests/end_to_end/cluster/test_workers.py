@@ -6,7 +6,7 @@ from itertools import count
 
 from redis import Redis
 
-from tests.cluster.watching import SAMPLES, await_workers, once, senders, stored_paths
+from tests.end_to_end.cluster.watching import SAMPLES, await_workers, once, senders, stored_paths
 from tests.support.loopback import wait_until
 from tests.support.replies import in_turn, page, robots, slow
 

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from tests.cluster.watching import SAMPLES, once, stored_paths
+from tests.end_to_end.cluster.watching import SAMPLES, once, stored_paths
 from tests.support.loopback import wait_until
 from tests.support.replies import page, slow
 

@@ -8,8 +8,8 @@ from scrapy.http import JsonRequest
 
 from crawler.engine.enqueue.fingerprints import fingerprint
 from crawler.engine.enqueue.serialise import Unstorable, dump_request, load_request, with_ticket
-from crawler.engine.keys import FLIGHT
-from crawler.politeness.ticket import Ticket
+from crawler.engine.keys import FLIGHT, MODIFIED_AT
+from crawler.politeness.ticket import RobotsTicket, Ticket
 
 URL = "https://shop.example/a?x=1"
 
@@ -94,3 +94,33 @@ def test_what_cannot_be_queued_is_named(arguments, field):
         dump_request(Request(URL, **arguments), None, SPIDER)
     assert str(raised.value).startswith(field)
     assert "hunter2" not in str(raised.value)
+
+
+class Site(Spider):
+    name = "site"
+    crawls_config = True
+
+
+AS_RELEASED = json.dumps({"url": URL, "meta": {"modified_at": 5.0, "depth": 1}}).encode()
+
+
+def test_the_site_spiders_bare_keys_get_their_prefix():
+    assert load_request(AS_RELEASED, Site())[0].meta == {MODIFIED_AT: 5.0, "depth": 1}
+
+
+def test_another_spiders_keys_are_its_own_whenever_they_were_queued():
+    assert load_request(AS_RELEASED, SPIDER)[0].meta == {"modified_at": 5.0, "depth": 1}
+
+
+def test_a_key_that_is_given_to_the_site_spider_now_stays_as_it_is_through_a_retry():
+    meta = {"modified_at": "2026-01-01", MODIFIED_AT: 5.0}
+    payload = with_ticket(dump_request(Request(URL, meta=meta), None, Site()), Ticket(tries=1))
+    assert load_request(payload, Site())[0].meta == meta
+
+
+def test_a_robots_ticket_is_stored_under_its_released_names():
+    stored = {"robots_of": URL, "robots_domain": "shop.example", "robots_failures": 2, "hops": 1}
+    payload = json.dumps({"url": URL, "ticket": stored}).encode()
+    request, ticket = load_request(payload, SPIDER)
+    assert ticket == RobotsTicket(origin=URL, domain="shop.example", server_errors=2, hops=1)
+    assert stored.items() <= json.loads(dump_request(request, ticket, SPIDER))["ticket"].items()

@@ -2,7 +2,7 @@
 
 Run it in a checkout of the release, with this folder copied in:
 
-    python -m tests.released.record tests/released/stores/COMMIT
+    python -m tests.end_to_end.released.record tests/end_to_end/released/stores/COMMIT
 """
 
 import json
@@ -20,7 +20,7 @@ from sqlalchemy import text
 from crawler.db.connection import open_database
 from crawler.db.operating_models import AddedUrlRow
 from crawler.urls import url_key
-from tests.released import dumps, shops
+from tests.end_to_end.released import dumps, shops
 from tests.support.project import Project
 from tests.support.replies import HANG, redirect
 from tests.support.stores import Postgres, Redis

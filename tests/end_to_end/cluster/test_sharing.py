@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.cluster.watching import await_workers, once, senders
+from tests.end_to_end.cluster.watching import await_workers, once, senders
 from tests.support.cluster import Cluster
 from tests.support.project import Project
 from tests.support.real_proxies import Tinyproxy

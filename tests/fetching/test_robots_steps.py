@@ -1,0 +1,39 @@
+import pytest
+
+from crawler.fetching.conclude import judge
+from crawler.fetching.robots_steps import first_step, next_step
+from crawler.robots.rules import Rules
+from crawler.transport.interface import Reply, Transfer
+
+FIRST = first_step("http://shop.test", "shop.test")
+NOTHING = b"User-agent: *\nDisallow: /"
+
+
+def after(asked, status, location=None, challenge=None):
+    headers = [(b"Location", location.encode())] if location else []
+    transfer = Transfer(0, ended_at=5, reply=Reply(status, headers, NOTHING))
+    return next_step(asked, transfer, judge(transfer, challenge, proxied=True))
+
+
+def test_a_2xx_holds_the_rules():
+    assert after(FIRST, 200) == Rules(NOTHING.decode(), 5)
+
+
+@pytest.mark.parametrize(("status", "location"), [(404, None), (302, None), (302, "ftp://a.test/")])
+def test_a_4xx_or_a_redirect_to_nowhere_means_that_there_are_none(status, location):
+    assert after(FIRST, status, location) == Rules("", 5)
+
+
+@pytest.mark.parametrize(
+    ("status", "challenge"), [(500, None), (429, None), (407, None), (200, "x")]
+)
+def test_an_error_or_a_refusal_is_no_answer(status, challenge):
+    assert after(FIRST, status, challenge=challenge) is None
+
+
+def test_five_redirects_are_followed_for_the_origin_that_asked():
+    step = FIRST
+    for number in range(5):
+        step = after(step, 301, f"http://cdn.test/{number}")
+        assert (step.url, step.ticket.origin) == (f"http://cdn.test/{number}", "http://shop.test")
+    assert after(step, 301, "/again") == Rules("", 5)
