@@ -42,16 +42,17 @@ def _summaries() -> dict[str, str]:
 
 
 def _usage() -> str:
-    ours: list[str] = []
-    others: list[str] = []
+    ours = others = ""
     for name, summary in _summaries().items():
-        (ours if _is_our_command(name) else others).append(f"  {name:<13} {summary}")
-    return "\n".join(
-        [
-            f"treadlight {__version__}\n\nusage: treadlight <command> [options]\n",
-            *("commands:", *ours, "\nfrom Scrapy:", *others),
-            "\n`treadlight <command> -h` describes a command. To begin, try `treadlight demo`.",
-        ]
+        line = f"  {name:<13} {summary}\n"
+        if _is_our_command(name):
+            ours += line
+        else:
+            others += line
+    return (
+        f"treadlight {__version__}\n\nusage: treadlight <command> [options]\n\n"
+        f"commands:\n{ours}\nfrom Scrapy:\n{others}\n"
+        "`treadlight <command> -h` describes a command. To begin, try `treadlight demo`."
     )
 
 

@@ -13,6 +13,7 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from scrapy.commands import ScrapyCommand
@@ -22,14 +23,17 @@ from twisted.python.failure import Failure
 
 from crawler.engine.keys import CRAWL_NAME, ONE_OFF
 from crawler.engine.log_file import copy_to_log_file
-from crawler.errors import BadInput, ExitStatus, TreadlightError
-from crawler.urls import masked, why_unfetchable, with_scheme
+from crawler.errors import BadInput, ExitStatus, ServiceUnavailable, TreadlightError
+from crawler.urls import domain_name, masked, why_unfetchable, with_scheme
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
 
+    from crawler.cache.storage import Storage
+    from crawler.config.domains import Domains
     from crawler.config.schema import Config
 _LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL")
+_FILE_PATH_STARTS = (".", "/", "~")
 ONE_OFF_SETTINGS = {ONE_OFF: True, CRAWL_NAME: "one-off"}
 
 
@@ -49,7 +53,18 @@ def one_line_errors(command: ScrapyCommand) -> Iterator[None]:
         command.exitcode = ExitStatus.ERROR
 
 
-class Described(ScrapyCommand):
+@contextmanager
+def cache_errors(place: Path | str | None) -> Iterator[None]:
+    """Turn a failure of the cache's files into a foreseen one."""
+    try:
+        yield
+    except OSError as error:
+        raise ServiceUnavailable(
+            f"cannot use the cache in {place}: {error.strerror}; check cache_dir"
+        ) from None
+
+
+class DescribedCommand(ScrapyCommand):
     summary: ClassVar[str]
     arguments: ClassVar[str] = "[options]"
     examples: ClassVar[tuple[str, ...]]
@@ -75,7 +90,7 @@ class Described(ScrapyCommand):
         """Declare the command's own arguments, positional ones included."""
 
 
-class BaseCommand(Described):
+class BaseCommand(DescribedCommand):
     """A command that runs no crawl."""
 
     requires_crawler_process = False
@@ -105,6 +120,22 @@ class BaseCommand(Described):
 
         return open_database(self.config.database)
 
+    @cached_property
+    def domains(self) -> Domains:
+        from crawler.config.domains import Domains
+        from crawler.db.pools.store import domain_names
+
+        return Domains(self.config, domain_names(self.database))
+
+    def storage_at(self, folder: Path | None) -> Storage:
+        """Where the pages of a domain with this `cache_dir` are."""
+        from crawler.cache.database import DatabaseStorage
+        from crawler.cache.files import FileStorage
+
+        if folder is None or self.config.caches_in_database:
+            return DatabaseStorage(self.database, self.config.cache_max_size)
+        return FileStorage(folder, self.config.cache_max_size)
+
 
 class Crawls:
     """The crawls that a command has started. Scrapy's own commands exit 0 however those end."""
@@ -123,7 +154,7 @@ class Crawls:
         return crawling
 
     def exit_status(self) -> ExitStatus:
-        """Raises the error that ended a crawl."""
+        """The status to exit with. Raises the error that ended a crawl, if one did."""
         from crawler.engine.run import Run
 
         if self._failures:
@@ -153,12 +184,15 @@ class OneOffCommand(ScrapyCommand):
 
 
 def check_url_argument(args: list[str]) -> None:
-    """Scrapy meets a malformed URL with a traceback, which may quote its password."""
-    if not args or _is_file_path(args[0]):
+    """Refuse a malformed URL. Scrapy meets one with a traceback, which may quote its password."""
+    if not args or args[0].startswith(_FILE_PATH_STARTS):
         return
     if reason := why_unfetchable(with_scheme(args[0])):
         raise BadInput(f"{masked(args[0])} cannot be fetched: {reason}")
 
 
-def _is_file_path(argument: str) -> bool:
-    return argument.startswith((".", "/", "~"))
+def domain_option(text: str | None) -> str | None:
+    try:
+        return None if text is None else domain_name(text)
+    except ValueError as error:
+        raise BadInput(f"--domain: {error}") from None

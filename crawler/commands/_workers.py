@@ -22,10 +22,6 @@ _BEST_FIRST = (ExitStatus.DONE, ExitStatus.WORK_LEFT, ExitStatus.BAD_INPUT, Exit
 _STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if name in dir(signal)]
 
 
-def add_workers_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--workers", metavar="N", help="run N worker processes; needs Redis")
-
-
 def workers_wanted(opts: argparse.Namespace) -> int:
     written = opts.workers
     if written is None or TEAM in os.environ:
@@ -36,23 +32,26 @@ def workers_wanted(opts: argparse.Namespace) -> int:
 
 
 def join_any_team(crawler: Crawler) -> None:
-    """A worker's input is a pipe from the first process, which closes however that dies."""
+    """In a worker, note its team, and arrange to stop when the first process ends.
+
+    A worker's input is a pipe from that process, which closes however it dies.
+    """
     if team := os.environ.pop(TEAM, None):
         crawler.settings.set(TEAM, team, "command")
-        lifeline = os.dup(0)
-        _to_nothing(0)  # Or a spider's own subprocess could wait on it.
-        threading.Thread(target=_stop_when_cut, args=(lifeline, crawler), daemon=True).start()
+        parent_pipe = os.dup(0)
+        _point_at_devnull(0)  # Or a spider's own subprocess could wait on it.
+        threading.Thread(target=_stop_with_parent, args=(parent_pipe, crawler), daemon=True).start()
 
 
-def _stop_when_cut(lifeline: int, crawler: Crawler) -> None:
-    os.read(lifeline, 1)
-    _to_nothing(2)  # Its reader is gone too, and a failed print would cut the shutdown short.
+def _stop_with_parent(parent_pipe: int, crawler: Crawler) -> None:
+    os.read(parent_pipe, 1)
+    _point_at_devnull(2)  # Its reader is gone too, and a failed print would cut the shutdown short.
     is_stopping = crawler.spider is not None and not crawler.crawling
     if not is_stopping:  # A second signal means "stop at once".
         os.kill(os.getpid(), signal.SIGTERM)
 
 
-def _to_nothing(descriptor: int) -> None:
+def _point_at_devnull(descriptor: int) -> None:
     with Path(os.devnull).open("r+b") as nothing:
         os.dup2(nothing.fileno(), descriptor)
 
@@ -109,7 +108,7 @@ class _Team:
         return worker
 
     def pass_on(self, _number: int, _frame: object = None) -> None:
-        """Always as SIGTERM, which ends a worker that is still importing without a traceback."""
+        """Stop the workers, always by SIGTERM: it ends one still importing without a traceback."""
         self.is_stopping = True
         for worker in self._workers:
             worker.terminate()

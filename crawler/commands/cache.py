@@ -4,8 +4,7 @@ import argparse
 import json
 from typing import TYPE_CHECKING
 
-from crawler.command_base import BaseCommand
-from crawler.commands._cached import storage_at, using_cache
+from crawler.command_base import BaseCommand, cache_errors
 from crawler.monitoring.words import plural
 
 if TYPE_CHECKING:
@@ -24,7 +23,7 @@ class Command(BaseCommand):
     def execute(self, opts: argparse.Namespace) -> None:
         act = self._clear if opts.action == "clear" else self._stats
         for place, storage in self._storages().items():
-            with using_cache(place):
+            with cache_errors(place):
                 line = act(place, storage, opts.json)
             print(line)
 
@@ -32,8 +31,8 @@ class Command(BaseCommand):
         from crawler.db.sql.failures import location_of
 
         if self.config.caches_in_database:
-            return {location_of(self.database.url): storage_at(self, None)}
-        return {str(folder): storage_at(self, folder) for folder in self.config.cache_dirs}
+            return {location_of(self.database.url): self.storage_at(None)}
+        return {str(folder): self.storage_at(folder) for folder in self.config.cache_dirs}
 
     def _stats(self, place: str, storage: Storage, as_json: bool) -> str:
         stats = storage.stats()

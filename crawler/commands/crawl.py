@@ -1,28 +1,32 @@
 import argparse
+import gc
 import hashlib
 import json
 import os
+import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
+from scrapy import signals
 from scrapy.commands import BaseRunSpiderCommand
 from scrapy.crawler import Crawler
 
-from crawler.command_base import Crawls, Described, one_line_errors
-from crawler.commands._tuning import tune_for_crawling
-from crawler.commands._workers import (
-    add_workers_option,
-    join_any_team,
-    run_workers,
-    workers_wanted,
-)
+from crawler.command_base import Crawls, DescribedCommand, one_line_errors
+from crawler.commands._workers import join_any_team, run_workers, workers_wanted
 from crawler.engine.keys import CRAWL_NAME
 from crawler.errors import BadInput, ExitStatus
 
 _NOT_SCOPE = {"refresh", "watch", "_job", "_version"}
+# Pages make many short-lived objects and few cycles, so collecting often only costs time.
+_GC_THRESHOLDS = (20_000, 20, 50)
+_SWITCH_INTERVAL = 0.001
+"""A thread may wait this long for the GIL after each system call. Python's 5 ms starve a writer."""
+_OPEN_FILES = (65_536, 10_240)
+"""The second is the most that macOS grants."""
 
 
-class Command(Described, BaseRunSpiderCommand):
+class Command(DescribedCommand, BaseRunSpiderCommand):
     requires_project = True
     name = "crawl"
     """For its workers, since Scrapy takes it out of sys.argv."""
@@ -37,7 +41,7 @@ class Command(Described, BaseRunSpiderCommand):
     )
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        add_workers_option(parser)
+        parser.add_argument("--workers", metavar="N", help="run N worker processes; needs Redis")
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         with one_line_errors(self):
@@ -73,7 +77,7 @@ class Command(Described, BaseRunSpiderCommand):
         crawler.settings.set(CRAWL_NAME, crawl_name(crawler.spidercls.name, arguments), "command")
         crawls = Crawls(self.crawler_process)
         crawls.add(crawler, **arguments)
-        tune_for_crawling(crawler)
+        _tune_process(crawler)
         self.crawler_process.start()
         return crawls.exit_status()
 
@@ -83,3 +87,33 @@ def crawl_name(spider: str, arguments: dict[str, str]) -> str:
     scope = sorted(item for item in arguments.items() if item[0] not in _NOT_SCOPE)
     digest = hashlib.sha256(json.dumps(scope).encode()).hexdigest()[:12]
     return f"{spider}-{digest}" if scope else spider
+
+
+def _tune_process(crawler: Crawler) -> None:
+    """Change settings of the whole process, which only a command may do."""
+    gc.freeze()
+    gc.set_threshold(*_GC_THRESHOLDS)
+    sys.setswitchinterval(_SWITCH_INTERVAL)
+    crawler.signals.connect(_freeze_again, signals.engine_started)
+    _allow_many_connections()
+
+
+def _freeze_again() -> None:
+    """Most modules, the config and the frontier are only loaded by now, and they stay."""
+    gc.collect()
+    gc.freeze()
+
+
+def _allow_many_connections() -> None:
+    """Raise the limit on open files: open and idle connections may exceed 1,024, or 256."""
+    if sys.platform == "win32":
+        return
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    for most in _OPEN_FILES:
+        wanted = most if hard == resource.RLIM_INFINITY else min(most, hard)
+        if 0 <= soft < wanted:
+            with suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+                return

@@ -12,14 +12,6 @@ class Command(BaseCommand):
         parser.add_argument("--offline", action="store_true", help="ask no site for its robots.txt")
 
     def execute(self, opts: argparse.Namespace) -> ExitStatus:
-        from crawler.diagnosis.doctor import pools, robots, set_up
-        from crawler.diagnosis.doctor.checklist import Checklist
+        from crawler.diagnosis.doctor import check_all
 
-        report = Checklist()
-        if report.run("config", set_up.check_config, self):
-            has_database = report.run("database", set_up.check_database, self)
-            report.run("redis", set_up.check_redis, self, has_database)
-            # Without the pools, a request might go direct that must not.
-            if has_database and report.run("pools", pools.check, self) and not opts.offline:
-                report.run("robots.txt", robots.check, self)
-        return report.finish()
+        return check_all(self, offline=opts.offline)

@@ -1,14 +1,20 @@
+from __future__ import annotations
+
 import argparse
 import sys
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from crawler.command_base import BaseCommand
-from crawler.commands._cached import cached_entries, domain_option
+from crawler.command_base import BaseCommand, cache_errors, domain_option
 from crawler.commands._rows import format_of, output
 from crawler.errors import BadInput
 from crawler.monitoring.words import plural
+
+if TYPE_CHECKING:
+    from crawler.cache.entry import CacheEntry
 
 
 class Command(BaseCommand):
@@ -75,8 +81,18 @@ class Command(BaseCommand):
         if path and not name.endswith((".warc", ".warc.gz")):
             raise BadInput(f"cannot tell the format of {path}: end its name with .warc or .warc.gz")
         with output(path) as out:
-            entries = cached_entries(self, domain, since)
+            entries = self._cached_entries(domain, since)
             return write_warc(out.buffer, entries, compressed=name.endswith(".gz"))
+
+    def _cached_entries(self, domain: str | None, since: datetime | None) -> Iterator[CacheEntry]:
+        domains = self.domains
+        for folder in [None] if self.config.caches_in_database else self.config.cache_dirs:
+            storage = self.storage_at(folder)
+            with cache_errors(folder):
+                for entry in filter(None, map(storage.get, storage.all_keys())):
+                    is_recent = since is None or entry.checked_time >= since.timestamp()
+                    if is_recent and domain in (None, domains.of_url(entry.url)):
+                        yield entry
 
 
 def _moment(text: str) -> datetime:

@@ -16,26 +16,25 @@ class Command(BaseCommand):
     def execute(self, opts: argparse.Namespace) -> None:
         from crawler.db.control.orders import pause_domain
 
-        domain = known_domain(self, opts.domain)
+        domain = self.known_domain(opts.domain)
         pause_domain(self.database, domain)
         print(
             f"{domain} is paused; a running crawl obeys within about 2 s. "
             f"Undo it with `treadlight resume {domain}`."
         )
 
+    def known_domain(self, written: str) -> str:
+        """The domain's name. Registers it if it is configured, or was crawled without being so."""
+        from crawler.db.pools.names import spelled
+        from crawler.db.pools.store import register_domains
+        from crawler.db.sql.columns import utc_now
+        from crawler.monitoring.overview import Survey
 
-def known_domain(command: BaseCommand, written: str) -> str:
-    """Registers it if it is configured, or was crawled without being so."""
-    from crawler.db.pools.names import spelled
-    from crawler.db.pools.store import register_domains
-    from crawler.db.sql.columns import utc_now
-    from crawler.monitoring.overview import Survey
-
-    (name,) = spelled([written])
-    known = Survey(command.database, command.config, utc_now()).conditions
-    if name not in known:
-        nearest = get_close_matches(name, known, n=1, cutoff=0.8)
-        advice = f"did you mean {nearest[0]}?" if nearest else "see `treadlight status`"
-        raise BadInput(f"{name} is not in the config and has never been crawled; {advice}")
-    register_domains(command.database, [name])
-    return name
+        (name,) = spelled([written])
+        known = Survey(self.database, self.config, utc_now()).conditions
+        if name not in known:
+            nearest = get_close_matches(name, known, n=1, cutoff=0.8)
+            advice = f"did you mean {nearest[0]}?" if nearest else "see `treadlight status`"
+            raise BadInput(f"{name} is not in the config and has never been crawled; {advice}")
+        register_domains(self.database, [name])
+        return name

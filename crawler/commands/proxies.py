@@ -35,7 +35,7 @@ class Command(BaseCommand):
             self._accept_global_options(own)
 
     def _accept_global_options(self, parser: argparse.ArgumentParser) -> None:
-        """Without defaults, which would overwrite what was given before the action."""
+        """Add Scrapy's options without defaults, which would overwrite those before the action."""
         first = len(parser._actions)
         commands.ScrapyCommand.add_options(self, parser)
         for option in parser._actions[first:]:

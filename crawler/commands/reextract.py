@@ -4,11 +4,10 @@ import argparse
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from typing import TYPE_CHECKING
 
-from crawler.command_base import BaseCommand
-from crawler.commands._cached import domain_option, storage_at
+from crawler.command_base import BaseCommand, domain_option
 from crawler.errors import BadInput
 from crawler.monitoring.words import plural
 
@@ -54,7 +53,7 @@ class Command(BaseCommand):
         from crawler.config.domains import Domains
         from crawler.db.read.observations import stored_observations
 
-        domains, storage = Domains(self.config), cache(partial(storage_at, self))
+        domains, storage = Domains(self.config), cache(self.storage_at)
         for pages in stored_observations(self.database, domain):
             records = []
             for page in pages:

@@ -26,7 +26,7 @@ class Command(shell.Command):
 
 
 def _stop(crawler: Crawler) -> None:
-    """Scrapy leaves the engine running in its thread, with attempts and pauses not yet saved."""
+    """Close the spider. Scrapy leaves it running in its thread, attempts and pauses unsaved."""
     from twisted.internet import reactor
 
     async def stop() -> None:

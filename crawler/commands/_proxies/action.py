@@ -6,6 +6,7 @@ import logging
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from datetime import datetime
 from typing import ClassVar
 
@@ -15,13 +16,13 @@ from crawler.errors import ExitStatus
 logger = logging.getLogger(__name__)
 
 
+@dataclass
 class Action(ABC):
     name: ClassVar[str]
     summary: ClassVar[str]
     examples: ClassVar[tuple[str, ...]]
 
-    def __init__(self, command: command_base.BaseCommand) -> None:
-        self.command = command
+    command: command_base.BaseCommand
 
     @abstractmethod
     def add_arguments(self, parser: argparse.ArgumentParser) -> None: ...

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from crawler.commands._proxies.action import Action, add_domains, add_proxies, report
 from crawler.errors import BadInput, ExitStatus
+from crawler.urls import host_and_parents, host_of, origin_of, why_unfetchable, without_credentials
 
 if TYPE_CHECKING:
     from crawler.config.domains import Domains
@@ -24,17 +25,13 @@ class Test(Action):
         parser.add_argument("--url", help="what to ask for (default: the domain's robots.txt)")
 
     def execute(self, opts: argparse.Namespace) -> ExitStatus:
-        from crawler.config.domains import Domains
-        from crawler.db.pools.store import domain_names
-        from crawler.urls import why_unfetchable
-
         if opts.url and (reason := why_unfetchable(opts.url)):
             raise BadInput(f"--url cannot be fetched: {reason}")
-        domains = Domains(self.command.config, domain_names(self.command.database))
+        domains = self.command.domains
         plan = self._plan(opts, domains)
         if not any(plan.values()):
             raise BadInput("there is no pool to test; assign proxies to a domain, or give --url")
-        all_work = asyncio.run(_carry_out(plan, domains, opts))
+        all_work = asyncio.run(_test_all(plan, domains, opts))
         return ExitStatus.DONE if all_work else ExitStatus.WORK_LEFT
 
     def _plan(self, opts: argparse.Namespace, domains: Domains) -> dict[str, list[Proxy]]:
@@ -65,36 +62,33 @@ class Test(Action):
 
 
 def _robots_url(domain: str, domains: Domains) -> str:
-    from crawler.urls import host_and_parents, host_of, origin_of
-
     own = (u for u in domains.options(domain).first_urls if domain in host_and_parents(host_of(u)))
     fallback = f"https://[{domain}]" if ":" in domain else f"https://{domain}"
     return f"{origin_of(next(own, fallback))}/robots.txt"
 
 
-async def _carry_out(
+async def _test_all(
     plan: dict[str, list[Proxy]], domains: Domains, opts: argparse.Namespace
 ) -> bool:
     from crawler.fetching.probe import Probe
-    from crawler.urls import without_credentials
 
     all_work = True
     for given, proxies in plan.items():
         url = without_credentials(given)
         domain = domains.of_url(url)
-        async for finding in Probe(domains, domain).check(url, proxies):
-            _report(opts, domain, url, finding)
-            all_work = all_work and bool(finding.ok)
+        async for check in Probe(domains, domain).check(url, proxies):
+            _report(opts, domain, url, check)
+            all_work = all_work and bool(check.ok)
     return all_work
 
 
-def _report(opts: argparse.Namespace, domain: str, url: str, finding: ProxyCheck) -> None:
-    proxy = finding.proxy
+def _report(opts: argparse.Namespace, domain: str, url: str, check: ProxyCheck) -> None:
+    proxy = check.proxy
     outcome = {
-        True: f"ok, HTTP {finding.status} in {finding.ms} ms",
-        False: f"failed: {finding.error}",
-        None: f"not tried: {finding.error}",
-    }[finding.ok]
+        True: f"ok, HTTP {check.status} in {check.ms} ms",
+        False: f"failed: {check.error}",
+        None: f"not tried: {check.error}",
+    }[check.ok]
     values = {"id": proxy.id, "proxy": proxy.address, "domain": domain, "url": url}
-    result = {"ok": finding.ok, "status": finding.status, "ms": finding.ms, "error": finding.error}
+    result = {"ok": check.ok, "status": check.status, "ms": check.ms, "error": check.error}
     report(opts, f"{domain}  {proxy.id}  {proxy}  {outcome}", values | result)

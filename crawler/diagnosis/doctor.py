@@ -1,0 +1,242 @@
+"""What `doctor` checks: the config, the services that it names, the pools and robots.txt."""
+
+import asyncio
+import os
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from contextlib import closing
+
+from crawler.command_base import BaseCommand
+from crawler.config.domains import Domains, why_pool_may_be_misnamed
+from crawler.config.schema import Config, DomainOptions
+from crawler.db.connection import database_id
+from crawler.db.pools.store import load_pools
+from crawler.db.sql.columns import utc_now
+from crawler.db.sql.failures import location_of
+from crawler.engine.configuration import apply_scrapy_settings
+from crawler.errors import ExitStatus, TreadlightError
+from crawler.fetching.probe import Probe
+from crawler.frontier.open import redis_server
+from crawler.monitoring.alerts.sending import is_valid
+from crawler.monitoring.overview import State, Survey
+from crawler.monitoring.words import duration, one_line, plural
+from crawler.politeness.verdict import ANSWERS, REFUSALS, Judgement, Verdict
+from crawler.robots.rules import Rules
+from crawler.spiders.site.scope import Scope
+from crawler.urls import host_and_parents, origin_of
+from proxies.proxy import Proxy
+from proxies.standing import Standing
+
+Pools = Mapping[str, list[Standing]]
+UrlsByOrigin = dict[str, list[str]]
+
+_MOST_NAMED = 10
+
+
+class Checklist:
+    def __init__(self) -> None:
+        self._topic = ""
+        self._problems: list[ExitStatus] = []
+
+    def run(self, topic: str, check: Callable[..., None], *arguments: object) -> bool:
+        """Run one check. False if it could not be completed."""
+        self._topic = topic
+        try:
+            check(self, *arguments)
+        except TreadlightError as error:
+            self.problem(str(error), error.exit_status)
+            return False
+        return True
+
+    def ok(self, text: str) -> None:
+        self._print("ok", text)
+
+    def note(self, text: str) -> None:
+        self._print("note", text)
+
+    def problem(self, text: str, status: ExitStatus = ExitStatus.WORK_LEFT) -> None:
+        self._problems.append(status)
+        self._print("PROBLEM", text)
+
+    def finish(self) -> ExitStatus:
+        count = len(self._problems)
+        print(f"\n{plural(count, 'problem')} to fix." if count else "\nNo problems found.")
+        return min(self._problems, default=ExitStatus.DONE)
+
+    def _print(self, level: str, text: str) -> None:
+        print(f"{level:<9}{self._topic:<12}{one_line(text)}", flush=True)
+
+
+def check_all(command: BaseCommand, *, offline: bool) -> ExitStatus:
+    report = Checklist()
+    if report.run("config", _check_config, command):
+        has_database = report.run("database", _check_database, command)
+        report.run("redis", _check_redis, command, has_database)
+        # Without the pools, a request might go direct that must not.
+        if has_database and report.run("pools", _check_pools, command) and not offline:
+            report.run("robots.txt", _check_robots, command)
+    return report.finish()
+
+
+def _check_config(report: Checklist, command: BaseCommand) -> None:
+    assert command.settings is not None
+    config = command.config
+    apply_scrapy_settings(config, command.settings)
+    if config.domains:
+        urls = plural(len(Scope(Domains(config), watching=True).start_urls), "start URL")
+        report.ok(f"{plural(len(config.domains), 'domain')}, {urls}")
+    else:
+        report.note("no domains are listed; `treadlight init` writes a starter")
+    if config.sends_default_user_agent:
+        report.note("site owners cannot tell who is crawling: add a contact to fetcher.user_agent")
+    for number, url in enumerate(config.alerts.notify, 1):
+        if not is_valid(url):
+            advice = "write it like json://host/path, slack://… or mailtos://…"
+            problem = f"alerts.notify entry {number} is not an Apprise URL: {advice}"
+            report.problem(problem, ExitStatus.BAD_INPUT)
+    _check_folders(report, config)
+
+
+def _check_folders(report: Checklist, config: Config) -> None:
+    for folder in (config.state_dir, *(() if config.caches_in_database else config.cache_dirs)):
+        nearest = next(each for each in (folder, *folder.parents) if os.access(each, os.F_OK))
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+            problem = f"cannot write to {folder}: choose another state_dir or cache_dir"
+            report.problem(problem, ExitStatus.ERROR)
+
+
+def _check_database(report: Checklist, command: BaseCommand) -> None:
+    database = command.database
+    report.ok(f"{location_of(database.url)} is reachable and up to date")
+    if command.config.uses_redis and database.dialect.name == "sqlite":
+        report.note("workers on other machines cannot share SQLite: set database_url to Postgres")
+
+
+def _check_redis(report: Checklist, command: BaseCommand, has_database: bool) -> None:
+    assert command.settings is not None
+    if not command.config.uses_redis:
+        report.ok("not used: the frontier is local")
+        return
+    with closing(redis_server(command.config, command.settings)) as server:
+        risks, owner = server.inspect(), server.peek("meta", "database")
+    if has_database and owner and owner.decode() != database_id(command.database):
+        risks.append(
+            f"Redis at {server.address} belongs to a crawl with another database: use that "
+            "database_url, or delete the keys treadlight:* to start afresh"
+        )
+    for risk in risks:
+        report.problem(risk)
+    if not risks:
+        report.ok(f"{server.address} is reachable and fit for a crawl")
+
+
+def _check_pools(report: Checklist, command: BaseCommand) -> None:
+    """Whether each domain has the proxies that it needs."""
+    config, pools = command.config, load_pools(command.database)
+    domains = Domains(config)
+    usable = {d: _usable_proxies(pools, d, domains.options(d)) for d in {*config.domains, *pools}}
+    pooled = {domain: proxies for domain, proxies in usable.items() if proxies is not None}
+    if not pooled:
+        report.ok("none: every domain is fetched directly")
+    elif direct := sorted(usable.keys() - pooled.keys()):
+        more = f" and {len(direct) - _MOST_NAMED:,} more" if direct[_MOST_NAMED:] else ""
+        report.note(f"fetched directly, with no pool: {', '.join(direct[:_MOST_NAMED])}{more}")
+    for domain, proxies in sorted(pooled.items()):
+        if doubt := why_pool_may_be_misnamed(config, domain):
+            report.note(doubt)
+        has = f"{domain} has {plural(len(proxies), 'usable proxy', 'usable proxies')}"
+        advice = f"add some with `treadlight proxies import FILE --domain {domain}`"
+        if not proxies:
+            report.problem(f"{has}, and may not go direct: {advice}")
+        elif len(proxies) < config.alerts.min_active_proxies:
+            report.note(f"{has}: {advice}")
+        else:
+            report.ok(has)
+
+
+def _usable_proxies(pools: Pools, domain: str, options: DomainOptions) -> list[Proxy] | None:
+    """A domain's proxies, the most dependable first. None if it is fetched directly."""
+    owner = next((name for name in host_and_parents(domain) if name in pools), None)
+    if owner is None:
+        return [] if options.require_proxy else None
+    ranked = sorted(pools[owner], key=lambda each: (each.failures_in_a_row, each.priority))
+    active = (standing.proxy for standing in ranked if standing.trial_at is None)
+    return [proxy for proxy in active if options.country in (None, proxy.country_code)]
+
+
+def _check_robots(report: Checklist, command: BaseCommand) -> None:
+    """Ask each origin for its robots.txt, once, by the route that a crawl would take."""
+    if command.config.domains:
+        asyncio.run(_ask_all_origins(report, command))
+
+
+async def _ask_all_origins(report: Checklist, command: BaseCommand) -> None:
+    config, database = command.config, command.database
+    domains, pools = command.domains, load_pools(database)
+    conditions = Survey(database, config, utc_now()).conditions
+    at_once = asyncio.Semaphore(config.max_concurrency)
+
+    async def check_domain(domain: str, origins: UrlsByOrigin) -> None:
+        options, (state, reason, _) = domains.options(domain), conditions[domain]
+        proxies = _usable_proxies(pools, domain, options)
+        if state in (State.PAUSED, State.WAITING):
+            report.note(f"{domain} was not asked: {reason}")
+            return
+        if proxies == []:
+            report.note(f"{domain} was not asked: it has no usable proxy")
+            return
+        proxy = proxies[0] if proxies else None
+        async with at_once:
+            probe = Probe(domains, domain)
+            for origin, urls in origins.items():
+                judgement, rules = await probe.robots_txt(origin, proxy)
+                where = f"{origin} through {proxy.address}" if proxy else origin
+                if rules:
+                    _report_rules(report, where, rules, urls, options)
+                else:
+                    _report_no_rules(report, where, judgement, options)
+                if judgement.verdict in REFUSALS:
+                    return
+
+    plan = _plan(Scope(domains, watching=True), domains)
+    await asyncio.gather(*(check_domain(domain, origins) for domain, origins in plan.items()))
+
+
+def _plan(scope: Scope, domains: Domains) -> dict[str, UrlsByOrigin]:
+    plan: dict[str, UrlsByOrigin] = defaultdict(lambda: defaultdict(list))
+    for url in (*scope.start_urls, *(url for urls in scope.sitemaps.values() for url in urls)):
+        plan[domains.of_url(url)][origin_of(url)].append(url)
+    return plan
+
+
+def _report_rules(
+    report: Checklist, where: str, rules: Rules, urls: list[str], options: DomainOptions
+) -> None:
+    pages = (url for url in urls if not url.endswith("/robots.txt"))
+    if barred := [url for url in pages if not rules.allows(url, options.user_agent)]:
+        report.problem(
+            f"{where} disallows {plural(len(barred), 'start URL')}, such as {barred[0]}: "
+            "start elsewhere, or ask the site's owner"
+        )
+    elif (delay := rules.crawl_delay(options.user_agent)) > options.request_delay:
+        report.note(f"{where} sets a Crawl-delay of {duration(delay)}, above request_delay")
+    else:
+        report.ok(f"{where} allows the start URLs")
+
+
+def _report_no_rules(
+    report: Checklist, where: str, judgement: Judgement, options: DomainOptions
+) -> None:
+    verdict, reason = judgement.verdict, judgement.reason
+    if verdict is Verdict.REDIRECT:
+        report.note(f"{where} redirects it; a crawl follows that, and this check does not")
+    elif verdict in ANSWERS and not judgement.doubtful:
+        report.ok(f"{where} has none ({reason}), which allows everything")
+    elif verdict in REFUSALS:
+        report.problem(f"{where} refused ({reason}): wait, and check user_agent and request_delay")
+    elif verdict is Verdict.PROXY_ERROR or judgement.doubtful:
+        report.problem(f"{where} failed ({reason}): run `treadlight proxies test`")
+    elif options.robots_unreachable == "allow":
+        report.note(f"{where} failed ({reason}); robots_unreachable lets a crawl go on")
+    else:
+        report.problem(f"{where} failed ({reason}), so a crawl would wait: check the URL and site")

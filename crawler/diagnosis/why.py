@@ -1,0 +1,184 @@
+"""What `why` says of a URL: its next visit, what holds it up, and its history."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from w3lib.url import safe_url_string
+
+from crawler.cache.entry import cache_key
+from crawler.command_base import BaseCommand
+from crawler.config.url_list import read_url_list
+from crawler.db.read import url_history
+from crawler.db.sql.columns import utc, utc_now
+from crawler.errors import ServiceUnavailable
+from crawler.extraction.links import has_binary_extension
+from crawler.frontier.open import stored_note
+from crawler.monitoring.overview import Survey
+from crawler.monitoring.states import NOT_REACHED, State
+from crawler.monitoring.words import duration, from_now, one_line
+from crawler.politeness.verdict import SUCCESSES
+from crawler.robots.known_rules import note_name
+from crawler.robots.rules import Availability, Rules
+from crawler.spiders.site.scope import matches
+from crawler.urls import host_of, origin_of, url_key, why_endless
+
+_LONGEST_VALUE = 60
+
+
+class UrlFacts:
+    def __init__(self, command: BaseCommand, url: str) -> None:
+        config, database, domains = command.config, command.database, command.domains
+        self.command = command
+        self.now = utc_now()
+        self.asked = url = safe_url_string(url).partition("#")[0]
+        self.page = url_history.page_at(database, domains.of_url(url), url)
+        self.url: str = self.page.url if self.page else url
+        self.domain = domains.of_url(self.url)
+        self.options = domains.options(self.domain)
+        self.is_configured = domains.configured_as(host_of(self.url)) is not None
+        self.attempts = url_history.latest_attempts(database, self.domain, {url, self.url})
+        survey = Survey(database, config, self.now)
+        self.condition = survey.conditions.get(self.domain, NOT_REACHED)
+        self.workers = survey.workers
+        self.due_at: datetime | None = None
+        """Not next_visit_at, which a claim moves on."""
+        if self.page and self.page.visit_interval:
+            self.due_at = self.page.checked_at + timedelta(seconds=self.page.visit_interval)
+        self.is_due = self.due_at is not None and self.due_at < self.now
+
+    def when(self, moment: datetime) -> str:
+        return f"{moment:%Y-%m-%d %H:%M:%S} UTC ({from_now(moment, self.now)})"
+
+
+def explain(command: BaseCommand, url: str) -> None:
+    facts = UrlFacts(command, url)
+    sections = {
+        "Domain": [f"{facts.domain}, {facts.condition.state}: {facts.condition.reason}"],
+        "Next visit": [_next_visit(facts)],
+        "Held by": [*_holds(facts)] or ["nothing"],
+        "Page": [*_page(facts)] or ["not stored"],
+        "Cache": [_cache(facts)],
+        "Attempts": [*_attempts(facts)] or ["none"],
+        "Changes": [*_changes(facts)] or ["none"],
+    }
+    print(one_line(facts.url))
+    for heading, lines in sections.items():
+        for number, line in enumerate(lines):
+            print(f"  {'' if number else heading:<12}{one_line(line)}")
+
+
+def _next_visit(facts: UrlFacts) -> str:
+    if facts.page is None:
+        return "not scheduled"
+    if facts.due_at is None:
+        return "not scheduled: the next crawl that reaches it"
+    claimed = "; a worker has queued it" if facts.page.is_claimed else ""
+    return f"due {facts.when(facts.due_at)}, every {duration(facts.page.visit_interval)}{claimed}"
+
+
+def _holds(facts: UrlFacts) -> Iterator[str]:
+    yield from _domain_holds(facts)
+    yield from _robots_holds(facts)
+    yield from _scope_holds(facts)
+    if facts.attempts and (last := facts.attempts[0]).verdict not in SUCCESSES:
+        yield f"its last attempt: {last.verdict}, {last.error or last.status}"
+    if not facts.page and not facts.attempts:
+        yield "never seen: no request for it is on record"
+    if (facts.condition.state is State.STOPPED or facts.is_due) and not facts.workers:
+        yield "no live worker: run `treadlight crawl site`"
+
+
+def _domain_holds(facts: UrlFacts) -> Iterator[str]:
+    state, reason, _ = facts.condition
+    if state is State.PAUSED:
+        yield f"the domain is {reason}: run `treadlight resume {facts.domain}`"
+    elif state in (State.HALTED, State.FAILING, State.WAITING):
+        yield f"the domain is {state}: {reason}"
+    elif state is State.CRAWLING and (facts.page is None or facts.is_due):
+        yield f"the domain's queue: {reason}"
+
+
+def _robots_holds(facts: UrlFacts) -> Iterator[str]:
+    command = facts.command
+    assert command.settings is not None
+    name = note_name(origin_of(facts.url))
+    try:
+        note = stored_note(command.config, command.settings, facts.domain, name)
+    except ServiceUnavailable as error:
+        yield str(error)
+        return
+    rules = Rules.from_note(note) if note else None
+    if rules and not rules.allows(facts.url, facts.options.user_agent):
+        is_away = rules.availability is Availability.UNREACHABLE
+        what = "could not be fetched" if is_away else "disallows it"
+        yield f"robots.txt {what}, as of {facts.when(utc(rules.fetched_at))}"
+
+
+def _scope_holds(facts: UrlFacts) -> Iterator[str]:
+    options, url = facts.options, facts.url
+    if not facts.is_configured:
+        yield "scope: its domain is not in the config, so `crawl site` leaves it out"
+        return
+    for pattern in options.deny:
+        if matches([pattern], url):
+            yield f"deny: it matches {pattern.pattern}"
+    if _is_start_url(facts):
+        return
+    if options.follow and not matches(options.follow, url):
+        yield "follow: it matches no pattern, and is no start URL"
+    elif options.follow == () and options.sitemap == ():
+        yield "follow: false, and it is no start URL"
+    if options.max_depth is not None and (not facts.page or facts.page.depth > options.max_depth):
+        yield f"max_depth: pages over {options.max_depth} links from a start URL are left out"
+    if not facts.page:
+        if options.max_pages:
+            yield f"max_pages: a pass ends after {options.max_pages:,}"
+        if reason := why_endless(url) or (has_binary_extension(url) and "it names a binary file"):
+            yield f"links to it are skipped: {reason}"
+
+
+def _is_start_url(facts: UrlFacts) -> bool:
+    options = facts.options
+    seeds = (*options.first_urls, *(read_url_list(options.urls_file) if options.urls_file else ()))
+    entry_url = facts.page and facts.page.entry_url
+    keys = {url_key(url) for url in (facts.asked, facts.url, entry_url) if url}
+    is_listed = not keys.isdisjoint(map(url_key, seeds))
+    return is_listed or url_history.was_added(facts.command.database, facts.asked)
+
+
+def _page(facts: UrlFacts) -> Iterator[str]:
+    if page := facts.page:
+        yield f"HTTP {page.status}, checked {facts.when(page.checked_at)}"
+        if page.entry_url:
+            yield f"reached by a redirect from {page.entry_url}"
+        if page.broken:
+            yield f"its extraction is broken: {page.broken}"
+
+
+def _cache(facts: UrlFacts) -> str:
+    options = facts.options
+    cache = facts.command.storage_at(options.cache_dir)
+    try:
+        entry = cache.get(cache_key(facts.url))
+    except OSError as error:
+        return f"cannot be read: {error.strerror}"
+    if entry is None:
+        return "no entry"
+    fresh_until = utc(entry.checked_time + options.cache_ttl)
+    if options.recrawl or fresh_until <= facts.now:
+        return f"downloaded {facts.when(utc(entry.fetch_time))}; the next visit asks the site"
+    return f"answers for the site until {facts.when(fresh_until)}, unless -a refresh=1 or watch=1"
+
+
+def _attempts(facts: UrlFacts) -> Iterator[str]:
+    for attempt in facts.attempts:
+        result = attempt.error or f"HTTP {attempt.status}"
+        route = f"through {attempt.proxy}" if attempt.proxy else "direct"
+        yield f"{facts.when(attempt.at)}  {attempt.verdict}, {result}, {attempt.ms} ms, {route}"
+
+
+def _changes(facts: UrlFacts) -> Iterator[str]:
+    for change in url_history.latest_changes(facts.command.database, facts.url):
+        old, new = ((value or "nothing")[:_LONGEST_VALUE] for value in (change.old, change.new))
+        what = "text changed" if change.field == "text" else f"{change.field}: {old} -> {new}"
+        yield f"{facts.when(change.at)}  {what}"
