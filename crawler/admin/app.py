@@ -4,15 +4,15 @@ from fastapi import FastAPI
 from sqlalchemy import Engine
 
 from crawler import __version__
-from crawler.admin import api, health, metrics, sign_in
-from crawler.admin.auth import RequireToken
+from crawler.admin import api, auth, metrics
+from crawler.admin.api.parameters import Database
 from crawler.admin.body_limit import LimitBody
-from crawler.admin.credentials import Credentials
 from crawler.admin.dashboard import routes as dashboard
 from crawler.admin.failures import explain_failures
 from crawler.admin.headers import SecurityHeaders
 from crawler.admin.reference import add_reference
 from crawler.config.schema import Config
+from crawler.db.connection import database_id
 
 
 def create_app(config: Config, engine: Engine, token: str) -> FastAPI:
@@ -26,10 +26,11 @@ def create_app(config: Config, engine: Engine, token: str) -> FastAPI:
     )
     app.state.config = config
     app.state.database = engine
-    app.state.credentials = Credentials(token)
+    app.state.credentials = auth.Credentials(token)
 
-    app.include_router(sign_in.router)
-    app.include_router(health.router)
+    app.include_router(auth.router)
+    unavailable = {"description": "The database cannot be used"}
+    app.add_api_route("/health", health, tags=["server"], responses={503: unavailable})
     app.include_router(api.router)
     app.include_router(dashboard.router)
     app.include_router(metrics.router)
@@ -38,6 +39,12 @@ def create_app(config: Config, engine: Engine, token: str) -> FastAPI:
 
     # The last one added sees a request first.
     app.add_middleware(LimitBody)
-    app.add_middleware(RequireToken, credentials=app.state.credentials)
+    app.add_middleware(auth.RequireToken, credentials=app.state.credentials)
     app.add_middleware(SecurityHeaders)
     return app
+
+
+def health(engine: Database) -> dict[str, str]:
+    # The probe for a supervisor or load balancer. It needs no token, so it tells little.
+    database_id(engine)
+    return {"status": "ok"}

@@ -19,7 +19,7 @@ _MISTAKES_SHOWN = 20
 
 
 @contextmanager
-def blaming(*field: str) -> Iterator[None]:
+def as_mistake_in(*field: str) -> Iterator[None]:
     """Report an operation's refusal as a mistake in one field."""
     try:
         yield

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 
 from fastapi import APIRouter, Request, Response
-from prometheus_client import CollectorRegistry
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.exposition import CONTENT_TYPE_LATEST, generate_latest
 from prometheus_client.registry import Collector
@@ -49,22 +48,17 @@ router = APIRouter(tags=["server"])
 
 @router.get("/metrics", response_class=PlainTextResponse)
 def metrics(request: Request, engine: Database) -> Response:
-    registry = CollectorRegistry()
-    registry.register(_Snapshot(engine, request.app.state.config))
-    return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+    gauges = _Gauges(engine, request.app.state.config)
+    return Response(generate_latest(gauges), media_type=CONTENT_TYPE_LATEST)
 
 
-class _Snapshot(Collector):
+class _Gauges(Collector):
     def __init__(self, engine: Engine, config: Config) -> None:
         self._survey = Survey(engine, config, utc_now())
         self._domains = self._survey.overviews(self._survey.names()[:MAX_DOMAINS])
         self._alerts = open_alerts_by_kind(engine)
 
     def collect(self) -> Iterator[Metric]:
-        yield from self._totals()
-        yield from self._by_domain()
-
-    def _totals(self) -> Iterator[Metric]:
         yield GaugeMetricFamily("treadlight_workers", "Live workers", len(self._survey.workers))
         omitted = len(self._survey.conditions) - len(self._domains)
         yield GaugeMetricFamily("treadlight_omitted_domains", "Domains with no series", omitted)
@@ -76,6 +70,7 @@ class _Snapshot(Collector):
         for kind in AlertKind:
             alerts.add_metric([kind], self._alerts.get(kind, 0))
         yield alerts
+        yield from self._by_domain()
 
     def _by_domain(self) -> Iterator[Metric]:
         labels = ["domain", "state"]

@@ -1,5 +1,6 @@
-"""Runs the application until it is interrupted."""
+"""Listens, and runs the application until it is interrupted."""
 
+import errno
 import gc
 import logging
 import os
@@ -8,6 +9,7 @@ import signal
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from ipaddress import ip_address
 from threading import Event, Thread
 
 import uvicorn
@@ -15,16 +17,43 @@ from fastapi import FastAPI
 from sqlalchemy import Engine
 
 from crawler.admin.app import create_app
-from crawler.admin.listening import is_loopback, url_of
 from crawler.config.schema import Config
 from crawler.db.pools.store import register_domains
-from crawler.errors import BadInput, TreadlightError
+from crawler.errors import BadInput, ServiceUnavailable, TreadlightError
 from crawler.monitoring.alerts.watchdog import Watchdog
 
 logger = logging.getLogger(__name__)
 TOKEN_VARIABLE = "TREADLIGHT_ADMIN_TOKEN"
 _ADVISED_TOKEN_LENGTH = 16
 _SECONDS_TO_FINISH = 5
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Open the server's socket: before anything is printed, so that a link always works."""
+    if not 0 <= port <= 65535:
+        raise BadInput("--port must be from 1 to 65535, or 0 for any free one")
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    except (socket.gaierror, UnicodeError):
+        raise BadInput(f"--host: {host!r} is not an address or a known name") from None
+    # IPv4 first: every client tries it for `localhost`.
+    family, *_, address = min(found, key=lambda each: each[0] != socket.AF_INET)
+    try:
+        return socket.create_server(address, family=family)
+    except OSError as error:
+        if error.errno == errno.EADDRNOTAVAIL:
+            raise BadInput(f"--host: {host} is not an address of this machine") from None
+        in_use = error.errno == errno.EADDRINUSE
+        reason = "it is in use" if in_use else os.strerror(error.errno or 0).lower()
+        raise ServiceUnavailable(
+            f"cannot listen on port {port} of {host}: {reason}; choose another with --port"
+        ) from None
+
+
+def _url_of(host: str, port: int) -> str:
+    """Where a browser on this machine reaches a socket with that address."""
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def serve(config: Config, engine: Engine, listener: socket.socket) -> None:
@@ -41,11 +70,11 @@ def serve(config: Config, engine: Engine, listener: socket.socket) -> None:
 
 
 def announce(host: str, port: int, *, generated_token: str | None) -> None:
-    if not is_loopback(host):
+    if not ip_address(host).is_loopback:
         logger.warning(
             "%s is not loopback, and the token travels unencrypted: put a TLS proxy in front", host
         )
-    url = url_of(host, port)
+    url = _url_of(host, port)
     how = (
         f"at {url}/sign-in?token={generated_token}" if generated_token else f"with {TOKEN_VARIABLE}"
     )

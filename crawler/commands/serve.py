@@ -19,8 +19,7 @@ class Command(BaseCommand):
         )
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from crawler.admin.listening import listen
-        from crawler.admin.server import serve
+        from crawler.admin.server import listen, serve
 
         with listen(opts.host, opts.port) as listener:
             serve(self.config, self.database, listener)

@@ -1,25 +1,28 @@
-"""Watches the shops and serves the dashboard, until Ctrl-C."""
+"""Watches shops whose prices move, and serves the dashboard, until Ctrl-C."""
 
 import asyncio
+import math
+import random
 import signal
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
-import yaml
+from aiohttp import web
 from rich.console import Console
 
-from crawler.config.load import CONFIG_NAME
 from crawler.db.connection import open_database
 from crawler.db.pools.store import import_proxies
-from crawler.demo.market import open_market
 from crawler.demo.network import running_proxies
-from crawler.demo.shops import Shop
+from crawler.demo.shops import Shop, challenge
 from crawler.demo.workspace import Workspace
 from proxies.formats import parse_url
 
+_REPRICED_SHARE = 0.25
+_REQUESTS_BETWEEN_REFUSALS = 23
 _INTRODUCTION = """\
 Five shops and six proxies are running on this machine; nothing leaves it.
   books.test    has a dead proxy in its pool
@@ -31,16 +34,49 @@ Open the sign-in link below. Ctrl-C ends the demo and deletes its data."""
 _PRICE_PER_GB = 4.0
 
 
-def _config(shops: Sequence[Shop], database_url: str) -> str:
-    fetcher = {
-        "user_agent": "treadlight-demo (+mailto:you@example.com)",
-        "request_delay": 0.8,
-        "request_jitter": 0.4,
-        "challenge_backoff": 1,
-    }
-    domains = {s.domain: {"start_urls": [f"http://{s.domain}/"], "recrawl": 8} for s in shops}
-    top = {"database_url": database_url, "alerts": {"check_every": 5, "min_requests": 10}}
-    return yaml.safe_dump({**top, "fetcher": fetcher, "domains": domains})
+@dataclass
+class LiveShop(Shop):
+    latency: float = 0.1
+    retry_after: int = 0
+    """It refuses a request now and then, asking for this many seconds. 0 for never."""
+    blocks_after: float = math.inf
+    """From this request on, it serves only challenges."""
+    _requests: int = 0
+
+    def __post_init__(self) -> None:
+        self._list_prices = {name: float(price) for name, price in self.prices.items()}
+
+    def response_time(self) -> float:
+        return self.latency * random.uniform(0.6, 1.4)
+
+    def answer(self, path: str, etag: str | None, proxy: str, now: float) -> web.Response:
+        self._requests += 1
+        if self._requests >= self.blocks_after:
+            return challenge()
+        if self.retry_after and self._requests % _REQUESTS_BETWEEN_REFUSALS == 0:
+            return web.Response(status=429, headers={"Retry-After": str(self.retry_after)})
+        if (name := self.products.get(path)) and random.random() < _REPRICED_SHARE:
+            self.prices[name] = f"{self._list_prices[name] * random.uniform(0.8, 1.15):.1f}9"
+        return self._respond(path, etag)
+
+
+def _stock(names: str, usual_price: float) -> dict[str, str]:
+    return {name: f"{usual_price * random.uniform(0.5, 2):.1f}9" for name in names.split(", ")}
+
+
+def _open_shops() -> list[LiveShop]:
+    books = _stock("Atlas, Cookbook, Novel, Poems, Almanac, Memoir, Thesaurus, Field guide", 20)
+    teas = _stock("Assam, Earl Grey, Oolong, Sencha, Rooibos, Darjeeling, Matcha", 6)
+    shoes = _stock("Boots, Clogs, Sandals, Trainers, Loafers, Brogues, Slippers, Waders", 70)
+    bikes = _stock("Tourer, Tandem, Folder, Cargo bike", 900)
+    cameras = _stock("Rangefinder, Tripod, Wide lens, Flash, Light meter", 250)
+    return [
+        LiveShop("books.test", books, ("amber", "birch", "cedar", "dead")),
+        LiveShop("tea.test", teas, ("cedar", "elm", "fir"), crawl_delay=2, latency=0.3),
+        LiveShop("shoes.test", shoes, ("birch", "cedar", "elm"), latency=0.2, retry_after=8),
+        LiveShop("bikes.test", bikes, ("amber", "elm", "fir"), latency=0.05),
+        LiveShop("cameras.test", cameras, ("amber", "birch", "fir"), blocks_after=12),
+    ]
 
 
 def _add_pools(database_url: str, shops: Sequence[Shop], urls: Mapping[str, str]) -> None:
@@ -52,9 +88,14 @@ def _add_pools(database_url: str, shops: Sequence[Shop], urls: Mapping[str, str]
 
 
 async def _watch(folder: Path, console: Console) -> None:
-    shops, workspace = open_market(), Workspace(folder, console)
+    shops, workspace = _open_shops(), Workspace(folder, console)
     database_url = f"sqlite:///{quote(str(folder / 'demo.db'))}"
-    workspace.write(CONFIG_NAME, _config(shops, database_url))
+    workspace.configure(
+        fetcher={"request_delay": 0.8, "request_jitter": 0.4, "challenge_backoff": 1},
+        domains={s.domain: {"start_urls": [f"http://{s.domain}/"], "recrawl": 8} for s in shops},
+        database_url=database_url,
+        alerts={"check_every": 5, "min_requests": 10},
+    )
     async with running_proxies(shops) as proxy_urls:
         _add_pools(database_url, shops, proxy_urls)
         commands = [

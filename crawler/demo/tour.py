@@ -5,12 +5,10 @@ import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import yaml
 from rich.console import Console
 
-from crawler.config.load import CONFIG_NAME
-from crawler.demo.findings import Row, report
 from crawler.demo.network import running_proxies
+from crawler.demo.promises import Row, report
 from crawler.demo.shops import CHALLENGE_BACKOFF, REQUEST_DELAY, Shop, open_shops
 from crawler.demo.workspace import Workspace
 
@@ -21,19 +19,15 @@ Three shops and four proxies are running on this machine; nothing leaves it.
   shoes.test  serves a challenge page for a while"""
 
 
-def _config(shops: list[Shop]) -> str:
-    fetcher = {
-        "user_agent": "treadlight-demo (+mailto:you@example.com)",
-        "request_delay": REQUEST_DELAY,
-        "request_jitter": 0.1,
-        "challenge_backoff": CHALLENGE_BACKOFF,
-    }
-    domains = {shop.domain: {"start_urls": [f"http://{shop.domain}/"]} for shop in shops}
-    return yaml.safe_dump({"fetcher": fetcher, "domains": domains})
-
-
 async def _visit(shops: list[Shop], workspace: Workspace) -> list[Row]:
-    workspace.write(CONFIG_NAME, _config(shops))
+    workspace.configure(
+        fetcher={
+            "request_delay": REQUEST_DELAY,
+            "request_jitter": 0.1,
+            "challenge_backoff": CHALLENGE_BACKOFF,
+        },
+        domains={shop.domain: {"start_urls": [f"http://{shop.domain}/"]} for shop in shops},
+    )
     async with running_proxies(shops) as proxy_urls:
         for shop in shops:
             await workspace.import_pool(shop.domain, [proxy_urls[name] for name in shop.pool])

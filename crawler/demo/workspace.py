@@ -4,32 +4,40 @@ import asyncio
 import os
 import sys
 from asyncio.subprocess import DEVNULL, PIPE
+from dataclasses import dataclass
 from pathlib import Path
 
+import yaml
 from rich.console import Console
 
+from crawler.config.load import CONFIG_NAME
 from crawler.errors import TreadlightError
 
 
+@dataclass
 class Workspace:
-    def __init__(self, folder: Path, console: Console) -> None:
-        self._folder = folder
-        self._console = console
+    folder: Path
+    console: Console
 
-    def write(self, name: str, text: str) -> None:
-        (self._folder / name).write_text(text)
+    def configure(self, fetcher: dict[str, float], **sections: object) -> None:
+        user_agent = "treadlight-demo (+mailto:you@example.com)"
+        config = {"fetcher": {"user_agent": user_agent, **fetcher}, **sections}
+        (self.folder / CONFIG_NAME).write_text(yaml.safe_dump(config))
 
     async def import_pool(self, domain: str, urls: list[str]) -> None:
         listing = f"{domain}.txt"
-        self.write(listing, "".join(f"{url}\n" for url in urls))
+        (self.folder / listing).write_text("".join(f"{url}\n" for url in urls))
         await self.run("proxies", "import", listing, "--domain", domain)
 
     async def run(self, *arguments: str, capture: bool = False) -> bytes:
         command = " ".join(("treadlight", *arguments))
-        self._console.print(f"\n$ {command}", style="bold")
+        self.console.print(f"\n$ {command}", style="bold")
         child = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-m", "crawler.cli", *arguments),
-            cwd=self._folder,
+            sys.executable,
+            "-m",
+            "crawler.cli",
+            *arguments,
+            cwd=self.folder,
             env=_environment(),
             stdin=DEVNULL,
             stdout=PIPE if capture else None,
@@ -46,7 +54,7 @@ class Workspace:
 
 
 def _environment() -> dict[str, str]:
-    """The user's own config must not point the demo at their database or their sites."""
+    """Ours, without the user's config, which would point the demo at their database or sites."""
     return {
         name: value
         for name, value in os.environ.items()

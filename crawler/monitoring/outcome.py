@@ -29,7 +29,7 @@ class Outcome:
         return ExitStatus.WORK_LEFT if any(self.work_left()) else ExitStatus.DONE
 
     def why_nothing_was_asked(self) -> str | None:
-        """For a run that did its work without fetching a page."""
+        """An explanation, if the run did its work without fetching a page."""
         counted = {count for tally in self.tallies.values() for count in +tally}
         if self.watching or counted - {Count.CACHED} or any(self.work_left()):
             return None

@@ -17,7 +17,7 @@ def live(runs: Sequence[WorkerRun], now: float) -> list[WorkerRun]:
 
 
 def expected_by(runs: Sequence[WorkerRun], limits: Alerts) -> float:
-    """A watch should be back at once, and a cron job at its usual interval."""
+    """When the next run is late: a watch should be back at once, a cron job at its interval."""
     last = runs[0]
     if last.is_watching:
         return last.seen_at + limits.no_worker_after

@@ -10,14 +10,12 @@ from crawler.config.domains import Domains
 from crawler.config.schema import Config
 from crawler.db.control.workers import worker_runs
 from crawler.db.read import overview as queries
-from crawler.db.read.overview import Freshness, PoolSize, Registration, StateReport, Traffic, Worker
+from crawler.db.read.overview import Freshness, PoolSize, Registration, StateReport, Traffic
 from crawler.db.sql.columns import utc
 from crawler.db.sql.transactions import reading
 from crawler.monitoring.overdue import Overdue
 from crawler.monitoring.states import Condition, State, condition
 from crawler.urls import host_and_parents
-
-__all__ = ["DomainOverview", "State", "Survey", "Worker"]
 
 _RANKS = {state: rank for rank, state in enumerate(State)}
 _UNREGISTERED = Registration()
@@ -83,7 +81,7 @@ class Survey:
         return {state: counts[state] for state in State}
 
     def names(self, search: str | None = None, state: State | None = None) -> list[str]:
-        """Trouble first: by state, and within a state those with an open alert."""
+        """The matching domains, trouble first: by state, and then those with an open alert."""
         wanted = (search or "").strip().lower()
         ranked = sorted(
             (_RANKS[each.state], name not in self._alerts, name)
@@ -93,39 +91,32 @@ class Survey:
         return [name for *_, name in ranked]
 
     def overviews(self, names: list[str] | None = None) -> list[DomainOverview]:
-        """Of every domain, unless some are named."""
+        """The figures of every domain, unless some are named."""
         names = self.names() if names is None else names
         with reading(self._engine) as connection:
             freshness = queries.freshness(connection, names, self._cutoff)
             traffic = queries.traffic(connection, names, self._now)
             pools = queries.pool_sizes(connection, names)
-        return [
-            self._overview(
-                name,
-                freshness.get(name, Freshness()),
-                traffic.get(name, Traffic()),
-                pools.get(name, PoolSize()),
+        overviews = []
+        for name in names:
+            row, reports = self._registered.get(name, _UNREGISTERED), self._reports.get(name, [])
+            state, reason, until = self.conditions[name]
+            pages, proxies = freshness.get(name, Freshness()), pools.get(name, PoolSize())
+            delay = reports[0].delay if reports else None
+            overview = DomainOverview(
+                id=row.id,
+                name=name,
+                state=state,
+                reason=reason,
+                until=until,
+                open_alerts=self._alerts.get(name, 0),
+                freshness=pages if name in self._overdue else pages._replace(overdue=0),
+                queued=sum(report.queued for report in reports),
+                given_up=sum(report.given_up for report in reports),
+                permitted_per_minute=60 / delay if delay else None,
+                traffic=traffic.get(name, Traffic()),
+                is_pooled=row.is_pooled or proxies.total > 0,
+                proxies=proxies,
             )
-            for name in names
-        ]
-
-    def _overview(
-        self, name: str, freshness: Freshness, traffic: Traffic, proxies: PoolSize
-    ) -> DomainOverview:
-        row, reports = self._registered.get(name, _UNREGISTERED), self._reports.get(name, [])
-        state, reason, until = self.conditions[name]
-        return DomainOverview(
-            id=row.id,
-            name=name,
-            state=state,
-            reason=reason,
-            until=until,
-            open_alerts=self._alerts.get(name, 0),
-            freshness=freshness if name in self._overdue else freshness._replace(overdue=0),
-            queued=sum(report.queued for report in reports),
-            given_up=sum(report.given_up for report in reports),
-            permitted_per_minute=60 / reports[0].delay if reports and reports[0].delay else None,
-            traffic=traffic,
-            is_pooled=row.is_pooled or proxies.total > 0,
-            proxies=proxies,
-        )
+            overviews.append(overview)
+        return overviews

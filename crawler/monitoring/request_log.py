@@ -40,7 +40,11 @@ class LogLine:
     @classmethod
     def of_attempt(cls, attempt: AttemptRecord, previous_ended_at: float) -> Self:
         return cls(
-            *(attempt.at, attempt.url, attempt.domain, attempt.verdict, attempt.status),
+            at=attempt.at,
+            url=attempt.url,
+            domain=attempt.domain,
+            verdict=attempt.verdict,
+            status=attempt.status,
             cache="revalidated" if attempt.verdict == Verdict.NOT_MODIFIED else "miss",
             delay=max(0, attempt.at - previous_ended_at) if previous_ended_at else 0,
             proxy=attempt.proxy,

@@ -9,8 +9,10 @@ from typing import Any, Self
 from sqlalchemy import Engine
 
 from crawler.config.schema import Config
-from crawler.monitoring.alerts.ledger import OpenAlert, open_alerts
-from crawler.monitoring.overview import DomainOverview, State, Survey, Worker
+from crawler.db.read.overview import Worker
+from crawler.monitoring.alerts.store import OpenAlert, open_alerts
+from crawler.monitoring.overview import DomainOverview, Survey
+from crawler.monitoring.states import State
 from crawler.monitoring.words import aligned, from_now, one_line, plural
 
 _STALE = (State.HALTED, State.STOPPED, State.FAILING, State.OVERDUE)
@@ -62,8 +64,11 @@ class Status:
         freshness, pool = domain.freshness, domain.proxies
         checked = freshness.last_checked_at
         return (
-            *(domain.name, domain.state),
-            *(f"{count:,}" for count in (freshness.pages, freshness.overdue, domain.queued)),
+            domain.name,
+            domain.state,
+            f"{freshness.pages:,}",
+            f"{freshness.overdue:,}",
+            f"{domain.queued:,}",
             f"{pool.active} of {pool.total}" if domain.is_pooled else "-",
             from_now(checked, self.now) if checked else "never",
             one_line(domain.reason),

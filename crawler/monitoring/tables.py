@@ -13,7 +13,7 @@ from crawler.monitoring.words import duration
 
 _ALWAYS_SHOWN = list(Count)[:6]
 
-Tallies = Mapping[str, Counter[Count]]
+Counts = Mapping[str, Counter[Count]]
 
 
 def _state(census: Census, now: float) -> Text:
@@ -28,7 +28,7 @@ def _state(census: Census, now: float) -> Text:
     return Text(f"{census.unfinished:,} to go")
 
 
-def table(tallies: Tallies, census: Mapping[str, Census], now: float, most_rows: int) -> Table:
+def table(tallies: Counts, census: Mapping[str, Census], now: float, most_rows: int) -> Table:
     """With more domains than rows, those in trouble come first, then the busy ones."""
     total = sum(tallies.values(), Counter[Count]())
     columns = _shown(total)
@@ -50,7 +50,7 @@ def table(tallies: Tallies, census: Mapping[str, Census], now: float, most_rows:
     return drawn
 
 
-def plain_lines(tallies: Tallies) -> Iterator[str]:
+def plain_lines(tallies: Counts) -> Iterator[str]:
     for domain in sorted(tallies):
         yield f"{domain}: {figures(tallies[domain])}"
 

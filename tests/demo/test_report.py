@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from rich.console import Console
 
-from crawler.demo.findings import report
+from crawler.demo.promises import report
 from crawler.demo.shops import CHALLENGE_TITLE, Shop, Visit
 from crawler.errors import TreadlightError
 

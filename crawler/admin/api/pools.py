@@ -3,7 +3,7 @@ from fastapi import APIRouter
 from crawler.admin.api.bodies import NewAssignments
 from crawler.admin.api.parameters import AssignedProxyId, Database, KnownDomain
 from crawler.admin.api.replies import Added, Assignment, PoolStats, ProxyStats, problems
-from crawler.admin.failures import blaming
+from crawler.admin.failures import as_mistake_in
 from crawler.db.pools import manage
 from crawler.db.read import listings
 
@@ -21,7 +21,7 @@ def list_pool(engine: Database, domain: KnownDomain) -> list[Assignment]:
 @router.post("")
 def assign_proxies(engine: Database, domain: KnownDomain, body: NewAssignments) -> Added:
     """Existing pairs are left alone. With an unknown id, nothing changes."""
-    with blaming("body", "proxy_ids"):
+    with as_mistake_in("body", "proxy_ids"):
         added = manage.assign(engine, body.proxy_ids, [domain.domain_name], body.priority)
     return Added(added=added, known=len(set(body.proxy_ids)) - added)
 

@@ -92,7 +92,7 @@ def delay_chart(buckets: Sequence[Bucket], step: int) -> Chart:
 def price_chart(
     first: float | None, moves: Sequence[tuple[float, float | None]], end: float
 ) -> Chart:
-    """`moves` are times and new prices, oldest first. None leaves a gap."""
+    """A price over time. `moves` are times and new prices, oldest first; None leaves a gap."""
     prices = [p for p in (first, *(p for _, p in moves)) if p is not None]
     margin = (max(prices) - min(prices)) / 20
     scale = Scale(max(min(prices) - margin, min(0, *prices)), max(prices) + margin, 0.01)

@@ -1,18 +1,71 @@
-"""Templates and static files, read as package data because the package may be zipped."""
+"""The templates, and how they write values."""
 
+import re
 from datetime import datetime
+from decimal import Decimal
 from functools import cache
 from importlib.resources import files
+from urllib.parse import urlencode
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from starlette.responses import HTMLResponse
 
-from crawler.admin.dashboard import formats
-from crawler.monitoring.words import duration, plural
+from crawler.monitoring.words import duration, from_now, plural
+
+NOTHING = "–"
+_PRICE = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return NOTHING
+    return f"{value:,.0f}" if abs(value) >= 10 else f"{value:.2g}"
+
+
+def milliseconds(ms: float | None) -> str:
+    if ms is None:
+        return NOTHING
+    return f"{ms:.0f} ms" if ms < 1000 else f"{ms / 1000:.1f} s"
+
+
+def size(count: int) -> str:
+    for unit, name in ((10**9, "GB"), (10**6, "MB"), (10**3, "kB")):
+        if count >= unit:
+            return f"{count / unit:,.1f} {name}"
+    return f"{count} B"
+
+
+def cost(amount: float | None) -> str:
+    if amount is None:
+        return NOTHING
+    return "< 0.01" if 0 < amount < 0.01 else f"{amount:,.2f}"
+
+
+def relative(at: datetime, now: datetime) -> str:
+    return "just now" if abs((now - at).total_seconds()) < 1.5 else from_now(at, now)
+
+
+def price(text: str | None) -> Decimal | None:
+    return Decimal(text) if text and _PRICE.fullmatch(text) else None
+
+
+def percent_change(old: str | None, new: str | None) -> float | None:
+    before, after = price(old), price(new)
+    return float((after - before) / before * 100) if before and after is not None else None
+
+
+def is_web_url(url: str) -> bool:
+    return url.lower().startswith(("http://", "https://"))
+
+
+def link(path: str, **query: object) -> str:
+    given = urlencode({name: value for name, value in query.items() if value})
+    return f"{path}?{given}" if given else path
 
 
 @cache
 def resource(folder: str, name: str) -> str:
+    """A template or static file, read as package data because the package may be zipped."""
     return (files("crawler.admin.dashboard") / folder / name).read_text(encoding="utf-8")
 
 
@@ -24,17 +77,15 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters.update(
-    cost=formats.cost,
+    cost=cost,
     duration=duration,
-    milliseconds=formats.milliseconds,
-    number=formats.number,
+    milliseconds=milliseconds,
+    number=number,
     plural=plural,
-    relative=formats.relative,
-    size=formats.size,
+    relative=relative,
+    size=size,
 )
-_TEMPLATES.globals.update(
-    is_web_url=formats.is_web_url, link=formats.link, percent_change=formats.percent_change
-)
+_TEMPLATES.globals.update(is_web_url=is_web_url, link=link, percent_change=percent_change)
 
 
 def render(template: str, now: datetime, status: int = 200, **values: object) -> HTMLResponse:

@@ -12,7 +12,7 @@ from crawler.db.sql.columns import utc
 from crawler.db.sql.statements import lock_installation
 from crawler.db.sql.transactions import reading, writing
 from crawler.monitoring.alerts import sending
-from crawler.monitoring.alerts.ledger import AlertEvent
+from crawler.monitoring.alerts.store import AlertEvent
 from crawler.monitoring.words import duration
 
 logger = logging.getLogger(__name__)

@@ -5,9 +5,8 @@ from decimal import Decimal, InvalidOperation
 from typing import NamedTuple
 
 from crawler.config.schema import AlertKind, Alerts
-from crawler.monitoring import overdue
 from crawler.monitoring.alerts.snapshot import DomainFacts, Key, PriceChange, Snapshot
-from crawler.monitoring.overdue import Overdue
+from crawler.monitoring.overdue import Overdue, expected_by, live
 from crawler.monitoring.words import duration, plural
 
 _CLEARS_AT = 0.5
@@ -26,7 +25,7 @@ Findings = Iterator[Finding]
 
 
 def findings(snapshot: Snapshot, limits: Alerts) -> list[Finding]:
-    """An open alert that is not among them is resolved."""
+    """The alerts that should be open. An open one that is not among them is resolved."""
     overdue = Overdue(snapshot.runs, snapshot.now, limits)
     found = [*_no_worker(snapshot, limits)]
     for domain in snapshot.domains:
@@ -117,7 +116,7 @@ def _broken(domain: DomainFacts, limits: Alerts) -> Findings:
 
 def _no_worker(snapshot: Snapshot, limits: Alerts) -> Findings:
     now, runs = snapshot.now, snapshot.runs
-    if overdue.live(runs, now) or (runs and now <= overdue.expected_by(runs, limits)):
+    if live(runs, now) or (runs and now <= expected_by(runs, limits)):
         return
     due_before = now - limits.no_worker_after
     waiting = sum(

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import SecretStr
 
-from crawler.monitoring.alerts.ledger import AlertEvent
+from crawler.monitoring.alerts.store import AlertEvent
 
 if TYPE_CHECKING:
     from apprise import Apprise

@@ -9,9 +9,9 @@ from sqlalchemy import Engine
 from crawler.config.schema import Config
 from crawler.db.sql.statements import lock_installation
 from crawler.db.sql.transactions import reading, writing
-from crawler.monitoring.alerts import ledger, rules
-from crawler.monitoring.alerts.gathering import take_snapshot
+from crawler.monitoring.alerts import rules, store
 from crawler.monitoring.alerts.outbox import Outbox
+from crawler.monitoring.alerts.queries import take_snapshot
 from crawler.monitoring.words import one_line
 
 logger = logging.getLogger(__name__)
@@ -38,15 +38,15 @@ class Watchdog:
             snapshot = take_snapshot(connection, self._config, self._clock())
             found = rules.findings(snapshot, self._config.alerts)
             new = [finding for finding in found if finding.key not in snapshot.open]
-            new = ledger.unannounced(connection, new, snapshot.now)
+            new = store.unannounced(connection, new, snapshot.now)
         over = sorted(snapshot.open.keys() - {finding.key for finding in found})
         if not new and not over:
             return
         with writing(self._engine) as connection:
             lock_installation(connection)
-            new, now = ledger.unannounced(connection, new, snapshot.now), self._clock()
-            events = ledger.resolve(connection, over, snapshot, now)
-            events += ledger.fire(connection, new, now)
+            new, now = store.unannounced(connection, new, snapshot.now), self._clock()
+            events = store.resolve(connection, over, snapshot, now)
+            events += store.fire(connection, new, now)
             events = [event._replace(body=one_line(event.body)) for event in events]
             self._outbox.add(connection, events)
         for event in events:

@@ -3,8 +3,8 @@ import re
 import pytest
 from fastapi.routing import iter_route_contexts
 
+from crawler.admin.auth import SESSION_SECONDS, Credentials
 from crawler.admin.body_limit import MAX_BODY_BYTES
-from crawler.admin.credentials import SESSION_SECONDS, Credentials
 
 DOMAINS = "/api/admin/domains"
 SHOP = {"domain_name": "shop.example"}

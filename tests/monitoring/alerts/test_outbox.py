@@ -3,8 +3,8 @@ from pydantic import SecretStr
 from crawler.db.connection import open_database
 from crawler.db.sql.transactions import writing
 from crawler.monitoring.alerts import sending
-from crawler.monitoring.alerts.ledger import AlertEvent
 from crawler.monitoring.alerts.outbox import Outbox
+from crawler.monitoring.alerts.store import AlertEvent
 
 
 def test_a_flood_goes_as_one_digest_that_says_where_the_rest_is(tmp_path, monkeypatch):

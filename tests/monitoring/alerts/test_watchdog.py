@@ -11,7 +11,7 @@ from crawler.db.models import AttemptRow, ChangeRow, DomainRow, PageRow
 from crawler.db.operating_models import AlertRow, DomainStateRow, WorkerRow
 from crawler.db.pools.store import register_domains
 from crawler.db.sql.columns import utc
-from crawler.monitoring.alerts.ledger import open_alerts
+from crawler.monitoring.alerts.store import open_alerts
 from crawler.monitoring.alerts.watchdog import Watchdog
 from tests.support.replies import Reply, in_turn
 

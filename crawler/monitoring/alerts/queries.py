@@ -72,7 +72,7 @@ def _open_alerts(connection: Connection) -> dict[Key, float]:
 
 
 def _states(connection: Connection, config: Config, now: float) -> dict[str, AnyRow]:
-    """Each domain's latest. One that has left the config would otherwise alert for ever."""
+    """Each domain's latest state. That of an unconfigured one expires, lest it alert for ever."""
     query = select(table_of(DomainStateRow)).order_by(DomainStateRow.updated_at)
     since = utc(now - _UNCONFIGURED_FORGOTTEN_AFTER)
     rows = connection.execute(query)
@@ -117,8 +117,12 @@ def _answers_again(connection: Connection, domain: str, since: float) -> bool:
 def _add_pools(connection: Connection, facts: Facts) -> None:
     query = (
         select(
-            *(DomainRow.domain_name, ProxyRow.id, AssignmentRow.is_active),
-            *(ProxyRow.proxy_url, ProxyRow.proxy_port, ProxyRow.proxy_protocol),
+            DomainRow.domain_name,
+            ProxyRow.id,
+            AssignmentRow.is_active,
+            ProxyRow.proxy_url,
+            ProxyRow.proxy_port,
+            ProxyRow.proxy_protocol,
             AssignmentRow.avg_response_time_ms,
         )
         .join_from(AssignmentRow, DomainRow)
@@ -162,8 +166,8 @@ def _add_pages(connection: Connection, facts: Facts, config: Config, overdue: Ov
 
 
 def _price_changes(connection: Connection, now: float) -> list[PriceChange]:
-    """By time, since on Postgres ids do not become visible in order."""
-    query = select(*(table_of(ChangeRow).c[name] for name in PriceChange._fields)).where(
+    """Recent price changes, chosen by time: on Postgres, ids do not become visible in order."""
+    query = select(*table_of(ChangeRow).c[PriceChange._fields]).where(
         ChangeRow.domain.in_(_EVERY_DOMAIN),
         ChangeRow.at > utc(now - PRICE_CHANGES_WITHIN),
         ChangeRow.field == "price",

@@ -24,7 +24,7 @@ class PromiseCheck:
     """None where nothing was promised."""
 
 
-def findings(shop: Shop, all_pages: list[Row]) -> list[PromiseCheck]:
+def _checks(shop: Shop, all_pages: list[Row]) -> list[PromiseCheck]:
     pages = [page for page in all_pages if page["domain"] == shop.domain]
     return [
         PromiseCheck("Requests", str(len(shop.visits))),
@@ -82,15 +82,15 @@ def _stored(shop: Shop, pages: list[Row]) -> PromiseCheck:
 
 
 def report(console: Console, shops: list[Shop], pages: list[Row]) -> None:
-    """Raises TreadlightError, after the table, if a promise was broken."""
-    by_domain = {shop.domain: findings(shop, pages) for shop in shops}
+    """Print the table of checks, and then raise TreadlightError if a promise was broken."""
+    by_domain = {shop.domain: _checks(shop, pages) for shop in shops}
     console.print()
     console.print(_table(by_domain))
     broken = [
-        f"{domain} ({finding.label.lower()})"
+        f"{domain} ({check.label.lower()})"
         for domain, found in by_domain.items()
-        for finding in found
-        if finding.kept is False
+        for check in found
+        if check.kept is False
     ]
     if broken:
         raise TreadlightError(f"a promise was broken at {', '.join(broken)}; please report this")
@@ -105,7 +105,7 @@ def _table(by_domain: dict[str, list[PromiseCheck]]) -> Table:
     return table
 
 
-def _cell(finding: PromiseCheck) -> Text:
-    if finding.kept is False:
-        return Text(f"{finding.seen} BROKEN", style="bold red")
-    return Text(finding.seen, style="green" if finding.kept else "")
+def _cell(check: PromiseCheck) -> Text:
+    if check.kept is False:
+        return Text(f"{check.seen} BROKEN", style="bold red")
+    return Text(check.seen, style="green" if check.kept else "")

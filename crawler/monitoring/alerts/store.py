@@ -10,7 +10,7 @@ from crawler.config.schema import AlertKind
 from crawler.db.operating_models import AlertRow
 from crawler.db.sql.columns import storable, utc
 from crawler.db.sql.transactions import reading
-from crawler.monitoring.alerts.gathering import PRICE_CHANGES_WITHIN
+from crawler.monitoring.alerts.queries import PRICE_CHANGES_WITHIN
 from crawler.monitoring.alerts.rules import Finding
 from crawler.monitoring.alerts.snapshot import Key, Snapshot
 
@@ -38,7 +38,7 @@ def open_alerts(engine: Engine) -> list[OpenAlert]:
 
 
 def unannounced(connection: Connection, found: Sequence[Finding], as_of: float) -> list[Finding]:
-    """Without what is open, or was resolved on newer facts than those of `as_of`."""
+    """The findings to fire: not those open, or resolved on newer facts than those of `as_of`."""
     if not (firing := [finding for finding in found if finding.message]):
         return []
     is_recent_price = (AlertRow.kind == AlertKind.PRICE_CHANGE) & (
