@@ -65,6 +65,8 @@ def cache_errors(place: Path | str | None) -> Iterator[None]:
 
 
 class DescribedCommand(ScrapyCommand):
+    """A command whose help is made from its `summary`, `arguments` and `examples`."""
+
     summary: ClassVar[str]
     arguments: ClassVar[str] = "[options]"
     examples: ClassVar[tuple[str, ...]]

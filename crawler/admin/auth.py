@@ -35,6 +35,8 @@ router = APIRouter(include_in_schema=False)
 
 
 class Credentials:
+    """The admin token, and the browser sessions that it opens."""
+
     def __init__(self, token: str) -> None:
         if not token:
             raise ValueError("the admin token is empty")
@@ -63,6 +65,8 @@ def _same(given: str, expected: str) -> bool:
 
 @dataclass
 class RequireToken:
+    """Middleware that admits a request before routing, so no route or mount is left open."""
+
     app: ASGIApp
     credentials: Credentials
 

@@ -1,5 +1,3 @@
-"""Refuses a large body, whether or not its length is declared."""
-
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -8,6 +6,8 @@ MAX_BODY_BYTES = 2**20
 
 
 class LimitBody:
+    """Middleware that refuses a large body, whether or not its length is declared."""
+
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 

@@ -1,5 +1,3 @@
-"""Headers that keep a browser from loading, framing or storing more than it should."""
-
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -17,6 +15,8 @@ _HEADERS = {
 
 
 class SecurityHeaders:
+    """Middleware that keeps a browser from loading, framing or storing more than it should."""
+
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 

@@ -9,6 +9,8 @@ from crawler.command_base import ONE_OFF_SETTINGS, check_url_argument, one_line_
 
 
 class Command(shell.Command):
+    """Scrapy's `shell`, run as a one-off crawl."""
+
     default_settings = shell.Command.default_settings | ONE_OFF_SETTINGS
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:

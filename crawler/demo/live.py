@@ -36,6 +36,8 @@ _PRICE_PER_GB = 4.0
 
 @dataclass
 class LiveShop(Shop):
+    """A shop that changes prices and refuses requests, for the dashboard to show."""
+
     latency: float = 0.1
     retry_after: int = 0
     """It refuses a request now and then, asking for this many seconds. 0 for never."""

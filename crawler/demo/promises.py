@@ -18,6 +18,8 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True, slots=True)
 class PromiseCheck:
+    """One cell of the report: what a shop saw, and whether that kept the promise."""
+
     label: str
     seen: str
     kept: bool | None = None

@@ -14,6 +14,8 @@ _REQUESTS_BEFORE_CHALLENGE = 4
 
 @dataclass(frozen=True, slots=True)
 class Visit:
+    """One request in a shop's log."""
+
     at: float
     path: str
     proxy: str
@@ -26,6 +28,8 @@ class Visit:
 
 @dataclass
 class Shop:
+    """A make-believe site with a home page, product pages and a robots.txt."""
+
     domain: str
     prices: dict[str, str]
     pool: tuple[str, ...]

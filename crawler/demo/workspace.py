@@ -1,5 +1,3 @@
-"""Runs the commands a user would, as child processes in a temporary folder."""
-
 import asyncio
 import os
 import sys
@@ -16,6 +14,8 @@ from crawler.errors import TreadlightError
 
 @dataclass
 class Workspace:
+    """A temporary folder in which the commands that a user would run are child processes."""
+
     folder: Path
     console: Console
 

@@ -35,6 +35,8 @@ _MOST_NAMED = 10
 
 
 class Checklist:
+    """Prints the results of checks as they come, and works out the exit status."""
+
     def __init__(self) -> None:
         self._topic = ""
         self._problems: list[ExitStatus] = []

@@ -26,6 +26,8 @@ _LONGEST_VALUE = 60
 
 
 class UrlFacts:
+    """Everything that is known about one URL. No request is sent for it."""
+
     def __init__(self, command: BaseCommand, url: str) -> None:
         config, database, domains = command.config, command.database, command.domains
         self.command = command

@@ -18,6 +18,8 @@ MAX_KEPT_CHARACTERS = 2**20
 
 @dataclass(frozen=True, slots=True)
 class KeptChallenge:
+    """A challenge page, with where and when it was met."""
+
     domain: str
     url: str
     at: float
@@ -41,6 +43,8 @@ def last_challenge(state_dir: Path, domain: str) -> KeptChallenge | None:
 
 
 class ChallengeKeeper:
+    """Writes each domain's last challenge page to a file, in a thread of its own."""
+
     def __init__(self, state_dir: Path) -> None:
         self._state_dir = state_dir
         self._thread = ThreadPoolExecutor(1, "challenges")

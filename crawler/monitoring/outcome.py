@@ -1,5 +1,3 @@
-"""How a run ended: its exit status, and what to do about any work left."""
-
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -13,6 +11,8 @@ from crawler.politeness.reasons import Cause
 
 @dataclass(frozen=True)
 class Outcome:
+    """How a run ended: its exit status, and what to do about any work left."""
+
     tallies: Mapping[str, Counter[Count]]
     census: Mapping[str, Census]
     now: float

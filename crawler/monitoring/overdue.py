@@ -33,7 +33,7 @@ def _usual_interval(starts: Sequence[float]) -> float:
 
 
 class Overdue:
-    """A page is, when its domain has a schedule and it fell due before `cutoff`."""
+    """The rule for overdue pages: those due before `cutoff`, on a domain with a schedule."""
 
     def __init__(self, runs: Sequence[WorkerRun], now: float, limits: Alerts) -> None:
         working = live(runs, now)

@@ -23,6 +23,8 @@ _UNREGISTERED = Registration()
 
 @dataclass(frozen=True, slots=True)
 class DomainOverview:
+    """One domain's state and figures."""
+
     id: int | None
     """None while it has no row in `domains`."""
     name: str

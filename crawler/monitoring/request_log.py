@@ -25,6 +25,8 @@ _LINGER = 0.1
 
 @dataclass(slots=True)
 class LogLine:
+    """One request, as a line of the log."""
+
     at: float
     url: str
     domain: str
@@ -70,6 +72,8 @@ class LogLine:
 
 
 class RequestLog:
+    """Appends lines to the log file, by default from a thread of its own."""
+
     def __init__(
         self, path: Path, *, echo: bool = True, logger: Logger = logger, blocking: bool = False
     ) -> None:

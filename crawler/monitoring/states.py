@@ -11,7 +11,7 @@ from crawler.politeness.reasons import OPERATORS_PAUSE, Cause
 
 
 class State(StrEnum):
-    """Trouble first."""
+    """What a domain is doing. Trouble comes first."""
 
     HALTED = "halted"
     STOPPED = "stopped"
@@ -29,6 +29,8 @@ class State(StrEnum):
 
 
 class Condition(NamedTuple):
+    """A domain's state, why it is in it, and until when."""
+
     state: State
     reason: str
     until: datetime | None = None

@@ -1,5 +1,3 @@
-"""What the `status` command prints."""
-
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -21,6 +19,8 @@ _HEADINGS = ("domain", "state", "pages", "overdue", "queued", "proxies", "checke
 
 @dataclass(frozen=True, slots=True)
 class Status:
+    """What the `status` command prints."""
+
     now: datetime
     domains: list[DomainOverview]
     alerts: list[OpenAlert]

@@ -15,6 +15,8 @@ _REMEMBERED = 100_000
 
 
 class Count(StrEnum):
+    """What can become of a page: a column of the run's summary."""
+
     FETCHED = "fetched"
     UNCHANGED = "unchanged"
     CACHED = "from cache"
@@ -32,6 +34,8 @@ def has_content(tally: Counter[Count]) -> bool:
 
 
 class Tallies:
+    """This run's counts, by domain."""
+
     def __init__(self, stats: StatsCollector) -> None:
         self.by_domain: defaultdict[str, Counter[Count]] = defaultdict(Counter)
         self.with_pages_in_pass: set[str] = set()
@@ -60,7 +64,7 @@ class Tallies:
 
 
 class DailyWarnings:
-    """Keeps a crawl that stays up from giving the same warning at every visit."""
+    """Gives each warning once a day, so that a crawl that stays up does not at every visit."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock

@@ -40,14 +40,20 @@ Id = Annotated[int, Field(ge=1, le=MAX_ID)]
 
 
 class Body(BaseModel):
+    """A request body, with strict types and no unknown fields."""
+
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
 
 class NewDomain(Body):
+    """A domain to register."""
+
     domain_name: DomainName = Field(examples=["shop.example"])
 
 
 class NewProxy(Body):
+    """A proxy to add."""
+
     proxy_url: Annotated[Text, AfterValidator(read_host)] = Field(
         description="The host alone", examples=["proxy.example"]
     )
@@ -73,11 +79,15 @@ class NewProxy(Body):
 
 
 class NewAssignments(Body):
+    """Proxies to put in a domain's pool."""
+
     proxy_ids: list[Id] = Field(min_length=1, max_length=_MAX_ENTRIES, examples=[[1, 2]])
     priority: int = Field(DEFAULT_PRIORITY, ge=0, le=MAX_PRIORITY, description="Lowest goes first")
 
 
 class NewUrls(Body):
+    """Start URLs to add."""
+
     urls: list[Annotated[str, AfterValidator(_addable)]] = Field(
         min_length=1, max_length=_MAX_ENTRIES, examples=[["https://shop.example/sale"]]
     )

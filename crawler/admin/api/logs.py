@@ -25,6 +25,8 @@ def _in_utc(moment: datetime) -> datetime:
 
 
 class Paging(BaseModel):
+    """The query parameters that every log takes."""
+
     model_config = ConfigDict(extra="forbid")
 
     limit: int = Field(100, ge=1, le=1000)
@@ -33,12 +35,16 @@ class Paging(BaseModel):
 
 
 class LogQuery(Paging):
+    """A query for attempts or changes."""
+
     since: Annotated[datetime, AfterValidator(_in_utc)] | None = Field(
         None, description="UTC unless stated"
     )
 
 
 class AlertQuery(Paging):
+    """A query for alerts."""
+
     open: bool | None = Field(None, description="Only open alerts, or only resolved ones")
 
 

@@ -19,6 +19,8 @@ _MEANINGS = {
 
 
 class Problem(BaseModel):
+    """Why a request failed."""
+
     detail: str
 
 
@@ -27,6 +29,8 @@ def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 class Domain(BaseModel):
+    """A registered domain."""
+
     id: int
     domain_name: str
     is_active: bool = Field(description="False while an operator has it paused")
@@ -34,6 +38,8 @@ class Domain(BaseModel):
 
 
 class Proxy(BaseModel):
+    """A stored proxy, without its password."""
+
     id: int
     proxy_url: str
     proxy_port: int
@@ -56,27 +62,37 @@ class _Use(BaseModel):
 
 
 class Assignment(_Use):
+    """A proxy in a domain's pool."""
+
     is_active: bool = Field(description="False if benched, or disabled here or everywhere")
     priority: int
 
 
 class ProxyStats(_Use):
+    """How one proxy has done on a domain."""
+
     country_code: str | None
     success_rate: float | None = Field(description="Percent; null with no history")
 
 
 class PoolStats(BaseModel):
+    """How each proxy in a domain's pool has done."""
+
     domain_id: int
     domain_name: str
     proxies: list[ProxyStats]
 
 
 class Added(BaseModel):
+    """How many entries were new."""
+
     added: int
     known: int = Field(description="Were there already, and were left alone")
 
 
 class Attempt(BaseModel):
+    """One request that was sent, and its result."""
+
     id: int
     url: str
     domain: str
@@ -93,6 +109,8 @@ class Attempt(BaseModel):
 
 
 class Change(BaseModel):
+    """A field of a page or product that differed between two visits."""
+
     id: int
     url: str
     domain: str
@@ -106,6 +124,8 @@ class Change(BaseModel):
 
 
 class Alert(BaseModel):
+    """An alert, open or resolved."""
+
     id: int
     kind: str
     subject: str
@@ -116,5 +136,7 @@ class Alert(BaseModel):
 
 
 class Page(BaseModel, Generic[Item]):
+    """One page of a log, newest first."""
+
     items: list[Item]
     next_before: int | None = Field(description="`before` for the next page; null on the last")

@@ -14,11 +14,15 @@ _BAR_SHARE = 0.78
 
 
 class Tick(NamedTuple):
+    """A labelled position on an axis."""
+
     at: float
     label: str
 
 
 class Bar(NamedTuple):
+    """One rectangle of a stacked bar."""
+
     kind: str
     x: float
     y: float
@@ -28,6 +32,8 @@ class Bar(NamedTuple):
 
 
 class Dot(NamedTuple):
+    """A point on a line."""
+
     x: float
     y: float
     title: str
@@ -35,6 +41,8 @@ class Dot(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Chart:
+    """The shapes that a template draws as SVG."""
+
     x_ticks: list[Tick]
     y_ticks: list[Tick]
     bars: Sequence[Bar] = ()

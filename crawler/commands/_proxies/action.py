@@ -18,6 +18,8 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class Action(ABC):
+    """One subcommand of `proxies`."""
+
     name: ClassVar[str]
     summary: ClassVar[str]
     examples: ClassVar[tuple[str, ...]]

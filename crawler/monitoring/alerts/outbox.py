@@ -1,5 +1,3 @@
-"""Messages wait in the database until their destination has taken them, in order."""
-
 import hashlib
 import logging
 from collections.abc import Callable, Sequence
@@ -27,6 +25,8 @@ _LINES_IN_A_DIGEST = 30
 
 
 class Outbox:
+    """A queue of messages in the database, each kept until its destination takes it, in order."""
+
     def __init__(
         self, engine: Engine, urls: Sequence[SecretStr], clock: Callable[[], float]
     ) -> None:

@@ -15,6 +15,8 @@ _SLOW_CLEARS_AT = 0.8
 
 
 class Finding(NamedTuple):
+    """An alert that a rule wants open."""
+
     key: Key
     domain: str | None
     message: str | None

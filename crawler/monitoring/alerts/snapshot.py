@@ -9,6 +9,8 @@ from crawler.db.control.workers import WorkerRun
 
 
 class Key(NamedTuple):
+    """What identifies an alert."""
+
     kind: AlertKind
     subject: str
 
@@ -32,11 +34,15 @@ class Closure(NamedTuple):
 
 
 class Sample(NamedTuple):
+    """A number of requests, and how many of them failed."""
+
     requests: int = 0
     failures: int = 0
 
 
 class PriceChange(NamedTuple):
+    """A recorded change of a product's price."""
+
     id: int
     domain: str
     url: str
@@ -48,6 +54,8 @@ class PriceChange(NamedTuple):
 
 @dataclass(slots=True)
 class DomainFacts:
+    """What the rules know of one domain."""
+
     name: str
     pool: list[Member] | None = None
     paused_at: float | None = None
@@ -65,6 +73,8 @@ class DomainFacts:
 
 @dataclass(frozen=True, slots=True)
 class Snapshot:
+    """What the rules know of the whole installation at one moment."""
+
     now: float
     domains: Sequence[DomainFacts] = ()
     runs: Sequence[WorkerRun] = ()

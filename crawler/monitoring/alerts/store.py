@@ -16,6 +16,8 @@ from crawler.monitoring.alerts.snapshot import Key, Snapshot
 
 
 class AlertEvent(NamedTuple):
+    """A message that an alert has fired or been resolved."""
+
     level: str
     """As Apprise names them: warning, success or info."""
     title: str
@@ -23,6 +25,8 @@ class AlertEvent(NamedTuple):
 
 
 class OpenAlert(NamedTuple):
+    """An alert that has fired and is not yet resolved."""
+
     kind: str
     subject: str
     domain: str | None

@@ -1,5 +1,3 @@
-"""One check for alerts. Any number of processes may make one at the same moment."""
-
 import logging
 import time
 from collections.abc import Callable
@@ -18,7 +16,10 @@ logger = logging.getLogger(__name__)
 
 
 class Watchdog:
-    """Every method blocks, and raises ServiceUnavailable when the database is away."""
+    """Checks for alerts and delivers them. Any number of processes may, at the same moment.
+
+    Every method blocks, and raises ServiceUnavailable when the database is away.
+    """
 
     def __init__(
         self, config: Config, engine: Engine, clock: Callable[[], float] = time.time
