@@ -82,19 +82,18 @@ class Pool:
             standing = own if own.rests_until <= now else None
         else:
             standing = self._choose(now, wishes)
-        if standing and _awaits_its_last_chance(standing):
+        if standing is None or _awaits_its_last_chance(standing):
             return None
-        if standing:
-            if wishes.session is not None:
-                self.sessions[wishes.session] = standing.proxy.id
-            self._turn = max(self._turn, standing.turn)
-            standing.turn = self._turn + 1 / health_score(standing, now)
-            standing.last_used_at = now
-            standing.in_flight += 1
-            if self.rules.hourly_budget:
-                standing.usage.add(self.rules.worker, now)
-                self.review_budget(standing, now)
-            self.refile(standing, used=True)
+        if wishes.session is not None:
+            self.sessions[wishes.session] = standing.proxy.id
+        self._turn = max(self._turn, standing.turn)
+        standing.turn = self._turn + 1 / health_score(standing, now)
+        standing.last_used_at = now
+        standing.in_flight += 1
+        if self.rules.hourly_budget:
+            standing.usage.add(self.rules.worker, now)
+            self.review_budget(standing, now)
+        self.refile(standing, used=True)
         return standing
 
     def release(self, standing: Standing) -> None:

@@ -7,8 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Engine, bindparam, delete, func, select, update
 
-from crawler.cache.entry import CacheEntry
-from crawler.cache.metadata import entry_from, metadata_of
+from crawler.cache.entry import CacheEntry, entry_from, metadata_of
 from crawler.cache.storage import (
     KEPT_BY_EVICTION,
     CacheStats,
@@ -20,7 +19,7 @@ from crawler.cache.storage import (
 )
 from crawler.db.models import CacheRow, table_of
 from crawler.db.sql.columns import utc
-from crawler.db.sql.transactions import reading, upsert_into, writing
+from crawler.db.sql.transactions import read_rows, read_value, reading, upsert_into, writing
 from crawler.zstd import zstd
 
 # A share of the cap, and small because each worker counts only its own writes.
@@ -58,6 +57,7 @@ class DatabaseStorage:
             engine.execution_options(isolation_level="AUTOCOMMIT") if self._on_postgres else engine
         )
         self._max_bytes = max_bytes
+        self._kept_bytes = max_bytes * KEPT_BY_EVICTION
         self._bytes_until_measurement = 0.0
         self._upsert = upsert_into(_TABLE, engine.dialect.name)
 
@@ -81,7 +81,14 @@ class DatabaseStorage:
 
     def apply(self, changes: Iterable[CacheWrite]) -> None:
         """In one transaction."""
-        puts, touches, deletes = self._parameters(changes)
+        puts, touches, deletes = [], [], []
+        for change in net_effect(changes):
+            if isinstance(change, Touch):
+                touches.append(_revalidation(change))
+            elif isinstance(change, Put) and (row := _packed(change))["size"] <= self._kept_bytes:
+                puts.append(row)
+            else:
+                deletes.append(change.key)
         with self._transaction() as connection:
             if puts:
                 connection.execute(self._upsert, puts)
@@ -95,45 +102,22 @@ class DatabaseStorage:
 
     def all_keys(self) -> Iterator[str]:
         following, last = select(_ROW.key).order_by(_ROW.key).limit(_LISTED_AT_ONCE), ""
-        while True:
-            with reading(self._engine) as connection:
-                keys = connection.scalars(following.where(_ROW.key > last)).all()
-            if not keys:
-                return
-            yield from keys
-            last = keys[-1]
+        while rows := read_rows(self._engine, following.where(_ROW.key > last)):
+            yield from (row.key for row in rows)
+            last = rows[-1].key
 
     def stats(self) -> CacheStats:
-        with reading(self._engine) as connection:
-            figures = select(func.count(), _USED, func.min(_ROW.checked_at))
-            entries, used, oldest = connection.execute(figures).one()
+        figures = select(func.count(), _USED, func.min(_ROW.checked_at))
+        [(entries, used, oldest)] = read_rows(self._engine, figures)
         return CacheStats(entries, int(used), oldest)
 
     def clear(self) -> int:
         with self._transaction() as connection:
             return connection.execute(delete(_TABLE)).rowcount
 
-    def _parameters(
-        self, changes: Iterable[CacheWrite]
-    ) -> tuple[list[dict[str, Any]], list[dict[str, Any]], list[str]]:
-        puts, touches, deletes = [], [], []
-        for change in net_effect(changes):
-            if isinstance(change, Touch):
-                touches.append(_revalidation(change))
-            elif isinstance(change, Put) and self._fits(row := _packed(change)):
-                puts.append(row)
-            else:
-                deletes.append(change.key)
-        return puts, touches, deletes
-
-    def _fits(self, row: dict[str, Any]) -> bool:
-        return bool(row["size"] <= self._max_bytes * KEPT_BY_EVICTION)
-
     def _make_room(self) -> None:
-        with reading(self._engine) as connection:
-            used = int(connection.execute(select(_USED)).scalar_one())
-        kept = self._max_bytes * KEPT_BY_EVICTION
-        while used > kept and (freed := self._evict(used - kept)):
+        used = int(read_value(self._engine, select(_USED)) or 0)
+        while used > self._kept_bytes and (freed := self._evict(used - self._kept_bytes)):
             used -= freed
         self._bytes_until_measurement = self._max_bytes * _WRITTEN_BETWEEN_MEASUREMENTS
 

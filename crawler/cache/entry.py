@@ -1,7 +1,12 @@
-"""What the cache keeps of a response, and under which name."""
+"""What the cache keeps of a response, under which name, and the JSON kept beside its body."""
 
 import hashlib
+import json
+from base64 import b64decode, b64encode
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+FORMAT = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,3 +38,59 @@ def cache_key(url: str, method: str = "GET", body: bytes = b"") -> str:
 
 def hash_of(body: bytes) -> str:
     return hashlib.sha256(body).hexdigest()
+
+
+def metadata_of(key: str, entry: CacheEntry) -> bytes:
+    fields = {
+        "format": FORMAT,
+        "key": key,
+        "url": entry.url,
+        "status": entry.status,
+        "fetch_time": _iso(entry.fetch_time),
+        "checked_time": _iso(entry.checked_time),
+        "content_hash": entry.content_hash,
+        "proxy_id": entry.proxy_id,
+        "personal": entry.personal,
+        "headers": entry.headers,
+    }
+    if entry.reading:
+        fields["reading"] = b64encode(entry.reading).decode()
+    return json.dumps(fields).encode()
+
+
+def entry_from(key: str, metadata: bytes, body: bytes) -> CacheEntry | None:
+    """None unless the metadata is whole, of this format, and about this key and this body."""
+    try:
+        fields = json.loads(metadata)
+        if fields["format"] != FORMAT or fields["key"] != key:
+            return None
+        entry = CacheEntry(
+            url=fields["url"],
+            status=fields["status"],
+            headers=fields["headers"],
+            body=body,
+            content_hash=fields["content_hash"],
+            fetch_time=datetime.fromisoformat(fields["fetch_time"]).timestamp(),
+            checked_time=datetime.fromisoformat(fields["checked_time"]).timestamp(),
+            proxy_id=fields["proxy_id"],
+            personal=fields["personal"],
+            reading=b64decode(fields["reading"]) if "reading" in fields else None,
+        )
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return None
+    return entry if _well_typed(entry) and entry.content_hash == hash_of(body) else None
+
+
+def _well_typed(entry: CacheEntry) -> bool:
+    return (
+        isinstance(entry.url, str)
+        and isinstance(entry.status, int)
+        and isinstance(entry.proxy_id, int | None)
+        and isinstance(entry.personal, bool)
+        and isinstance(entry.headers, dict)
+        and all(isinstance(value, str) for value in entry.headers.values())
+    )
+
+
+def _iso(time: float) -> str:
+    return datetime.fromtimestamp(time, UTC).isoformat()

@@ -16,8 +16,7 @@ from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
-from crawler.cache.entry import CacheEntry
-from crawler.cache.metadata import entry_from, metadata_of
+from crawler.cache.entry import CacheEntry, entry_from, metadata_of
 from crawler.cache.storage import KEPT_BY_EVICTION, CacheStats
 
 LEFTOVER_AGE = 3600
@@ -34,7 +33,7 @@ _CLOSE_ENOUGH = 5.0
 
 
 @dataclass(frozen=True, order=True, slots=True)
-class _Pair:
+class _FilePair:
     checked_time: float
     key: str
     size: int
@@ -82,7 +81,7 @@ class FileStorage:
                 os.ftruncate(descriptor, len(metadata))
             finally:
                 os.close(descriptor)
-            _date(path, entry.checked_time)
+            _set_mtime(path, entry.checked_time)
 
     def delete(self, key: str) -> None:
         self._unlink(f"{key}.json")
@@ -126,14 +125,14 @@ class FileStorage:
         room = self._max_bytes - used
         self._bytes_until_scan = min(room, self._max_bytes * _WRITTEN_BETWEEN_SCANS)
 
-    def _scan(self) -> tuple[list[_Pair], dict[str, float]]:
+    def _scan(self) -> tuple[list[_FilePair], dict[str, float]]:
         """Whole entries, and the cache's other files with the times they were written."""
         files = self._own_files()
         pairs = []
         for key in [name[:-5] for name in files if name.endswith(".json")]:
             if f"{key}.html" in files:
                 checked_time, size = files.pop(f"{key}.json")
-                pairs.append(_Pair(checked_time, key, size + files.pop(f"{key}.html")[1]))
+                pairs.append(_FilePair(checked_time, key, size + files.pop(f"{key}.html")[1]))
         return pairs, {name: modified for name, (modified, _) in files.items()}
 
     def _own_files(self) -> dict[str, tuple[float, int]]:
@@ -167,7 +166,7 @@ class FileStorage:
             finally:
                 os.close(descriptor)
             if modified is not None:
-                _date(draft, modified)
+                _set_mtime(draft, modified)
             os.replace(draft, f"{self._prefix}{key}.{suffix}")  # noqa: PTH105
         except FileNotFoundError:
             return  # another process's `clear` took the draft
@@ -192,7 +191,7 @@ def _write_all(descriptor: int, data: bytes) -> None:
         data = data[os.write(descriptor, data) :]
 
 
-def _date(path: str, checked_time: float) -> None:
+def _set_mtime(path: str, checked_time: float) -> None:
     """Lets eviction order the entries without opening them."""
     if abs(checked_time - time.time()) > _CLOSE_ENOUGH:
         os.utime(path, (checked_time, checked_time))

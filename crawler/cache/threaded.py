@@ -20,16 +20,6 @@ from crawler.config.schema import Config, DomainOptions
 from crawler.key_set import KeySet
 
 logger = logging.getLogger(__name__)
-_LINGER = 0.05
-_Place = tuple[Path | None, str]
-PATIENCE = 5.0
-"""Seconds to wait for a database that neither answers nor fails."""
-REST = 2.0
-"""Seconds for which the cache is left alone after a failure."""
-_QUIET = 60.0
-_WRITE_LINGER = 0.1
-Key = TypeVar("Key", bound=Hashable)
-_Lookup = tuple[Key, asyncio.Future[CacheEntry | None]]
 
 
 class Caches(Protocol):
@@ -51,13 +41,18 @@ def open_caches(config: Config, database: Engine) -> Caches:
     return FileCaches(config)
 
 
+_FILE_LINGER = 0.05
+_Place = tuple[Path | None, str]
+_FileWrite = tuple[Storage, CacheWrite]
+
+
 class FileCaches:
     def __init__(self, config: Config) -> None:
         self._storages: dict[Path | None, FileStorage] = {
             folder: FileStorage(folder, config.cache_max_size) for folder in config.cache_dirs
         }
         self._lookups = Lookups(self._read)
-        self._writer = BatchThread[tuple[Storage, CacheWrite]]("cache-writer", self._write, _LINGER)
+        self._writer = BatchThread[_FileWrite]("cache-writer", self._write, _FILE_LINGER)
         self._has_warned = False
         # Knowing what is not there saves a first pass a trip to the reader for every page.
         self._listed: KeySet | None = None
@@ -92,7 +87,7 @@ class FileCaches:
     def _read(self, wanted: set[_Place]) -> dict[_Place, CacheEntry | None]:
         return {(folder, key): self._storages[folder].get(key) for folder, key in wanted}
 
-    def _write(self, changes: list[tuple[Storage, CacheWrite]]) -> None:
+    def _write(self, changes: list[_FileWrite]) -> None:
         for storage, change in changes:
             try:
                 _apply(change, storage)
@@ -116,6 +111,14 @@ def _apply(change: CacheWrite, storage: Storage) -> None:
             storage.delete(key)
 
 
+PATIENCE = 5.0
+"""Seconds to wait for a database that neither answers nor fails."""
+REST = 2.0
+"""Seconds for which the cache is left alone after a failure."""
+_QUIET = 60.0
+_DATABASE_LINGER = 0.1
+
+
 class DatabaseCache:
     def __init__(self, storage: DatabaseStorage) -> None:
         self._storage = storage
@@ -123,7 +126,7 @@ class DatabaseCache:
         self._failing = threading.Lock()
         self._stuck = False
         self._lookups = Lookups(self._read)
-        self._writer = BatchThread[CacheWrite]("cache-writer", self._write, _WRITE_LINGER)
+        self._writer = BatchThread[CacheWrite]("cache-writer", self._write, _DATABASE_LINGER)
 
     @property
     def backlog(self) -> int:
@@ -173,6 +176,10 @@ class DatabaseCache:
                 logger.warning("Going on without the cache for now. %s", cause)
 
 
+Key = TypeVar("Key", bound=Hashable)
+_Lookup = tuple[Key, asyncio.Future[CacheEntry | None]]
+
+
 class Lookups(Generic[Key]):
     def __init__(self, read: Callable[[set[Key]], Mapping[Key, CacheEntry | None]]) -> None:
         """`read` blocks, and must not raise."""
@@ -192,8 +199,8 @@ class Lookups(Generic[Key]):
         self.thread.submit(self._gathered)
         self._gathered = []
 
-    def _read_all(self, turns: list[list[_Lookup[Key]]]) -> None:
-        lookups = [lookup for turn in turns for lookup in turn]
+    def _read_all(self, groups: list[list[_Lookup[Key]]]) -> None:
+        lookups = [lookup for group in groups for lookup in group]
         found = self._read({key for key, _ in lookups})
         lookups[0][1].get_loop().call_soon_threadsafe(_answer, lookups, found)
 

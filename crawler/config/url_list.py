@@ -7,19 +7,24 @@ from itertools import islice
 from pathlib import Path
 
 from crawler.config.textfile import read_text
-from crawler.config.url_table import Ambiguous, Layout, layout_of, looks_like_url, rows
+from crawler.config.url_table import (
+    PADDING,
+    SCHEME,
+    Ambiguous,
+    Layout,
+    layout_of,
+    looks_like_url,
+    rows,
+)
 from crawler.errors import BadInput
 from crawler.urls import masked, why_unfetchable
 
 MAX_LIST_BYTES = 512 * 2**20
 
-_SCHEME = re.compile(r"https?://", re.I)
 _BLOCK_OF_LINES = re.compile(r"(?s:.{1,65536})(?:(?<!\n).*\n?)?")
 _SPACE = re.compile(r"\s")
 _SECOND_URL = re.compile(r"[,;|]https?://")
 _COMMENT = re.compile(r"\s#.*")
-# Copying from a web page or joining files leaves invisible characters at the edges.
-_PADDING = " \t\xa0\u200b\u200e\u200f\ufeff"
 
 
 class _Lines:
@@ -55,7 +60,7 @@ def urls_in(path: Path) -> Iterator[str]:
 
 def _without_comment(line: str) -> str:
     """Blanks a comment instead of dropping it, so that lines keep their numbers."""
-    bare = line.strip(_PADDING)
+    bare = line.strip(PADDING)
     is_heading = bare.startswith(("#,", "#;", "#\t"))
     return "" if not bare or (bare[0] == "#" and not is_heading) else line
 
@@ -80,10 +85,10 @@ def _cells(path: Path, lines: _Lines, layout: Layout) -> Iterator[tuple[int, str
 
 
 def _as_url(cell: str) -> str:
-    url = cell.strip(_PADDING)
+    url = cell.strip(PADDING)
     if url[:1] + url[-1:] in ('""', "''", "<>"):
-        url = url[1:-1].strip(_PADDING)
-    if not _SCHEME.match(url) and looks_like_url(url):
+        url = url[1:-1].strip(PADDING)
+    if not SCHEME.match(url) and looks_like_url(url):
         return f"https://{url.removeprefix('//')}"
     return url
 

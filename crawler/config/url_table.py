@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from _csv import Reader
 
+# Copying from a web page or joining files leaves invisible characters at the edges.
+PADDING = " \t\xa0\u200b\u200e\u200f\ufeff"
 _SEPARATORS = "\t;,|"
 _SAMPLE_LINES = 200
-_SCHEME = re.compile(r"https?://", re.I)
+SCHEME = re.compile(r"https?://", re.I)
 _HOST = r"(?:[\w-]+\.)+(?:[^\W\d_]{2,}|xn--[\w-]+)|\d+(?:\.\d+){3}|localhost|\[[\da-f]*:[\da-f:]+\]"
 _URL = re.compile(rf"https?://|(?://)?(?:{_HOST})(?::\d+)?(?:[/?#]|$)", re.I)
 # A mistyped URL in the first line must not pass for a title.
@@ -40,7 +42,7 @@ class Ambiguous(Exception):
 
 
 def looks_like_url(cell: str) -> bool:
-    return _URL.match(cell.strip(" \t\xa0\u200b\u200e\u200f\ufeff\"'<>")) is not None
+    return _URL.match(cell.strip(PADDING + "\"'<>")) is not None
 
 
 def rows(lines: Iterable[str], separator: str, *, strict: bool = True) -> "Reader":
@@ -71,7 +73,7 @@ def layout_of(lines: Iterable[str], *, is_csv: bool) -> Layout | None:
 
 def _is_data(line: str) -> bool:
     cells = _CELL_EDGE.split(line.partition(" #")[0])
-    return bool(_SCHEME.search(line)) or any(
+    return bool(SCHEME.search(line)) or any(
         looks_like_url(cell) or _MEANT_AS_URL.match(cell.strip()) for cell in cells
     )
 
@@ -103,7 +105,7 @@ def _is_plainly_table(table: list[list[str]], separator: str) -> bool:
     whole = separator.join(first)
     return (
         not looks_like_url(first[0])
-        or not looks_like_url(_SCHEME.sub("", whole, count=1))
+        or not looks_like_url(SCHEME.sub("", whole, count=1))
         or all(len(row) > 1 and not row[-1] for row in table)
         or (all(len(row) > 1 for row in table) and " " in whole.partition(" #")[0].strip())
     )

@@ -125,7 +125,11 @@ class PageRow(Base):
         # The last three columns let the overview count pages without reading them.
         Index(
             "ix_pages_domain_next_visit_at",
-            *("domain", "next_visit_at", "is_claimed", "checked_at", "visit_interval"),
+            "domain",
+            "next_visit_at",
+            "is_claimed",
+            "checked_at",
+            "visit_interval",
         ),
         Index("ix_pages_broken", "domain", sqlite_where=_IS_BROKEN, postgresql_where=_IS_BROKEN),
     )

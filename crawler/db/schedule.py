@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Engine, bindparam, func, select, update
 from crawler.db.models import PageRow, table_of
 from crawler.db.sql.columns import UtcDateTime, utc
 from crawler.db.sql.statements import chunks
-from crawler.db.sql.transactions import reading, writing
+from crawler.db.sql.transactions import read_rows, reading, writing
 from crawler.urls import url_key
 
 BATCH = 2000
@@ -37,7 +37,7 @@ class Outlook:
 
 
 _PAGES = table_of(PageRow)
-_KNOWN = select(*(_PAGES.c[name] for name in KnownPage._fields))
+_KNOWN = select(*_PAGES.c[KnownPage._fields])
 _RESCHEDULE = update(_PAGES).where(
     _PAGES.c.url_key == bindparam("key"),
     # Not over the schedule of a visit that has ended since the page was read.
@@ -76,19 +76,15 @@ def outlooks(engine: Engine, domains: Iterable[str], now: float) -> dict[str, Ou
 
 
 def _outlook(connection: Connection, domain: str, now: float) -> Outlook:
-    def first(*, is_claimed: bool) -> float | None:
-        query = scheduled.filter_by(is_claimed=is_claimed).order_by(PageRow.next_visit_at)
-        at = connection.scalar(query.where(*[is_due] * is_claimed).limit(1))
-        return at.timestamp() if at else None
-
-    is_due = PageRow.next_visit_at <= utc(now)
     scheduled = select(PageRow.next_visit_at).where(
         PageRow.domain == domain, PageRow.next_visit_at.is_not(None)
     )
-    claim_ends_at = first(is_claimed=True)
+    first = scheduled.order_by(PageRow.next_visit_at).limit(1)
+    run_out = first.filter_by(is_claimed=True).where(PageRow.next_visit_at <= utc(now))
     count = scheduled.filter_by(is_claimed=True).with_only_columns(func.count())
-    claimed = connection.execute(count).scalar_one() if claim_ends_at else 0
-    return Outlook(first(is_claimed=False), claimed)
+    claimed = connection.execute(count).scalar_one() if connection.scalar(run_out) else 0
+    next_at = connection.scalar(first.filter_by(is_claimed=False))
+    return Outlook(next_at.timestamp() if next_at else None, claimed)
 
 
 def claim_due(
@@ -131,8 +127,7 @@ def visits_per_hour(engine: Engine) -> dict[str, tuple[int, float]]:
         .where(PageRow.visit_interval > 0)
         .group_by(PageRow.domain)
     )
-    with reading(engine) as connection:
-        return {domain: (pages, float(n)) for domain, pages, n in connection.execute(query)}
+    return {domain: (pages, float(n)) for domain, pages, n in read_rows(engine, query)}
 
 
 def _claim(connection: Connection, pages: list[KnownPage], until: float) -> None:

@@ -51,9 +51,15 @@ class Reading:
     @classmethod
     def of(cls, page: Document, url: str, rules: Mapping[str, FieldRule]) -> Self:
         found = extract(page, url, rules)
-        products = [product.exported() for product in found.products]
-        links = (page.hrefs, page.base_href, page.nofollow)
-        return cls(page.title, page.text, *links, products, found.broken)
+        return cls(
+            title=page.title,
+            text=page.text,
+            hrefs=page.hrefs,
+            base_href=page.base_href,
+            nofollow=page.nofollow,
+            products=[product.exported() for product in found.products],
+            broken=found.broken,
+        )
 
     def packed(self, source: str) -> bytes | None:
         """`source` stands for all that it was read from: the body, its type and the rules."""

@@ -164,8 +164,8 @@ class Frontier(Protocol):
     def give_up(self, lease: Lease, payload: bytes) -> None:
         """Finish the lease and keep the request for the next run."""
 
-    def park(self, lease: Lease | None, name: str, errand: QueueEntry) -> None:
-        """Shelve the request until `unpark`. The first to wait for `name` queues the errand."""
+    def park(self, lease: Lease | None, name: str, prerequisite: QueueEntry) -> None:
+        """Shelve the request until `unpark`. The first to wait on `name` queues `prerequisite`."""
 
     def unpark(self, domain: str, name: str) -> None: ...
 

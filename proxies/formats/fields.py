@@ -1,7 +1,10 @@
-"""Checks the parts of one proxy. No message quotes a value: any of them may be a password."""
+"""The parts of one proxy: how each is checked, and what providers call it.
+
+No message quotes a value: any of them may be a password.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from ipaddress import ip_address
@@ -67,3 +70,32 @@ def read_login(username: str | None, password: str | None) -> tuple[str | None, 
         raise ListError("the user or password holds a character that cannot be stored")
     # Some providers take a key as the password of an empty user.
     return username or ("" if password else None), password or None
+
+
+# As a header row or JSON keys spell them.
+_NAMES = {
+    "host": "host hostname ip ipaddress address server proxy url",
+    "port": "port portnumber",
+    "username": "username user login",
+    "password": "password pass passwd pwd",
+    "protocol": "protocol scheme protocols type",
+    "country": "countrycode country cc",
+    "provider": "provider vendor",
+}
+_FIELDS = {name: field for field, names in _NAMES.items() for name in names.split()}
+_FIELDS |= dict.fromkeys(("ipport", "hostport"), "host")
+
+
+def field_named(name: str) -> str | None:
+    return _FIELDS.get(_plain(name))
+
+
+def choose_columns(names: Iterable[str]) -> dict[str, int]:
+    """The position of each field. Of two names for one, the earlier in _NAMES wins."""
+    plain = [_plain(name) for name in names]
+    return {field: plain.index(name) for name, field in reversed(_FIELDS.items()) if name in plain}
+
+
+def _plain(name: str) -> str:
+    letters = re.sub(r"[\W_]", "", name.lower())
+    return letters.removeprefix("proxy") or letters

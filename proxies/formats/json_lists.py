@@ -4,8 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from proxies.formats.columns import choose_columns
-from proxies.formats.fields import Defaults, ListError, located
+from proxies.formats.fields import Defaults, ListError, choose_columns, located
 from proxies.formats.lines import parse_entry
 from proxies.formats.records import parse_record
 from proxies.proxy import Proxy

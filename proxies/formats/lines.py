@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import replace
 from urllib.parse import unquote
 
-from proxies.formats.columns import field_named
 from proxies.formats.fields import (
     Defaults,
     ListError,
+    field_named,
     located,
     read_host,
     read_login,
@@ -96,8 +96,8 @@ def _readings(text: str, layout: str | None) -> dict[str, Proxy]:
 
 
 def _proxy_of(parts: dict[str, str]) -> Proxy:
-    login = read_login(parts.get("user"), parts.get("password"))
-    return Proxy(read_host(parts["host"]), read_port(parts["port"]), "http", *login)
+    username, password = read_login(parts.get("user"), parts.get("password"))
+    return Proxy(read_host(parts["host"]), read_port(parts["port"]), "http", username, password)
 
 
 def _likeliest(readings: dict[str, Proxy], layout: str | None) -> str:

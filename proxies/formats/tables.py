@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from proxies.formats.columns import choose_columns
-from proxies.formats.fields import Defaults, ListError, located
+from proxies.formats.fields import Defaults, ListError, choose_columns, located
 from proxies.formats.lines import is_blank, is_title
 from proxies.formats.records import parse_record
 from proxies.proxy import Proxy
@@ -17,7 +16,7 @@ _ROW_WITHOUT_HEADER = re.compile(r'\s*"?[\w-]+\.[\w.-]+"?([,;\t| ]) *"?\d+"?(\1|
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class TableLayout:
     separator: str
     header: tuple[str, ...]
     first_row: int
@@ -26,7 +25,7 @@ class Table:
     """Whether spaces around a password are layout, as they are in the header."""
 
 
-def find_table(lines: list[str]) -> Table | None:
+def find_table(lines: list[str]) -> TableLayout | None:
     """Looks past titles and comments, as far as the first line that holds a proxy."""
     for index, line in enumerate(lines):
         if is_blank(line):
@@ -34,16 +33,16 @@ def find_table(lines: list[str]) -> Table | None:
         for separator in _SEPARATORS:
             if _is_header(cells := _cells(line, separator), separator):
                 is_padded = f"{separator} " in line or any(c != c.strip() for c in cells)
-                return Table(separator, cells, index + 1, is_padded)
+                return TableLayout(separator, cells, index + 1, is_padded)
         if row := _ROW_WITHOUT_HEADER.match(line):
-            return Table(row[1], _USUAL_ORDER, index, f"{row[1]} " in line)
+            return TableLayout(row[1], _USUAL_ORDER, index, f"{row[1]} " in line)
         if not (is_title(line.strip()) or line.startswith("sep=")):
             break
     return None
 
 
 def parse_table(
-    lines: list[str], table: Table, layout: str | None, defaults: Defaults
+    lines: list[str], table: TableLayout, layout: str | None, defaults: Defaults
 ) -> list[Proxy]:
     columns, proxies = choose_columns(table.header), []
     for number, cells in _rows(lines, table):
@@ -57,7 +56,7 @@ def parse_table(
     return proxies
 
 
-def _rows(lines: list[str], table: Table) -> Iterator[tuple[int, list[str]]]:
+def _rows(lines: list[str], table: TableLayout) -> Iterator[tuple[int, list[str]]]:
     """Each with the number of its first line."""
     # Comments go before the reader sees them, or a quote in one would swallow the next row.
     body = ("\n" if is_blank(line) else f"{line}\n" for line in lines[table.first_row :])

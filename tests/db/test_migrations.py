@@ -10,8 +10,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 from crawler.cache.database import DatabaseStorage
-from crawler.cache.entry import cache_key
-from crawler.cache.metadata import metadata_of
+from crawler.cache.entry import cache_key, metadata_of
 from crawler.cache.policy import new_entry
 from crawler.db.connection import database_id, open_database
 from crawler.db.migrations import VERSION_TABLE, known_revisions

@@ -10,8 +10,8 @@ from crawler.db.models import DomainRow, table_of
 from crawler.db.operating_models import AddedUrlRow
 from crawler.db.pools.names import known_domain_ids
 from crawler.db.sql.columns import utc_now
-from crawler.db.sql.statements import lock_installation
-from crawler.db.sql.transactions import insert_into, reading, writing
+from crawler.db.sql.statements import writing_alone
+from crawler.db.sql.transactions import insert_into, read_rows, writing
 from crawler.errors import BadInput
 from crawler.urls import host_and_parents, masked, url_key, why_unfetchable, without_credentials
 
@@ -38,9 +38,7 @@ def resume_domain(engine: Engine, domain: str) -> None:
 
 def read_orders(engine: Engine) -> Orders:
     query = select(DomainRow.domain_name, DomainRow.is_active, DomainRow.resumed_at)
-    with reading(engine) as connection:
-        steered = ~DomainRow.is_active | DomainRow.resumed_at.is_not(None)
-        rows = connection.execute(query.where(steered)).all()
+    rows = read_rows(engine, query.where(~DomainRow.is_active | DomainRow.resumed_at.is_not(None)))
     paused = {name for name, is_active, _ in rows if not is_active}
     return Orders(paused, {name: at.timestamp() for name, _, at in rows if at})
 
@@ -66,9 +64,8 @@ def add_urls(engine: Engine, urls: Sequence[str]) -> int:
     for url in urls:
         if reason := why_not_addable(url):
             raise BadInput(f"{masked(url)!r} cannot be added: {reason}")
-    with writing(engine) as connection:
-        # One at a time, so that ids become visible in order: workers read on from their last.
-        lock_installation(connection)
+    # One at a time, so that ids become visible in order: workers read on from their last.
+    with writing_alone(engine) as connection:
         add = insert_into(table_of(AddedUrlRow), engine.dialect.name).on_conflict_do_nothing()
         rows = ({"url_key": url_key(url), "url": url, "at": utc_now()} for url in urls)
         return sum(connection.execute(add, row).rowcount for row in rows)
@@ -76,8 +73,7 @@ def add_urls(engine: Engine, urls: Sequence[str]) -> int:
 
 def added_urls(engine: Engine, after_id: int = 0) -> list[tuple[int, str]]:
     query = select(AddedUrlRow.id, AddedUrlRow.url).where(AddedUrlRow.id > after_id)
-    with reading(engine) as connection:
-        return [(key, url) for key, url in connection.execute(query.order_by(AddedUrlRow.id))]
+    return [(key, url) for key, url in read_rows(engine, query.order_by(AddedUrlRow.id))]
 
 
 def _change(engine: Engine, domain: str, **values: object) -> None:

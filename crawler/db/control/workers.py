@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Engine, Table, delete, select
+from sqlalchemy import Connection, Engine, delete, select
 
 from crawler.db.models import table_of
 from crawler.db.operating_models import DomainStateRow, WorkerRow
@@ -33,11 +33,13 @@ class WorkerRun(NamedTuple):
 
 
 def report(engine: Engine, worker: Row, states: Sequence[Row]) -> None:
+    dialect = engine.dialect.name
+    save_states = upsert_into(table_of(DomainStateRow), dialect, _KEPT_FROM_OTHER_WORKERS)
     for some in chunks(sorted(states, key=lambda state: state["domain"]), _STATES_AT_ONCE):
         with writing(engine) as connection:
-            _replace(connection, table_of(DomainStateRow), some, _KEPT_FROM_OTHER_WORKERS)
+            connection.execute(save_states, some)
     with writing(engine) as connection:
-        _replace(connection, table_of(WorkerRow), [worker])
+        connection.execute(upsert_into(table_of(WorkerRow), dialect), [worker])
         if worker["stopped_at"]:
             connection.execute(
                 delete(WorkerRow).where(WorkerRow.seen_at < utc_now() - _WORKERS_KEPT_FOR)
@@ -49,17 +51,14 @@ def worker_runs(connection: Connection) -> list[WorkerRun]:
     query = select(table_of(WorkerRow)).order_by(WorkerRow.seen_at.desc()).limit(_RUNS_READ)
     return [
         WorkerRun(
-            *(row.crawl, row.is_watching),
-            *(row.started_at.timestamp(), row.seen_at.timestamp(), bool(row.stopped_at)),
+            crawl=row.crawl,
+            is_watching=row.is_watching,
+            started_at=row.started_at.timestamp(),
+            seen_at=row.seen_at.timestamp(),
+            has_stopped=bool(row.stopped_at),
         )
         for row in connection.execute(query)
     ]
-
-
-def _replace(
-    connection: Connection, table: Table, rows: Sequence[Row], kept: Sequence[str] = ()
-) -> None:
-    connection.execute(upsert_into(table, connection.dialect.name, kept), list(rows))
 
 
 def worker_name(suffix: str | None = None) -> str:

@@ -14,12 +14,12 @@ from crawler.db.pools.steps import (
     add_domains,
     assignment_ids,
     delete_assignments,
-    lock_assignments,
     mark_pooled,
+    update_assignments,
+    update_by_id,
 )
 from crawler.db.pools.store import bump_pools_revision
-from crawler.db.sql.statements import chunks, lock_installation
-from crawler.db.sql.transactions import writing
+from crawler.db.sql.statements import MAY_BE_USED, chunks, writing_alone
 from crawler.errors import BadInput
 from proxies.standing import DEFAULT_PRIORITY
 
@@ -32,7 +32,6 @@ _ENABLED = {
 }
 _DISABLED = {"is_active": False, "disabled_reason": "disabled by an operator", "trial_at": None}
 _HAS_A_RECORD = ~AssignmentRow.is_active | (AssignmentRow.consecutive_failures > 0)
-_MAY_BE_USED = AssignmentRow.is_active | AssignmentRow.trial_at.is_not(None)
 
 ProxyIds = Sequence[int] | None
 
@@ -41,8 +40,7 @@ def assign(
     engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str], priority: int = DEFAULT_PRIORITY
 ) -> int:
     """Returns the number of new pairs. Those that exist are left as they are."""
-    with writing(engine) as connection:
-        lock_installation(connection)
+    with writing_alone(engine) as connection:
         ids = known_proxy_ids(connection, proxy_ids, ProxyRow.is_active)
         if not ids:
             raise BadInput("there are no active proxies to assign; see `proxies import --help`")
@@ -54,28 +52,23 @@ def assign(
 
 
 def set_priority(engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str], priority: int) -> int:
-    with writing(engine) as connection:
-        lock_installation(connection)
+    with writing_alone(engine) as connection:
         change = update(AssignmentRow).where(AssignmentRow.priority != checked_priority(priority))
-        changed = sum(
-            connection.execute(change.where(chosen).values(priority=priority)).rowcount
-            for chosen in lock_assignments(connection, _pairs(connection, proxy_ids, domains))
-        )
+        pairs = _pairs(connection, proxy_ids, domains)
+        changed = update_assignments(connection, change.values(priority=priority), pairs)
         return _announce(connection, changed)
 
 
 def unassign(engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str]) -> int:
     """The domains keep their pools, even if empty, and so do not go direct."""
-    with writing(engine) as connection:
-        lock_installation(connection)
+    with writing_alone(engine) as connection:
         pairs = _pairs(connection, proxy_ids, domains)
         _keep_pooled(connection)
         return _announce(connection, delete_assignments(connection, pairs))
 
 
 def delete_proxies(engine: Engine, proxy_ids: ProxyIds) -> int:
-    with writing(engine) as connection:
-        lock_installation(connection)
+    with writing_alone(engine) as connection:
         ids = known_proxy_ids(connection, proxy_ids)
         _keep_pooled(connection)
         delete_assignments(connection, _pairs(connection, ids, None))
@@ -86,43 +79,35 @@ def delete_proxies(engine: Engine, proxy_ids: ProxyIds) -> int:
 
 def go_direct(engine: Engine, domains: Sequence[str]) -> int:
     """Drops their pools altogether. Returns the number of pairs that went."""
-    with writing(engine) as connection:
-        lock_installation(connection)
+    with writing_alone(engine) as connection:
         removed = delete_assignments(connection, _pairs(connection, None, domains))
         unpool = update(DomainRow).where(DomainRow.is_pooled).values(is_pooled=False)
-        unpooled = sum(
-            connection.execute(unpool.where(DomainRow.id.in_(ids))).rowcount
-            for ids in chunks(known_domain_ids(connection, domains))
-        )
+        unpooled = update_by_id(connection, unpool, known_domain_ids(connection, domains))
         _announce(connection, removed + unpooled)
         return removed
 
 
 def enable(engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str] | None = None) -> int:
     """Clears streaks and trials, on those domains or everywhere. Returns the rows changed."""
-    with writing(engine) as connection:
-        lock_installation(connection)
+    with writing_alone(engine) as connection:
         changed = 0 if domains else _switch_proxies(connection, proxy_ids, on=True)
         for key in known_proxy_ids(connection, None, ~ProxyRow.is_active):
             if key in (proxy_ids or ()):
                 raise BadInput(f"proxy {key} is disabled everywhere; enable it without a domain")
         change = update(AssignmentRow).values(_ENABLED | {"revision": AssignmentRow.revision + 1})
-        for chosen in lock_assignments(connection, _pairs(connection, proxy_ids, domains)):
-            changed += connection.execute(change.where(chosen, _HAS_A_RECORD)).rowcount
+        pairs = _pairs(connection, proxy_ids, domains)
+        changed += update_assignments(connection, change.where(_HAS_A_RECORD), pairs)
         return _announce(connection, changed)
 
 
 def disable(engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str] | None = None) -> int:
     """On those domains or everywhere, with no trial to come. Returns the rows changed."""
-    with writing(engine) as connection:
-        lock_installation(connection)
+    with writing_alone(engine) as connection:
         if not domains:
             return _announce(connection, _switch_proxies(connection, proxy_ids, on=False))
         change = update(AssignmentRow).values(_DISABLED | {"revision": AssignmentRow.revision + 1})
-        changed = sum(
-            connection.execute(change.where(chosen, _MAY_BE_USED)).rowcount
-            for chosen in lock_assignments(connection, _pairs(connection, proxy_ids, domains))
-        )
+        pairs = _pairs(connection, proxy_ids, domains)
+        changed = update_assignments(connection, change.where(MAY_BE_USED), pairs)
         return _announce(connection, changed)
 
 
@@ -138,10 +123,7 @@ def _pairs(connection: Connection, proxy_ids: ProxyIds, domains: Sequence[str] |
 
 def _switch_proxies(connection: Connection, proxy_ids: ProxyIds, *, on: bool) -> int:
     change = update(ProxyRow).where(ProxyRow.is_active != on).values(is_active=on)
-    return sum(
-        connection.execute(change.where(ProxyRow.id.in_(ids))).rowcount
-        for ids in chunks(known_proxy_ids(connection, proxy_ids))
-    )
+    return update_by_id(connection, change, known_proxy_ids(connection, proxy_ids))
 
 
 def _keep_pooled(connection: Connection) -> None:

@@ -54,9 +54,8 @@ def find_proxies(engine: Engine, names: Iterable[str]) -> list[int]:
     """Ids, from ids or `host:port`. An address stands for every entry on that gateway."""
     with reading(engine) as connection:
         at: dict[tuple[str, int], list[int]] = defaultdict(list)
-        for key, host, port in connection.execute(
-            select(ProxyRow.id, ProxyRow.proxy_url, ProxyRow.proxy_port)
-        ):
+        addresses = select(ProxyRow.id, ProxyRow.proxy_url, ProxyRow.proxy_port)
+        for key, host, port in connection.execute(addresses):
             at[host, port].append(key)
         return known_proxy_ids(connection, [key for name in names for key in _named(name, at)])
 

@@ -9,8 +9,8 @@ from cryptography.fernet import Fernet, InvalidToken
 from sqlalchemy import Connection, Engine, select, update
 
 from crawler.db.models import InstallationRow, ProxyRow
-from crawler.db.sql.statements import lock_installation
-from crawler.db.sql.transactions import reading, writing
+from crawler.db.sql.statements import writing_alone
+from crawler.db.sql.transactions import read_rows, reading
 from crawler.errors import BadInput
 
 KEY_VARIABLE = "TREADLIGHT_SECRET_KEY"
@@ -58,13 +58,9 @@ def _derived(key: str, salt: str) -> Fernet:
 
 def encrypt_plain_passwords(engine: Engine) -> None:
     """Does nothing without a key."""
-    if not os.environ.get(KEY_VARIABLE):
+    if not os.environ.get(KEY_VARIABLE) or not read_rows(engine, _PLAIN.limit(1)):
         return
-    with reading(engine) as connection:
-        if not connection.execute(_PLAIN.limit(1)).first():
-            return
-    with writing(engine) as connection:
-        lock_installation(connection)
+    with writing_alone(engine) as connection:
         passwords = Passwords(connection)
         # A wrong key fails here, or the table would end up under two keys.
         passwords.read(None, connection.scalar(_ENCRYPTED.limit(1)))

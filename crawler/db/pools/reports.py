@@ -9,8 +9,8 @@ from sqlalchemy import Engine, select
 
 from crawler.db.models import AssignmentRow, AttemptRow, DomainRow, ProxyRow, table_of
 from crawler.db.pools.names import known_domain_ids
-from crawler.db.sql.statements import AnyRow
-from crawler.db.sql.transactions import reading
+from crawler.db.sql.statements import PROXY_DETAILS, AnyRow
+from crawler.db.sql.transactions import read_rows, reading
 from proxies.proxy import Proxy
 
 BYTES_PER_GB = 10**9
@@ -19,8 +19,7 @@ _ENTRIES = (
     select(
         ProxyRow.id.label("key"),
         ProxyRow.is_active.label("proxy_is_active"),
-        *(ProxyRow.proxy_url, ProxyRow.proxy_port, ProxyRow.proxy_protocol),
-        *(ProxyRow.proxy_username, ProxyRow.provider, ProxyRow.country_code, ProxyRow.price_per_gb),
+        *PROXY_DETAILS,
         table_of(AssignmentRow),
         DomainRow.domain_name,
     )
@@ -67,14 +66,12 @@ def list_proxies(engine: Engine, domains: Sequence[str] = ()) -> list[PoolEntry]
 def emptied_pools(engine: Engine) -> list[str]:
     """Domains that have no proxy left, and may not go direct."""
     has_proxies = select(1).where(AssignmentRow.domain_id == DomainRow.id).exists()
-    with reading(engine) as connection:
-        emptied = select(DomainRow.domain_name).where(DomainRow.is_pooled, ~has_proxies)
-        return sorted(connection.scalars(emptied))
+    emptied = select(DomainRow.domain_name).where(DomainRow.is_pooled, ~has_proxies)
+    return sorted(name for (name,) in read_rows(engine, emptied))
 
 
 def domains_by_activity(engine: Engine) -> dict[str, bool]:
-    with reading(engine) as connection:
-        return dict(connection.execute(select(DomainRow.domain_name, DomainRow.is_active)).all())
+    return dict(read_rows(engine, select(DomainRow.domain_name, DomainRow.is_active)))
 
 
 def busiest_hour(engine: Engine, domain: str, since: datetime) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, SQLColumnExpression, delete, insert, select, update
+from sqlalchemy import Connection, SQLColumnExpression, Update, delete, insert, select, update
 
 from crawler.db.models import AssignmentRow, DomainRow, ProxyRow, table_of
 from crawler.db.pools.passwords import Passwords
@@ -20,11 +20,13 @@ class SavedProxies:
     updated: int
 
 
-def stored_proxies(connection: Connection, *conditions: SQLColumnExpression[bool]) -> list[Proxy]:
-    """Raises BadInput when a password cannot be decrypted."""
+def stored_proxies(
+    connection: Connection, *conditions: SQLColumnExpression[bool]
+) -> dict[int, Proxy]:
+    """By id. Raises BadInput when a password cannot be decrypted."""
     passwords = Passwords(connection)
-    return [
-        Proxy(
+    return {
+        row.id: Proxy(
             host=row.proxy_url,
             port=row.proxy_port,
             protocol=row.proxy_protocol,
@@ -35,7 +37,7 @@ def stored_proxies(connection: Connection, *conditions: SQLColumnExpression[bool
             id=row.id,
         )
         for row in connection.execute(select(table_of(ProxyRow)).where(*conditions))
-    ]
+    }
 
 
 def save_proxies(connection: Connection, proxies: Sequence[Proxy]) -> SavedProxies:
@@ -43,7 +45,7 @@ def save_proxies(connection: Connection, proxies: Sequence[Proxy]) -> SavedProxi
     details: dict[Proxy, dict[str, str]] = {}
     for proxy in proxies:
         details.setdefault(proxy, {}).update(_details(proxy))
-    stored = {proxy: proxy for proxy in stored_proxies(connection)}
+    stored = {proxy: proxy for proxy in stored_proxies(connection).values()}
     passwords = Passwords(connection)
     new_rows = [
         _row(proxy) | passwords.columns(proxy.password) | given
@@ -52,7 +54,7 @@ def save_proxies(connection: Connection, proxies: Sequence[Proxy]) -> SavedProxi
     ]
     if new_rows:
         connection.execute(insert(table_of(ProxyRow)), new_rows)
-        stored = {proxy: proxy for proxy in stored_proxies(connection)}
+        stored = {proxy: proxy for proxy in stored_proxies(connection).values()}
     updated = 0
     for proxy, given in details.items():
         if not given.items() <= _details(stored[proxy]).items():
@@ -73,9 +75,7 @@ def add_domains(connection: Connection, names: Collection[str]) -> int:
 
 def mark_pooled(connection: Connection, domain_ids: Sequence[int]) -> int:
     mark = update(DomainRow).where(~DomainRow.is_pooled).values(is_pooled=True)
-    return sum(
-        connection.execute(mark.where(DomainRow.id.in_(ids))).rowcount for ids in chunks(domain_ids)
-    )
+    return update_by_id(connection, mark, domain_ids)
 
 
 def add_assignments(
@@ -103,12 +103,12 @@ def drop_other_assignments(
 
 
 def delete_assignments(connection: Connection, ids: Sequence[int]) -> int:
-    for chosen in lock_assignments(connection, ids):
+    for chosen in _lock_assignments(connection, ids):
         connection.execute(delete(AssignmentRow).where(chosen))
     return len(ids)
 
 
-def lock_assignments(
+def _lock_assignments(
     connection: Connection, ids: Sequence[int]
 ) -> Iterator[SQLColumnExpression[bool]]:
     """Yields conditions that together select them."""
@@ -122,10 +122,17 @@ def lock_assignments(
 
 def set_price(connection: Connection, proxy_ids: Sequence[int], price_per_gb: float) -> int:
     change = update(ProxyRow).where(ProxyRow.price_per_gb.is_distinct_from(price_per_gb))
-    change = change.values(price_per_gb=price_per_gb)
-    return sum(
-        connection.execute(change.where(ProxyRow.id.in_(ids))).rowcount for ids in chunks(proxy_ids)
-    )
+    return update_by_id(connection, change.values(price_per_gb=price_per_gb), proxy_ids)
+
+
+def update_by_id(connection: Connection, change: Update, ids: Sequence[int]) -> int:
+    chosen = (change.where(change.table.c.id.in_(some)) for some in chunks(ids))
+    return sum(connection.execute(statement).rowcount for statement in chosen)
+
+
+def update_assignments(connection: Connection, change: Update, ids: Sequence[int]) -> int:
+    locked = _lock_assignments(connection, ids)
+    return sum(connection.execute(change.where(chosen)).rowcount for chosen in locked)
 
 
 def assignment_ids(connection: Connection, domain_ids: Sequence[int]) -> dict[tuple[int, int], int]:

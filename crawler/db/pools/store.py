@@ -5,16 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import Connection, Engine, select
+from sqlalchemy import Connection, Engine, select, update
 
-from crawler.db.models import (
-    AssignmentRow,
-    AttemptRow,
-    DomainRow,
-    InstallationRow,
-    ProxyRow,
-    table_of,
-)
+from crawler.db.models import AssignmentRow, AttemptRow, DomainRow, InstallationRow, ProxyRow
 from crawler.db.pools.names import checked_priority, spelled
 from crawler.db.pools.steps import (
     add_assignments,
@@ -26,7 +19,7 @@ from crawler.db.pools.steps import (
     stored_proxies,
 )
 from crawler.db.sql.columns import utc
-from crawler.db.sql.statements import AnyRow, lock_installation
+from crawler.db.sql.statements import MAY_BE_USED, AnyRow, writing_alone
 from crawler.db.sql.transactions import reading, writing
 from crawler.errors import BadInput
 from proxies.budget import HOUR, Usage
@@ -49,7 +42,7 @@ _USABLE_ASSIGNMENTS = (
         AssignmentRow.failed_trials,
         AssignmentRow.revision,
     )
-    .where(AssignmentRow.is_active | AssignmentRow.trial_at.is_not(None))
+    .where(MAY_BE_USED)
     .order_by(AssignmentRow.id)
 )
 # An assignment made in plain SQL counts too, although nothing set `is_pooled` for it.
@@ -79,7 +72,7 @@ def load_pools(engine: Engine) -> dict[str, list[Standing]]:
             # Three queries, one snapshot, as on SQLite.
             connection.execution_options(isolation_level="REPEATABLE READ")
         names = dict(connection.execute(_POOLED_DOMAINS).all())
-        proxies = {proxy.id: proxy for proxy in stored_proxies(connection, ProxyRow.is_active)}
+        proxies = stored_proxies(connection, ProxyRow.is_active)
         rows = connection.execute(_USABLE_ASSIGNMENTS).all()
     pools: dict[str, list[Standing]] = {name: [] for name in names.values()}
     for row in rows:
@@ -91,10 +84,7 @@ def load_pools(engine: Engine) -> dict[str, list[Standing]]:
 def load_pool(connection: Connection, domain_id: int) -> list[Standing]:
     """One domain's, in the caller's transaction."""
     assigned = select(AssignmentRow.proxy_id).filter_by(domain_id=domain_id)
-    proxies = {
-        proxy.id: proxy
-        for proxy in stored_proxies(connection, ProxyRow.is_active, ProxyRow.id.in_(assigned))
-    }
+    proxies = stored_proxies(connection, ProxyRow.is_active, ProxyRow.id.in_(assigned))
     rows = connection.execute(_USABLE_ASSIGNMENTS.filter_by(domain_id=domain_id))
     return [_standing(row, proxies[row.proxy_id]) for row in rows if row.proxy_id in proxies]
 
@@ -124,10 +114,8 @@ def pools_revision(engine: Engine) -> int:
 
 def bump_pools_revision(connection: Connection) -> None:
     """Call it in the transaction of any operator's change to domains, proxies or assignments."""
-    installation = table_of(InstallationRow)
-    connection.execute(
-        installation.update().values(pools_revision=installation.c.pools_revision + 1)
-    )
+    following = InstallationRow.pools_revision + 1
+    connection.execute(update(InstallationRow).values(pools_revision=following))
 
 
 def domain_names(engine: Engine) -> list[str]:
@@ -158,9 +146,8 @@ def import_proxies(
         raise BadInput("to replace a pool, give a domain and at least one proxy")
     if price_per_gb is not None and not 0 <= price_per_gb < math.inf:
         raise BadInput("the price per GB must be a number, 0 or more")
-    with writing(engine) as connection:
-        # One import at a time, or two could both find a proxy missing and add it.
-        lock_installation(connection)
+    # One import at a time, or two could both find a proxy missing and add it.
+    with writing_alone(engine) as connection:
         saved = save_proxies(connection, proxies)
         if price_per_gb is not None:
             set_price(connection, saved.ids, price_per_gb)
@@ -178,7 +165,7 @@ def import_proxies(
 def load_proxies(engine: Engine) -> dict[int, Proxy]:
     """Every proxy with its password, by id."""
     with reading(engine) as connection:
-        return {proxy.id: proxy for proxy in stored_proxies(connection)}
+        return stored_proxies(connection)
 
 
 def recent_usage(engine: Engine, domains: Iterable[str], now: float) -> dict[str, dict[int, Usage]]:

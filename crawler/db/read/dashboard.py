@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
 
-from sqlalchemy import Engine, Select, func, select
+from sqlalchemy import Engine, func, select
 
-from crawler.db.models import AssignmentRow, ChangeRow, PageRow, ProxyRow
+from crawler.db.models import AssignmentRow, ChangeRow, PageRow, ProxyRow, table_of
 from crawler.db.operating_models import AlertRow
 from crawler.db.sql.statements import AnyRow
-from crawler.db.sql.transactions import reading
+from crawler.db.sql.transactions import read_rows, read_value
 
 
 def open_alerts(
@@ -19,7 +18,7 @@ def open_alerts(
     query = select(AlertRow, func.count().over().label("total")).filter_by(resolved_at=None)
     if domain:
         query = query.where(AlertRow.domain == domain)
-    rows = _all(engine, query.order_by(AlertRow.id.desc()).limit(limit))
+    rows = read_rows(engine, query.order_by(AlertRow.id.desc()).limit(limit))
     return rows, rows[0].total if rows else 0
 
 
@@ -29,32 +28,24 @@ def latest_changes(
     query = select(ChangeRow).order_by(ChangeRow.id.desc()).limit(limit)
     if domain:
         query = query.where(ChangeRow.domain == domain)
-    return _all(engine, query.where(ChangeRow.id < before) if before else query)
+    return read_rows(engine, query.where(ChangeRow.id < before) if before else query)
 
 
 def product_changes(engine: Engine, change_id: int, limit: int) -> Sequence[AnyRow]:
     """The latest changes to the product, or else the page, that this change is about."""
-    for change in _all(engine, select(ChangeRow).filter_by(id=change_id)):
+    for change in read_rows(engine, select(ChangeRow).filter_by(id=change_id)):
         same = {"sku": change.sku} if change.sku else {"sku": None, "name": change.name}
         query = select(ChangeRow).filter_by(url_key=change.url_key, **same)
-        return _all(engine, query.order_by(ChangeRow.id.desc()).limit(limit))
+        return read_rows(engine, query.order_by(ChangeRow.id.desc()).limit(limit))
     return []
 
 
 def page_checked_at(engine: Engine, url_key: str) -> datetime | None:
-    with reading(engine) as connection:
-        return connection.scalar(select(PageRow.checked_at).filter_by(url_key=url_key))
+    return read_value(engine, select(PageRow.checked_at).filter_by(url_key=url_key))
 
 
 def assignable_proxies(engine: Engine, domain_id: int | None, limit: int) -> Sequence[AnyRow]:
     assigned = select(AssignmentRow.proxy_id).filter_by(domain_id=domain_id)
-    query = select(
-        *(ProxyRow.id, ProxyRow.proxy_url, ProxyRow.proxy_port),
-        *(ProxyRow.provider, ProxyRow.country_code),
-    ).where(ProxyRow.is_active, ProxyRow.id.not_in(assigned))
-    return _all(engine, query.order_by(ProxyRow.id).limit(limit))
-
-
-def _all(engine: Engine, query: Select[*tuple[Any, ...]]) -> Sequence[AnyRow]:
-    with reading(engine) as connection:
-        return connection.execute(query).all()
+    shown = table_of(ProxyRow).c["id", "proxy_url", "proxy_port", "provider", "country_code"]
+    query = select(*shown).where(ProxyRow.is_active, ProxyRow.id.not_in(assigned))
+    return read_rows(engine, query.order_by(ProxyRow.id).limit(limit))

@@ -17,7 +17,8 @@ from crawler.db.models import (
     RejectRow,
     table_of,
 )
-from crawler.db.sql.transactions import reading
+from crawler.db.sql.transactions import read_rows, reading
+from crawler.product import BUILT_IN_FIELDS
 
 _ROWS_PER_FETCH = 200
 _COLUMN_OF_FIELD = {"try": "try_number", "pass": "pass_number", "type": "item_type"}
@@ -51,19 +52,7 @@ EXPORTS = {
     ),
     "products": Export(
         table_of(ProductRow),
-        [
-            "url",
-            "domain",
-            "name",
-            "sku",
-            "gtin",
-            "brand",
-            "price",
-            "currency",
-            "availability",
-            "fields",
-            "checked_at",
-        ],
+        ["url", "domain", *BUILT_IN_FIELDS, "fields", "checked_at"],
         time_column="checked_at",
     ),
     "changes": Export(
@@ -128,9 +117,7 @@ def latest_rows(
     query = _selected(export, domain, since).add_columns(key).order_by(key.desc()).limit(limit)
     if before_id is not None:
         query = query.where(key < before_id)
-    with reading(engine) as connection:
-        rows = connection.execute(query)
-        return [dict(zip([*export.fields, "id"], row, strict=True)) for row in rows]
+    return [dict(zip([*export.fields, "id"], row, strict=True)) for row in read_rows(engine, query)]
 
 
 def _selected(

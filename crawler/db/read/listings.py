@@ -3,46 +3,44 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Engine, Executable, RowMapping, func, select
+from sqlalchemy import Engine, RowMapping, Select, func, select
 
-from crawler.db.models import AssignmentRow, DomainRow, ProxyRow
+from crawler.db.models import AssignmentRow, DomainRow, ProxyRow, table_of
 from crawler.db.operating_models import AlertRow
-from crawler.db.sql.transactions import reading
+from crawler.db.sql.statements import PROXY_DETAILS
+from crawler.db.sql.transactions import read_rows
 
 _DOMAINS = select(DomainRow.id, DomainRow.domain_name, DomainRow.is_active, DomainRow.is_pooled)
-_PROXIES = select(
-    *(ProxyRow.id, ProxyRow.proxy_url, ProxyRow.proxy_port, ProxyRow.proxy_protocol),
-    *(ProxyRow.proxy_username, ProxyRow.provider, ProxyRow.country_code, ProxyRow.price_per_gb),
-    ProxyRow.is_active,
-)
+_PROXIES = select(ProxyRow.id, *PROXY_DETAILS, ProxyRow.is_active)
 _POOL = (
     select(
-        *(AssignmentRow.proxy_id, ProxyRow.proxy_url, ProxyRow.proxy_port, ProxyRow.country_code),
+        AssignmentRow.proxy_id,
+        *table_of(ProxyRow).c["proxy_url", "proxy_port", "country_code"],
         (AssignmentRow.is_active & ProxyRow.is_active).label("is_active"),
-        *(AssignmentRow.priority, AssignmentRow.success_count, AssignmentRow.failure_count),
-        *(AssignmentRow.last_used_at, AssignmentRow.avg_response_time_ms),
+        *table_of(AssignmentRow).c["priority", "success_count", "failure_count"],
+        AssignmentRow.last_used_at,
+        AssignmentRow.avg_response_time_ms,
     )
     .join_from(AssignmentRow, ProxyRow)
     .order_by(AssignmentRow.priority, AssignmentRow.last_used_at.nulls_first(), ProxyRow.id)
 )
 _ALERTS = select(
-    *(AlertRow.id, AlertRow.kind, AlertRow.subject, AlertRow.message, AlertRow.domain),
-    *(AlertRow.fired_at, AlertRow.resolved_at),
+    *table_of(AlertRow).c["id", "kind", "subject", "message", "domain", "fired_at", "resolved_at"]
 )
 
 
 def domains(engine: Engine, **equal_to: Any) -> Sequence[RowMapping]:
-    return _rows(engine, _DOMAINS.filter_by(**equal_to).order_by(DomainRow.id))
+    return _mappings(engine, _DOMAINS.filter_by(**equal_to).order_by(DomainRow.id))
 
 
 def proxies(engine: Engine, **equal_to: Any) -> Sequence[RowMapping]:
-    return _rows(engine, _PROXIES.filter_by(**equal_to).order_by(ProxyRow.id))
+    return _mappings(engine, _PROXIES.filter_by(**equal_to).order_by(ProxyRow.id))
 
 
 def pool(engine: Engine, domain_id: int, proxy_id: int | None = None) -> Sequence[RowMapping]:
     """By priority, and then least recent use."""
     query = _POOL.where(AssignmentRow.domain_id == domain_id)
-    return _rows(engine, query if proxy_id is None else query.where(ProxyRow.id == proxy_id))
+    return _mappings(engine, query if proxy_id is None else query.where(ProxyRow.id == proxy_id))
 
 
 def latest_alerts(
@@ -61,15 +59,13 @@ def latest_alerts(
     if is_open is not None:
         still_open = AlertRow.resolved_at.is_(None)
         query = query.where(still_open if is_open else ~still_open)
-    return _rows(engine, query)
+    return _mappings(engine, query)
 
 
 def open_alerts_by_kind(engine: Engine) -> dict[str, int]:
     query = select(AlertRow.kind, func.count()).where(AlertRow.resolved_at.is_(None))
-    with reading(engine) as connection:
-        return dict(connection.execute(query.group_by(AlertRow.kind)).all())
+    return dict(read_rows(engine, query.group_by(AlertRow.kind)))
 
 
-def _rows(engine: Engine, query: Executable) -> Sequence[RowMapping]:
-    with reading(engine) as connection:
-        return connection.execute(query).mappings().all()
+def _mappings(engine: Engine, query: Select[*tuple[Any, ...]]) -> Sequence[RowMapping]:
+    return [row._mapping for row in read_rows(engine, query)]

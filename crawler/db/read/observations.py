@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sqlalchemy import Engine, select
 
 from crawler.db.models import PageRow, table_of
-from crawler.db.sql.transactions import reading
+from crawler.db.sql.transactions import read_rows
 from crawler.db.write.history.page import FIRST_GONE_STATUS
 from crawler.db.write.records import PageRecord
 
@@ -25,11 +25,7 @@ def stored_observations(engine: Engine, domain: str | None) -> Iterator[list[Pag
     if domain is not None:
         query = query.where(_PAGE.domain == domain)
     last = ""
-    while True:
-        with reading(engine) as connection:
-            rows = connection.execute(query.where(_PAGE.url_key > last)).all()
-        if not rows:
-            return
+    while rows := read_rows(engine, query.where(_PAGE.url_key > last)):
         last = rows[-1].url_key
         yield [
             PageRecord(

@@ -71,7 +71,7 @@ class PoolSize(NamedTuple):
 
 
 def workers(connection: Connection, now: datetime) -> list[Worker]:
-    query = select(*(table_of(WorkerRow).c[name] for name in Worker._fields)).where(
+    query = select(*table_of(WorkerRow).c[Worker._fields]).where(
         WorkerRow.stopped_at.is_(None), WorkerRow.seen_at > now - WORKER_SILENCE
     )
     return [Worker(*row) for row in connection.execute(query.order_by(WorkerRow.name))]
@@ -85,7 +85,7 @@ def registrations(connection: Connection) -> dict[str, Registration]:
 
 def reports(connection: Connection) -> list[StateReport]:
     """The latest first."""
-    query = select(*(table_of(DomainStateRow).c[name] for name in StateReport._fields))
+    query = select(*table_of(DomainStateRow).c[StateReport._fields])
     rows = connection.execute(query.order_by(DomainStateRow.updated_at.desc())).all()
     return [StateReport(*row) for row in rows]
 

@@ -7,7 +7,7 @@ from sqlalchemy import BigInteger, Engine, cast, extract, func, select
 
 from crawler.db.models import AttemptRow
 from crawler.db.sql.columns import utc
-from crawler.db.sql.transactions import reading
+from crawler.db.sql.transactions import read_rows, read_value
 from crawler.politeness.verdict import ANSWERS, REFUSALS
 
 
@@ -21,8 +21,7 @@ class Bucket(NamedTuple):
 
 
 def first_request_at(engine: Engine, domain: str) -> datetime | None:
-    with reading(engine) as connection:
-        return connection.scalar(select(func.min(AttemptRow.at)).filter_by(domain=domain))
+    return read_value(engine, select(func.min(AttemptRow.at)).filter_by(domain=domain))
 
 
 def timeline(engine: Engine, domain: str, now: datetime, step: int, count: int) -> list[Bucket]:
@@ -43,9 +42,8 @@ def timeline(engine: Engine, domain: str, now: datetime, step: int, count: int) 
         .where(AttemptRow.domain == domain, AttemptRow.at >= utc(numbers[0] * step))
         .group_by("number")
     )
-    with reading(engine) as connection:
-        found = {
-            n: Bucket(n * step, answered, refused, errors, None if ms is None else float(ms) / 1000)
-            for n, answered, refused, errors, ms in connection.execute(query)
-        }
+    found = {
+        n: Bucket(n * step, answered, refused, errors, None if ms is None else float(ms) / 1000)
+        for n, answered, refused, errors, ms in read_rows(engine, query)
+    }
     return [found.get(n, Bucket(n * step)) for n in numbers]

@@ -7,7 +7,7 @@ from sqlalchemy import Engine, select
 from crawler.db.models import AttemptRow, ChangeRow, PageRow, table_of
 from crawler.db.operating_models import AddedUrlRow
 from crawler.db.sql.statements import AnyRow
-from crawler.db.sql.transactions import reading
+from crawler.db.sql.transactions import read_rows, read_value, reading
 from crawler.urls import url_key
 
 _LATEST = 10
@@ -23,19 +23,14 @@ def page_at(engine: Engine, domain: str, url: str) -> AnyRow | None:
 
 
 def latest_attempts(engine: Engine, domain: str, urls: Collection[str]) -> Sequence[AnyRow]:
-    query = select(table_of(AttemptRow)).where(
-        AttemptRow.domain == domain, AttemptRow.url.in_(urls)
-    )
-    with reading(engine) as connection:
-        return connection.execute(query.order_by(AttemptRow.at.desc()).limit(_LATEST)).all()
+    query = select(AttemptRow).where(AttemptRow.domain == domain, AttemptRow.url.in_(urls))
+    return read_rows(engine, query.order_by(AttemptRow.at.desc()).limit(_LATEST))
 
 
 def latest_changes(engine: Engine, url: str) -> Sequence[AnyRow]:
-    query = select(table_of(ChangeRow)).where(ChangeRow.url_key == url_key(url))
-    with reading(engine) as connection:
-        return connection.execute(query.order_by(ChangeRow.id.desc()).limit(_LATEST)).all()
+    query = select(ChangeRow).where(ChangeRow.url_key == url_key(url))
+    return read_rows(engine, query.order_by(ChangeRow.id.desc()).limit(_LATEST))
 
 
 def was_added(engine: Engine, url: str) -> bool:
-    with reading(engine) as connection:
-        return bool(connection.scalar(select(AddedUrlRow.id).filter_by(url_key=url_key(url))))
+    return bool(read_value(engine, select(AddedUrlRow.id).filter_by(url_key=url_key(url))))

@@ -1,17 +1,27 @@
 """Pieces of SQL that several modules must agree on."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Row, extract, select
+from sqlalchemy import Connection, Engine, Row, extract, select
 
-from crawler.db.models import InstallationRow, PageRow
+from crawler.db.models import AssignmentRow, InstallationRow, PageRow, ProxyRow, table_of
+from crawler.db.sql.transactions import writing
 
 AnyRow = Row[*tuple[Any, ...]]
 Value = TypeVar("Value")
 
 PAGE_DUE_AT = extract("epoch", PageRow.checked_at) + PageRow.visit_interval
 """In Unix seconds. Not `next_visit_at`, which a claim moves on before the visit is made."""
+PROXY_DETAILS = (
+    *table_of(ProxyRow).c["proxy_url", "proxy_port", "proxy_protocol", "proxy_username"],
+    *table_of(ProxyRow).c["provider", "country_code", "price_per_gb"],
+)
+"""What an operator may be shown of a proxy: no password."""
+_ASSIGNMENT = table_of(AssignmentRow).c
+MAY_BE_USED = _ASSIGNMENT.is_active | _ASSIGNMENT.trial_at.is_not(None)
+"""Of an assignment: it is active or benched, and so not disabled by an operator."""
 
 # Well under SQLite's limit on the parameters of one statement.
 _VALUES_PER_STATEMENT = 10_000
@@ -25,3 +35,11 @@ def chunks(values: Sequence[Value], size: int = _VALUES_PER_STATEMENT) -> Iterat
 def lock_installation(connection: Connection) -> None:
     """On Postgres, makes other callers wait for this transaction. SQLite does so anyway."""
     connection.execute(select(InstallationRow.id).with_for_update())
+
+
+@contextmanager
+def writing_alone(engine: Engine) -> Iterator[Connection]:
+    """A transaction that holds `lock_installation` from its start."""
+    with writing(engine) as connection:
+        lock_installation(connection)
+        yield connection

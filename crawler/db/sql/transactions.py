@@ -1,9 +1,10 @@
 """Ways into the database that report its failures in one clear line."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar, TypeVarTuple
 
-from sqlalchemy import Connection, Engine, Table, func
+from sqlalchemy import Connection, Engine, Row, Select, Table, func
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError
 
@@ -13,6 +14,8 @@ WRITES = "treadlight_writes"
 """The execution option that makes SQLite take its write lock at BEGIN."""
 
 Insert = postgresql.Insert | sqlite.Insert
+_Columns = TypeVarTuple("_Columns")
+_Value = TypeVar("_Value")
 
 
 @contextmanager
@@ -23,6 +26,16 @@ def reading(engine: Engine) -> Iterator[Connection]:
             yield connection
     except DBAPIError as error:
         raise explained(error, engine.url) from None
+
+
+def read_rows(engine: Engine, query: Select[*_Columns]) -> Sequence[Row[*_Columns]]:
+    with reading(engine) as connection:
+        return connection.execute(query).all()
+
+
+def read_value(engine: Engine, query: Select[_Value]) -> _Value | None:
+    with reading(engine) as connection:
+        return connection.scalar(query)
 
 
 @contextmanager

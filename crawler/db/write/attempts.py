@@ -9,7 +9,6 @@ from crawler.db.write.records import AttemptRecord
 from crawler.urls import without_credentials
 
 _INSERT = insert(table_of(AttemptRow))
-BATCH = 2000
 
 
 def store(connection: Connection, records: list[AttemptRecord]) -> None:
@@ -32,6 +31,10 @@ def _row(record: AttemptRecord) -> dict[str, object]:
         "bytes": record.bytes,
         "delay_ms": record.delay_ms,
     }
+
+
+BATCH = 2000
+"""Attempts deleted at a time, so that writers never wait for long."""
 
 
 def prune_attempts(engine: Engine, before: float) -> bool:

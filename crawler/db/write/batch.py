@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from crawler.db.sql.failures import Fault, fault_of
-from crawler.db.write import attempts, items, pages, proxy_benches, proxy_uses, rejects
+from crawler.db.write import assignments, attempts, items, pages, rejects
 from crawler.db.write.records import (
     AttemptRecord,
     GoneRecord,
@@ -30,8 +30,8 @@ STORES: dict[type, Store] = {
     PageRecord: pages.store,
     GoneRecord: pages.store,
     RejectRecord: rejects.store,
-    ProxyUseRecord: proxy_uses.store,
-    ProxyBenchRecord: proxy_benches.store,
+    ProxyUseRecord: assignments.store_uses,
+    ProxyBenchRecord: assignments.store_benches,
 }
 
 

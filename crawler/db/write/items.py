@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Engine, bindparam, delete, func, select
 from crawler.db.models import ItemRow, table_of
 from crawler.db.sql.columns import storable, utc
 from crawler.db.sql.json_values import as_json
-from crawler.db.sql.transactions import Insert, insert_into, reading
+from crawler.db.sql.transactions import Insert, insert_into, read_value
 from crawler.db.write.records import ItemsRecord, RejectRecord
 from crawler.db.write.rejects import reject
 from crawler.urls import without_credentials
@@ -51,6 +51,5 @@ def _upsert(dialect: str) -> Insert:
 
 def next_pass_number(engine: Engine, crawl: str) -> int:
     """A pass under a number already used would replace that pass's items."""
-    with reading(engine) as connection:
-        last = connection.scalar(select(func.max(ItemRow.pass_number)).filter_by(crawl=crawl))
+    last = read_value(engine, select(func.max(ItemRow.pass_number)).filter_by(crawl=crawl))
     return (last or 0) + 1

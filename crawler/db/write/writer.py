@@ -25,6 +25,7 @@ from crawler.db.write.records import BrokenPage, Problem, Record, RejectRecord
 from crawler.errors import ServiceUnavailable
 
 logger = logging.getLogger(__name__)
+
 LINGER = 0.05
 LOCK_PATIENCE = 5.0
 """A lock held for longer counts as an outage, whose wait is reported and can be cut short."""
@@ -34,8 +35,6 @@ BREAKAGES_SHOWN = 3
 """Pages per domain and day, and then one visit in a thousand: a redesign breaks every page."""
 _DAY = 86_400
 _Submission = tuple[Sequence[Record], Callable[[], None] | None]
-_RECEIPTS = table_of(ReceiptRow)
-_KEPT_FOR = timedelta(days=30)
 
 
 class Writer:
@@ -96,7 +95,11 @@ class Writer:
         if records := [record for submitted, _ in batch for record in submitted]:
             self._batch_number += 1
             self._commit_patiently(records)
-            self._report_problems()
+            for problem in self._problems:
+                if isinstance(problem, BrokenPage):
+                    self._report_breakage(problem)
+                else:
+                    self._report_reject(problem)
         for _, on_commit in batch:
             if on_commit is not None:
                 on_commit()
@@ -136,20 +139,11 @@ class Writer:
         return None
 
     def _commit(
-        self,
-        records: list[Record],
-        store: Callable[[Connection, list[Record]], list[Problem]],
+        self, records: list[Record], store: Callable[[Connection, list[Record]], list[Problem]]
     ) -> None:
         with _transaction(self._engine, min(LOCK_PATIENCE, self._max_wait)) as connection:
-            if claim_batch(connection, self._id, self._batch_number):
+            if _claim_batch(connection, self._id, self._batch_number):
                 self._problems = store(connection, records)
-
-    def _report_problems(self) -> None:
-        for problem in self._problems:
-            if isinstance(problem, BrokenPage):
-                self._report_breakage(problem)
-            else:
-                self._report_reject(problem)
 
     def _report_reject(self, reject: RejectRecord) -> None:
         self.rejected += 1
@@ -208,17 +202,21 @@ def _transaction(engine: Engine, lock_patience: float) -> Iterator[Connection]:
                 yield connection
 
 
-def claim_batch(connection: Connection, writer_id: str, batch_number: int) -> bool:
+_RECEIPTS = table_of(ReceiptRow)
+_RECEIPTS_KEPT_FOR = timedelta(days=30)
+
+
+def _claim_batch(connection: Connection, writer_id: str, batch_number: int) -> bool:
     """False if that batch is already committed. It waits for a commit still under way."""
     now = utc_now()
     if batch_number == 1:
-        connection.execute(delete(_RECEIPTS).where(_RECEIPTS.c.at < now - _KEPT_FOR))
+        connection.execute(delete(_RECEIPTS).where(_RECEIPTS.c.at < now - _RECEIPTS_KEPT_FOR))
     receipt = {"writer_id": writer_id, "batch_number": batch_number, "at": now}
-    return connection.execute(_upsert(connection.dialect.name), receipt).rowcount == 1
+    return connection.execute(_save_receipt(connection.dialect.name), receipt).rowcount == 1
 
 
 @cache
-def _upsert(dialect: str) -> Insert:
+def _save_receipt(dialect: str) -> Insert:
     insert = insert_into(_RECEIPTS, dialect)
     new = insert.excluded
     return insert.on_conflict_do_update(

@@ -3,11 +3,18 @@
 from selectolax.lexbor import LexborNode
 
 from crawler.extraction.products.currencies import sign_in
+from crawler.extraction.products.page import ProductPage
 from crawler.extraction.products.price_tags import PRICE_TAGS
 
 _TITLE_LINK = ":is(h2, h3, h4) a[href], a[href] :is(h2, h3, h4)"
 _CARD_DEPTH = 10
 _LEVELS_THAT_VARY = 2
+
+
+def is_of_own_product(page: ProductPage, node: LexborNode) -> bool:
+    """Whether the element is neither in the page's furniture nor on another product's card."""
+    place = page.route_to(node)
+    return place is not None and not is_on_card(place[1])
 
 
 def is_on_card(route: list[LexborNode]) -> bool:

@@ -6,7 +6,7 @@ from decimal import Decimal
 from crawler.extraction.products.amounts import stated_amount
 from crawler.extraction.products.open_graph import open_graph_product
 from crawler.extraction.products.page import ProductPage
-from crawler.extraction.products.visible_price import Shown, struck_amounts
+from crawler.extraction.products.visible_price import ShownPrice, struck_amounts
 from crawler.product import Product
 
 _LITTLE_DOUBT = 3
@@ -19,7 +19,7 @@ def is_undisputed(main: Product, page: ProductPage) -> bool:
     return not tag or stated_amount(tag, main.currency) in (None, main.price)
 
 
-def settle_price(main: Product, page: ProductPage, shown: list[Shown]) -> None:
+def settle_price(main: Product, page: ProductPage, shown: list[ShownPrice]) -> None:
     tagged = open_graph_product(page.meta)
     stated = [price for price in (main.price, tagged.price) if price]
     main.currency = main.currency or tagged.currency
@@ -38,7 +38,7 @@ def settle_price(main: Product, page: ProductPage, shown: list[Shown]) -> None:
         main.price = best.amount
 
 
-def _is_shown_instead(best: Shown, stated: Decimal, page: ProductPage) -> bool:
+def _is_shown_instead(best: ShownPrice, stated: Decimal, page: ProductPage) -> bool:
     """Markup that leaves out tax or a discount states a price that no visitor sees."""
     low, high = _PLAUSIBLE_RATIOS
     if best.doubt > _LITTLE_DOUBT or not low <= best.amount / stated <= high:

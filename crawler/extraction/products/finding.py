@@ -14,7 +14,7 @@ from crawler.extraction.products.selling import has_buy_control, may_sell
 from crawler.extraction.products.state import state_product
 from crawler.extraction.products.things import Thing
 from crawler.extraction.products.values import sku_of
-from crawler.extraction.products.visible_price import Shown, shown_prices
+from crawler.extraction.products.visible_price import ShownPrice, shown_prices
 from crawler.extraction.products.visible_sku import (
     form_id,
     id_in_address,
@@ -79,7 +79,7 @@ def _is_sibling(one: Product, other: Product) -> bool:
     return bool(one.price and one.sku and other.price and other.sku and one.sku != other.sku)
 
 
-def _looks_like_product(page: ProductPage, shown: list[Shown]) -> bool:
+def _looks_like_product(page: ProductPage, shown: list[ShownPrice]) -> bool:
     if not page.heading:
         return False
     if not shown:
@@ -90,7 +90,9 @@ def _looks_like_product(page: ProductPage, shown: list[Shown]) -> bool:
     return not is_article and shown[0].steps <= _NEAR and bool(labelled_sku(page))
 
 
-def _complete(main: Product, page: ProductPage, things: list[Thing], shown: list[Shown]) -> None:
+def _complete(
+    main: Product, page: ProductPage, things: list[Thing], shown: list[ShownPrice]
+) -> None:
     main.name = main.name or page.name
     if shown and not main.price:
         main.price, main.currency = shown[0].amount, shown[0].currency or main.currency

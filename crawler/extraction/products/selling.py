@@ -3,7 +3,7 @@
 import re
 
 from crawler.extraction.document import Document
-from crawler.extraction.products.cards import is_on_card
+from crawler.extraction.products.cards import is_of_own_product
 from crawler.extraction.products.page import ProductPage, label_of
 
 # Nearly every shop's markup has one of these in English, whatever language it shows.
@@ -49,8 +49,7 @@ def has_buy_control(page: ProductPage, steps: int) -> bool:
     for node in page.surroundings[: steps + 1][-1].css(_CONTROLS)[:_MAX_CONTROLS]:
         attrs = node.attributes
         said = f"{label_of(node)} {attrs.get('action')} {attrs.get('value')} {attrs.get('name')}"
-        if _BUYING.search(f"{said} {node.text(separator=' ', strip=True)[:40]}".lower()):
-            place = page.route_to(node)
-            if place and not is_on_card(place[1]):
-                return True
+        text = node.text(separator=" ", strip=True)[:40]
+        if _BUYING.search(f"{said} {text}".lower()) and is_of_own_product(page, node):
+            return True
     return False

@@ -34,7 +34,7 @@ _NEAR = 4
 
 
 @dataclass(slots=True)
-class Shown:
+class ShownPrice:
     amount: Decimal
     currency: str | None
     route: list[LexborNode]
@@ -42,7 +42,7 @@ class Shown:
     doubt: float
 
 
-def shown_prices(page: ProductPage) -> list[Shown]:
+def shown_prices(page: ProductPage) -> list[ShownPrice]:
     """The likeliest first. None is struck out or on another product's card."""
     found = _read_all(page, page.tree.css(PRICE_TAGS), labelled=True)
     if not found and page.heading:
@@ -51,14 +51,14 @@ def shown_prices(page: ProductPage) -> list[Shown]:
     return sorted(found, key=lambda shown: shown.doubt)
 
 
-def struck_amounts(shown: Shown) -> set[Decimal | None]:
+def struck_amounts(shown: ShownPrice) -> set[Decimal | None]:
     """The former prices beside this one."""
     holder = shown.route[:3][-1].parent if shown.route else None
     nodes = holder.css("*")[:_MAX_TAGS] if holder else []
     return {written_amount(node.text().strip()) for node in nodes if is_struck(node)}
 
 
-def _read_all(page: ProductPage, nodes: list[LexborNode], *, labelled: bool) -> list[Shown]:
+def _read_all(page: ProductPage, nodes: list[LexborNode], *, labelled: bool) -> list[ShownPrice]:
     found = list(filter(None, (_read(page, node, labelled) for node in nodes[:_MAX_TAGS])))
     # The innermost tag says most, unless it holds only the whole part of its parent's amount.
     by_node = {shown.route[0].mem_id: shown for shown in found}
@@ -74,7 +74,7 @@ def _read_all(page: ProductPage, nodes: list[LexborNode], *, labelled: bool) -> 
     return [shown for shown in found if id(shown) not in dropped]
 
 
-def _read(page: ProductPage, node: LexborNode, labelled: bool) -> Shown | None:
+def _read(page: ProductPage, node: LexborNode, labelled: bool) -> ShownPrice | None:
     if not labelled and len(node.text(strip=True)) > _MAX_TEXT:
         return None
     if not labelled and node.css_first("label, input"):  # an option's surcharge
@@ -102,7 +102,7 @@ def _read(page: ProductPage, node: LexborNode, labelled: bool) -> Shown | None:
         + 2 * any(map(_is_hidden, route))
         + 4 * any(at.tag == "a" or at.tag == "header" for at in route)
     )
-    return Shown(amount, currency, route, steps, doubt)
+    return ShownPrice(amount, currency, route, steps, doubt)
 
 
 def _is_hidden(node: LexborNode) -> bool:

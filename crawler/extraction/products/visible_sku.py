@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from crawler.extraction.products.cards import is_on_card
+from crawler.extraction.products.cards import is_of_own_product
 from crawler.extraction.products.page import ProductPage, label_of
 from crawler.extraction.products.values import gtin_of, sku_of
 
@@ -100,10 +100,9 @@ def _near_heading(page: ProductPage, pattern: re.Pattern[str]) -> str | None:
 def _in_named_tag(page: ProductPage) -> str | None:
     for node in page.tree.css(_TAGS)[:_MAX_TAGS]:
         code = sku_of(node.text()[:200])
-        if code and _CODE.fullmatch(code) and "price" not in label_of(node):
-            place = page.route_to(node)
-            if place and not is_on_card(place[1]):
-                return code
+        is_code = code and _CODE.fullmatch(code) and "price" not in label_of(node)
+        if is_code and is_of_own_product(page, node):
+            return code
     return None
 
 
@@ -120,6 +119,6 @@ def _in_hooked_tag(page: ProductPage) -> str | None:
 def _in_attribute(page: ProductPage) -> str | None:
     selector = ", ".join(f"[{name}]" for name in _ATTRIBUTES)
     for node in page.tree.css(selector)[:_MAX_TAGS]:
-        if (place := page.route_to(node)) and not is_on_card(place[1]):
+        if is_of_own_product(page, node):
             return next(filter(None, (sku_of(node.attrs.get(name)) for name in _ATTRIBUTES)), None)
     return None

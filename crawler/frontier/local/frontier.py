@@ -51,7 +51,7 @@ class LocalFrontier:
         self._queues: dict[str, DomainQueue] = {}
         self._stored_gates: dict[str, Gate] = {}
         self._unread_notes: dict[str, dict[str, bytes]] = {}
-        self._turns = ReadyQueues()
+        self._ready = ReadyQueues()
         self._leased = 0
         self._refills = 0
 
@@ -85,25 +85,25 @@ class LocalFrontier:
     async def take(
         self, limit: int, urgent: Sequence[str] = (), max_leases: int = -1
     ) -> TakeResult:
-        now, turn = self.now(), TakeResult()
+        now, result = self.now(), TakeResult()
         for domain in urgent:
             queue = self._queue(domain)
-            if len(turn.grants) < limit and queue.permit_at <= now:
-                turn.grants.append((self._permit(queue, now), None))
-                self._turns.update(queue, self.now())
+            if len(result.grants) < limit and queue.permit_at <= now:
+                result.grants.append((self._permit(queue, now), None))
+                self._ready.update(queue, self.now())
             else:
-                turn.closed[domain] = queue.gate
-        while first := self._turns.first():
-            if first.turn_at > now or len(turn.grants) >= limit or max_leases == 0:
-                turn.wait = max(0, first.turn_at - now)
+                result.closed[domain] = queue.gate
+        while first := self._ready.first():
+            if first.turn_at > now or len(result.grants) >= limit or max_leases == 0:
+                result.wait = max(0, first.turn_at - now)
                 break
             if not first.is_starved:
-                turn.grants.append((self._permit(first, now), self._lease(first, now)))
+                result.grants.append((self._permit(first, now), self._lease(first, now)))
                 max_leases -= 1
             self._refill(first)
-            self._turns.send_back(first, now)
-        turn.leased, turn.is_unsettled = self._leased, self._refills > 0
-        return turn
+            self._ready.send_back(first, now)
+        result.leased, result.is_unsettled = self._leased, self._refills > 0
+        return result
 
     def add(self, entry: QueueEntry, *, again: bool = False) -> None:
         queue = self._queue(entry.domain)
@@ -142,11 +142,11 @@ class LocalFrontier:
         kept = (queue.id, lease.entry.key, payload)
         self._journal.write((sql.DROP_ENTRY, (lease.id,)), (sql.GIVE_UP, kept))
 
-    def park(self, lease: Lease | None, name: str, errand: QueueEntry) -> None:
-        queue = self._queue(errand.domain)
+    def park(self, lease: Lease | None, name: str, prerequisite: QueueEntry) -> None:
+        queue = self._queue(prerequisite.domain)
         if name not in queue.parked:
             queue.parked[name] = []
-            self._journal.write((sql.ADD_SHELF, (queue.id, name)), self._pushed(errand))
+            self._journal.write((sql.ADD_SHELF, (queue.id, name)), self._pushed(prerequisite))
         if lease:
             self._end(lease)
             queue.parked[name].append(_packed(lease))
@@ -222,7 +222,7 @@ class LocalFrontier:
             queue.gate = stored or reopen(queue.domain, Gate(), crashed_at)
             was_halted = left.get(queue.domain, queue.gate).halted_until > self.now()
             steps += self._open_pass(queue, was_halted=was_halted, crashed=crashed_at is not None)
-            self._turns.update(queue, self.now())
+            self._ready.update(queue, self.now())
         return steps
 
     def _open_pass(self, queue: DomainQueue, *, was_halted: bool, crashed: bool) -> Iterator[Step]:
@@ -276,10 +276,10 @@ class LocalFrontier:
         return sql.ADD_ENTRY, row
 
     def _refill(self, queue: DomainQueue) -> None:
-        if stretch := queue.start_refill(head_size(len(self._queues))):
+        if wanted := queue.start_refill(head_size(len(self._queues))):
             self._refills += 1
             in_the_loop = asyncio.get_running_loop().call_soon_threadsafe
-            self._journal.read_later(stretch, lambda read: in_the_loop(self._refilled, queue, read))
+            self._journal.read_later(wanted, lambda read: in_the_loop(self._refilled, queue, read))
 
     def _refilled(self, queue: DomainQueue, read: list[bytes]) -> None:
         self._refills -= 1
@@ -309,7 +309,7 @@ class LocalFrontier:
         return queue
 
     def _moved(self, queue: DomainQueue) -> None:
-        self._turns.update(queue, self.now())
+        self._ready.update(queue, self.now())
         self.on_move()
 
 

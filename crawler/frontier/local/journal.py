@@ -15,7 +15,7 @@ from crawler.frontier.formats import load_gate, pack
 from crawler.frontier.interface import LAST, QueueEntry
 from crawler.frontier.local.queue import DomainQueue
 from crawler.frontier.local.steps import Step, run_steps
-from crawler.frontier.local.tails import Stretch, head_size
+from crawler.frontier.local.tails import TailRead, head_size
 from crawler.key_set import KeySet
 from crawler.politeness.gate import Gate
 
@@ -47,13 +47,13 @@ COMMIT;
 _IN_A_TAIL = "not_before = 0 AND parked_on IS NULL"
 # No part of the format: any release of version 1 reads and keeps a file that has it.
 _INDEX = f"CREATE INDEX IF NOT EXISTS tails ON entries (queue, priority) WHERE {_IN_A_TAIL}"
-_READ_STRETCH = f"""
+_READ_TAIL = f"""
 SELECT group_concat(id || ' ' || key || ' ' || hex(payload)) FROM (
     SELECT id, key, payload FROM entries
     WHERE queue = ? AND priority = ? AND id > ? AND {_IN_A_TAIL} ORDER BY id LIMIT ?)
 """
 
-_Read = tuple[Stretch, Callable[[list[bytes]], object]]
+_Read = tuple[TailRead, Callable[[list[bytes]], object]]
 
 
 def read_note(path: Path, domain: str, name: str) -> bytes | None:
@@ -88,15 +88,15 @@ class Journal:
         """The steps become durable together."""
         self._thread.submit([*steps])
 
-    def read_later(self, stretch: Stretch, deliver: Callable[[list[bytes]], object]) -> None:
+    def read_later(self, wanted: TailRead, deliver: Callable[[list[bytes]], object]) -> None:
         """After the steps written so far. `deliver` is called in the journal's thread."""
-        self._thread.submit((stretch, deliver))
+        self._thread.submit((wanted, deliver))
 
-    def read(self, stretch: Stretch) -> list[bytes]:
+    def read(self, wanted: TailRead) -> list[bytes]:
         """As one row, since the thread queues for the GIL again after each."""
-        (rows,) = self._db.execute(_READ_STRETCH, astuple(stretch)).fetchone()
+        (rows,) = self._db.execute(_READ_TAIL, astuple(wanted)).fetchone()
         return [
-            pack(int(entry_id), int(key), stretch.priority, bytes.fromhex(payload))
+            pack(int(entry_id), int(key), wanted.priority, bytes.fromhex(payload))
             for entry_id, key, payload in (row.split(" ") for row in (rows or "").split(",") if row)
         ]
 
@@ -175,5 +175,5 @@ class Journal:
     def _commit(self, jobs: list[list[Step] | _Read]) -> None:
         with self._db:
             run_steps(self._db, chain.from_iterable(j for j in jobs if isinstance(j, list)))
-        for stretch, deliver in (job for job in jobs if isinstance(job, tuple)):
-            deliver(self.read(stretch))
+        for wanted, deliver in (job for job in jobs if isinstance(job, tuple)):
+            deliver(self.read(wanted))

@@ -8,7 +8,7 @@ from itertools import chain, count
 
 from crawler.frontier.formats import pack, unpack
 from crawler.frontier.interface import AFTER_SEEDS, FIRST, LAST
-from crawler.frontier.local.tails import LONGEST_HEAD, MOST_TAILS, Stretch, Tail
+from crawler.frontier.local.tails import LONGEST_HEAD, MOST_TAILS, Tail, TailRead
 from crawler.key_set import KeySet
 from crawler.politeness.gate import Gate
 
@@ -30,7 +30,7 @@ class DomainQueue:
     ready: list[bytes] = field(default_factory=list)
     tails: dict[int, Tail] = field(default_factory=dict)
     """By priority."""
-    refilling: Stretch | None = None
+    refilling: TailRead | None = None
     last_refill: int = 0
     delayed: list[tuple[float, bytes]] = field(default_factory=list)
     parked: dict[str, list[bytes]] = field(default_factory=dict)
@@ -54,15 +54,12 @@ class DomainQueue:
         priorities = {unpack("", packed)[1].priority for packed in waiting} | self.tails.keys()
         return not shelved and priorities <= {FIRST, LAST}
 
-    def take_all(self, read: Callable[[Stretch], list[bytes]]) -> list[bytes]:
+    def take_all(self, read: Callable[[TailRead], list[bytes]]) -> list[bytes]:
         while self.tails:
-            self.refilling = self._start_of(self.tails[max(self.tails)], LONGEST_HEAD)
+            self.refilling = self._next_read(LONGEST_HEAD)
             self.end_refill(read(self.refilling))
-        taken = [
-            *self.ready,
-            *(packed for _, packed in self.delayed),
-            *chain(*self.parked.values()),
-        ]
+        delayed = (packed for _, packed in self.delayed)
+        taken = [*self.ready, *delayed, *chain(*self.parked.values())]
         self.ready, self.delayed, self.parked = [], [], {}
         return taken
 
@@ -96,14 +93,14 @@ class DomainQueue:
         else:
             self._join(*request, head)
 
-    def start_refill(self, head: int) -> Stretch | None:
+    def start_refill(self, head: int) -> TailRead | None:
         """What to read now, if anything. A domain that ran dry gets twice as much as last time."""
         if self.refilling or not self.tails:
             return None
         wanted = max(head, min(self.last_refill * (1 + self.is_starved), LONGEST_HEAD))
         if self.is_starved or len(self.ready) <= wanted // 2:
             self.last_refill = wanted
-            self.refilling = self._start_of(self.tails[max(self.tails)], wanted)
+            self.refilling = self._next_read(wanted)
         return self.refilling
 
     def end_refill(self, read: list[bytes]) -> None:
@@ -144,8 +141,9 @@ class DomainQueue:
         first_behind = pack(0, 0, priority - 1, b"")
         return sum(packed < first_behind for packed in self.ready) >= head
 
-    def _start_of(self, tail: Tail, most: int) -> Stretch:
-        return Stretch(self.id, tail.priority, tail.after_id, min(most, tail.length))
+    def _next_read(self, most: int) -> TailRead:
+        tail = self.tails[max(self.tails)]
+        return TailRead(self.id, tail.priority, tail.after_id, min(most, tail.length))
 
 
 class ReadyQueues:

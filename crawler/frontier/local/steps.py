@@ -34,8 +34,16 @@ ADD_SHELF = Bulk("INSERT OR IGNORE INTO shelves VALUES {}", 2)
 SAVE_GATE = Bulk("INSERT OR REPLACE INTO gates VALUES {}", 1)
 SAVE_NOTE = Bulk("INSERT OR REPLACE INTO notes VALUES {}", 2)
 _IN_ORDER = (
-    *(SAVE_QUEUE, ADD_ENTRY, MARK_SEEN, PARK, DROP_ENTRY),
-    *(GIVE_UP, DROP_SHELF, ADD_SHELF, SAVE_GATE, SAVE_NOTE),
+    SAVE_QUEUE,
+    ADD_ENTRY,
+    MARK_SEEN,
+    PARK,
+    DROP_ENTRY,
+    GIVE_UP,
+    DROP_SHELF,
+    ADD_SHELF,
+    SAVE_GATE,
+    SAVE_NOTE,
 )
 
 # Rare, and run alone, after all the steps before them.

@@ -31,7 +31,7 @@ class Tail:
 
 
 @dataclass(frozen=True, slots=True)
-class Stretch:
+class TailRead:
     """The first requests of a tail, to be read from the journal."""
 
     queue_id: int

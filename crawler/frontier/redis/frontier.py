@@ -4,7 +4,6 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
-from functools import partial
 from typing import Any
 
 from crawler.errors import ServiceUnavailable
@@ -25,7 +24,6 @@ from crawler.frontier.interface import (
 from crawler.frontier.redis.link import Link
 from crawler.frontier.redis.moves import Move, PendingMoves, Settle
 from crawler.frontier.redis.server import ScriptResult, Server
-from crawler.politeness.gate import Gate
 
 logger = logging.getLogger(__name__)
 
@@ -43,8 +41,8 @@ class RedisFrontier:
         self._server = server
         self._member = member
         self._link = Link(server, member)
-        self._outbox = PendingMoves()
-        self._in_turn = asyncio.Lock()
+        self._pending = PendingMoves()
+        self._exchange_lock = asyncio.Lock()
         self._reopen: Reopen = lambda domain, gate, crashed_at: gate
         self._next_token = 1
         self._permits: dict[str, str] = {}
@@ -60,7 +58,7 @@ class RedisFrontier:
 
     @property
     def backlog(self) -> int:
-        return len(self._outbox.moves)
+        return len(self._pending.moves)
 
     async def open(self, reopen: Reopen) -> None:
         self._reopen = reopen
@@ -93,7 +91,7 @@ class RedisFrontier:
         if reply is None or not reply[b"is_open"]:
             return TakeResult(is_unsettled=True, look_again_in=_RETRY_EVERY)
         send_by = asked_at + min(SEND_WITHIN, self._member.lease_timeout / 2)
-        return self._turn(reply, send_by)
+        return self._take_result(reply, send_by)
 
     def add(self, entry: QueueEntry, *, again: bool = False) -> None:
         self._move(("add", *_fields(entry), again))
@@ -116,10 +114,9 @@ class RedisFrontier:
     def give_up(self, lease: Lease, payload: bytes) -> None:
         self._move(("give_up", lease.entry.domain, str(lease.id), payload))
 
-    def park(self, lease: Lease | None, name: str, errand: QueueEntry) -> None:
-        self._move(
-            ("park", errand.domain, str(lease.id) if lease else False, name, _fields(errand))
-        )
+    def park(self, lease: Lease | None, name: str, prerequisite: QueueEntry) -> None:
+        lease_id = str(lease.id) if lease else False
+        self._move(("park", prerequisite.domain, lease_id, name, _fields(prerequisite)))
 
     def unpark(self, domain: str, name: str) -> None:
         self._move(("unpark", domain, name))
@@ -161,30 +158,30 @@ class RedisFrontier:
         self._link.leave()
 
     def _move(self, move: Move) -> None:
-        self._outbox.moves.append(move)
+        self._pending.moves.append(move)
         self.on_move()
 
-    def _turn(self, reply: ScriptResult, send_by: float) -> TakeResult:
+    def _take_result(self, reply: ScriptResult, send_by: float) -> TakeResult:
         now, is_seeded = reply[b"now"], bool(reply[b"is_seeded"])
-        turn = TakeResult(
+        result = TakeResult(
             leased=reply[b"leased"], is_unsettled=reply[b"is_blocked"] or not is_seeded
         )
-        turn.needs_seeder = self._may_claim_again and not is_seeded and not reply[b"has_seeder"]
+        result.needs_seeder = self._may_claim_again and not is_seeded and not reply[b"has_seeder"]
         for (name, token, *stored, notes), leased in reply.get(b"grants", ()):
-            domain, gate = self._outbox.learn(name, *stored)
+            domain, gate = self._pending.learn(name, *stored)
             self._permits[token.decode()] = domain
             unread = {name.decode(): value for name, value in notes}
             permit = Permit(domain, int(token), now, send_by, gate, unread)
             lease = Lease(int(token), unpack(domain, leased[0])[1], *leased[1:]) if leased else None
-            turn.grants.append((permit, lease))
-        turn.closed = dict(self._outbox.learn(*closed) for closed in reply.get(b"closed", ()))
+            result.grants.append((permit, lease))
+        result.closed = dict(self._pending.learn(*closed) for closed in reply.get(b"closed", ()))
         if b"ready_at" in reply:
-            turn.wait = max(0, reply[b"ready_at"] - now)
+            result.wait = max(0, reply[b"ready_at"] - now)
         if reply.get(b"others_ready_at", float("inf")) - now <= self._member.max_wait:
-            turn.is_unsettled = True
-        if reply[b"workers"] > 1 and (turn.leased or turn.is_unsettled or turn.closed):
-            turn.look_again_in = _POLL_WHILE_OTHERS_WORK
-        return turn
+            result.is_unsettled = True
+        if reply[b"workers"] > 1 and (result.leased or result.is_unsettled or result.closed):
+            result.look_again_in = _POLL_WHILE_OTHERS_WORK
+        return result
 
     async def _open_passes(self) -> bool:
         """The first worker of a run does it, and so does the first to find Redis empty."""
@@ -199,7 +196,8 @@ class RedisFrontier:
 
     def _reopen_gate(self, domain: str) -> None:
         if domain != FEED:
-            self.settle(domain, None, partial(_reopened, self._reopen, domain))
+            # What a crash leaves in flight is paid for when it is reaped.
+            self.settle(domain, None, lambda gate: self._reopen(domain, gate, None))
 
     async def _survey(
         self, patience: float | None = None
@@ -210,7 +208,7 @@ class RedisFrontier:
             for name, stored, version, *counts, is_in_use in reply.get(b"survey", ()):
                 if name not in surveyed:  # A scan may repeat itself.
                     surveyed.add(name)
-                    domain, gate = self._outbox.learn(name, stored, version)
+                    domain, gate = self._pending.learn(name, stored, version)
                     yield domain, Census(gate, *counts), bool(is_in_use)
             if (cursor := reply[b"cursor"]) == b"0":
                 return
@@ -222,7 +220,7 @@ class RedisFrontier:
         started = time.monotonic()
         has_flushed = False
         while True:
-            is_last = not self._outbox.moves or (has_flushed and not self._outbox.is_behind)
+            is_last = not self._pending.moves or (has_flushed and not self._pending.is_behind)
             last = [(question[0], "", *question[1:])] if question and is_last else []
             reply = await self._exchange(asked if is_last else {}, last)
             if reply is not None and is_last:
@@ -237,23 +235,23 @@ class RedisFrontier:
         self, asked: dict[str, Any], last: Sequence[Any] = ()
     ) -> ScriptResult | None:
         # Shielded: a call that was sent has to be accounted for, even if its caller is gone.
-        return await asyncio.shield(self._exchange_in_turn(asked, last))
+        return await asyncio.shield(self._exchange_locked(asked, last))
 
-    async def _exchange_in_turn(
+    async def _exchange_locked(
         self, asked: dict[str, Any], last: Sequence[Any]
     ) -> ScriptResult | None:
-        async with self._in_turn:
+        async with self._exchange_lock:
             if self._is_out_of_step and not await self._rejoin():
                 return None
-            batch = self._outbox.next_batch()
+            batch = self._pending.next_batch()
             reply = await self._link.call(asked | {"moves": [*batch, *last]})
             if reply is None or b"out_of_step" in reply:
                 self._is_out_of_step = reply is not None
                 return None
-            self._outbox.confirm(len(batch), reply)
+            self._pending.confirm(len(batch), reply)
             for inherited in reply.get(b"inherited", ()):
-                self._reopen_gate(self._outbox.learn(*inherited)[0])
-            if self._outbox.moves:
+                self._reopen_gate(self._pending.learn(*inherited)[0])
+            if self._pending.moves:
                 self.on_move()
             return reply
 
@@ -267,15 +265,10 @@ class RedisFrontier:
             logger.warning("Redis lost track of this worker; what it had in flight is done again")
         self._is_out_of_step = False
         self._pinned.clear()
-        self._outbox.restore_gates(self.now())
+        self._pending.restore_gates(self.now())
         self.on_loss()
         return True
 
 
 def _fields(entry: QueueEntry) -> tuple[str, int, bytes, float]:
     return entry.domain, entry.priority, key_and_payload(entry), entry.wait
-
-
-def _reopened(reopen: Reopen, domain: str, gate: Gate) -> Gate:
-    # What a crash leaves in flight is paid for when it is reaped.
-    return reopen(domain, gate, None)

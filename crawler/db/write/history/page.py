@@ -15,8 +15,6 @@ from crawler.urls import without_credentials
 
 FIRST_GONE_STATUS = 300
 _PRODUCT_TEXTS = ("name", "sku", "gtin", "brand", "currency", "availability")
-_AFTER_A_CHANGE = 0.5
-_AFTER_NO_CHANGE = 1.25
 
 
 @dataclass(slots=True)
@@ -34,7 +32,7 @@ class StoredPage:
         page = cls({"url_key": key, "content_hash": None, "rules_hash": None, **blank})
         page._read(record)
         page._note_visit(record)
-        page._move_on(utc(record.checked_at), [], record.recrawl)
+        page._note_check(utc(record.checked_at), [], record.recrawl)
         return page
 
     @property
@@ -44,12 +42,14 @@ class StoredPage:
     def observe(self, record: PageRecord | GoneRecord) -> None:
         at = utc(record.at)
         if at > self.row["checked_at"]:
-            found = self._leave(record) if isinstance(record, GoneRecord) else self._visit(record)
-            self._move_on(at, found, record.recrawl)
+            found = (
+                self._note_gone(record) if isinstance(record, GoneRecord) else self._visit(record)
+            )
+            self._note_check(at, found, record.recrawl)
         elif at == self.row["checked_at"] and isinstance(record, PageRecord) and not self.is_gone:
             self._repeat(record)
 
-    def _leave(self, record: GoneRecord) -> list[Difference]:
+    def _note_gone(self, record: GoneRecord) -> list[Difference]:
         found = [] if self.is_gone else self._status_change(record.status)
         self.row.update(status=record.status, broken=None)
         if record.proxy_id is not None:
@@ -107,14 +107,14 @@ class StoredPage:
         if broken and has_baseline:
             return []
         found = list(differences(pairs)) if same_rules else []
-        found += self._take_words(record.title and storable(record.title), text, record)
+        found += self._read_text(record.title and storable(record.title), text, record)
         if not same_products:
             self.products = [completed(old, new) for old, new in pairs if new]
         self.products_checked_at = utc(record.checked_at)
         row["rules_hash"] = None if broken else record.rules_hash
         return found if is_new_body and has_baseline else []
 
-    def _take_words(self, title: str | None, text: str, record: PageRecord) -> list[Difference]:
+    def _read_text(self, title: str | None, text: str, record: PageRecord) -> list[Difference]:
         row, found = self.row, []
         text_hash = hashlib.sha256(text.encode()).hexdigest()
         if title != row.get("title"):
@@ -127,7 +127,7 @@ class StoredPage:
         row.update(title=title, text_hash=text_hash)
         return found
 
-    def _move_on(
+    def _note_check(
         self, at: datetime, found: list[Difference], recrawl: IntervalBounds | None
     ) -> None:
         last = self.row.get("checked_at")
@@ -160,6 +160,10 @@ def _storable(product: Product) -> Product:
     texts = {name: storable(text) for name in _PRODUCT_TEXTS if (text := getattr(product, name))}
     cleaned: dict[str, Any] = {**texts, "fields": as_json(product.fields)}
     return replace(product, **cleaned)
+
+
+_AFTER_A_CHANGE = 0.5
+_AFTER_NO_CHANGE = 1.25
 
 
 def next_interval(previous: float | None, changed: bool, least: float, most: float) -> float:

@@ -128,8 +128,10 @@ function moves.give_up(domain, token, payload)
   end
 end
 
-function moves.park(domain, token, name, errand)
-  if shelve(domain, name, token and end_lease(me, my_crawl, token)) then enqueue(unpack(errand)) end
+function moves.park(domain, token, name, prerequisite)
+  if shelve(domain, name, token and end_lease(me, my_crawl, token)) then
+    enqueue(unpack(prerequisite))
+  end
 end
 
 function moves.unpark(domain, name)

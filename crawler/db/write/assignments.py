@@ -1,4 +1,4 @@
-"""An assignment's counters, changed by one relative UPDATE however often it was used."""
+"""What a crawl writes to an assignment's row: its counters, and whether it is benched."""
 
 import math
 from collections import defaultdict
@@ -8,14 +8,17 @@ from datetime import datetime
 from sqlalchemy import Boolean, Connection, Double, bindparam, case, func, update
 
 from crawler.db.models import AssignmentRow, table_of
-from crawler.db.sql.columns import UtcDateTime, utc
-from crawler.db.write.records import ProxyUseRecord
+from crawler.db.sql.columns import UtcDateTime, storable, utc, utc_now
+from crawler.db.sql.statements import MAY_BE_USED
+from crawler.db.write.records import ProxyBenchRecord, ProxyUseRecord
 from proxies.standing import RESPONSE_TIME_WEIGHT
+
+_KEPT = 1 - RESPONSE_TIME_WEIGHT
 
 
 @dataclass
 class _Tally:
-    """The sum of some uses. Its fields are the parameters of `_UPDATE`."""
+    """The sum of some uses. Its fields are the parameters of `_ADD_USES`."""
 
     used_at: datetime | None = None
     successes: int = 0
@@ -50,13 +53,12 @@ class _Tally:
         self.added_ms = self.added_ms * _KEPT + ms * RESPONSE_TIME_WEIGHT
 
 
-_KEPT = 1 - RESPONSE_TIME_WEIGHT
 _ASSIGNMENTS = table_of(AssignmentRow)
 _old = _ASSIGNMENTS.c
 _used_at = bindparam("used_at", type_=UtcDateTime())
 _average = func.coalesce(_old.avg_response_time_ms, bindparam("first_ms", type_=Double()))
 _streak = case((bindparam("streak_broken", type_=Boolean()), 0), else_=_old.consecutive_failures)
-_UPDATE = (
+_ADD_USES = (
     update(_ASSIGNMENTS)
     .where(_old.id == bindparam("assignment_id"))
     .values(
@@ -73,9 +75,33 @@ _UPDATE = (
 )
 
 
-def store(connection: Connection, records: list[ProxyUseRecord]) -> None:
+def store_uses(connection: Connection, records: list[ProxyUseRecord]) -> None:
+    """One relative UPDATE for each assignment, however often it was used."""
     tallies: dict[int, _Tally] = defaultdict(_Tally)
     for record in records:
         tallies[record.assignment_id].add(record)
     rows = [{"assignment_id": key, **vars(tallies[key])} for key in sorted(tallies)]
-    connection.execute(_UPDATE, rows)
+    connection.execute(_ADD_USES, rows)
+
+
+_BENCH = update(_ASSIGNMENTS).where(_old.id == bindparam("assignment_id"), MAY_BE_USED)
+
+
+def store_benches(connection: Connection, records: list[ProxyBenchRecord]) -> None:
+    """Benches assignments or brings them back, unless an operator has disabled them."""
+    latest = {record.assignment_id: record for record in records}
+    connection.execute(_BENCH, [_bench_row(latest[key]) for key in sorted(latest)])
+
+
+def _bench_row(record: ProxyBenchRecord) -> dict[str, object]:
+    trial_at = None
+    if record.reason is not None:
+        # Without a trial time it would pass for an operator's decision, and never come back.
+        trial_at = utc_now() if record.trial_at is None else utc(record.trial_at)
+    return {
+        "assignment_id": record.assignment_id,
+        "is_active": record.reason is None,
+        "disabled_reason": record.reason and storable(record.reason),
+        "trial_at": trial_at,
+        "failed_trials": record.failed_trials,
+    }
