@@ -1,5 +1,3 @@
-"""A thread that does blocking work in batches, so that the event loop never waits for it."""
-
 import threading
 from collections.abc import Callable
 from time import process_time
@@ -14,9 +12,10 @@ _BUSY_SHARE = 0.85
 
 
 class BatchThread(Generic[Job]):
-    """Hands jobs to `handle` in order, as many at once as have gathered in `linger` seconds.
+    """A thread that does blocking work in batches, so that the event loop never waits for it.
 
-    It lingers a few times over while the process is short of CPU.
+    It hands jobs to `handle` in order, as many at once as have gathered in `linger` seconds, and
+    lingers a few times over while the process is short of CPU.
 
     The first exception from `handle` ends the thread and is kept in `error`, so that no later
     job is done without an earlier one. Callers bound the queue by watching `backlog`.

@@ -4,6 +4,8 @@ from enum import IntEnum
 
 
 class ExitStatus(IntEnum):
+    """What a command exits with."""
+
     DONE = 0
     ERROR = 1
     BAD_INPUT = 2
@@ -11,7 +13,7 @@ class ExitStatus(IntEnum):
 
 
 class TreadlightError(Exception):
-    """Its message names the cause and says what to do next; no traceback is shown."""
+    """A failure shown without a traceback. Its message names the cause and what to do next."""
 
     exit_status = ExitStatus.ERROR
 

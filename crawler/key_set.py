@@ -1,5 +1,3 @@
-"""A set of 64-bit keys in about 20 bytes each. Python's own takes five times that."""
-
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterable
@@ -10,6 +8,8 @@ _MERGE_AT_ONE_IN = 8
 
 
 class KeySet:
+    """A set of 64-bit keys in about 20 bytes each. Python's own takes five times that."""
+
     __slots__ = ("_recent", "_sorted")
 
     def __init__(self, keys: Iterable[int] = ()) -> None:

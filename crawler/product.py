@@ -1,5 +1,3 @@
-"""What a page says of one product."""
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -10,6 +8,8 @@ BUILT_IN_FIELDS = ("name", "sku", "gtin", "brand", "price", "currency", "availab
 
 @dataclass(slots=True)
 class Product:
+    """What a page says of one product."""
+
     name: str | None = None
     sku: str | None = None
     gtin: str | None = None

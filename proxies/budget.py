@@ -1,5 +1,3 @@
-"""Counts a proxy's requests over the last hour, by minute and by worker."""
-
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -19,6 +17,8 @@ def _expiry(minute: int) -> float:
 
 @dataclass(slots=True)
 class Usage:
+    """A proxy's requests over the last hour, counted by minute and by worker."""
+
     by_worker: dict[str, Counter[int]] = field(default_factory=dict)
 
     def add(self, worker: str, now: float) -> None:

@@ -1,5 +1,3 @@
-"""One domain's proxies, and which of them goes next."""
-
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from random import Random
@@ -10,6 +8,8 @@ from proxies.strategies import STRATEGIES, Choice, health_score
 
 @dataclass(frozen=True, slots=True)
 class PoolRules:
+    """How a pool chooses, and how much each proxy may be used."""
+
     strategy: str = "lru"
     country: str | None = None
     hourly_budget: int | None = None
@@ -34,6 +34,8 @@ NO_WISHES = Wishes()
 
 
 class Pool:
+    """One domain's proxies, and which of them goes next."""
+
     def __init__(
         self,
         standings: Iterable[Standing],

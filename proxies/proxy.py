@@ -1,5 +1,3 @@
-"""One proxy. Its password shows in no string form."""
-
 from dataclasses import dataclass, field
 
 PROTOCOLS = ("http", "https", "socks5", "socks5h")
@@ -7,6 +5,8 @@ PROTOCOLS = ("http", "https", "socks5", "socks5h")
 
 @dataclass(frozen=True, slots=True)
 class Proxy:
+    """One proxy. Its password shows in no string form."""
+
     host: str
     port: int
     protocol: str = "http"

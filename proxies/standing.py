@@ -1,5 +1,3 @@
-"""A proxy's standing with one domain."""
-
 from dataclasses import dataclass, field
 
 from proxies.budget import Usage
@@ -15,6 +13,8 @@ RESPONSE_TIME_WEIGHT = 0.2
 
 @dataclass(slots=True, eq=False)
 class Standing:
+    """A proxy's record with one domain: its counts, its budget, and whether it is benched."""
+
     proxy: Proxy
     assignment_id: int
     priority: int = DEFAULT_PRIORITY

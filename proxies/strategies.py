@@ -16,6 +16,8 @@ _REST_POINTS = ((6 * 3600, 20), (3 * 3600, 15), (3600, 10))
 
 @dataclass(slots=True)
 class Choice:
+    """What a strategy chooses from."""
+
     tier: Collection[Standing]
     """Least recently used first."""
     is_eligible: Callable[[Standing], bool]

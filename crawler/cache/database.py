@@ -1,5 +1,3 @@
-"""A cache in the table `cache_entries`, where every worker can revalidate every page."""
-
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -47,7 +45,10 @@ _OLDEST = select(_ROW.key, _ROW.size).order_by(_ROW.checked_at).limit(_EVICTED_A
 
 
 class DatabaseStorage:
-    """Every method raises TreadlightError when the database cannot be used."""
+    """A cache in the table `cache_entries`, where every worker can revalidate every page.
+
+    Every method raises TreadlightError when the database cannot be used.
+    """
 
     def __init__(self, engine: Engine, max_bytes: int) -> None:
         self._engine = engine
@@ -65,7 +66,7 @@ class DatabaseStorage:
         return self.get_many([key]).get(key)
 
     def get_many(self, keys: Collection[str]) -> dict[str, CacheEntry]:
-        """With one query. Missing and damaged entries are left out."""
+        """The entries under these keys, in one query. Missing and damaged ones are left out."""
         with reading(self._for_lookups) as connection:
             rows = connection.execute(_GET, {"keys": list(keys)}).all()
         return {key: entry for key, *stored in rows if (entry := _unpacked(key, *stored))}
@@ -80,7 +81,7 @@ class DatabaseStorage:
         self.apply([Delete(key)])
 
     def apply(self, changes: Iterable[CacheWrite]) -> None:
-        """In one transaction."""
+        """Write the changes in one transaction."""
         puts, touches, deletes = [], [], []
         for change in net_effect(changes):
             if isinstance(change, Touch):

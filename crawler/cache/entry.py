@@ -11,6 +11,8 @@ FORMAT = 1
 
 @dataclass(frozen=True, slots=True)
 class CacheEntry:
+    """A cached response."""
+
     url: str
     status: int
     headers: dict[str, str]
@@ -59,7 +61,7 @@ def metadata_of(key: str, entry: CacheEntry) -> bytes:
 
 
 def entry_from(key: str, metadata: bytes, body: bytes) -> CacheEntry | None:
-    """None unless the metadata is whole, of this format, and about this key and this body."""
+    """The entry, if the metadata is whole, of this format, and about this key and this body."""
     try:
         fields = json.loads(metadata)
         if fields["format"] != FORMAT or fields["key"] != key:

@@ -1,10 +1,3 @@
-"""A cache in one folder: `<key>.html` beside `<key>.json`.
-
-A new entry's files appear by a rename, and only `touch` writes in place. The metadata holds the
-body's hash, so a reader gets a matching pair or a miss. That is why neither locks nor fsync are
-needed, even between processes.
-"""
-
 import os
 import re
 import secrets
@@ -40,7 +33,13 @@ class _FilePair:
 
 
 class FileStorage:
-    """Writes raise OSError when the folder cannot take them; reads never do."""
+    """A cache in one folder: `<key>.html` beside `<key>.json`.
+
+    A new entry's files appear by a rename, and only `touch` writes in place. The metadata holds the
+    body's hash, so a reader gets a matching pair or a miss. That is why neither locks nor fsync are
+    needed, even between processes. Writes raise OSError when the folder cannot take them; reads
+    never do.
+    """
 
     def __init__(self, folder: Path, max_bytes: int) -> None:
         self._folder = folder
@@ -69,7 +68,7 @@ class FileStorage:
             self._make_room()
 
     def touch(self, key: str, entry: CacheEntry) -> None:
-        """In place, since ext4 writes out at once a file that replaces another.
+        """Rewrite the metadata in place: ext4 writes out at once a file that replaces another.
 
         Half a write is a miss, or still describes this body, at worst with a wrong time of check.
         """
@@ -92,7 +91,7 @@ class FileStorage:
         return (pair.key for pair in sorted(pairs))
 
     def listed_keys(self) -> Iterator[str]:
-        """Without opening or measuring any file, so some may turn out to be misses."""
+        """The keys, without opening or measuring any file, so some may turn out to be misses."""
         with suppress(FileNotFoundError), os.scandir(self._folder) as listing:
             for file in listing:
                 if file.name.endswith(".json") and _OWN_FILE.fullmatch(file.name):
@@ -192,6 +191,6 @@ def _write_all(descriptor: int, data: bytes) -> None:
 
 
 def _set_mtime(path: str, checked_time: float) -> None:
-    """Lets eviction order the entries without opening them."""
+    """Date the file, so that eviction can order the entries without opening them."""
     if abs(checked_time - time.time()) > _CLOSE_ENOUGH:
         os.utime(path, (checked_time, checked_time))

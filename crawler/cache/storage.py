@@ -1,4 +1,4 @@
-"""What every place that keeps cache entries must do."""
+"""What every place that keeps cache entries must do, and writes as values, to be batched."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -13,18 +13,24 @@ KEPT_BY_EVICTION = 0.9
 
 @dataclass(frozen=True, slots=True)
 class Put:
+    """A write that stores an entry."""
+
     key: str
     entry: CacheEntry
 
 
 @dataclass(frozen=True, slots=True)
 class Touch:
+    """A write that records a revalidation, and leaves the body as it is."""
+
     key: str
     entry: CacheEntry
 
 
 @dataclass(frozen=True, slots=True)
 class Delete:
+    """A write that removes an entry."""
+
     key: str
 
 
@@ -47,6 +53,8 @@ def net_effect(changes: Iterable[CacheWrite]) -> list[CacheWrite]:
 
 @dataclass(frozen=True, slots=True)
 class CacheStats:
+    """How much a cache holds."""
+
     entries: int
     bytes: int
     oldest: datetime | None
@@ -54,7 +62,7 @@ class CacheStats:
 
 
 class Storage(Protocol):
-    """Every method blocks. One thread may read while another writes."""
+    """A place for cache entries. Every method blocks; one thread may read while another writes."""
 
     def get(self, key: str) -> CacheEntry | None:
         """None when the entry is missing or damaged."""

@@ -23,6 +23,8 @@ logger = logging.getLogger(__name__)
 
 
 class Caches(Protocol):
+    """The cache as a crawl uses it: awaited lookups, and writes in the background."""
+
     @property
     def backlog(self) -> int:
         """Changes not yet written."""
@@ -47,6 +49,8 @@ _FileWrite = tuple[Storage, CacheWrite]
 
 
 class FileCaches:
+    """The cache folders of all domains, behind one reading and one writing thread."""
+
     def __init__(self, config: Config) -> None:
         self._storages: dict[Path | None, FileStorage] = {
             folder: FileStorage(folder, config.cache_max_size) for folder in config.cache_dirs
@@ -120,6 +124,8 @@ _DATABASE_LINGER = 0.1
 
 
 class DatabaseCache:
+    """The database's cache, used in batches. While the database is away, every lookup misses."""
+
     def __init__(self, storage: DatabaseStorage) -> None:
         self._storage = storage
         self._failed_at = float("-inf")
@@ -181,6 +187,8 @@ _Lookup = tuple[Key, asyncio.Future[CacheEntry | None]]
 
 
 class Lookups(Generic[Key]):
+    """Answers cache lookups in a thread, all that one turn of the event loop has made at once."""
+
     def __init__(self, read: Callable[[set[Key]], Mapping[Key, CacheEntry | None]]) -> None:
         """`read` blocks, and must not raise."""
         self._read = read

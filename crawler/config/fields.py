@@ -21,6 +21,8 @@ _BUILT_IN_TYPES = {
 
 
 class FieldRule(BaseModel):
+    """How to read one field: a selector, and the type of its value."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
 
     css: str | None = None

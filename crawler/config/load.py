@@ -108,7 +108,7 @@ def _likely_slip(lines: list[str], noticed_at: int) -> tuple[int, str]:
 
 
 class _Reader:
-    """Leaves scalars as text for the schema to read: YAML alone takes `NO` for false."""
+    """Turns YAML nodes into values. Scalars stay text, since YAML alone takes `NO` for false."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

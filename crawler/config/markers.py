@@ -19,6 +19,8 @@ _FORMS = "write `text: some words` or `css: '#selector'`, with quotes around a #
 
 @dataclass(frozen=True, slots=True)
 class Marker:
+    """A CSS selector or some text to look for in a page."""
+
     kind: Literal["css", "text"]
     value: str
 

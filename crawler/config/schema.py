@@ -48,6 +48,8 @@ def key_error(problem: str, *keys: str | int) -> PydanticCustomError:
 
 
 class Section(BaseModel):
+    """A part of the config. It refuses unknown keys, and takes an empty value as not given."""
+
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
 
     @model_validator(mode="before")
@@ -99,7 +101,7 @@ class Fetching(Section):
 
 
 class Recrawl(Section):
-    """A page that changes is visited more often, down to `min`; one that does not, less."""
+    """The bounds of a revisit interval, which shrinks for a page that changes and else grows."""
 
     min: PositiveDuration
     max: PositiveDuration
@@ -115,6 +117,8 @@ DEFAULT_RECRAWL = Recrawl(min=3600, max=3600)
 
 
 class DomainOptions(Fetching):
+    """One domain's section: what to crawl there, and any `fetcher:` key that it overrides."""
+
     start_urls: Urls = ()
     urls_file: ExistingFile | None = None
     follow: Patterns | None = None
@@ -150,6 +154,8 @@ class DomainOptions(Fetching):
 
 
 class AlertKind(StrEnum):
+    """What an alert can be about."""
+
     FEW_PROXIES = auto()
     FAILURES = auto()
     SLOW_PROXY = auto()
@@ -162,6 +168,8 @@ class AlertKind(StrEnum):
 
 
 class Alerts(Section):
+    """The `alerts:` section: whom to notify, and the thresholds."""
+
     notify: Annotated[tuple[SecretStr, ...], BeforeValidator(one_or_many)] = ()
     ignore: Annotated[tuple[AlertKind, ...], BeforeValidator(one_or_many)] = ()
     check_every: PositiveDuration = 30
@@ -179,6 +187,8 @@ class Alerts(Section):
 
 
 class Config(Section):
+    """The whole config, with the defaults of `fetcher:` filled into each domain."""
+
     state_dir: ConfigPath = Field(default=Path(".treadlight"), validate_default=True)
     database_url: str | None = Field(default=None, repr=False)
     redis_url: RedisUrl | None = Field(default=None, repr=False)
@@ -238,7 +248,7 @@ class Config(Section):
 
     @property
     def sends_default_user_agent(self) -> bool:
-        """It holds no contact details, so site owners cannot tell who is crawling."""
+        """Whether any domain gets the default, from which site owners cannot tell who crawls."""
         sections = self.domains.values() or [self.fetcher]
         return any(section.user_agent == DEFAULT_USER_AGENT for section in sections)
 

@@ -28,7 +28,7 @@ _COMMENT = re.compile(r"\s#.*")
 
 
 class _Lines:
-    """Split anew for each reader: as a list, a million lines take three times their text."""
+    """A text's lines, split anew for each reader: a list of them takes three times the memory."""
 
     def __init__(self, text: str) -> None:
         self._text = text
@@ -43,7 +43,7 @@ def read_url_list(path: Path) -> list[str]:
 
 
 def urls_in(path: Path) -> Iterator[str]:
-    """Raises BadInput on reaching a bad line."""
+    """The file's URLs, one by one. Raises BadInput on reaching a bad line."""
     lines = _Lines(read_text(path, MAX_LIST_BYTES))
     try:
         layout = layout_of(lines, is_csv=path.suffix.lower() == ".csv")

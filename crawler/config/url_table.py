@@ -27,6 +27,8 @@ _URL_HEADING = re.compile(
 
 @dataclass(frozen=True)
 class Layout:
+    """Where in a file the URLs are."""
+
     start: int
     """Index of the first line that holds a URL."""
     separator: str | None = None
@@ -36,6 +38,8 @@ class Layout:
 
 
 class Ambiguous(Exception):
+    """A list whose layout cannot be told, with the line that shows it."""
+
     def __init__(self, index: int, problem: str) -> None:
         super().__init__(problem)
         self.line = index + 1
@@ -50,7 +54,7 @@ def rows(lines: Iterable[str], separator: str, *, strict: bool = True) -> "Reade
 
 
 def layout_of(lines: Iterable[str], *, is_csv: bool) -> Layout | None:
-    """None when no line holds a URL. The lines are gone through more than once."""
+    """The list's layout, or None if it has no URL. The lines are gone through more than once."""
     start = next((index for index, line in enumerate(lines) if line and _is_data(line)), None)
     if start is None:
         return None
@@ -90,7 +94,7 @@ def _fit(above: str, sample: list[str], separator: str) -> tuple[int, bool]:
 
 
 def _is_header(header: list[str], table: list[list[str]]) -> bool:
-    """Rather than a title with a comma in it."""
+    """Whether it is a header, rather than a title with a comma in it."""
     names_urls = any(_URL_HEADING.fullmatch(name.strip()) for name in header)
     return names_urls or all(len(row) == len(header) for row in table)
 

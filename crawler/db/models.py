@@ -30,6 +30,8 @@ _IS_BROKEN = column("broken").is_not(None)
 
 
 class Base(DeclarativeBase):
+    """The base of every table: how constraints are named, and which column types are used."""
+
     metadata = MetaData(
         naming_convention={
             "pk": "pk_%(table_name)s",
@@ -52,6 +54,8 @@ class InstallationRow(Base):
 
 
 class DomainRow(Base):
+    """A domain that a config names or that has a pool."""
+
     __tablename__ = "domains"
     __table_args__ = NEVER_REUSE_IDS
 
@@ -66,7 +70,7 @@ class DomainRow(Base):
 
 
 class ProxyRow(Base):
-    """Two proxies that differ only in user or password are different rows."""
+    """A proxy. Two that differ only in user or password are different rows."""
 
     __tablename__ = "proxies"
     __table_args__ = NEVER_REUSE_IDS
@@ -120,6 +124,8 @@ class AssignmentRow(Base):
 
 
 class PageRow(Base):
+    """A page's latest observation, and when it is next due."""
+
     __tablename__ = "pages"
     __table_args__ = (
         # The last three columns let the overview count pages without reading them.
@@ -183,7 +189,10 @@ class ProductRow(Base):
 
 
 class ChangeRow(Base):
-    """`name`, `sku` and `currency` are the product's, and null for a change to the page itself."""
+    """A value that differed from the previous visit's.
+
+    `name`, `sku` and `currency` are the product's, and null for a change to the page itself.
+    """
 
     __tablename__ = "changes"
     __table_args__ = (Index(None, "domain", "at"),)
@@ -202,7 +211,7 @@ class ChangeRow(Base):
 
 
 class AttemptRow(Base):
-    """`proxy_id` is no foreign key: history outlives a removed proxy."""
+    """One request that went out. `proxy_id` is no foreign key: history outlives a proxy."""
 
     __tablename__ = "attempts"
     # The last two columns let the overview count attempts without reading them.
@@ -226,6 +235,8 @@ class AttemptRow(Base):
 
 
 class ItemRow(Base):
+    """An item from any spider other than `site`."""
+
     __tablename__ = "items"
     __table_args__ = (
         UniqueConstraint(
@@ -247,6 +258,8 @@ class ItemRow(Base):
 
 
 class RejectRow(Base):
+    """Something that could not be stored or read, with the reason."""
+
     __tablename__ = "rejects"
 
     id: Mapped[int] = mapped_column(BIG_ID, primary_key=True)
@@ -259,6 +272,8 @@ class RejectRow(Base):
 
 
 class CacheRow(Base):
+    """A cached response."""
+
     __tablename__ = "cache_entries"
     # With the size, so that the cache is measured without reading it.
     __table_args__ = (Index(None, "checked_at", "size"),)

@@ -35,6 +35,8 @@ class DomainStateRow(Base):
 
 
 class WorkerRow(Base):
+    """A worker, as it last reported itself."""
+
     __tablename__ = "workers"
 
     name: Mapped[str] = mapped_column(primary_key=True)
@@ -58,6 +60,8 @@ class AddedUrlRow(Base):
 
 
 class AlertRow(Base):
+    """An alert, open or resolved."""
+
     __tablename__ = "alerts"
     __table_args__ = NEVER_REUSE_IDS
 

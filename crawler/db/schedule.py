@@ -17,6 +17,8 @@ BATCH = 2000
 
 
 class KnownPage(NamedTuple):
+    """What scheduling needs of a stored page."""
+
     url_key: str
     url: str
     entry_url: str | None
@@ -30,6 +32,8 @@ class KnownPage(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Outlook:
+    """When a domain next has visits to queue."""
+
     next_at: float | None
     """When the first page that nobody has claimed is due."""
     claimed: int
@@ -46,7 +50,7 @@ _RESCHEDULE = update(_PAGES).where(
 
 
 def known_pages(engine: Engine, domains: Iterable[str]) -> Iterator[tuple[str, list[KnownPage]]]:
-    """In batches, each of one domain."""
+    """The stored pages of these domains, in batches of one domain each."""
     with reading(engine) as connection:
         stored = set(connection.scalars(select(PageRow.domain).distinct()))
         for domain in stored.intersection(domains):

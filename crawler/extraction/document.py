@@ -1,5 +1,3 @@
-"""A response body, decoded and parsed at most once, and only as far as it is read."""
-
 import re
 from functools import cached_property
 
@@ -14,7 +12,10 @@ _NOFOLLOW = re.compile(r"(?:^|[\s,;])(?<!:\s)(?:nofollow|none)(?:$|[\s,;])", re.
 
 
 class Document:
-    """Nothing here changes `tree`, so its readers may come in any order."""
+    """A response body, decoded and parsed at most once, and only as far as it is read.
+
+    Nothing here changes `tree`, so its readers may come in any order.
+    """
 
     def __init__(self, body: bytes, content_type: str | None) -> None:
         self.body = body

@@ -1,5 +1,3 @@
-"""All that a crawl takes from a page. The cache keeps it, so an unchanged page is not parsed."""
-
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
@@ -39,6 +37,8 @@ _compressor = zstd.ZstdCompressor(
 
 @dataclass(slots=True)
 class Reading:
+    """All that a crawl takes from a page. The cache keeps it, so an unchanged one is not parsed."""
+
     title: str | None
     text: str
     hrefs: list[str]

@@ -29,6 +29,8 @@ _URL = re.compile(r"https?://\S+", re.I)
 
 @dataclass
 class Sitemap:
+    """What could be read of a sitemap or an index, and the first problem with it."""
+
     is_index: bool = False
     entries: list[tuple[str, float | None]] = field(default_factory=list)
     """Each URL as written, with its lastmod as a timestamp."""

@@ -31,6 +31,8 @@ Notes = Mapping[str, bytes]
 
 @dataclass(slots=True)
 class QueueEntry:
+    """A serialised request, as a frontier queues it."""
+
     domain: str
     key: int
     """Signed 64 bits. A pass takes each key once."""
@@ -41,6 +43,8 @@ class QueueEntry:
 
 @dataclass(slots=True)
 class Lease:
+    """A worker's hold on a queued request, until it finishes it or gives it back."""
+
     id: int
     entry: QueueEntry
     pass_number: int
@@ -54,6 +58,8 @@ class Lease:
 
 @dataclass(slots=True)
 class Permit:
+    """Leave from a domain's gate to send one request."""
+
     domain: str
     token: int
     granted_at: float
@@ -65,6 +71,8 @@ class Permit:
 
 @dataclass(slots=True)
 class TakeResult:
+    """What `take` granted, and when to ask again."""
+
     grants: list[tuple[Permit, Lease | None]] = field(default_factory=list)
     wait: float | None = None
     """Until a queued request may go; None when none can until something changes."""
@@ -82,6 +90,8 @@ class TakeResult:
 
 @dataclass(slots=True)
 class Census:
+    """A domain's gate, and how many requests it has in each state."""
+
     gate: Gate
     queued: int = 0
     leased: int = 0
@@ -109,6 +119,8 @@ class Membership:
 
 
 class Frontier(Protocol):
+    """Each domain's queue and gate: it decides which request may go, and when."""
+
     is_shared: bool
     on_move: Callable[[], None]
     on_loss: Callable[[], None]

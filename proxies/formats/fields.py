@@ -16,12 +16,12 @@ _PORT = re.compile(r"([0-9]{1,5})(?:[.,]0+)?")  # Spreadsheets write 8080.0.
 
 
 class ListError(ValueError):
-    """Names the line at fault, never its password."""
+    """A mistake in a list of proxies. It names the line at fault, never its password."""
 
 
 @dataclass(frozen=True, slots=True)
 class Defaults:
-    """For entries that do not say."""
+    """The values for entries that do not give their own."""
 
     protocol: str = "http"
     provider: str | None = None

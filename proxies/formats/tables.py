@@ -17,6 +17,8 @@ _ROW_WITHOUT_HEADER = re.compile(r'\s*"?[\w-]+\.[\w.-]+"?([,;\t| ]) *"?\d+"?(\1|
 
 @dataclass(frozen=True, slots=True)
 class TableLayout:
+    """How a CSV file is laid out."""
+
     separator: str
     header: tuple[str, ...]
     first_row: int

@@ -18,6 +18,8 @@ from crawler.urls import host_and_parents, masked, url_key, why_unfetchable, wit
 
 @dataclass(frozen=True, slots=True)
 class Orders:
+    """The domains that operators have paused, and when they last resumed each."""
+
     paused: set[str]
     resumed_at: dict[str, float]
 
@@ -32,7 +34,7 @@ def pause_domain(engine: Engine, domain: str) -> None:
 
 
 def resume_domain(engine: Engine, domain: str) -> None:
-    """Also lifts a halt. A pause that the site asked for runs its course."""
+    """Lift an operator's pause, or a halt. A pause that the site asked for runs its course."""
     _change(engine, domain, is_active=True, resumed_at=utc_now())
 
 
@@ -44,7 +46,7 @@ def read_orders(engine: Engine) -> Orders:
 
 
 def why_not_addable(url: str) -> str | None:
-    """Never quotes the URL, which may hold a password."""
+    """Why it cannot be a start URL, if so. Never quotes the URL, which may hold a password."""
     if not url.isprintable():
         return "it holds a control character"
     if reason := why_unfetchable(url):
@@ -60,7 +62,7 @@ def why_not_addable(url: str) -> str | None:
 
 
 def add_urls(engine: Engine, urls: Sequence[str]) -> int:
-    """All or none. Returns how many were new."""
+    """Add start URLs, all or none. Returns how many were new."""
     for url in urls:
         if reason := why_not_addable(url):
             raise BadInput(f"{masked(url)!r} cannot be added: {reason}")

@@ -25,6 +25,8 @@ Row = Mapping[str, Any]
 
 
 class WorkerRun(NamedTuple):
+    """One worker's run, live or over."""
+
     crawl: str
     is_watching: bool
     started_at: float
@@ -62,5 +64,6 @@ def worker_runs(connection: Connection) -> list[WorkerRun]:
 
 
 def worker_name(suffix: str | None = None) -> str:
+    """What this process is called in attempts, proxy budgets and `status`."""
     name = f"{socket.gethostname()}:{os.getpid()}"
     return f"{name}:{suffix}" if suffix else name

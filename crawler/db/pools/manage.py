@@ -39,7 +39,7 @@ ProxyIds = Sequence[int] | None
 def assign(
     engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str], priority: int = DEFAULT_PRIORITY
 ) -> int:
-    """Returns the number of new pairs. Those that exist are left as they are."""
+    """Add proxies to pools. Returns the number of new pairs; those that exist stay as they are."""
     with writing_alone(engine) as connection:
         ids = known_proxy_ids(connection, proxy_ids, ProxyRow.is_active)
         if not ids:
@@ -60,7 +60,7 @@ def set_priority(engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str], pr
 
 
 def unassign(engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str]) -> int:
-    """The domains keep their pools, even if empty, and so do not go direct."""
+    """Take proxies out of pools. An emptied pool remains, so its domain does not go direct."""
     with writing_alone(engine) as connection:
         pairs = _pairs(connection, proxy_ids, domains)
         _keep_pooled(connection)

@@ -29,7 +29,7 @@ def checked_priority(priority: int) -> int:
 
 
 def known_domain_ids(connection: Connection, names: Iterable[str] | None) -> list[int]:
-    """None stands for all of them."""
+    """The ids of these domains. None stands for all of them."""
     ids = dict(connection.execute(select(DomainRow.domain_name, DomainRow.id)).all())
     wanted = ids.keys() if names is None else spelled(names)
     if unknown := min(wanted - ids.keys(), default=None):
@@ -42,7 +42,7 @@ def known_domain_ids(connection: Connection, names: Iterable[str] | None) -> lis
 def known_proxy_ids(
     connection: Connection, ids: Sequence[int] | None, *by_default: SQLColumnExpression[bool]
 ) -> list[int]:
-    """None stands for all that meet the conditions."""
+    """These ids, checked. None stands for all proxies that meet the conditions."""
     if ids is None:
         return sorted(connection.scalars(select(ProxyRow.id).where(*by_default)))
     if unknown := set(ids).difference(connection.scalars(select(ProxyRow.id))):

@@ -19,6 +19,8 @@ _ENCRYPTED = select(ProxyRow.encrypted_password).where(ProxyRow.encrypted_passwo
 
 
 class Passwords:
+    """Turns a proxy's password into its stored columns, and back."""
+
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._key = os.environ.get(KEY_VARIABLE, "")
@@ -51,13 +53,13 @@ class Passwords:
 
 @lru_cache(maxsize=4)
 def _derived(key: str, salt: str) -> Fernet:
-    """Stretched, because people choose passphrases."""
+    """The cipher for this key, which is stretched because people choose passphrases."""
     secret = hashlib.scrypt(os.fsencode(key), salt=salt.encode(), n=2**14, r=8, p=1, dklen=32)
     return Fernet(base64.urlsafe_b64encode(secret))
 
 
 def encrypt_plain_passwords(engine: Engine) -> None:
-    """Does nothing without a key."""
+    """Encrypt those that are stored as plain text. Does nothing without a key."""
     if not os.environ.get(KEY_VARIABLE) or not read_rows(engine, _PLAIN.limit(1)):
         return
     with writing_alone(engine) as connection:

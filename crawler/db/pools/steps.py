@@ -14,6 +14,8 @@ from proxies.proxy import Proxy
 
 @dataclass(frozen=True, slots=True)
 class SavedProxies:
+    """What `save_proxies` did."""
+
     ids: list[int]
     """In the order given, without repeats."""
     added: int

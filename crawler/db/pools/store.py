@@ -1,4 +1,4 @@
-"""Domains and their proxy pools, as a crawl reads them and an import fills them."""
+"""Domains and their pools, as a crawl reads them, with recent usage, and an import fills them."""
 
 import math
 from collections import defaultdict
@@ -53,6 +53,8 @@ _POOLED_DOMAINS = select(DomainRow.id, DomainRow.domain_name).where(
 
 @dataclass(frozen=True, slots=True)
 class ImportResult:
+    """What an import of proxies changed."""
+
     added: int
     """Proxies that are new to the database."""
     known: int
@@ -82,7 +84,7 @@ def load_pools(engine: Engine) -> dict[str, list[Standing]]:
 
 
 def load_pool(connection: Connection, domain_id: int) -> list[Standing]:
-    """One domain's, in the caller's transaction."""
+    """One domain's pool, read in the caller's transaction."""
     assigned = select(AssignmentRow.proxy_id).filter_by(domain_id=domain_id)
     proxies = stored_proxies(connection, ProxyRow.is_active, ProxyRow.id.in_(assigned))
     rows = connection.execute(_USABLE_ASSIGNMENTS.filter_by(domain_id=domain_id))
@@ -169,7 +171,7 @@ def load_proxies(engine: Engine) -> dict[int, Proxy]:
 
 
 def recent_usage(engine: Engine, domains: Iterable[str], now: float) -> dict[str, dict[int, Usage]]:
-    """By domain and proxy id."""
+    """Each proxy's recent requests by domain and proxy id, so that budgets hold across runs."""
     found: dict[str, dict[int, Usage]] = {}
     recent = select(AttemptRow.proxy_id, AttemptRow.worker, AttemptRow.at).where(
         AttemptRow.at > utc(now - HOUR - 60), AttemptRow.proxy_id.is_not(None)

@@ -26,6 +26,8 @@ _COLUMN_OF_FIELD = {"try": "try_number", "pass": "pass_number", "type": "item_ty
 
 @dataclass(frozen=True, slots=True)
 class Export:
+    """One kind of export: its table, and its fields in order."""
+
     table: Table
     fields: list[str]
     time_column: str = "at"
@@ -88,7 +90,10 @@ def export_fields(kind: str) -> list[str]:
 def export_rows(
     engine: Engine, kind: str, *, domain: str | None = None, since: datetime | None = None
 ) -> Generator[dict[str, Any], None, None]:
-    """Logs come in the order stored; pages in no order, since sorting would read them all first."""
+    """Stream one kind of export.
+
+    Logs come in the order stored; pages in no order, since sorting would read them all first.
+    """
     export = EXPORTS[kind]
     columns = export.table.c
     query = _selected(export, domain, since)

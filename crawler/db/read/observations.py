@@ -14,7 +14,7 @@ _PAGE = table_of(PageRow).c
 
 
 def stored_observations(engine: Engine, domain: str | None) -> Iterator[list[PageRecord]]:
-    """Without their content. No transaction stays open between batches."""
+    """Batches of pages, without their content. No transaction stays open between batches."""
     query = (
         select(*_PAGE["url_key", "url", "domain", "status", "content_hash"])
         .add_columns(_PAGE.fetched_at, _PAGE.checked_at)

@@ -18,6 +18,8 @@ _NAMES_PER_STATEMENT = 1000
 
 
 class Worker(NamedTuple):
+    """A live worker."""
+
     name: str
     crawl: str
     is_watching: bool
@@ -26,6 +28,8 @@ class Worker(NamedTuple):
 
 
 class Registration(NamedTuple):
+    """A domain's row in `domains`."""
+
     id: int | None = None
     """None for a domain that was crawled, but is in no config and has no pool."""
     is_active: bool = True
@@ -33,6 +37,8 @@ class Registration(NamedTuple):
 
 
 class StateReport(NamedTuple):
+    """A domain's queue and gate, as a worker reported them."""
+
     domain: str
     crawl: str
     queued: int
@@ -47,6 +53,8 @@ class StateReport(NamedTuple):
 
 
 class Freshness(NamedTuple):
+    """How many pages a domain has, and how up to date they are."""
+
     pages: int = 0
     last_checked_at: datetime | None = None
     overdue: int = 0
@@ -65,6 +73,8 @@ class Traffic(NamedTuple):
 
 
 class PoolSize(NamedTuple):
+    """How many proxies a domain has."""
+
     total: int = 0
     active: int = 0
     failing: int = 0

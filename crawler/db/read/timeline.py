@@ -12,6 +12,8 @@ from crawler.politeness.verdict import ANSWERS, REFUSALS
 
 
 class Bucket(NamedTuple):
+    """The requests of one step of a timeline."""
+
     start: int
     answered: int = 0
     refused: int = 0

@@ -35,7 +35,7 @@ class UtcDateTime(TypeDecorator[datetime]):
 
 
 class ExactDecimal(TypeDecorator[Decimal]):
-    """Text on SQLite, whose only fractions are floats."""
+    """A decimal column. It is text on SQLite, whose only fractions are floats."""
 
     impl = Numeric
     cache_ok = True

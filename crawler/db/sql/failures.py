@@ -10,6 +10,8 @@ from crawler.errors import BadInput, ServiceUnavailable, TreadlightError
 
 
 class Fault(Enum):
+    """The kind of a database error, which decides whether to wait, retry, skip or stop."""
+
     OUTAGE = auto()
     """Away, locked or full: the same work may succeed later."""
     DEADLOCK = auto()

@@ -25,7 +25,7 @@ def require_version(oldest: tuple[int, int], key_that_avoids_it: str) -> None:
 
 
 def create_private_file(path: Path) -> None:
-    """It holds proxy passwords. SQLite gives its side files the same mode."""
+    """Create it for its owner alone, as it holds passwords. SQLite's side files get that mode."""
     try:
         if path.is_dir():
             raise BadInput(f"{path} is a folder: database_url must name a SQLite file")
@@ -48,7 +48,7 @@ def configure(engine: Engine) -> None:
 
 
 def set_pragma(connection: Connection, assignment: str) -> None:
-    """Through the driver, since SQLAlchemy would open a transaction first."""
+    """Set it through the driver, since SQLAlchemy would open a transaction first."""
     connection.connection.cursor().execute(f"PRAGMA {assignment}")
 
 

@@ -1,4 +1,4 @@
-"""Attempts are only ever added."""
+"""The log of attempts: rows are added, never changed, and deleted once they are old."""
 
 from sqlalchemy import Connection, Engine, delete, insert, select
 

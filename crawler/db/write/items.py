@@ -50,6 +50,6 @@ def _upsert(dialect: str) -> Insert:
 
 
 def next_pass_number(engine: Engine, crawl: str) -> int:
-    """A pass under a number already used would replace that pass's items."""
+    """One past the last stored, even if the frontier was lost: reuse would replace items."""
     last = read_value(engine, select(func.max(ItemRow.pass_number)).filter_by(crawl=crawl))
     return (last or 0) + 1

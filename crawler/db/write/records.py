@@ -96,7 +96,7 @@ class RejectRecord:
 
 @dataclass(slots=True)
 class ProxyUseRecord:
-    """Adds to an assignment's counters, so that workers never overwrite each other."""
+    """One use of an assignment. It adds to the counters, so workers never overwrite each other."""
 
     assignment_id: int
     used_at: float | None = None

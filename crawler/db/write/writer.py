@@ -207,7 +207,10 @@ _RECEIPTS_KEPT_FOR = timedelta(days=30)
 
 
 def _claim_batch(connection: Connection, writer_id: str, batch_number: int) -> bool:
-    """False if that batch is already committed. It waits for a commit still under way."""
+    """Makes a batch take effect once, even when the answer to its COMMIT is lost.
+
+    False if that batch is already committed. It waits for a commit still under way.
+    """
     now = utc_now()
     if batch_number == 1:
         connection.execute(delete(_RECEIPTS).where(_RECEIPTS.c.at < now - _RECEIPTS_KEPT_FOR))

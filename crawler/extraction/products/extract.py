@@ -16,6 +16,8 @@ logger = logging.getLogger(__name__)
 
 @dataclass(slots=True)
 class Extraction:
+    """The products read from a page, and the fields that failed."""
+
     products: list[Product] = field(default_factory=list)
     """The page's main product, then its other variants."""
     broken: list[str] = field(default_factory=list)

@@ -17,6 +17,8 @@ _MAX_NODES = 3000
 
 
 class Syntax(NamedTuple):
+    """The attributes by which microdata or RDFa marks things up."""
+
     scope: str
     type: str
     property: str

@@ -1,5 +1,3 @@
-"""What a page is about, and how far an element is from its heading."""
-
 import re
 from functools import cached_property
 from urllib.parse import unquote, urlsplit
@@ -26,6 +24,8 @@ ALIKE = 0.6
 
 
 class ProductPage:
+    """A page being searched: what it is about, and how far elements are from its heading."""
+
     def __init__(self, document: Document, url: str) -> None:
         self.document = document
         self.tree = document.tree

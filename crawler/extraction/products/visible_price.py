@@ -35,6 +35,8 @@ _NEAR = 4
 
 @dataclass(slots=True)
 class ShownPrice:
+    """An amount shown on the page, with its place and how doubtful it is as the price."""
+
     amount: Decimal
     currency: str | None
     route: list[LexborNode]

@@ -1,5 +1,3 @@
-"""The frontier of one process: it decides in memory, and journals to the state folder."""
-
 import asyncio
 import os
 import socket
@@ -36,6 +34,8 @@ from crawler.politeness.gate import Gate
 
 
 class LocalFrontier:
+    """The frontier of one process: it decides in memory, and journals to the state folder."""
+
     is_shared = False
 
     def __init__(self, state_dir: Path, crawl: str) -> None:
@@ -318,6 +318,7 @@ def _packed(lease: Lease) -> bytes:
 
 
 def lock_frontier(state_dir: Path, crawl: str) -> BaseFileLock:
+    """Keeps a second run off a local frontier. The system frees the lock if its holder dies."""
     lock = FileLock(state_dir / "frontier.lock", mode=0o600, thread_local=False)
     holder = state_dir / "frontier.holder"
     try:

@@ -1,5 +1,3 @@
-"""The local frontier on disk: a SQLite file that follows memory a moment behind, in order."""
-
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -57,7 +55,7 @@ _Read = tuple[TailRead, Callable[[list[bytes]], object]]
 
 
 def read_note(path: Path, domain: str, name: str) -> bytes | None:
-    """For another process than the crawl's, which may be running."""
+    """Read a note from another process than the crawl's, which may be running."""
     if not path.exists():
         return None
     try:
@@ -70,6 +68,8 @@ def read_note(path: Path, domain: str, name: str) -> bytes | None:
 
 
 class Journal:
+    """The local frontier on disk: a SQLite file that follows memory a moment behind, in order."""
+
     def __init__(self, path: Path) -> None:
         require_version(WITH_UPDATE_FROM, "redis_url")
         self._path = path
@@ -93,7 +93,7 @@ class Journal:
         self._thread.submit((wanted, deliver))
 
     def read(self, wanted: TailRead) -> list[bytes]:
-        """As one row, since the thread queues for the GIL again after each."""
+        """Packed requests, read as one row, since the thread queues for the GIL after each."""
         (rows,) = self._db.execute(_READ_TAIL, astuple(wanted)).fetchone()
         return [
             pack(int(entry_id), int(key), wanted.priority, bytes.fromhex(payload))

@@ -1,5 +1,3 @@
-"""One domain's queue and gate, in the local frontier's memory."""
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -19,6 +17,8 @@ _Request = tuple[int, int, int, bytes]
 
 @dataclass(slots=True, eq=False)
 class DomainQueue:
+    """One domain's queue and gate, in the local frontier's memory."""
+
     id: int
     domain: str
     gate: Gate
@@ -147,7 +147,7 @@ class DomainQueue:
 
 
 class ReadyQueues:
-    """Domains that are ready go in the order they became so."""
+    """Finds the domain that goes next, without a scan. They go in the order they became ready."""
 
     def __init__(self) -> None:
         # An outdated entry stays until it comes to the top.

@@ -17,6 +17,8 @@ _ROWS_PER_STATEMENT = 500
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Bulk:
+    """A statement that writes many rows at once."""
+
     statement: str
     """With `{}` for the rows."""
     key_columns: int

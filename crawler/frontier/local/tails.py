@@ -22,6 +22,8 @@ def head_size(domains: int) -> int:
 
 @dataclass(slots=True)
 class Tail:
+    """A domain's requests of one priority that are only on disk."""
+
     priority: int
     after_id: int
     length: int = 0

@@ -1,5 +1,3 @@
-"""Gathers a worker's moves, and trades them for permits in one round trip."""
-
 import asyncio
 import logging
 import time
@@ -33,6 +31,8 @@ _PATIENCE_WHEN_CLOSING = 3.0
 
 
 class RedisFrontier:
+    """A shared frontier: it gathers a worker's moves, and trades them for permits in one call."""
+
     is_shared = True
 
     def __init__(self, server: Server, member: Membership) -> None:

@@ -1,5 +1,3 @@
-"""One worker's line to Redis: numbered calls, a heartbeat, and patience with an outage."""
-
 import asyncio
 import logging
 import threading
@@ -21,6 +19,8 @@ _LONGEST_HEARTBEAT = 0.5
 
 
 class Link:
+    """One worker's line to Redis: numbered calls, a heartbeat, and patience with an outage."""
+
     def __init__(self, server: Server, member: Membership) -> None:
         self._server = server
         self._member = member

@@ -1,5 +1,3 @@
-"""A worker's moves on their way to Redis, and the gates as it last saw them."""
-
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -14,7 +12,7 @@ MOVES_PER_CALL = 2000
 
 @dataclass(slots=True)
 class Settle:
-    """Kept as a function until it is sent, since a conflict means working it out again."""
+    """A `settle` move. Its change stays a function, since a conflict means working it out again."""
 
     domain: str
     token: str | None
@@ -26,6 +24,8 @@ Move = Settle | tuple[Any, ...]
 
 
 class PendingMoves:
+    """A worker's moves on their way to Redis, and the gates as it last saw them."""
+
     def __init__(self) -> None:
         self.moves: list[Move] = []
         self.is_behind = False

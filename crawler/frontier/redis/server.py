@@ -1,5 +1,3 @@
-"""One Redis server: its script, its clock, and what to say when it is unfit or away."""
-
 import logging
 import time
 from collections import deque
@@ -28,7 +26,10 @@ class Away(Exception):
 
 
 class Server:
-    """Every method blocks."""
+    """One Redis server: its script, its clock, and what to say when it is unfit or away.
+
+    Every method blocks.
+    """
 
     def __init__(self, client: redis.Redis) -> None:
         self._client = client

@@ -17,6 +17,8 @@ _DECIMAL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 
 @dataclass(frozen=True, slots=True)
 class Difference:
+    """One value that changed, of a product or else of the page."""
+
     field: str
     old: str | None
     new: str | None

@@ -1,4 +1,4 @@
-"""A page's stored state, and how each observation moves it on."""
+"""How each observation moves a page on: its changes, and the wait for its next visit."""
 
 import hashlib
 from dataclasses import dataclass, field, replace
@@ -19,6 +19,8 @@ _PRODUCT_TEXTS = ("name", "sku", "gtin", "brand", "currency", "availability")
 
 @dataclass(slots=True)
 class StoredPage:
+    """A page's stored state, with its products."""
+
     row: dict[str, Any]
     """Its columns in `pages`. `text` is among them only when it has to be written."""
     products: list[Product] = field(default_factory=list)
