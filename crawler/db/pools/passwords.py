@@ -1,5 +1,3 @@
-"""Proxy passwords at rest: encrypted when TREADLIGHT_SECRET_KEY is set."""
-
 import base64
 import hashlib
 import os
@@ -19,7 +17,7 @@ _ENCRYPTED = select(ProxyRow.encrypted_password).where(ProxyRow.encrypted_passwo
 
 
 class Passwords:
-    """Turns a proxy's password into its stored columns, and back."""
+    """Proxy passwords at rest: encrypted when TREADLIGHT_SECRET_KEY is set."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection

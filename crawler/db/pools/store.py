@@ -1,4 +1,4 @@
-"""Domains and their pools, as a crawl reads them, with recent usage, and an import fills them."""
+"""Domains and their proxy pools, as a crawl reads them and an import fills them."""
 
 import math
 from collections import defaultdict
@@ -20,7 +20,7 @@ from crawler.db.pools.steps import (
 )
 from crawler.db.sql.columns import utc
 from crawler.db.sql.statements import MAY_BE_USED, AnyRow, writing_alone
-from crawler.db.sql.transactions import reading, writing
+from crawler.db.sql.transactions import read_rows, reading, writing
 from crawler.errors import BadInput
 from proxies.budget import HOUR, Usage
 from proxies.proxy import Proxy
@@ -121,8 +121,7 @@ def bump_pools_revision(connection: Connection) -> None:
 
 
 def domain_names(engine: Engine) -> list[str]:
-    with reading(engine) as connection:
-        return sorted(connection.scalars(select(DomainRow.domain_name)))
+    return sorted(name for (name,) in read_rows(engine, select(DomainRow.domain_name)))
 
 
 def register_domains(engine: Engine, names: Iterable[str]) -> int:

@@ -14,10 +14,15 @@ Value = TypeVar("Value")
 
 PAGE_DUE_AT = extract("epoch", PageRow.checked_at) + PageRow.visit_interval
 """In Unix seconds. Not `next_visit_at`, which a claim moves on before the visit is made."""
-PROXY_DETAILS = (
-    *table_of(ProxyRow).c["proxy_url", "proxy_port", "proxy_protocol", "proxy_username"],
-    *table_of(ProxyRow).c["provider", "country_code", "price_per_gb"],
-)
+PROXY_DETAILS = table_of(ProxyRow).c[
+    "proxy_url",
+    "proxy_port",
+    "proxy_protocol",
+    "proxy_username",
+    "provider",
+    "country_code",
+    "price_per_gb",
+]
 """What an operator may be shown of a proxy: no password."""
 _ASSIGNMENT = table_of(AssignmentRow).c
 MAY_BE_USED = _ASSIGNMENT.is_active | _ASSIGNMENT.trial_at.is_not(None)

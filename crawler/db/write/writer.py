@@ -1,5 +1,3 @@
-"""The one thread through which a crawl writes to the database."""
-
 import logging
 import random
 import threading
@@ -38,7 +36,7 @@ _Submission = tuple[Sequence[Record], Callable[[], None] | None]
 
 
 class Writer:
-    """Commits records in batches, in order and exactly once.
+    """The one thread through which a crawl writes: in batches, in order and exactly once.
 
     It waits up to `max_wait` seconds for a database that is away. After that, or a failure
     that waiting cannot cure, it stores nothing more and `error` says why.

@@ -1,11 +1,13 @@
-"""Asks each source in turn, the most reliable first, until the product is known."""
+"""Asks each source in turn, the most reliable first, and settles where they disagree."""
 
+import re
 from dataclasses import replace
+from decimal import Decimal
 
 from crawler.extraction.document import Document
+from crawler.extraction.products.amounts import stated_amount
 from crawler.extraction.products.availability import availability_of
 from crawler.extraction.products.declared import marked_up, own_things
-from crawler.extraction.products.disputes import is_undisputed, settle_price
 from crawler.extraction.products.json_ld import json_ld_things
 from crawler.extraction.products.open_graph import declares_product, open_graph_product
 from crawler.extraction.products.page import ProductPage
@@ -14,7 +16,7 @@ from crawler.extraction.products.selling import has_buy_control, may_sell
 from crawler.extraction.products.state import state_product
 from crawler.extraction.products.things import Thing
 from crawler.extraction.products.values import sku_of
-from crawler.extraction.products.visible_price import ShownPrice, shown_prices
+from crawler.extraction.products.visible_price import ShownPrice, shown_prices, struck_amounts
 from crawler.extraction.products.visible_sku import (
     form_id,
     id_in_address,
@@ -26,13 +28,16 @@ from crawler.product import Product
 
 _STOCK_TAGS = ":is([class*=stock i], [class*=availab i], [id*=availab i])"
 _NEAR = 3
+_LITTLE_DOUBT = 3
+# From a deep discount to the highest rate of VAT.
+_PLAUSIBLE_RATIOS = (Decimal("0.3"), Decimal("1.28"))
 
 
 def find_products(document: Document, url: str) -> list[Product]:
     page = ProductPage(document, url)
     things = own_things(json_ld_things(page.tree), page, trust_lone=True)
     main, *variants = _merged(things, url)
-    if main.name and main.price and main.currency and main.sku and is_undisputed(main, page):
+    if main.name and main.price and main.currency and main.sku and _is_undisputed(main, page):
         return _with_shared_code([main, *variants], things, page)
     if not (things or may_sell(document) or declares_product(page.meta)):
         return []
@@ -40,7 +45,7 @@ def find_products(document: Document, url: str) -> list[Product]:
         things += marked
         main, *variants = _merged(things, url)
     shown = shown_prices(page)
-    settle_price(main, page, shown)
+    _settle_price(main, page, shown)
     identified = bool(main.sku or main.gtin)
     if not (main.price or (things and identified)):
         if not (things or declares_product(page.meta) or _looks_like_product(page, shown)):
@@ -118,3 +123,38 @@ def _shown_availability(page: ProductPage) -> str | None:
     stated = {availability_of(text) for text in texts if len(text) < 80} - {None}
     # Templates carry both messages and show one by script.
     return stated.pop() if len(stated) == 1 else None
+
+
+def _is_undisputed(main: Product, page: ProductPage) -> bool:
+    tag = page.meta.get("product:price:amount") or page.meta.get("og:price:amount")
+    return not tag or stated_amount(tag, main.currency) in (None, main.price)
+
+
+def _settle_price(main: Product, page: ProductPage, shown: list[ShownPrice]) -> None:
+    """Choose where markup and the visible page disagree about the price."""
+    tagged = open_graph_product(page.meta)
+    stated = [price for price in (main.price, tagged.price) if price]
+    main.currency = main.currency or tagged.currency
+    main.price = next(iter(stated), None)
+    if not (main.price and shown) or (best := shown[0]).amount == main.price:
+        return
+    if best.currency and main.currency and best.currency != main.currency:
+        return
+    if (
+        best.amount in stated
+        # "1.299" in markup that was filled in for people, or a price in cents.
+        or best.amount in (main.price * 1000, main.price / 100)
+        or (best.amount < main.price and main.price in struck_amounts(best))
+        or _is_shown_instead(best, main.price, page)
+    ):
+        main.price = best.amount
+
+
+def _is_shown_instead(best: ShownPrice, stated: Decimal, page: ProductPage) -> bool:
+    """Markup that leaves out tax or a discount states a price that no visitor sees."""
+    low, high = _PLAUSIBLE_RATIOS
+    if best.doubt > _LITTLE_DOUBT or not low <= best.amount / stated <= high:
+        return False
+    whole, _, cents = f"{stated:,.2f}".partition(".")
+    pattern = whole.replace(",", r"\D?") + ("" if cents == "00" else rf"\D{{0,3}}{cents[0]}")
+    return not re.search(rf"(?<!\d){pattern}", page.document.text)

@@ -258,8 +258,8 @@ class LocalFrontier:
         return queue
 
     def _saved(self, queue: DomainQueue) -> Step:
-        passed = (queue.pass_number, queue.seeded, queue.visited, queue.has_session)
-        return sql.SAVE_QUEUE, (queue.id, self._crawl, queue.domain, *passed)
+        pass_state = (queue.pass_number, queue.seeded, queue.visited, queue.has_session)
+        return sql.SAVE_QUEUE, (queue.id, self._crawl, queue.domain, *pass_state)
 
     def _seen(self, queue: DomainQueue, key: int) -> Step:
         queue.seen.add(key)

@@ -7,8 +7,13 @@ from typing import Any, Self
 
 from crawler.db.sql.columns import storable, utc
 from crawler.db.sql.json_values import as_json
-from crawler.db.write.history.comparing import Difference, completed, differences, what_vanished
-from crawler.db.write.history.matching import pair_up
+from crawler.db.write.history.comparing import (
+    Difference,
+    completed,
+    differences,
+    pair_up,
+    what_vanished,
+)
 from crawler.db.write.records import GoneRecord, IntervalBounds, PageRecord
 from crawler.product import Product
 from crawler.urls import without_credentials
