@@ -18,8 +18,16 @@ from sqlalchemy import Engine, insert
 from crawler.admin.app import create_app
 from crawler.config.schema import Config
 from crawler.db.connection import open_database
-from crawler.db.models import AssignmentRow, AttemptRow, Base, DomainRow, PageRow, ProxyRow
-from crawler.db.operating_models import DomainStateRow, WorkerRow
+from crawler.db.models import (
+    AssignmentRow,
+    AttemptRow,
+    Base,
+    DomainRow,
+    DomainStateRow,
+    PageRow,
+    ProxyRow,
+    WorkerRow,
+)
 from crawler.db.sql.columns import utc_now
 from crawler.db.sql.transactions import writing
 from crawler.monitoring.overview import Survey

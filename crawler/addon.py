@@ -1,5 +1,3 @@
-"""One line in `ADDONS` gives every spider of a Scrapy project treadlight's promises."""
-
 from typing import Any
 
 from scrapy.settings import BaseSettings
@@ -83,7 +81,7 @@ _ONE_OFF_COMPONENTS = (
 
 
 class Treadlight:
-    """The Scrapy add-on."""
+    """The add-on: one line in `ADDONS` gives every spider of a project treadlight's promises."""
 
     def update_settings(self, settings: BaseSettings) -> None:
         """The project's own settings and components stay, except those the promises rest on."""

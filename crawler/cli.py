@@ -34,10 +34,11 @@ def _is_our_command(name: str) -> bool:
 
 
 def _summaries() -> dict[str, str]:
-    from scrapy.cmdline import _get_commands_dict
     from scrapy.utils.project import get_project_settings
 
-    found = _get_commands_dict(get_project_settings(), inproject=True)
+    from crawler.engine.scrapy_private.internals import commands_in
+
+    found = commands_in(get_project_settings())
     return {name: found[name].short_desc() for name in sorted(found)}
 
 

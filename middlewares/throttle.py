@@ -1,5 +1,3 @@
-"""Takes the place of Scrapy's AutoThrottle: the same settings, acting on the domain's gate."""
-
 import logging
 from dataclasses import replace
 from math import inf
@@ -14,7 +12,7 @@ logger = logging.getLogger(__name__)
 
 
 class AutoThrottle(RunComponent):
-    """An extension that tells the gate of each attempt, with the site's share of its latency."""
+    """Stands in for Scrapy's AutoThrottle extension: the same settings, acting on the gate."""
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)

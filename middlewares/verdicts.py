@@ -1,5 +1,3 @@
-"""Concludes each attempt once, and acts on that: the gate, the pool, the record and the retry."""
-
 import logging
 
 from scrapy import Request
@@ -34,7 +32,7 @@ _COUNTS = {
 
 
 class VerdictMiddleware(RunComponent):
-    """Judges each response or failure. It sits next to the network, so before any redirect."""
+    """Concludes each attempt, before any redirect, and acts on that: gate, pool and record."""
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
@@ -93,7 +91,7 @@ class VerdictMiddleware(RunComponent):
         conclusion = conclude(attempt)
         flight.judgement, flight.decision = conclusion.judgement, conclusion.decision
         self._throttle.observe(flight, conclusion.event)
-        self._record(flight, transfer, conclusion)
+        self._record(flight, conclusion)
         self._count(flight, transfer, conclusion)
         return conclusion
 
@@ -112,9 +110,9 @@ class VerdictMiddleware(RunComponent):
             self.run.challenges.keep(KeptChallenge(flight.domain, url, at, reply.status, why, html))
         return content.challenge
 
-    def _record(self, flight: Flight, transfer: Transfer, conclusion: Conclusion) -> None:
+    def _record(self, flight: Flight, conclusion: Conclusion) -> None:
         run, record = self.run, conclusion.record
-        run.writer.submit([record, *count_attempt(conclusion, flight.route, transfer.ended_at)])
+        run.writer.submit([record, *count_attempt(conclusion)])
         if run.frontier.is_shared and flight.route.pool:
             notes = notes_on(flight.route, conclusion.blame, run.frontier.now())
             run.frontier.settle(flight.domain, None, None, notes)

@@ -4,12 +4,12 @@ from fastapi import FastAPI
 from sqlalchemy import Engine
 
 from crawler import __version__
-from crawler.admin import api, auth, metrics
+from crawler.admin import auth, metrics
+from crawler.admin.api import routes as api
 from crawler.admin.api.parameters import Database
-from crawler.admin.body_limit import LimitBody
 from crawler.admin.dashboard import routes as dashboard
 from crawler.admin.failures import explain_failures
-from crawler.admin.headers import SecurityHeaders
+from crawler.admin.middleware import LimitBody, SecurityHeaders
 from crawler.admin.reference import add_reference
 from crawler.config.schema import Config
 from crawler.db.connection import database_id

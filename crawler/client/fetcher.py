@@ -148,8 +148,8 @@ class Fetcher:
             return cached
         ticket = replace(ticket, last_visit_proxy=cached.proxy_id if cached else None)
         validators = policy.validators(cached) if cached else {}
-        attempt, conclusion = self._visits.ask(url, ticket, validators)
-        transfer, proxy_id = attempt.transfer, attempt.route.proxy_id
+        conclusion = self._visits.ask(url, ticket, validators)
+        transfer, proxy_id = conclusion.attempt.transfer, conclusion.record.proxy_id
         reply, verdict = transfer.reply, conclusion.judgement.verdict
         assert reply
         if "set-cookie" in reply.headers:

@@ -9,7 +9,7 @@ import httpx
 from pydantic import AliasChoices, BaseModel, ByteSize, ConfigDict, Field, ValidationError
 
 from crawler.config.load import describe, load_config
-from crawler.config.schema import DEFAULT_USER_AGENT, Config, Fetching
+from crawler.config.schema import DEFAULT_USER_AGENT, Config, DomainOptions
 from crawler.config.textfile import read_text
 from crawler.errors import BadInput
 from crawler.fetching.conclude import judge
@@ -115,7 +115,7 @@ class RobotsClient:
 
     async def _fetch(self, origin: str) -> Rules:
         headers = [("User-Agent", self.user_agent)]
-        options = Fetching(timeout=TIMEOUT, max_body_size=ByteSize(MAX_ROBOTS_BYTES))
+        options = DomainOptions(timeout=TIMEOUT, max_body_size=ByteSize(MAX_ROBOTS_BYTES))
         step: RobotsRequest | Rules | None = first_step(origin, origin)
         while isinstance(step, RobotsRequest):
             request = HttpRequest(step.url, headers, None, options, needs_whole_body=False)

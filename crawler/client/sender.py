@@ -1,5 +1,3 @@
-"""One attempt of a Fetcher, by the crawl's rules: its turn, its proxy, its verdict, its record."""
-
 import time
 from collections.abc import Mapping
 
@@ -12,8 +10,7 @@ from crawler.db.control.workers import worker_name
 from crawler.db.pools.store import domain_names
 from crawler.db.sql.transactions import writing
 from crawler.db.write.batch import store_batch
-from crawler.fetching.conclude import Attempt, Conclusion, conclude
-from crawler.fetching.content import read_reply
+from crawler.fetching.conclude import Conclusion
 from crawler.fetching.pacing import Pacer, now
 from crawler.fetching.pool_registry import DIRECT, PoolRegistry, Route
 from crawler.fetching.proxy_health import count_attempt
@@ -30,22 +27,23 @@ _pacers: dict[str, Pacer] = {}
 
 
 class Sender:
-    """Sends single requests. Pools and the database are used only `with_pools`."""
+    """Makes a Fetcher's single attempts, by the crawl's rules. A database only `with_pools`."""
 
     def __init__(self, config: Config, log: RequestLog, *, with_pools: bool) -> None:
         self._config = config
         self._log = log
-        self._worker = worker_name("client")
         self._transport = RequestsTransport(now)
         self._database = database = open_database(config.database) if with_pools else None
         self.domains = Domains(config, domain_names(database) if database else ())
-        self._pools = PoolRegistry(database, self.domains, self._worker, now) if database else None
+        worker = worker_name("client")
+        self._pools = PoolRegistry(database, self.domains, worker, now) if database else None
 
     def send(
         self, url: str, ticket: Ticket, headers: Mapping[str, str], crawl_delay: float
-    ) -> tuple[Attempt, Conclusion]:
+    ) -> Conclusion:
         domain = self.domains.of_url(url)
-        options, pacer = ticket.options(self.domains, domain), _pacers.setdefault(domain, Pacer())
+        options = ticket.options(self.domains, domain)
+        pacer = _pacers.setdefault(domain, Pacer(domain))
         sent = [("User-Agent", options.user_agent), *headers.items()]
         with pacer.lock:
             self._wait_for_turn(domain, pacer.wait(options, crawl_delay), pacer.gate.reason)
@@ -57,26 +55,15 @@ class Sender:
                 transfer = self._transport.send(request)
             finally:
                 route.release()
-            attempt = Attempt(
-                url=url,
-                domain=domain,
-                worker=self._worker,
-                ticket=ticket,
-                options=options,
-                gate=pacer.gate,
-                granted_at=transfer.started_at,
-                route=route,
-                transfer=transfer,
-                challenge=read_reply(url, transfer.reply, options).challenge,
-            )
-            conclusion = conclude(attempt)
-            pacer.observe(conclusion.event, options)
-        self._log.write(LogLine.of_attempt(conclusion.record, attempt.gate.last_ended_at))
+            conclusion = pacer.conclude(request, ticket, route, transfer)
+        self._log.write(
+            LogLine.of_attempt(conclusion.record, conclusion.attempt.gate.last_ended_at)
+        )
         if self._database:
-            records = [conclusion.record, *count_attempt(conclusion, route, now())]
+            records = [conclusion.record, *count_attempt(conclusion)]
             with writing(self._database) as connection:
                 store_batch(connection, records)
-        return attempt, conclusion
+        return conclusion
 
     def pool_of(self, domain: str) -> Pool | None:
         return self._pools.of(domain) if self._pools else None

@@ -5,15 +5,9 @@ from dataclasses import replace
 
 from crawler.client.errors import FetchError, HaltError, PausedError
 from crawler.client.sender import Sender
-from crawler.fetching.conclude import Attempt, Conclusion
+from crawler.fetching import robots_steps
+from crawler.fetching.conclude import Conclusion
 from crawler.fetching.pacing import now
-from crawler.fetching.robots_steps import (
-    RobotsRequest,
-    first_step,
-    next_step,
-    proxy_to_prove,
-    unless_overturned,
-)
 from crawler.monitoring.request_log import Logger
 from crawler.politeness.retry import RETRIES, Fate
 from crawler.politeness.ticket import Ticket
@@ -36,12 +30,12 @@ class Visits:
         self._robots = KnownRules(now())
         self._server_errors = Counter[str]()
 
-    def ask(
-        self, url: str, ticket: Ticket, headers: Mapping[str, str]
-    ) -> tuple[Attempt, Conclusion]:
+    def ask(self, url: str, ticket: Ticket, headers: Mapping[str, str]) -> Conclusion:
         """Raises FetchError at a challenge, or when the retries run out."""
         domain = self._domains.of_url(url)
-        to_prove = proxy_to_prove(self._known_rules(domain, url), self._sender.pool_of(domain))
+        to_prove = robots_steps.proxy_to_prove(
+            self._known_rules(domain, url), self._sender.pool_of(domain)
+        )
         ticket = replace(ticket, keep_proxy=to_prove or ticket.keep_proxy)
         return self._retrying(url, ticket, headers, self._domains.options(domain).max_retries)
 
@@ -65,31 +59,34 @@ class Visits:
     def _known_rules(self, domain: str, url: str) -> Rules | None:
         cooldown = self._domains.options(domain).halt_cooldown
         rules = self._robots.current(domain, origin_of(url), now(), cooldown)
-        return unless_overturned(rules, self._sender.pool_of(domain))
+        return robots_steps.unless_overturned(rules, self._sender.pool_of(domain))
 
     def _fetch_rules(self, domain: str, origin: str, retries: int) -> Rules:
-        step: RobotsRequest | Rules | None = first_step(origin, domain)
-        while isinstance(step, RobotsRequest):
-            attempt, conclusion = self._retrying(step.url, step.ticket, {}, retries)
+        step: robots_steps.RobotsRequest | Rules | None = robots_steps.first_step(origin, domain)
+        while isinstance(step, robots_steps.RobotsRequest):
+            conclusion = self._retrying(step.url, step.ticket, {}, retries)
+            attempt = conclusion.attempt
             asked = replace(step, ticket=conclusion.decision.ticket)
-            step = next_step(asked, attempt.transfer, conclusion.judgement, attempt.route)
+            step = robots_steps.next_step(
+                asked, attempt.transfer, conclusion.judgement, attempt.route
+            )
         assert step
         return step
 
     def _retrying(
         self, url: str, ticket: Ticket, headers: Mapping[str, str], retries: int
-    ) -> tuple[Attempt, Conclusion]:
+    ) -> Conclusion:
         domain, shown = self._domains.of_url(url), without_credentials(url)
         agent = self._domains.options(domain).user_agent
         crawl_delay = self._robots.crawl_delay(domain, agent, now())
         while True:
-            attempt, conclusion = self._sender.send(url, ticket, headers, crawl_delay)
+            conclusion = self._sender.send(url, ticket, headers, crawl_delay)
             judgement, decision = conclusion.judgement, conclusion.decision
             if judgement.verdict is Verdict.CHALLENGE:
                 raise FetchError(f"{shown} is a challenge ({judgement.reason})", judgement.status)
             self._count_toward_halt(domain, judgement)
             if decision.fate is Fate.DONE:
-                return attempt, conclusion
+                return conclusion
             ticket = decision.ticket
             if (
                 decision.fate not in RETRIES

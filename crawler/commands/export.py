@@ -1,20 +1,25 @@
 from __future__ import annotations
 
 import argparse
+import csv
+import os
+import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, TextIO
 
+from crawler.cells import csv_cell, json_line
 from crawler.command_base import BaseCommand, cache_errors, domain_option
-from crawler.commands._rows import format_of, output
-from crawler.errors import BadInput
+from crawler.errors import BadInput, TreadlightError
 from crawler.monitoring.words import plural
 
 if TYPE_CHECKING:
     from crawler.cache.entry import CacheEntry
+Rows = Iterable[Mapping[str, object]]
+Format = Callable[[TextIO, Sequence[str], Rows], int]
 
 
 class Command(BaseCommand):
@@ -65,12 +70,12 @@ class Command(BaseCommand):
     def _write_rows(
         self, kind: str, path: Path | None, domain: str | None, since: datetime | None
     ) -> int:
-        from crawler.db.read.exports import export_fields, export_rows
+        from crawler.db.read.exports import EXPORTS, export_rows
 
         write = format_of(path)
         rows = export_rows(self.database, kind, domain=domain, since=since)
         with closing(rows), output(path) as out:
-            return write(out, export_fields(kind), rows)
+            return write(out, EXPORTS[kind].fields, rows)
 
     def _write_warc(self, path: Path | None, domain: str | None, since: datetime | None) -> int:
         from crawler.cache.warc import write_warc
@@ -104,3 +109,76 @@ def _moment(text: str) -> datetime:
     with suppress(ValueError):
         return datetime.now(UTC) - timedelta(seconds=parse_duration(text))
     raise BadInput(f"--since: {text!r} is no time or age: write 2030-01-31, 2030-01-31T09:00 or 2h")
+
+
+def write_json_lines(out: TextIO, fields: Sequence[str], rows: Rows) -> int:
+    count = 0
+    for row in rows:
+        out.write(json_line(row) + "\n")
+        count += 1
+    return count
+
+
+def write_csv(out: TextIO, fields: Sequence[str], rows: Rows) -> int:
+    writer = csv.writer(out)
+    writer.writerow(fields)
+    count = 0
+    for row in rows:
+        writer.writerow([csv_cell(row[field]) for field in fields])
+        count += 1
+    return count
+
+
+_FORMATS: dict[str, Format] = {".csv": write_csv, ".jsonl": write_json_lines}
+
+
+def format_of(path: Path | None) -> Format:
+    if path is None:
+        return write_json_lines
+    if path.suffix.lower() not in _FORMATS:
+        raise BadInput(f"cannot tell the format of {path}: end its name with .csv or .jsonl")
+    return _FORMATS[path.suffix.lower()]
+
+
+@contextmanager
+def output(path: Path | None) -> Iterator[TextIO]:
+    """Standard output, or a file that takes the place of `path` only once it is complete."""
+    try:
+        with _standard_output() if path is None else _replacing(path) as out:
+            yield out
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise TreadlightError(f"cannot write {path or 'the output'}: {error.strerror}") from None
+
+
+def _standard_output() -> TextIO:
+    return open(sys.stdout.fileno(), "w", encoding="utf-8", newline="", closefd=False)
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[TextIO]:
+    target = path.resolve()
+    if target.exists() and not target.is_file():  # a named pipe must be written, not replaced
+        with _opened(target, "w", shown=path) as out:
+            yield out
+        return
+    draft = target.with_name(f".treadlight-{os.urandom(6).hex()}.part")
+    out = _opened(draft, "x", shown=path)
+    try:
+        with out:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield out
+            out.flush()
+            os.fsync(out.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _opened(path: Path, mode: Literal["w", "x"], shown: Path) -> TextIO:
+    try:
+        return path.open(mode, encoding="utf-8", newline="")
+    except OSError as error:
+        raise BadInput(f"cannot write {shown}: {error.strerror}") from None

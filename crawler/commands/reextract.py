@@ -51,7 +51,7 @@ class Command(BaseCommand):
         """Stored pages, and new readings of those whose very body is in the cache."""
         from crawler.cache.entry import cache_key
         from crawler.config.domains import Domains
-        from crawler.db.read.observations import stored_observations
+        from crawler.db.read.pages import stored_observations
 
         domains, storage = Domains(self.config), cache(self.storage_at)
         for pages in stored_observations(self.database, domain):

@@ -1,5 +1,3 @@
-"""The values of `blocked_if` and `not_blocked_if`: CSS selectors or text."""
-
 import re
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
@@ -19,7 +17,7 @@ _FORMS = "write `text: some words` or `css: '#selector'`, with quotes around a #
 
 @dataclass(frozen=True, slots=True)
 class Marker:
-    """A CSS selector or some text to look for in a page."""
+    """A value of `blocked_if` or `not_blocked_if`: a CSS selector, or text to look for."""
 
     kind: Literal["css", "text"]
     value: str

@@ -19,23 +19,9 @@ from pydantic import (
 from pydantic_core import PydanticCustomError
 
 from crawler import __version__
+from crawler.config import values
 from crawler.config.fields import FieldRules
 from crawler.config.markers import Markers
-from crawler.config.values import (
-    CaFile,
-    ConfigPath,
-    CountryCode,
-    Duration,
-    ExistingFile,
-    HeaderValue,
-    Patterns,
-    PositiveDuration,
-    RedisUrl,
-    Url,
-    Urls,
-    one_or_many,
-    parse_duration,
-)
 from crawler.urls import domain_name, host_and_parents, host_of, without_credentials
 
 DEFAULT_USER_AGENT = f"treadlight/{__version__}"
@@ -77,34 +63,34 @@ class Section(BaseModel):
 class Fetching(Section):
     """The `fetcher:` section: defaults that any domain may override."""
 
-    base_url: Url | None = None
-    user_agent: HeaderValue = DEFAULT_USER_AGENT
-    request_delay: Duration = 3
-    request_jitter: Duration = 1
+    base_url: values.Url | None = None
+    user_agent: values.HeaderValue = DEFAULT_USER_AGENT
+    request_delay: values.Duration = 3
+    request_jitter: values.Duration = 1
     concurrency: int = Field(default=1, ge=1, le=1024)
-    timeout: PositiveDuration = 30
+    timeout: values.PositiveDuration = 30
     max_retries: int = Field(default=3, ge=0, le=20)
-    retry_backoff_base: Duration = 1
-    challenge_backoff: Duration = 30
-    halt_cooldown: PositiveDuration = 900
+    retry_backoff_base: values.Duration = 1
+    challenge_backoff: values.Duration = 30
+    halt_cooldown: values.PositiveDuration = 900
     robots_unreachable: Literal["wait", "allow"] = "wait"
-    cache_dir: ConfigPath | None = None
-    cache_ttl: Duration = 86400
+    cache_dir: values.ConfigPath | None = None
+    cache_ttl: values.Duration = 86400
     strategy: Literal["lru", "health", "random", "geo"] = "lru"
-    country: CountryCode | None = None
+    country: values.CountryCode | None = None
     sticky: bool = False
     require_proxy: bool = False
     max_requests_per_proxy_per_hour: int | None = Field(default=None, ge=1)
     max_body_size: ByteSize = Field(default=ByteSize(10 * 2**20), gt=0)
     verify_certificates: bool = True
-    ca_file: CaFile | None = None
+    ca_file: values.CaFile | None = None
 
 
 class Recrawl(Section):
     """The bounds of a revisit interval, which shrinks for a page that changes and else grows."""
 
-    min: PositiveDuration
-    max: PositiveDuration
+    min: values.PositiveDuration
+    max: values.PositiveDuration
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
@@ -119,17 +105,17 @@ DEFAULT_RECRAWL = Recrawl(min=3600, max=3600)
 class DomainOptions(Fetching):
     """One domain's section: what to crawl there, and any `fetcher:` key that it overrides."""
 
-    start_urls: Urls = ()
-    urls_file: ExistingFile | None = None
-    follow: Patterns | None = None
+    start_urls: values.Urls = ()
+    urls_file: values.ExistingFile | None = None
+    follow: values.Patterns | None = None
     """None follows every link, and no patterns follow none."""
-    deny: Patterns = ()
+    deny: values.Patterns = ()
     blocked_if: Markers = ()
     not_blocked_if: Markers = ()
     max_depth: int | None = Field(default=None, ge=0)
     max_pages: int | None = Field(default=None, ge=1)
     fields: FieldRules = Field(default_factory=dict)
-    sitemap: Urls | None = ()
+    sitemap: values.Urls | None = ()
     """None takes those that robots.txt names."""
     recrawl: Recrawl | None = None
 
@@ -138,7 +124,7 @@ class DomainOptions(Fetching):
     def _fixed_or_adaptive(cls, value: Any) -> Any:
         if isinstance(value, dict | Recrawl):
             return value
-        if not (seconds := parse_duration(value)):
+        if not (seconds := values.parse_duration(value)):
             raise ValueError("should be greater than 0")
         return {"min": seconds, "max": seconds}
 
@@ -170,33 +156,33 @@ class AlertKind(StrEnum):
 class Alerts(Section):
     """The `alerts:` section: whom to notify, and the thresholds."""
 
-    notify: Annotated[tuple[SecretStr, ...], BeforeValidator(one_or_many)] = ()
-    ignore: Annotated[tuple[AlertKind, ...], BeforeValidator(one_or_many)] = ()
-    check_every: PositiveDuration = 30
+    notify: Annotated[tuple[SecretStr, ...], BeforeValidator(values.one_or_many)] = ()
+    ignore: Annotated[tuple[AlertKind, ...], BeforeValidator(values.one_or_many)] = ()
+    check_every: values.PositiveDuration = 30
     min_active_proxies: int = Field(default=3, ge=0)
     max_failure_percent: float = Field(default=10, ge=0, le=100)
-    failure_window: PositiveDuration = 900
+    failure_window: values.PositiveDuration = 900
     min_requests: int = Field(default=20, ge=1, le=100_000)
-    slow_proxy: PositiveDuration = 5
-    long_pause: PositiveDuration = 1800
-    overdue_after: PositiveDuration = 1800
+    slow_proxy: values.PositiveDuration = 5
+    long_pause: values.PositiveDuration = 1800
+    overdue_after: values.PositiveDuration = 1800
     min_broken_pages: int = Field(default=1, ge=1)
-    no_worker_after: Duration = 300
-    run_every: PositiveDuration | None = None
+    no_worker_after: values.Duration = 300
+    run_every: values.PositiveDuration | None = None
     price_change_percent: float | None = Field(default=None, ge=0, allow_inf_nan=False)
 
 
 class Config(Section):
     """The whole config, with the defaults of `fetcher:` filled into each domain."""
 
-    state_dir: ConfigPath = Field(default=Path(".treadlight"), validate_default=True)
+    state_dir: values.ConfigPath = Field(default=Path(".treadlight"), validate_default=True)
     database_url: str | None = Field(default=None, repr=False)
-    redis_url: RedisUrl | None = Field(default=None, repr=False)
+    redis_url: values.RedisUrl | None = Field(default=None, repr=False)
     max_concurrency: int = Field(default=64, ge=1, le=10_000)
-    lease_timeout: Duration = Field(default=60, ge=1)
-    max_wait: Duration = 600
+    lease_timeout: values.Duration = Field(default=60, ge=1)
+    max_wait: values.Duration = 600
     # Proxy budgets are worked out from the last hour's attempts.
-    attempts_retention: Duration = Field(default=30 * 86400, ge=2 * 3600)
+    attempts_retention: values.Duration = Field(default=30 * 86400, ge=2 * 3600)
     cache_storage: Literal["files", "database"] | None = None
     cache_max_size: ByteSize = Field(default=ByteSize(2 * 2**30), gt=0)
     require_proxy: bool = False

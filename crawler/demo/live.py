@@ -16,8 +16,7 @@ from rich.console import Console
 
 from crawler.db.connection import open_database
 from crawler.db.pools.store import import_proxies
-from crawler.demo.network import running_proxies
-from crawler.demo.shops import Shop, challenge
+from crawler.demo.shops import Shop, challenge, running_proxies
 from crawler.demo.workspace import Workspace
 from proxies.formats import parse_url
 

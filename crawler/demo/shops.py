@@ -1,7 +1,15 @@
-"""Small shops that note every request they get."""
+"""Small shops that note every request they get, and proxies that answer for them.
 
+The proxies open no connection, so the shops need no address or DNS name, and only 127.0.0.1 is
+used, as macOS requires.
+"""
+
+import asyncio
 import json
+import time
 import zlib
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 
 from aiohttp import web
@@ -10,6 +18,7 @@ REQUEST_DELAY = 0.25
 CHALLENGE_BACKOFF = 1.0
 CHALLENGE_TITLE = "Just a moment..."
 _REQUESTS_BEFORE_CHALLENGE = 4
+DEAD_PROXY = "dead"
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,3 +129,36 @@ def open_shops() -> list[Shop]:
         Shop("tea.test", teas, pool=("cedar",), crawl_delay=0.75, disallowed=("/cart", "/admin")),
         Shop("shoes.test", shoes, pool=("birch", "cedar"), challenges_for=2.5),
     ]
+
+
+@asynccontextmanager
+async def running_proxies(shops: Sequence[Shop]) -> AsyncIterator[dict[str, str]]:
+    """The URL of each proxy that a shop's pool names."""
+    urls = {}
+    async with AsyncExitStack() as stack:
+        for name in sorted({name for shop in shops for name in shop.pool}):
+            protocol = _HangUp if name == DEAD_PROXY else _proxy(name, shops, stack)
+            server = await asyncio.get_running_loop().create_server(protocol, "127.0.0.1", 0)
+            stack.callback(server.close)
+            urls[name] = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        yield urls
+
+
+class _HangUp(asyncio.Protocol):
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        transport.close()
+
+
+def _proxy(name: str, shops: Sequence[Shop], stack: AsyncExitStack) -> web.Server:
+    by_domain = {shop.domain: shop for shop in shops}
+
+    async def relay(request: web.BaseRequest) -> web.Response:
+        if (shop := by_domain.get(request.host)) is None:
+            return web.Response(status=502, text="This proxy reaches only the demo's shops.")
+        await asyncio.sleep(shop.response_time())
+        etag = request.headers.get("If-None-Match")
+        return shop.answer(request.path, etag, name, time.monotonic())
+
+    server = web.Server(relay, access_log=None)
+    stack.push_async_callback(server.shutdown)
+    return server

@@ -18,8 +18,7 @@ from crawler.errors import ExitStatus, TreadlightError
 from crawler.fetching.probe import Probe
 from crawler.frontier.open import redis_server
 from crawler.monitoring.alerts.sending import is_valid
-from crawler.monitoring.overview import Survey
-from crawler.monitoring.states import State
+from crawler.monitoring.overview import State, Survey
 from crawler.monitoring.words import duration, one_line, plural
 from crawler.politeness.verdict import ANSWERS, REFUSALS, Judgement, Verdict
 from crawler.robots.rules import Rules

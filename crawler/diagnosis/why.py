@@ -8,13 +8,12 @@ from w3lib.url import safe_url_string
 from crawler.cache.entry import cache_key
 from crawler.command_base import BaseCommand
 from crawler.config.url_list import read_url_list
-from crawler.db.read import url_history
+from crawler.db.read import pages
 from crawler.db.sql.columns import utc, utc_now
 from crawler.errors import ServiceUnavailable
 from crawler.extraction.links import has_binary_extension
 from crawler.frontier.open import stored_note
-from crawler.monitoring.overview import Survey
-from crawler.monitoring.states import NOT_REACHED, State
+from crawler.monitoring.overview import NOT_REACHED, State, Survey
 from crawler.monitoring.words import duration, from_now, one_line
 from crawler.politeness.verdict import SUCCESSES
 from crawler.robots.known_rules import note_name
@@ -33,12 +32,12 @@ class UrlFacts:
         self.command = command
         self.now = utc_now()
         self.asked = url = safe_url_string(url).partition("#")[0]
-        self.page = url_history.page_at(database, domains.of_url(url), url)
+        self.page = pages.page_at(database, domains.of_url(url), url)
         self.url: str = self.page.url if self.page else url
         self.domain = domains.of_url(self.url)
         self.options = domains.options(self.domain)
         self.is_configured = domains.configured_as(host_of(self.url)) is not None
-        self.attempts = url_history.latest_attempts(database, self.domain, {url, self.url})
+        self.attempts = pages.latest_attempts(database, self.domain, {url, self.url})
         survey = Survey(database, config, self.now)
         self.condition = survey.conditions.get(self.domain, NOT_REACHED)
         self.workers = survey.workers
@@ -145,7 +144,7 @@ def _is_start_url(facts: UrlFacts) -> bool:
     entry_url = facts.page and facts.page.entry_url
     keys = {url_key(url) for url in (facts.asked, facts.url, entry_url) if url}
     is_listed = not keys.isdisjoint(map(url_key, seeds))
-    return is_listed or url_history.was_added(facts.command.database, facts.asked)
+    return is_listed or pages.was_added(facts.command.database, facts.asked)
 
 
 def _page(facts: UrlFacts) -> Iterator[str]:
@@ -180,7 +179,7 @@ def _attempts(facts: UrlFacts) -> Iterator[str]:
 
 
 def _changes(facts: UrlFacts) -> Iterator[str]:
-    for change in url_history.latest_changes(facts.command.database, facts.url):
+    for change in pages.latest_changes(facts.command.database, facts.url):
         old, new = ((value or "nothing")[:_LONGEST_VALUE] for value in (change.old, change.new))
         what = "text changed" if change.field == "text" else f"{change.field}: {old} -> {new}"
         yield f"{facts.when(change.at)}  {what}"

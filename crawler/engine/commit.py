@@ -1,5 +1,3 @@
-"""The end of a request: commit what it yielded, and only then acknowledge its lease."""
-
 import asyncio
 import logging
 from collections import deque
@@ -33,7 +31,7 @@ _in_callback: ContextVar[Request] = ContextVar("in_callback")
 
 @dataclass
 class Committer:
-    """Follows each queued request through Scrapy, and ends its lease as its decision says."""
+    """Ends each queued request: commits what it yielded, and only then acknowledges its lease."""
 
     job: Job
     frontier: Frontier

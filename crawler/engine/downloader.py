@@ -1,5 +1,3 @@
-"""Takes a request through the downloader middlewares, and sees that its permit comes back."""
-
 from functools import cached_property
 from typing import Any
 
@@ -24,7 +22,7 @@ from crawler.transport.interface import Transfer
 
 
 class GatedDownloader(Downloader):
-    """Scrapy's downloader without its slots: the frontier's gate is the only one."""
+    """Scrapy's downloader without its slots. It sees that each request's permit comes back."""
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)

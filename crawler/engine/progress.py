@@ -2,12 +2,15 @@ import asyncio
 import logging
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Self
 
+from rich import box
 from rich.console import Console
 from rich.live import Live
+from rich.table import Table
+from rich.text import Text
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.utils.log import get_scrapy_root_handler
@@ -16,15 +19,15 @@ from crawler.engine.log_file import copy_to_log_file
 from crawler.engine.run import Run
 from crawler.errors import ServiceUnavailable
 from crawler.frontier.interface import Census
-from crawler.monitoring import tables
 from crawler.monitoring.tally import Count
-from crawler.monitoring.words import plural
+from crawler.monitoring.words import duration, plural
 
 logger = logging.getLogger(__name__)
-
 _REDRAW_EVERY = 0.5
 _PLAIN_LINE_EVERY = 60
 _MOST_SUMMARY_ROWS = 200
+_ALWAYS_SHOWN = list(Count)[:6]
+Counts = Mapping[str, Counter[Count]]
 
 
 class Progress:
@@ -57,10 +60,10 @@ class Progress:
         if outcome is None:
             return
         if self._console.is_terminal:
-            summary = tables.table(outcome.tallies, outcome.census, outcome.now, _MOST_SUMMARY_ROWS)
+            summary = table(outcome.tallies, outcome.census, outcome.now, _MOST_SUMMARY_ROWS)
             self._console.print(summary)
         else:
-            for line in tables.plain_lines(outcome.tallies):
+            for line in plain_lines(outcome.tallies):
                 self._say(line)
         if outcome.rejected:
             self._say(f"Set aside {plural(outcome.rejected, 'item')}: `treadlight export rejects`.")
@@ -83,7 +86,7 @@ class Progress:
                 with suppress(ServiceUnavailable):  # The frontier reports an outage itself.
                     census = await run.frontier.census()
                 rows = max(3, console.height - 8)
-                drawn = tables.table(run.tallies.by_domain, census, run.frontier.now(), rows)
+                drawn = table(run.tallies.by_domain, census, run.frontier.now(), rows)
                 live.update(drawn, refresh=True)
                 await asyncio.sleep(_REDRAW_EVERY * (1 + len(census) / 500))
 
@@ -93,7 +96,7 @@ class Progress:
             await asyncio.sleep(_PLAIN_LINE_EVERY)
             total = sum(self._run.tallies.by_domain.values(), Counter[Count]())
             if total != last:
-                self._say(f"So far: {tables.figures(total)}")
+                self._say(f"So far: {figures(total)}")
             last = total
 
     def _say(self, text: str, style: str | None = None) -> None:
@@ -113,3 +116,54 @@ def _log_through_stderr() -> Iterator[None]:
         yield
     finally:
         handler.setStream(original)
+
+
+def _state(census: Census, now: float) -> Text:
+    """Only trouble is coloured."""
+    gate = census.gate
+    if not census.unfinished:
+        return Text("done")
+    if gate.halted_until > now:
+        return Text("halted", "red")
+    if (until := max(gate.paused_until, gate.rests_until)) > now:
+        return Text(f"paused {duration(round(until - now))}", "yellow")
+    return Text(f"{census.unfinished:,} to go")
+
+
+def table(tallies: Counts, census: Mapping[str, Census], now: float, most_rows: int) -> Table:
+    """With more domains than rows, those in trouble come first, then the busy ones."""
+    total = sum(tallies.values(), Counter[Count]())
+    columns = _shown(total)
+    drawn = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
+    drawn.add_column("domain", overflow="fold")
+    for count in columns:
+        drawn.add_column(count.value, justify="right")
+    drawn.add_column("state", no_wrap=True)
+    states = {domain: _state(each, now) for domain, each in census.items()}
+    domains = sorted(d for d in states if d in tallies or census[d].unfinished)
+    if len(domains) > most_rows:
+        domains.sort(key=lambda d: (not states[d].style, not census[d].unfinished))
+    for domain in domains[:most_rows]:
+        tally = tallies.get(domain) or Counter()
+        drawn.add_row(Text(domain), *(_number(tally[count]) for count in columns), states[domain])
+    if len(domains) > 1:
+        label = f"all {len(domains):,}"
+        drawn.add_row(label, *(_number(total[count]) for count in columns), style="bold")
+    return drawn
+
+
+def plain_lines(tallies: Counts) -> Iterator[str]:
+    for domain in sorted(tallies):
+        yield f"{domain}: {figures(tallies[domain])}"
+
+
+def figures(tally: Counter[Count]) -> str:
+    return ", ".join(f"{tally[count]} {count}" for count in _shown(tally))
+
+
+def _shown(tally: Counter[Count]) -> list[Count]:
+    return [count for count in Count if count in _ALWAYS_SHOWN or tally[count]]
+
+
+def _number(value: int) -> Text:
+    return Text(f"{value:,}", "" if value else "dim")

@@ -1,5 +1,3 @@
-"""Scrapy's scheduler. It puts the request path together, and joins it to Scrapy's engine."""
-
 import asyncio
 from typing import Any, Self
 
@@ -27,7 +25,7 @@ from crawler.robots.known_rules import KnownRules
 
 
 class Scheduler(BaseScheduler):
-    """Hands Scrapy a request only when that request's domain may be asked."""
+    """Scrapy's scheduler. It builds the request path, and hands over what has a permit."""
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler

@@ -41,6 +41,7 @@ class Attempt:
 class Conclusion:
     """All that one attempt decides."""
 
+    attempt: Attempt
     blame: Blame
     decision: Decision
     event: PaceEvent | None
@@ -62,7 +63,8 @@ def conclude(attempt: Attempt) -> Conclusion:
         domain_successes=attempt.gate.successes,
         wants_witness=blame.wants_witness,
     )
-    return Conclusion(blame, decision, _event(attempt, blame.judgement), _record(attempt, blame))
+    event = _event(attempt, blame.judgement)
+    return Conclusion(attempt, blame, decision, event, _record(attempt, blame))
 
 
 def judge(transfer: Transfer, challenge: str | None, *, proxied: bool) -> Judgement:

@@ -10,10 +10,9 @@ from crawler.db.pools.store import domain_names, load_pools, pools_revision, rec
 from crawler.errors import ServiceUnavailable
 from crawler.politeness.ticket import Ticket
 from crawler.urls import host_and_parents, host_of
-from proxies.budget import Usage
 from proxies.pool import Pool, PoolRules
 from proxies.proxy import Proxy
-from proxies.standing import Standing
+from proxies.standing import Standing, Usage
 
 _REFRESH_EVERY = 2.0
 _WRITE_LAG = 1.0

@@ -8,8 +8,7 @@ from w3lib.url import safe_url_string
 
 from crawler.config.domains import Domains
 from crawler.errors import BadInput
-from crawler.fetching.conclude import Attempt, Conclusion, conclude
-from crawler.fetching.content import read_reply
+from crawler.fetching.conclude import Conclusion
 from crawler.fetching.pacing import Pacer, now
 from crawler.fetching.pool_registry import DIRECT, Route
 from crawler.fetching.robots_steps import RobotsRequest, first_step, next_step
@@ -17,7 +16,7 @@ from crawler.politeness.ticket import Ticket
 from crawler.politeness.verdict import ANSWERS, REFUSALS, Judgement, Verdict
 from crawler.robots.rules import Rules
 from crawler.transport.aiohttp_client import AiohttpTransport
-from crawler.transport.interface import HttpRequest, Transfer
+from crawler.transport.interface import HttpRequest
 from crawler.urls import host_and_parents, host_of, origin_of
 from proxies.pool import Pool
 from proxies.proxy import Proxy
@@ -41,7 +40,7 @@ class Probe:
     def __init__(self, domains: Domains, domain: str) -> None:
         self._domains = domains
         self._domain = domain
-        self._pacer = Pacer()
+        self._pacer = Pacer(domain)
         self._rules: Rules | None = None
 
     async def check(self, url: str, proxies: Sequence[Proxy]) -> AsyncIterator[ProxyCheck]:
@@ -78,21 +77,19 @@ class Probe:
                 return conclusion
         if not self._rules.allows(url, self._domains.options(self._domain).user_agent):
             raise BadInput(f"robots.txt disallows {url}; test with another URL")
-        return (await self._send(url, first.ticket if url == first.url else Ticket(), proxy))[1]
+        return await self._send(url, first.ticket if url == first.url else Ticket(), proxy)
 
     async def _ask_robots(
         self, asked: RobotsRequest, proxy: Proxy | None
     ) -> tuple[Conclusion, RobotsRequest | None]:
         """Learns the rules, unless the answer may be the proxy's own. Returns any redirect."""
-        transfer, conclusion = await self._send(asked.url, asked.ticket, proxy)
-        step = next_step(asked, transfer, conclusion.judgement)
+        conclusion = await self._send(asked.url, asked.ticket, proxy)
+        step = next_step(asked, conclusion.attempt.transfer, conclusion.judgement)
         if isinstance(step, Rules) and not conclusion.judgement.doubtful:
             self._rules = step
         return conclusion, step if isinstance(step, RobotsRequest) else None
 
-    async def _send(
-        self, url: str, ticket: Ticket, proxy: Proxy | None
-    ) -> tuple[Transfer, Conclusion]:
+    async def _send(self, url: str, ticket: Ticket, proxy: Proxy | None) -> Conclusion:
         options = ticket.options(self._domains, self._domain)
         crawl_delay = self._rules.crawl_delay(options.user_agent) if self._rules else 0
         await asyncio.sleep(self._pacer.wait(options, crawl_delay))
@@ -103,21 +100,8 @@ class Probe:
             transfer = await transport.send(request)
         finally:
             await transport.close()
-        attempt = Attempt(
-            url=url,
-            domain=self._domain,
-            worker="probe",
-            ticket=ticket,
-            options=options,
-            gate=self._pacer.gate,
-            granted_at=transfer.started_at,
-            route=_as_its_own_pool(proxy) if proxy else DIRECT,
-            transfer=transfer,
-            challenge=read_reply(url, transfer.reply, options).challenge,
-        )
-        conclusion = conclude(attempt)
-        self._pacer.observe(conclusion.event, options)
-        return transfer, conclusion
+        route = _as_its_own_pool(proxy) if proxy else DIRECT
+        return self._pacer.conclude(request, ticket, route, transfer)
 
 
 def _as_its_own_pool(proxy: Proxy) -> Route:

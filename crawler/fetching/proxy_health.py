@@ -4,14 +4,14 @@ import logging
 
 from crawler.db.write.records import ProxyBenchRecord, ProxyUseRecord, Record
 from crawler.fetching.conclude import Conclusion
-from crawler.fetching.pool_registry import Route
 from proxies.pool import Pool
 from proxies.standing import FAILURES_TO_BENCH, Standing
 
 logger = logging.getLogger(__name__)
 
 
-def count_attempt(conclusion: Conclusion, route: Route, now: float) -> list[Record]:
+def count_attempt(conclusion: Conclusion) -> list[Record]:
+    route, now = conclusion.attempt.route, conclusion.attempt.transfer.ended_at
     pool, standing, blame, attempt = route.pool, route.standing, conclusion.blame, conclusion.record
     if pool is None or standing is None:
         return []

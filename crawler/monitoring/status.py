@@ -9,8 +9,7 @@ from sqlalchemy import Engine
 from crawler.config.schema import Config
 from crawler.db.read.overview import Worker
 from crawler.monitoring.alerts.store import OpenAlert, open_alerts
-from crawler.monitoring.overview import DomainOverview, Survey
-from crawler.monitoring.states import State
+from crawler.monitoring.overview import DomainOverview, State, Survey
 from crawler.monitoring.words import aligned, from_now, one_line, plural
 
 _STALE = (State.HALTED, State.STOPPED, State.FAILING, State.OVERDUE)

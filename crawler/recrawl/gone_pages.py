@@ -1,5 +1,3 @@
-"""Which pages a visit shows to be gone or moved. The database knows which of them it had."""
-
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -21,7 +19,7 @@ _META_REFRESH_AS = 302
 
 @dataclass
 class GonePages:
-    """Makes records of 404s and redirects. Under `watch`, such a start URL is asked for again."""
+    """Records the pages that a visit shows to be gone or moved. A watch asks for a seed again."""
 
     job: Job
     domains: Domains

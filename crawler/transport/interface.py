@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Protocol
 
-from crawler.config.schema import Fetching
+from crawler.config.schema import DomainOptions
 from crawler.extraction.decoding import is_text_type, media_type
 from crawler.politeness.verdict import FailedAt
 from proxies.proxy import Proxy
@@ -18,7 +18,7 @@ class HttpRequest:
     url: str
     headers: Sequence[tuple[str, str]]
     proxy: Proxy | None
-    options: Fetching
+    options: DomainOptions
     method: str = "GET"
     body: bytes = b""
     needs_whole_body: bool = True

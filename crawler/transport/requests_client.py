@@ -1,5 +1,3 @@
-"""The transport of `Fetcher`, on requests."""
-
 import base64
 import time
 from collections.abc import Callable
@@ -54,7 +52,7 @@ class _RelayAdapter(_ProxyAdapter):
 
 
 class RequestsTransport:
-    """A blocking `Transport`. Each proxy has a session, so neither cookies nor connections mix."""
+    """The blocking transport of `Fetcher`. Each proxy has its own cookies and connections."""
 
     def __init__(self, now: Callable[[], float]) -> None:
         self._now = now

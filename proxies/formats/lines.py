@@ -6,16 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from urllib.parse import unquote
 
-from proxies.formats.fields import (
-    Defaults,
-    ListError,
-    field_named,
-    located,
-    read_host,
-    read_login,
-    read_port,
-    read_protocol,
-)
+from proxies.formats import fields
 from proxies.proxy import Proxy
 
 logger = logging.getLogger(__name__)
@@ -40,18 +31,18 @@ def is_blank(line: str) -> bool:
 
 def is_title(line: str) -> bool:
     """Words, or column names. Anything like an address is a proxy, even if it is a bad one."""
-    if all(field_named(word) for word in re.split("[:@]", line)):
+    if all(fields.field_named(word) for word in re.split("[:@]", line)):
         return True
     is_words = " " in line or not re.search(r"[\d.]", line)
     return is_words and not _LIKE_A_PROXY.search(line)
 
 
-def parse_lines(lines: list[str], layout: str | None, defaults: Defaults) -> list[Proxy]:
+def parse_lines(lines: list[str], layout: str | None, defaults: fields.Defaults) -> list[Proxy]:
     entries = [(n, _unquoted(line)) for n, line in enumerate(lines, 1) if not is_blank(line)]
     first = next((i for i, (_, line) in enumerate(entries) if not is_title(line)), 0)
     proxies = []
     for number, line in entries[first:]:
-        with located(f"line {number}"):
+        with fields.located(f"line {number}"):
             entry = line if layout else _TRAILING_COMMENT.sub("", line).rstrip()
             proxies.append(parse_entry(entry, layout, defaults))
     for number, _ in entries[:first]:
@@ -61,20 +52,20 @@ def parse_lines(lines: list[str], layout: str | None, defaults: Defaults) -> lis
 
 def parse_url(url: str) -> Proxy:
     """Raises ListError, which is a ValueError."""
-    return parse_entry(url, None, Defaults())
+    return parse_entry(url, None, fields.Defaults())
 
 
-def parse_entry(text: str, layout: str | None, defaults: Defaults) -> Proxy:
+def parse_entry(text: str, layout: str | None, defaults: fields.Defaults) -> Proxy:
     scheme = _SCHEME.match(text)
     readings = _readings(text[scheme.end() :] if scheme else text, layout)
     name = _likeliest(readings, layout)
     proxy = readings[name]
     if scheme and name == _URL_LAYOUT:
-        username, password = read_login(_decoded(proxy.username), _decoded(proxy.password))
+        username, password = fields.read_login(_decoded(proxy.username), _decoded(proxy.password))
         proxy = replace(proxy, username=username, password=password)
     return replace(
         proxy,
-        protocol=read_protocol(scheme[1]) if scheme else defaults.protocol,
+        protocol=fields.read_protocol(scheme[1]) if scheme else defaults.protocol,
         provider=defaults.provider,
         country_code=defaults.country_code,
     )
@@ -88,7 +79,7 @@ def _readings(text: str, layout: str | None) -> dict[str, Proxy]:
             try:
                 if match := pattern.fullmatch(text):
                     readings[name] = _proxy_of(match.groupdict())
-            except ListError as fault:
+            except fields.ListError as fault:
                 faults.append(fault)
     if faults and not readings:
         raise faults[0]
@@ -96,18 +87,20 @@ def _readings(text: str, layout: str | None) -> dict[str, Proxy]:
 
 
 def _proxy_of(parts: dict[str, str]) -> Proxy:
-    username, password = read_login(parts.get("user"), parts.get("password"))
-    return Proxy(read_host(parts["host"]), read_port(parts["port"]), "http", username, password)
+    username, password = fields.read_login(parts.get("user"), parts.get("password"))
+    return Proxy(
+        fields.read_host(parts["host"]), fields.read_port(parts["port"]), "http", username, password
+    )
 
 
 def _likeliest(readings: dict[str, Proxy], layout: str | None) -> str:
     if not readings:
         expected = layout or f"a URL or one of {', '.join(LAYOUTS)}"
-        raise ListError(f"expected {expected}; an IPv6 host goes in [brackets]")
+        raise fields.ListError(f"expected {expected}; an IPv6 host goes in [brackets]")
     best = max(map(_host_likeness, readings.values()))
     names = [name for name, proxy in readings.items() if _host_likeness(proxy) == best]
     if len(names) > 1:
-        raise ListError(f"it could be {' or '.join(names)}; say which with --format")
+        raise fields.ListError(f"it could be {' or '.join(names)}; say which with --format")
     return names[0]
 
 

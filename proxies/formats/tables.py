@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from proxies.formats.fields import Defaults, ListError, choose_columns, located
+from proxies.formats.fields import Defaults, ListError, choose_columns, located, parse_record
 from proxies.formats.lines import is_blank, is_title
-from proxies.formats.records import parse_record
 from proxies.proxy import Proxy
 
 _SEPARATORS = ",;\t| "

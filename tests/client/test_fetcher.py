@@ -12,7 +12,7 @@ import pytest
 from crawler.cache.entry import cache_key
 from crawler.cache.files import FileStorage
 from crawler.client import Fetcher, FetchError, HaltError
-from crawler.config.schema import Fetching
+from crawler.config.schema import DomainOptions
 from crawler.errors import BadInput
 from crawler.transport.interface import HttpRequest
 from crawler.transport.requests_client import RequestsTransport
@@ -179,7 +179,7 @@ def test_a_dripping_body_times_out():
         outcome = thread.submit(drip, listener)
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
         transfer = RequestsTransport(time.time).send(
-            HttpRequest(url, [], None, Fetching(timeout=0.2))
+            HttpRequest(url, [], None, DomainOptions(timeout=0.2))
         )
         done.set()
     assert transfer.failure.reason == "timed out" and outcome.result() == "cut short"

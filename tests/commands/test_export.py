@@ -8,7 +8,7 @@ from subprocess import PIPE
 
 import pytest
 
-from crawler.commands._rows import output, write_csv
+from crawler.commands.export import output, write_csv
 from crawler.errors import TreadlightError
 from tests.db.samples import NOON, attempt, items, page
 

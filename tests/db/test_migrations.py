@@ -14,7 +14,7 @@ from crawler.cache.entry import cache_key, metadata_of
 from crawler.cache.policy import new_entry
 from crawler.db.connection import database_id, open_database
 from crawler.db.migrations import VERSION_TABLE, known_revisions
-from crawler.db.operating_models import Base  # with every table declared
+from crawler.db.models import Base  # with every table declared
 from crawler.zstd import zstd
 from tests.support.paths import ROOT
 

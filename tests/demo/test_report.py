@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 from rich.console import Console
 
-from crawler.demo.promises import report
 from crawler.demo.shops import CHALLENGE_TITLE, Shop, Visit
+from crawler.demo.tour import report
 from crawler.errors import TreadlightError
 
 HOME = {"url": "http://shop.test/", "domain": "shop.test", "title": "Home"}

@@ -5,7 +5,7 @@ from playwright.sync_api import expect, sync_playwright
 from sqlalchemy import select
 
 from crawler.db.connection import open_database
-from crawler.db.operating_models import DomainStateRow
+from crawler.db.models import DomainStateRow
 from crawler.db.pools.store import import_proxies
 from proxies.formats import parse_url
 from tests.support.loopback import free_port, is_listening

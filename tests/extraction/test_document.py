@@ -2,9 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.extraction.document import Document
+from crawler.extraction.document import Document, collapsed
 from crawler.extraction.nesting import MAX_DEPTH, with_bounded_nesting
-from crawler.extraction.text import collapsed
 
 
 def page(html):

@@ -105,15 +105,15 @@ async def test_a_retry_waits_without_blocking_and_is_no_duplicate(open_frontier)
     await frontier.close()
 
 
-async def test_parked_requests_share_one_errand_and_survive_a_restart(open_frontier):
+async def test_parked_requests_share_one_prerequisite_and_survive_a_restart(open_frontier):
     frontier = await open_frontier()
     add(frontier, "a", "b")
     for lease in [await lease_one(frontier), await lease_one(frontier)]:
-        frontier.park(lease, "rules", entry("errand", priority=PREREQUISITE))
+        frontier.park(lease, "rules", entry("prerequisite", priority=PREREQUISITE))
     await frontier.close()
     frontier = await open_frontier()
     assert (await frontier.census())[SHOP].queued == 3
-    assert await drain(frontier) == ["errand"]
+    assert await drain(frontier) == ["prerequisite"]
     frontier.unpark(SHOP, "rules")
     assert await drain(frontier) == ["a", "b"]
     await frontier.close()

@@ -5,8 +5,15 @@ from sqlalchemy import insert
 
 from crawler.config.schema import Config
 from crawler.db.connection import open_database
-from crawler.db.models import AssignmentRow, AttemptRow, DomainRow, PageRow, ProxyRow
-from crawler.db.operating_models import DomainStateRow, WorkerRow
+from crawler.db.models import (
+    AssignmentRow,
+    AttemptRow,
+    DomainRow,
+    DomainStateRow,
+    PageRow,
+    ProxyRow,
+    WorkerRow,
+)
 from crawler.monitoring.alerts.watchdog import Watchdog
 from crawler.monitoring.overview import Survey
 from crawler.monitoring.status import Status

@@ -8,7 +8,7 @@ from contextlib import closing
 import httpx
 import pytest
 
-from crawler.config.schema import Fetching
+from crawler.config.schema import DomainOptions
 from crawler.transport.aiohttp_client import AiohttpTransport
 from crawler.transport.httpx_client import send_with
 from crawler.transport.interface import HttpRequest
@@ -38,7 +38,7 @@ async def by_httpx(request):
 def send(request, web):
     def sent(reply, timeout=30, **fields):
         site = web.site(fallback=reply)
-        options = Fetching(timeout=timeout, max_body_size=100)
+        options = DomainOptions(timeout=timeout, max_body_size=100)
         asked = HttpRequest(site.url(), [("X-Asked", "1")], None, options, **fields)
         with ThreadPoolExecutor(1) as thread:  # Away from the reactor's loop.
             transfer = thread.submit(asyncio.run, request.param(asked)).result()

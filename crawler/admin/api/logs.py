@@ -1,18 +1,17 @@
 """Newest first, and paged by id, so that rows added meanwhile neither repeat nor hide any."""
 
-from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Query
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
-from sqlalchemy import Engine
+from sqlalchemy import ColumnElement, Engine
 
 from crawler.admin.api.bodies import DomainName
 from crawler.admin.api.parameters import Database
 from crawler.admin.api.replies import Alert, Attempt, Change, Page
-from crawler.db.read.exports import latest_rows
-from crawler.db.read.listings import latest_alerts
+from crawler.db.models import AlertRow
+from crawler.db.read.exports import ALERTS, EXPORTS, Export, latest_rows
 
 router = APIRouter(tags=["logs"])
 
@@ -60,25 +59,22 @@ def list_changes(engine: Database, query: Annotated[LogQuery, Query()]) -> dict[
 
 @router.get("/alerts", response_model=Page[Alert])
 def list_alerts(engine: Database, query: Annotated[AlertQuery, Query()]) -> dict[str, object]:
-    rows = latest_alerts(
-        engine, query.limit + 1, before_id=query.before, domain=query.domain, is_open=query.open
-    )
-    return _page(rows, query.limit)
+    is_open = AlertRow.resolved_at.is_(None)
+    conditions = [] if query.open is None else [is_open if query.open else ~is_open]
+    return _page(engine, ALERTS, query, *conditions)
 
 
 def _log_page(engine: Engine, kind: str, query: LogQuery) -> dict[str, object]:
+    log = EXPORTS[kind]
+    return _page(engine, log, query, *([log.table.c.at >= query.since] if query.since else []))
+
+
+def _page(
+    engine: Engine, log: Export, query: Paging, *conditions: ColumnElement[bool]
+) -> dict[str, object]:
+    limit, before = query.limit, query.before  # A row beyond the limit shows that more follow.
     rows = latest_rows(
-        engine,
-        kind,
-        query.limit + 1,
-        before_id=query.before,
-        domain=query.domain,
-        since=query.since,
+        engine, log, *conditions, limit=limit + 1, before_id=before, domain=query.domain
     )
-    return _page(rows, query.limit)
-
-
-def _page(rows: Sequence[Mapping[Any, Any]], limit: int) -> dict[str, object]:
-    """A row beyond the limit shows that there is another page."""
     next_before = rows[limit - 1]["id"] if len(rows) > limit else None
     return {"items": rows[:limit], "next_before": next_before}

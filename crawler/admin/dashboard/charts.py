@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from crawler.db.read.timeline import Bucket
+from crawler.db.read.dashboard import Bucket
 from crawler.db.sql.columns import utc
 from crawler.monitoring.words import duration
 

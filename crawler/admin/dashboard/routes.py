@@ -12,12 +12,11 @@ from crawler.admin.dashboard import charts
 from crawler.admin.dashboard.rendering import price, render, resource
 from crawler.db.pools.reports import list_proxies
 from crawler.db.read import dashboard
-from crawler.db.read.timeline import first_request_at, timeline
+from crawler.db.read.dashboard import first_request_at, timeline
 from crawler.db.sql.columns import storable, utc_now
 from crawler.db.sql.statements import AnyRow
 from crawler.monitoring.challenges import last_challenge
-from crawler.monitoring.overview import Survey
-from crawler.monitoring.states import State
+from crawler.monitoring.overview import State, Survey
 
 Span = Literal["5m", "1h", "1d", "7d"]
 Asset = Literal["dashboard.css", "dashboard.js", "icon.svg"]

@@ -4,7 +4,7 @@ from fastapi import FastAPI
 from starlette.responses import HTMLResponse
 from starlette.staticfiles import StaticFiles
 
-from crawler.admin.headers import POLICY
+from crawler.admin.middleware import POLICY
 
 _PAGE = """<!doctype html>
 <html lang="en">

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Engine, select, update
 from w3lib.url import safe_url_string
 
-from crawler.db.models import DomainRow, table_of
-from crawler.db.operating_models import AddedUrlRow
+from crawler.db.models import AddedUrlRow, DomainRow, table_of
 from crawler.db.pools.names import known_domain_ids
 from crawler.db.sql.columns import utc_now
 from crawler.db.sql.statements import writing_alone

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Engine, delete, select
 
-from crawler.db.models import table_of
-from crawler.db.operating_models import DomainStateRow, WorkerRow
+from crawler.db.models import DomainStateRow, WorkerRow, table_of
 from crawler.db.sql.columns import utc_now
 from crawler.db.sql.statements import chunks
 from crawler.db.sql.transactions import upsert_into, writing

@@ -8,16 +8,8 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, Engine, delete, select, update
 
 from crawler.db.models import AssignmentRow, DomainRow, ProxyRow
+from crawler.db.pools import steps
 from crawler.db.pools.names import checked_priority, known_domain_ids, known_proxy_ids, spelled
-from crawler.db.pools.steps import (
-    add_assignments,
-    add_domains,
-    assignment_ids,
-    delete_assignments,
-    mark_pooled,
-    update_assignments,
-    update_by_id,
-)
 from crawler.db.pools.store import bump_pools_revision
 from crawler.db.sql.statements import MAY_BE_USED, chunks, writing_alone
 from crawler.errors import BadInput
@@ -44,10 +36,10 @@ def assign(
         ids = known_proxy_ids(connection, proxy_ids, ProxyRow.is_active)
         if not ids:
             raise BadInput("there are no active proxies to assign; see `proxies import --help`")
-        add_domains(connection, spelled(domains))
+        steps.add_domains(connection, spelled(domains))
         domain_ids = known_domain_ids(connection, domains)
-        added = add_assignments(connection, domain_ids, ids, checked_priority(priority))
-        _announce(connection, added + mark_pooled(connection, domain_ids))
+        added = steps.add_assignments(connection, domain_ids, ids, checked_priority(priority))
+        _announce(connection, added + steps.mark_pooled(connection, domain_ids))
         return added
 
 
@@ -55,7 +47,7 @@ def set_priority(engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str], pr
     with writing_alone(engine) as connection:
         change = update(AssignmentRow).where(AssignmentRow.priority != checked_priority(priority))
         pairs = _pairs(connection, proxy_ids, domains)
-        changed = update_assignments(connection, change.values(priority=priority), pairs)
+        changed = steps.update_assignments(connection, change.values(priority=priority), pairs)
         return _announce(connection, changed)
 
 
@@ -64,14 +56,14 @@ def unassign(engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str]) -> int
     with writing_alone(engine) as connection:
         pairs = _pairs(connection, proxy_ids, domains)
         _keep_pooled(connection)
-        return _announce(connection, delete_assignments(connection, pairs))
+        return _announce(connection, steps.delete_assignments(connection, pairs))
 
 
 def delete_proxies(engine: Engine, proxy_ids: ProxyIds) -> int:
     with writing_alone(engine) as connection:
         ids = known_proxy_ids(connection, proxy_ids)
         _keep_pooled(connection)
-        delete_assignments(connection, _pairs(connection, ids, None))
+        steps.delete_assignments(connection, _pairs(connection, ids, None))
         for some in chunks(ids):
             connection.execute(delete(ProxyRow).where(ProxyRow.id.in_(some)))
         return _announce(connection, len(ids))
@@ -80,9 +72,9 @@ def delete_proxies(engine: Engine, proxy_ids: ProxyIds) -> int:
 def go_direct(engine: Engine, domains: Sequence[str]) -> int:
     """Drops their pools altogether. Returns the number of pairs that went."""
     with writing_alone(engine) as connection:
-        removed = delete_assignments(connection, _pairs(connection, None, domains))
+        removed = steps.delete_assignments(connection, _pairs(connection, None, domains))
         unpool = update(DomainRow).where(DomainRow.is_pooled).values(is_pooled=False)
-        unpooled = update_by_id(connection, unpool, known_domain_ids(connection, domains))
+        unpooled = steps.update_by_id(connection, unpool, known_domain_ids(connection, domains))
         _announce(connection, removed + unpooled)
         return removed
 
@@ -96,7 +88,7 @@ def enable(engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str] | None = 
                 raise BadInput(f"proxy {key} is disabled everywhere; enable it without a domain")
         change = update(AssignmentRow).values(_ENABLED | {"revision": AssignmentRow.revision + 1})
         pairs = _pairs(connection, proxy_ids, domains)
-        changed += update_assignments(connection, change.where(_HAS_A_RECORD), pairs)
+        changed += steps.update_assignments(connection, change.where(_HAS_A_RECORD), pairs)
         return _announce(connection, changed)
 
 
@@ -107,14 +99,14 @@ def disable(engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str] | None =
             return _announce(connection, _switch_proxies(connection, proxy_ids, on=False))
         change = update(AssignmentRow).values(_DISABLED | {"revision": AssignmentRow.revision + 1})
         pairs = _pairs(connection, proxy_ids, domains)
-        changed = update_assignments(connection, change.where(MAY_BE_USED), pairs)
+        changed = steps.update_assignments(connection, change.where(MAY_BE_USED), pairs)
         return _announce(connection, changed)
 
 
 def _pairs(connection: Connection, proxy_ids: ProxyIds, domains: Sequence[str] | None) -> list[int]:
     """Assignment ids. No domains stands for all of them."""
     wanted = set(known_proxy_ids(connection, proxy_ids))
-    existing = assignment_ids(connection, known_domain_ids(connection, domains or None))
+    existing = steps.assignment_ids(connection, known_domain_ids(connection, domains or None))
     pairs = [key for (_, proxy_id), key in existing.items() if proxy_id in wanted]
     if proxy_ids and domains and not pairs:
         raise BadInput(f"no such proxy is in the pool of {', '.join(domains)}; see `proxies list`")
@@ -123,12 +115,14 @@ def _pairs(connection: Connection, proxy_ids: ProxyIds, domains: Sequence[str] |
 
 def _switch_proxies(connection: Connection, proxy_ids: ProxyIds, *, on: bool) -> int:
     change = update(ProxyRow).where(ProxyRow.is_active != on).values(is_active=on)
-    return update_by_id(connection, change, known_proxy_ids(connection, proxy_ids))
+    return steps.update_by_id(connection, change, known_proxy_ids(connection, proxy_ids))
 
 
 def _keep_pooled(connection: Connection) -> None:
     """A pool made in plain SQL has no mark, and would go direct once emptied."""
-    mark_pooled(connection, connection.scalars(select(AssignmentRow.domain_id).distinct()).all())
+    steps.mark_pooled(
+        connection, connection.scalars(select(AssignmentRow.domain_id).distinct()).all()
+    )
 
 
 def _announce(connection: Connection, changes: int) -> int:

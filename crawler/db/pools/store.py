@@ -8,23 +8,14 @@ from dataclasses import dataclass, field
 from sqlalchemy import Connection, Engine, select, update
 
 from crawler.db.models import AssignmentRow, AttemptRow, DomainRow, InstallationRow, ProxyRow
+from crawler.db.pools import steps
 from crawler.db.pools.names import checked_priority, spelled
-from crawler.db.pools.steps import (
-    add_assignments,
-    add_domains,
-    drop_other_assignments,
-    mark_pooled,
-    save_proxies,
-    set_price,
-    stored_proxies,
-)
 from crawler.db.sql.columns import utc
 from crawler.db.sql.statements import MAY_BE_USED, AnyRow, writing_alone
 from crawler.db.sql.transactions import read_rows, reading, writing
 from crawler.errors import BadInput
-from proxies.budget import HOUR, Usage
 from proxies.proxy import Proxy
-from proxies.standing import DEFAULT_PRIORITY, Standing
+from proxies.standing import DEFAULT_PRIORITY, HOUR, Standing, Usage
 
 _USABLE_ASSIGNMENTS = (
     select(
@@ -74,7 +65,7 @@ def load_pools(engine: Engine) -> dict[str, list[Standing]]:
             # Three queries, one snapshot, as on SQLite.
             connection.execution_options(isolation_level="REPEATABLE READ")
         names = dict(connection.execute(_POOLED_DOMAINS).all())
-        proxies = stored_proxies(connection, ProxyRow.is_active)
+        proxies = steps.stored_proxies(connection, ProxyRow.is_active)
         rows = connection.execute(_USABLE_ASSIGNMENTS).all()
     pools: dict[str, list[Standing]] = {name: [] for name in names.values()}
     for row in rows:
@@ -86,7 +77,7 @@ def load_pools(engine: Engine) -> dict[str, list[Standing]]:
 def load_pool(connection: Connection, domain_id: int) -> list[Standing]:
     """One domain's pool, read in the caller's transaction."""
     assigned = select(AssignmentRow.proxy_id).filter_by(domain_id=domain_id)
-    proxies = stored_proxies(connection, ProxyRow.is_active, ProxyRow.id.in_(assigned))
+    proxies = steps.stored_proxies(connection, ProxyRow.is_active, ProxyRow.id.in_(assigned))
     rows = connection.execute(_USABLE_ASSIGNMENTS.filter_by(domain_id=domain_id))
     return [_standing(row, proxies[row.proxy_id]) for row in rows if row.proxy_id in proxies]
 
@@ -128,7 +119,7 @@ def register_domains(engine: Engine, names: Iterable[str]) -> int:
     """Add the missing ones, and count them. No pool changes, so the revision stays."""
     if missing := spelled(names).difference(domain_names(engine)):
         with writing(engine) as connection:
-            return add_domains(connection, missing)
+            return steps.add_domains(connection, missing)
     return 0
 
 
@@ -149,15 +140,17 @@ def import_proxies(
         raise BadInput("the price per GB must be a number, 0 or more")
     # One import at a time, or two could both find a proxy missing and add it.
     with writing_alone(engine) as connection:
-        saved = save_proxies(connection, proxies)
+        saved = steps.save_proxies(connection, proxies)
         if price_per_gb is not None:
-            set_price(connection, saved.ids, price_per_gb)
-        new_domains = add_domains(connection, names)
+            steps.set_price(connection, saved.ids, price_per_gb)
+        new_domains = steps.add_domains(connection, names)
         every_domain = connection.execute(select(DomainRow.id, DomainRow.domain_name))
         domain_ids = sorted(key for key, name in every_domain if name in names)
-        assigned = add_assignments(connection, domain_ids, saved.ids, priority)
-        unassigned = drop_other_assignments(connection, domain_ids, saved.ids) if replace else 0
-        newly_pooled = mark_pooled(connection, domain_ids) if saved.ids or unassigned else 0
+        assigned = steps.add_assignments(connection, domain_ids, saved.ids, priority)
+        unassigned = (
+            steps.drop_other_assignments(connection, domain_ids, saved.ids) if replace else 0
+        )
+        newly_pooled = steps.mark_pooled(connection, domain_ids) if saved.ids or unassigned else 0
         if saved.added or saved.updated or new_domains or assigned or unassigned or newly_pooled:
             bump_pools_revision(connection)
     return ImportResult(saved.added, len(saved.ids) - saved.added, assigned, unassigned, saved.ids)
@@ -166,7 +159,7 @@ def import_proxies(
 def load_proxies(engine: Engine) -> dict[int, Proxy]:
     """Every proxy with its password, by id."""
     with reading(engine) as connection:
-        return stored_proxies(connection)
+        return steps.stored_proxies(connection)
 
 
 def recent_usage(engine: Engine, domains: Iterable[str], now: float) -> dict[str, dict[int, Usage]]:

@@ -1,14 +1,24 @@
-"""The lists that the dashboard shows. None of them holds a password."""
+"""What the dashboard lists and charts. None of it holds a password."""
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import NamedTuple
 
-from sqlalchemy import Engine, func, select
+from sqlalchemy import BigInteger, Engine, cast, extract, func, select
 
-from crawler.db.models import AssignmentRow, ChangeRow, PageRow, ProxyRow, table_of
-from crawler.db.operating_models import AlertRow
+from crawler.db.models import (
+    AlertRow,
+    AssignmentRow,
+    AttemptRow,
+    ChangeRow,
+    PageRow,
+    ProxyRow,
+    table_of,
+)
+from crawler.db.sql.columns import utc
 from crawler.db.sql.statements import AnyRow
 from crawler.db.sql.transactions import read_rows, read_value
+from crawler.politeness.verdict import ANSWERS, REFUSALS
 
 
 def open_alerts(
@@ -49,3 +59,43 @@ def assignable_proxies(engine: Engine, domain_id: int | None, limit: int) -> Seq
     shown = table_of(ProxyRow).c["id", "proxy_url", "proxy_port", "provider", "country_code"]
     query = select(*shown).where(ProxyRow.is_active, ProxyRow.id.not_in(assigned))
     return read_rows(engine, query.order_by(ProxyRow.id).limit(limit))
+
+
+class Bucket(NamedTuple):
+    """The requests of one step of a timeline."""
+
+    start: int
+    answered: int = 0
+    refused: int = 0
+    errors: int = 0
+    delay: float | None = None
+    """The mean of what the gate asked for, in seconds."""
+
+
+def first_request_at(engine: Engine, domain: str) -> datetime | None:
+    return read_value(engine, select(func.min(AttemptRow.at)).filter_by(domain=domain))
+
+
+def timeline(engine: Engine, domain: str, now: datetime, step: int, count: int) -> list[Bucket]:
+    """`count` buckets of `step` seconds each. The last one holds `now`."""
+    last = int(now.timestamp()) // step
+    numbers = range(last - count + 1, last + 1)
+    seconds = extract("epoch", AttemptRow.at)
+    # Postgres gives a fraction, which the cast would round.
+    whole = seconds if engine.dialect.name == "sqlite" else cast(func.floor(seconds), BigInteger)
+    query = (
+        select(
+            (whole // step).label("number"),
+            func.count().filter(AttemptRow.verdict.in_(ANSWERS)),
+            func.count().filter(AttemptRow.verdict.in_(REFUSALS)),
+            func.count().filter(AttemptRow.verdict.not_in(ANSWERS | REFUSALS)),
+            func.avg(AttemptRow.delay_ms),
+        )
+        .where(AttemptRow.domain == domain, AttemptRow.at >= utc(numbers[0] * step))
+        .group_by("number")
+    )
+    found = {
+        n: Bucket(n * step, answered, refused, errors, None if ms is None else float(ms) / 1000)
+        for n, answered, refused, errors, ms in read_rows(engine, query)
+    }
+    return [found.get(n, Bucket(n * step)) for n in numbers]

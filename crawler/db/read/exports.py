@@ -1,22 +1,13 @@
 """Stored rows as users get them, streamed so that memory does not grow with the table."""
 
 from collections.abc import Generator
-from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
 from sqlalchemy import ColumnElement, Engine, Select, Table, select
 
-from crawler.db.models import (
-    AttemptRow,
-    ChangeRow,
-    ItemRow,
-    PageRow,
-    ProductRow,
-    RejectRow,
-    table_of,
-)
+from crawler.db import models
 from crawler.db.sql.transactions import read_rows, reading
 from crawler.product import BUILT_IN_FIELDS
 
@@ -24,67 +15,34 @@ _ROWS_PER_FETCH = 200
 _COLUMN_OF_FIELD = {"try": "try_number", "pass": "pass_number", "type": "item_type"}
 
 
-@dataclass(frozen=True, slots=True)
 class Export:
-    """One kind of export: its table, and its fields in order."""
+    """One kind of export: its table, its fields in order, and what `since` is compared with."""
 
-    table: Table
-    fields: list[str]
-    time_column: str = "at"
-    """What `since` is compared with."""
+    def __init__(self, model: type[models.Base], fields: str, time_column: str = "at") -> None:
+        self.table = models.table_of(model)
+        self.fields = fields.split()
+        self.time_column = time_column
 
 
 EXPORTS = {
     "pages": Export(
-        table_of(PageRow),
-        [
-            "url",
-            "domain",
-            "status",
-            "title",
-            "text",
-            "content_hash",
-            "fetched_at",
-            "checked_at",
-            "depth",
-            "changed_at",
-            "broken",
-        ],
+        models.PageRow,
+        "url domain status title text content_hash fetched_at checked_at depth changed_at broken",
         time_column="checked_at",
     ),
     "products": Export(
-        table_of(ProductRow),
-        ["url", "domain", *BUILT_IN_FIELDS, "fields", "checked_at"],
+        models.ProductRow,
+        f"url domain {' '.join(BUILT_IN_FIELDS)} fields checked_at",
         time_column="checked_at",
     ),
-    "changes": Export(
-        table_of(ChangeRow),
-        ["url", "domain", "name", "sku", "currency", "field", "old", "new", "at"],
-    ),
+    "changes": Export(models.ChangeRow, "url domain name sku currency field old new at"),
     "attempts": Export(
-        table_of(AttemptRow),
-        [
-            "url",
-            "domain",
-            "at",
-            "worker",
-            "proxy",
-            "proxy_id",
-            "try",
-            "status",
-            "verdict",
-            "error",
-            "ms",
-            "bytes",
-        ],
+        models.AttemptRow, "url domain at worker proxy proxy_id try status verdict error ms bytes"
     ),
-    "items": Export(table_of(ItemRow), ["url", "domain", "at", "crawl", "pass", "type", "fields"]),
-    "rejects": Export(table_of(RejectRow), ["url", "at", "kind", "reason", "content"]),
+    "items": Export(models.ItemRow, "url domain at crawl pass type fields"),
+    "rejects": Export(models.RejectRow, "url at kind reason content"),
 }
-
-
-def export_fields(kind: str) -> list[str]:
-    return list(EXPORTS[kind].fields)
+ALERTS = Export(models.AlertRow, "kind subject message domain fired_at resolved_at")
 
 
 def export_rows(
@@ -109,17 +67,16 @@ def export_rows(
 
 def latest_rows(
     engine: Engine,
-    kind: str,
+    export: Export,
+    *conditions: ColumnElement[bool],
     limit: int,
-    *,
-    before_id: int | None = None,
-    domain: str | None = None,
-    since: datetime | None = None,
+    before_id: int | None,
+    domain: str | None,
 ) -> list[dict[str, Any]]:
     """One page of a log, with ids, the last stored first."""
-    export = EXPORTS[kind]
     key = export.table.c.id
-    query = _selected(export, domain, since).add_columns(key).order_by(key.desc()).limit(limit)
+    query = _selected(export, domain, None).add_columns(key).where(*conditions)
+    query = query.order_by(key.desc()).limit(limit)
     if before_id is not None:
         query = query.where(key < before_id)
     return [dict(zip([*export.fields, "id"], row, strict=True)) for row in read_rows(engine, query)]

@@ -5,8 +5,7 @@ from typing import Any
 
 from sqlalchemy import Engine, RowMapping, Select, func, select
 
-from crawler.db.models import AssignmentRow, DomainRow, ProxyRow, table_of
-from crawler.db.operating_models import AlertRow
+from crawler.db.models import AlertRow, AssignmentRow, DomainRow, ProxyRow, table_of
 from crawler.db.sql.statements import PROXY_DETAILS
 from crawler.db.sql.transactions import read_rows
 
@@ -24,9 +23,6 @@ _POOL = (
     .join_from(AssignmentRow, ProxyRow)
     .order_by(AssignmentRow.priority, AssignmentRow.last_used_at.nulls_first(), ProxyRow.id)
 )
-_ALERTS = select(
-    *table_of(AlertRow).c["id", "kind", "subject", "message", "domain", "fired_at", "resolved_at"]
-)
 
 
 def domains(engine: Engine, **equal_to: Any) -> Sequence[RowMapping]:
@@ -41,25 +37,6 @@ def pool(engine: Engine, domain_id: int, proxy_id: int | None = None) -> Sequenc
     """By priority, and then least recent use."""
     query = _POOL.where(AssignmentRow.domain_id == domain_id)
     return _mappings(engine, query if proxy_id is None else query.where(ProxyRow.id == proxy_id))
-
-
-def latest_alerts(
-    engine: Engine,
-    limit: int,
-    *,
-    before_id: int | None = None,
-    domain: str | None = None,
-    is_open: bool | None = None,
-) -> Sequence[RowMapping]:
-    query = _ALERTS.order_by(AlertRow.id.desc()).limit(limit)
-    if before_id is not None:
-        query = query.where(AlertRow.id < before_id)
-    if domain is not None:
-        query = query.where(AlertRow.domain == domain)
-    if is_open is not None:
-        still_open = AlertRow.resolved_at.is_(None)
-        query = query.where(still_open if is_open else ~still_open)
-    return _mappings(engine, query)
 
 
 def open_alerts_by_kind(engine: Engine) -> dict[str, int]:

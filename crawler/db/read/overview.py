@@ -7,8 +7,17 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Select, SQLColumnExpression, func, select
 
 from crawler.db.control.workers import WORKER_SILENCE
-from crawler.db.models import AssignmentRow, AttemptRow, DomainRow, PageRow, ProxyRow, table_of
-from crawler.db.operating_models import AlertRow, DomainStateRow, WorkerRow
+from crawler.db.models import (
+    AlertRow,
+    AssignmentRow,
+    AttemptRow,
+    DomainRow,
+    DomainStateRow,
+    PageRow,
+    ProxyRow,
+    WorkerRow,
+    table_of,
+)
 from crawler.db.sql.statements import PAGE_DUE_AT, chunks
 from crawler.politeness.verdict import ANSWERS, REFUSALS, SUCCESSES
 from proxies.standing import FAILURES_TO_BENCH

@@ -37,14 +37,9 @@ def chunks(values: Sequence[Value], size: int = _VALUES_PER_STATEMENT) -> Iterat
         yield values[start : start + size]
 
 
-def lock_installation(connection: Connection) -> None:
-    """On Postgres, makes other callers wait for this transaction. SQLite does so anyway."""
-    connection.execute(select(InstallationRow.id).with_for_update())
-
-
 @contextmanager
 def writing_alone(engine: Engine) -> Iterator[Connection]:
-    """A transaction that holds `lock_installation` from its start."""
+    """A transaction that others like it wait for. On SQLite they would do so anyway."""
     with writing(engine) as connection:
-        lock_installation(connection)
+        connection.execute(select(InstallationRow.id).with_for_update())
         yield connection

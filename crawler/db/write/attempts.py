@@ -1,5 +1,7 @@
 """The log of attempts: rows are added, never changed, and deleted once they are old."""
 
+from dataclasses import fields
+
 from sqlalchemy import Connection, Engine, delete, insert, select
 
 from crawler.db.models import AttemptRow, table_of
@@ -8,6 +10,7 @@ from crawler.db.sql.transactions import reading, writing
 from crawler.db.write.records import AttemptRecord
 from crawler.urls import without_credentials
 
+_COLUMNS = [field.name for field in fields(AttemptRecord)]
 _INSERT = insert(table_of(AttemptRow))
 
 
@@ -16,20 +19,10 @@ def store(connection: Connection, records: list[AttemptRecord]) -> None:
 
 
 def _row(record: AttemptRecord) -> dict[str, object]:
-    return {
+    return {name: getattr(record, name) for name in _COLUMNS} | {
         "url": storable(without_credentials(record.url)),
-        "domain": record.domain,
         "at": utc(record.at),
-        "worker": record.worker,
-        "proxy": record.proxy,
-        "proxy_id": record.proxy_id,
-        "try_number": record.try_number,
-        "status": record.status,
-        "verdict": record.verdict,
         "error": record.error and storable(record.error),
-        "ms": record.ms,
-        "bytes": record.bytes,
-        "delay_ms": record.delay_ms,
     }
 
 

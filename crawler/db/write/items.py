@@ -5,8 +5,7 @@ from functools import cache
 from sqlalchemy import Connection, Engine, bindparam, delete, func, select
 
 from crawler.db.models import ItemRow, table_of
-from crawler.db.sql.columns import storable, utc
-from crawler.db.sql.json_values import as_json
+from crawler.db.sql.columns import as_json, storable, utc
 from crawler.db.sql.transactions import Insert, insert_into, read_value
 from crawler.db.write.records import ItemsRecord, RejectRecord
 from crawler.db.write.rejects import reject

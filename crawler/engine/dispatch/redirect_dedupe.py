@@ -1,9 +1,3 @@
-"""The pages this worker has lately reached, so that a redirect does not fetch one twice.
-
-The frontier cannot drop a redirect as a duplicate: its target may be a step on the way, such as a
-page that sets a cookie, which every chain has to take.
-"""
-
 from crawler.engine.enqueue.fingerprints import fingerprint
 from crawler.engine.flight import QueuedFlight
 from crawler.engine.keys import STEPS
@@ -13,7 +7,11 @@ _REMEMBERED = 100_000
 
 
 class ReachedPages:
-    """The requests that have lately ended in a response, by pass."""
+    """The pages this worker has lately reached, so that a redirect does not fetch one twice.
+
+    The frontier cannot drop a redirect as a duplicate: its target may be a step on the way, such as
+    a page that sets a cookie, which every chain has to take.
+    """
 
     def __init__(self) -> None:
         self._reached: set[tuple[int, int]] = set()

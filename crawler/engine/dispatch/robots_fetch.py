@@ -1,5 +1,3 @@
-"""Fetches robots.txt. It is queued like any request, so it gets the domain's pace and pool."""
-
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
@@ -31,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class RobotsFetcher:
-    """Shelves requests until their origin's rules are known, and gets those rules."""
+    """Gets robots.txt through the queue, at the domain's pace, and shelves requests meanwhile."""
 
     job: Job
     frontier: Frontier

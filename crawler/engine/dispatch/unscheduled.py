@@ -1,5 +1,3 @@
-"""Requests that skip the scheduler (`engine.download_async`, media pipelines) but not the gate."""
-
 import asyncio
 import logging
 from collections import deque
@@ -26,7 +24,7 @@ _ROBOTS_POLL = 0.05
 
 @dataclass
 class UnscheduledRequests:
-    """Holds each such request until its domain gives a permit and its robots.txt is known."""
+    """Gets permits for requests that skip the scheduler, such as a media pipeline's."""
 
     frontier: Frontier
     domains: Domains

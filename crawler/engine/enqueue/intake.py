@@ -1,5 +1,3 @@
-"""Turns requests into frontier entries, each under a key that a redelivery would give it again."""
-
 import logging
 from collections import Counter
 from collections.abc import Callable
@@ -27,7 +25,7 @@ _MAX_HOPS = 30
 
 @dataclass
 class Intake:
-    """Queues what a spider yields, redirects, and messages from the Redis feed."""
+    """Turns requests into queue entries, each under a key that a redelivery would repeat."""
 
     job: Job
     frontier: Frontier

@@ -20,18 +20,8 @@ from scrapy.http.request import NO_CALLBACK
 from w3lib.url import safe_url_string
 
 from crawler.config.domains import Domains
+from crawler.engine import keys
 from crawler.engine.enqueue.fingerprints import key_of_url
-from crawler.engine.keys import (
-    ANY_TYPE,
-    FED,
-    FLIGHT,
-    META_PREFIX,
-    MODIFIED_AT,
-    REVISIT,
-    RULES_ONLY,
-    SITEMAP_ANCESTORS,
-    STEPS,
-)
 from crawler.frontier.interface import QueueEntry
 from crawler.politeness.ticket import RobotsTicket, Ticket
 
@@ -45,13 +35,21 @@ _ROBOTS_FIELDS = {
 }
 # The `site` spider once queued its keys bare. A request whose own keys have these names is marked.
 _ONCE_BARE = {
-    key.removeprefix(META_PREFIX): key
-    for key in (ANY_TYPE, FED, MODIFIED_AT, REVISIT, RULES_ONLY, SITEMAP_ANCESTORS, STEPS)
+    key.removeprefix(keys.META_PREFIX): key
+    for key in (
+        keys.ANY_TYPE,
+        keys.FED,
+        keys.MODIFIED_AT,
+        keys.REVISIT,
+        keys.RULES_ONLY,
+        keys.SITEMAP_ANCESTORS,
+        keys.STEPS,
+    )
 }
 _OWNS_BARE_KEYS = "owns_bare_keys"
 _DEFAULTS = {"method": "GET", "encoding": "utf-8"}
 _STORED_APART = {"url", "headers", "meta", "callback", "errback"}
-_META_OF_ONE_ATTEMPT = {FLIGHT, "download_latency"}
+_META_OF_ONE_ATTEMPT = {keys.FLIGHT, "download_latency"}
 _dump = json.JSONEncoder(separators=(",", ":")).encode
 _TAG = "__kind__"
 _PLAIN = (str, int, float, bool, type(None))

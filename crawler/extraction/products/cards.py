@@ -2,9 +2,9 @@
 
 from selectolax.lexbor import LexborNode
 
-from crawler.extraction.products.currencies import sign_in
+from crawler.extraction.products.money import sign_in
 from crawler.extraction.products.page import ProductPage
-from crawler.extraction.products.price_tags import PRICE_TAGS
+from crawler.extraction.products.visible_price import PRICE_TAGS
 
 _TITLE_LINK = ":is(h2, h3, h4) a[href], a[href] :is(h2, h3, h4)"
 _CARD_DEPTH = 10

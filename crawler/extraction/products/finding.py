@@ -3,27 +3,27 @@
 import re
 from dataclasses import replace
 from decimal import Decimal
+from urllib.parse import urlsplit
 
 from crawler.extraction.document import Document
-from crawler.extraction.products.amounts import stated_amount
+from crawler.extraction.products import visible_sku
 from crawler.extraction.products.availability import availability_of
-from crawler.extraction.products.declared import marked_up, own_things
 from crawler.extraction.products.json_ld import json_ld_things
+from crawler.extraction.products.microdata import MICRODATA, RDFA, marked_things
+from crawler.extraction.products.money import stated_amount
 from crawler.extraction.products.open_graph import declares_product, open_graph_product
-from crawler.extraction.products.page import ProductPage
-from crawler.extraction.products.schema_org import MAX_VARIANTS, led_by, products_of
+from crawler.extraction.products.page import ProductPage, words
+from crawler.extraction.products.schema_org import (
+    MAX_VARIANTS,
+    is_product,
+    led_by,
+    offer_of,
+    products_of,
+)
 from crawler.extraction.products.selling import has_buy_control, may_sell
 from crawler.extraction.products.state import state_product
-from crawler.extraction.products.things import Thing
-from crawler.extraction.products.values import sku_of
+from crawler.extraction.products.values import Thing, first, sku_of, text_of, things_in, types_of
 from crawler.extraction.products.visible_price import ShownPrice, shown_prices, struck_amounts
-from crawler.extraction.products.visible_sku import (
-    form_id,
-    id_in_address,
-    labelled_gtin,
-    labelled_sku,
-    likely_sku,
-)
 from crawler.product import Product
 
 _STOCK_TAGS = ":is([class*=stock i], [class*=availab i], [id*=availab i])"
@@ -31,6 +31,10 @@ _NEAR = 3
 _LITTLE_DOUBT = 3
 # From a deep discount to the highest rate of VAT.
 _PLAUSIBLE_RATIOS = (Decimal("0.3"), Decimal("1.28"))
+_NEIGHBOURS = frozenset({"isrelatedto", "issimilarto", "isaccessoryorsparepartfor", "item",
+                         "itemlistelement", "itemreviewed", "hasvariant"})  # fmt: skip
+_LISTINGS = frozenset({"collectionpage", "searchresultspage"})
+_ARTICLES = frozenset({"article", "newsarticle", "blogposting"})
 
 
 def find_products(document: Document, url: str) -> list[Product]:
@@ -60,7 +64,7 @@ def _with_shared_code(
     products: list[Product], things: list[Thing], page: ProductPage
 ) -> list[Product]:
     """Variants declared one by one have no parent, though the page may show its code."""
-    if len(things) > 1 and len(products) > 1 and (code := labelled_sku(page)):
+    if len(things) > 1 and len(products) > 1 and (code := visible_sku.labelled_sku(page)):
         return led_by(replace(products[0], sku=code, gtin=None, fields={}), products)
     return products
 
@@ -92,7 +96,7 @@ def _looks_like_product(page: ProductPage, shown: list[ShownPrice]) -> bool:
     if has_buy_control(page, shown[0].steps + 2):
         return True
     is_article = page.meta.get("og:type") == "article"
-    return not is_article and shown[0].steps <= _NEAR and bool(labelled_sku(page))
+    return not is_article and shown[0].steps <= _NEAR and bool(visible_sku.labelled_sku(page))
 
 
 def _complete(
@@ -103,13 +107,13 @@ def _complete(
         main.price, main.currency = shown[0].amount, shown[0].currency or main.currency
     if not main.currency:
         main.currency = next((each.currency for each in shown if each.amount == main.price), None)
-    main.sku = main.sku or labelled_sku(page) or _stated(things, "productid")
+    main.sku = main.sku or visible_sku.labelled_sku(page) or _stated(things, "productid")
     main.fill_from(open_graph_product(page.meta))
     if not (main.price and main.sku):
         main.fill_from(state_product(page))
-    main.sku = main.sku or likely_sku(page) or _stated(things, "mpn")
-    main.sku = main.sku or id_in_address(page) or form_id(page)
-    main.gtin = main.gtin or labelled_gtin(page)
+    main.sku = main.sku or visible_sku.likely_sku(page) or _stated(things, "mpn")
+    main.sku = main.sku or visible_sku.id_in_address(page) or visible_sku.form_id(page)
+    main.gtin = main.gtin or visible_sku.labelled_gtin(page)
     main.availability = main.availability or _shown_availability(page)
 
 
@@ -158,3 +162,65 @@ def _is_shown_instead(best: ShownPrice, stated: Decimal, page: ProductPage) -> b
     whole, _, cents = f"{stated:,.2f}".partition(".")
     pattern = whole.replace(",", r"\D?") + ("" if cents == "00" else rf"\D{{0,3}}{cents[0]}")
     return not re.search(rf"(?<!\d){pattern}", page.document.text)
+
+
+def own_things(things: list[Thing], page: ProductPage, *, trust_lone: bool) -> list[Thing]:
+    """Several when themes and plug-ins each describe the product, or its variants."""
+    products = [
+        thing
+        for thing in things
+        if is_product(thing)
+        and _NEIGHBOURS.isdisjoint(types_of(thing, "@role"))
+        and not _sums_up_listing(thing, things)
+    ]
+    names = [text_of(thing.get("name")) or "" for thing in products]
+    if len(set(names)) <= 1 and trust_lone and not _any_of(things, _LISTINGS | _ARTICLES):
+        return products
+    if not products or names == [""]:
+        return products
+    pairs = list(zip(products, names, strict=True))
+    about = [pair for pair in pairs if page.is_about(pair[1]) or _is_at(pair[0], page)]
+    if not about:
+        return []
+    heading = words(page.name or "")
+    best = min(about, key=lambda pair: (not _is_at(pair[0], page), len(words(pair[1]) ^ heading)))
+    return [best[0], *(thing for thing, name in about if name == best[1] and thing is not best[0])]
+
+
+def marked_up(page: ProductPage) -> list[Thing]:
+    """The page's product in microdata or RDFa."""
+    for syntax, sign in ((MICRODATA, "[itemprop]"), (RDFA, "[typeof]")):
+        if not page.document.has(sign):
+            continue
+        things = marked_things(page.tree, syntax)
+        own = own_things(things, page, trust_lone=False)
+        if own or not any(map(is_product, things)):
+            # Themes often close the product's scope before its offer, or never open it.
+            loose = [t for t in things if not is_product(t) and offer_of(t).price]
+            if len(loose) == 1 and not (own and products_of(own[0], page.url)[0].price):
+                own = [*own, {"offers": loose}] if own or page.heading else own
+        if own:
+            return own
+    return []
+
+
+def _any_of(things: list[Thing], types: frozenset[str]) -> bool:
+    return any(types_of(thing) & types for thing in things)
+
+
+def _sums_up_listing(thing: Thing, things: list[Thing]) -> bool:
+    """Categories pose as one product with a price range, for the sake of search results."""
+    return (
+        "sku" not in thing
+        and any("aggregateoffer" in types_of(offer) for offer in things_in(thing.get("offers")))
+        and _any_of(things, _LISTINGS | {"itemlist"})
+    )
+
+
+def _is_at(thing: Thing, page: ProductPage) -> bool:
+    link = first(thing.get("url"))
+    try:
+        own, here = urlsplit(link if isinstance(link, str) else ""), urlsplit(page.url)
+    except ValueError:
+        return False
+    return len(own.path) > 1 and own.path == here.path and own.query in here.query

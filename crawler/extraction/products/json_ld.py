@@ -5,7 +5,7 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser
 
 from crawler.extraction.products.loose_json import parsed
-from crawler.extraction.products.things import Thing
+from crawler.extraction.products.values import Thing
 
 # Not itemListElement, isRelatedTo and the like: those hold other pages' products.
 _HOLDERS = ("@graph", "mainentity", "object")

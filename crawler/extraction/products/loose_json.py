@@ -1,5 +1,3 @@
-"""JSON as shops' templates write it."""
-
 import re
 from typing import Any
 
@@ -15,7 +13,7 @@ _BAD_ESCAPE = re.compile(r'(\\["\\/bfnrtu])|\\')
 
 
 def parsed(text: str) -> Any:
-    """None when nothing can be made of it."""
+    """JSON as shops' templates write it, or None when nothing can be made of it."""
     try:
         return orjson.loads(text)
     except orjson.JSONDecodeError:

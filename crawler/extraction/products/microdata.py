@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from crawler.extraction.products.price_tags import current_text, is_former
-from crawler.extraction.products.things import Thing, last_word
+from crawler.extraction.products.values import Thing, last_word
+from crawler.extraction.products.visible_price import current_text, is_former
 
 _VALUES = frozenset(
     """

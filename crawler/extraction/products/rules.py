@@ -7,11 +7,14 @@ from functools import cached_property
 from parsel import Selector
 
 from crawler.config.fields import FieldRule
-from crawler.extraction.document import Document
-from crawler.extraction.products.amounts import stated_amount, written_amount
+from crawler.extraction.document import Document, collapsed
 from crawler.extraction.products.availability import availability_of
-from crawler.extraction.products.currencies import currency_code, currency_in
-from crawler.extraction.text import collapsed
+from crawler.extraction.products.money import (
+    currency_code,
+    currency_in,
+    stated_amount,
+    written_amount,
+)
 from crawler.product import BUILT_IN_FIELDS, Product
 
 _NO = frozenset({"false", "no", "0", "off"})

@@ -4,11 +4,17 @@ from dataclasses import replace
 from decimal import Decimal
 from urllib.parse import parse_qsl
 
-from crawler.extraction.products.amounts import stated_amount
 from crawler.extraction.products.availability import availability_of
-from crawler.extraction.products.currencies import currency_code
-from crawler.extraction.products.things import Thing, first, things_in, types_of
-from crawler.extraction.products.values import gtin_of, sku_of, text_of
+from crawler.extraction.products.money import currency_code, stated_amount
+from crawler.extraction.products.values import (
+    Thing,
+    first,
+    gtin_of,
+    sku_of,
+    text_of,
+    things_in,
+    types_of,
+)
 from crawler.product import Product
 
 MAX_VARIANTS = 250

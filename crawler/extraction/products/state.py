@@ -8,13 +8,11 @@ from typing import Any
 
 import chompjs
 
-from crawler.extraction.products.amounts import stated_amount
 from crawler.extraction.products.availability import availability_of
-from crawler.extraction.products.currencies import currency_code
 from crawler.extraction.products.loose_json import parsed
+from crawler.extraction.products.money import currency_code, stated_amount
 from crawler.extraction.products.page import ProductPage, words
-from crawler.extraction.products.things import Thing, things_in
-from crawler.extraction.products.values import gtin_of, sku_of, text_of
+from crawler.extraction.products.values import Thing, gtin_of, sku_of, text_of, things_in
 from crawler.product import Product
 
 _OBJECT_START = re.compile(r"""[=(,:]\s*(?=\{\s*["']?[\w$]+["']?\s*:)""")

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from pydantic import SecretStr
 from sqlalchemy import Connection, Engine, delete, func, insert, select, update
 
-from crawler.db.operating_models import NoticeRow
+from crawler.db.models import NoticeRow
 from crawler.db.sql.columns import utc
-from crawler.db.sql.statements import lock_installation
+from crawler.db.sql.statements import writing_alone
 from crawler.db.sql.transactions import reading, writing
 from crawler.monitoring.alerts import sending
 from crawler.monitoring.alerts.store import AlertEvent
@@ -84,8 +84,7 @@ class Outbox:
         query = select(
             NoticeRow.id, NoticeRow.level, NoticeRow.title, NoticeRow.body, NoticeRow.tries
         ).filter_by(destination=destination)
-        with writing(self._engine) as connection:
-            lock_installation(connection)
+        with writing_alone(self._engine) as connection:
             if destination not in self._ready(connection):
                 return {}, 0
             rows = connection.execute(query.order_by(NoticeRow.id).limit(_MOST_IN_A_DIGEST)).all()

@@ -8,15 +8,16 @@ from crawler.config.domains import Domains
 from crawler.config.schema import AlertKind, Alerts, Config
 from crawler.db.control.workers import worker_runs
 from crawler.db.models import (
+    AlertRow,
     AssignmentRow,
     AttemptRow,
     ChangeRow,
     DomainRow,
+    DomainStateRow,
     PageRow,
     ProxyRow,
     table_of,
 )
-from crawler.db.operating_models import AlertRow, DomainStateRow
 from crawler.db.sql.columns import utc
 from crawler.db.sql.statements import PAGE_DUE_AT, AnyRow
 from crawler.monitoring.alerts.snapshot import (

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Engine, insert, select, update
 
 from crawler.config.schema import AlertKind
-from crawler.db.operating_models import AlertRow
+from crawler.db.models import AlertRow
 from crawler.db.sql.columns import storable, utc
 from crawler.db.sql.transactions import reading
 from crawler.monitoring.alerts.queries import PRICE_CHANGES_WITHIN

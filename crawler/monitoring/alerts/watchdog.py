@@ -5,8 +5,8 @@ from collections.abc import Callable
 from sqlalchemy import Engine
 
 from crawler.config.schema import Config
-from crawler.db.sql.statements import lock_installation
-from crawler.db.sql.transactions import reading, writing
+from crawler.db.sql.statements import writing_alone
+from crawler.db.sql.transactions import reading
 from crawler.monitoring.alerts import rules, store
 from crawler.monitoring.alerts.outbox import Outbox
 from crawler.monitoring.alerts.queries import take_snapshot
@@ -43,8 +43,7 @@ class Watchdog:
         over = sorted(snapshot.open.keys() - {finding.key for finding in found})
         if not new and not over:
             return
-        with writing(self._engine) as connection:
-            lock_installation(connection)
+        with writing_alone(self._engine) as connection:
             new, now = store.unannounced(connection, new, snapshot.now), self._clock()
             events = store.resolve(connection, over, snapshot, now)
             events += store.fire(connection, new, now)

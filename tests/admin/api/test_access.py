@@ -4,7 +4,7 @@ import pytest
 from fastapi.routing import iter_route_contexts
 
 from crawler.admin.auth import SESSION_SECONDS, Credentials
-from crawler.admin.body_limit import MAX_BODY_BYTES
+from crawler.admin.middleware import MAX_BODY_BYTES
 
 DOMAINS = "/api/admin/domains"
 SHOP = {"domain_name": "shop.example"}

@@ -10,9 +10,8 @@ from crawler.admin.app import create_app
 from crawler.admin.dashboard.charts import price_chart
 from crawler.config.schema import Config
 from crawler.db.connection import open_database
-from crawler.db.models import AttemptRow, ChangeRow, DomainRow
-from crawler.db.operating_models import AlertRow, DomainStateRow
-from crawler.db.read.timeline import timeline
+from crawler.db.models import AlertRow, AttemptRow, ChangeRow, DomainRow, DomainStateRow
+from crawler.db.read.dashboard import timeline
 from crawler.db.sql.columns import utc, utc_now
 from crawler.monitoring.challenges import ChallengeKeeper, KeptChallenge
 

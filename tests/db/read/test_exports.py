@@ -1,6 +1,6 @@
 import pytest
 
-from crawler.db.read.exports import EXPORTS, export_fields, export_rows
+from crawler.db.read.exports import EXPORTS, export_rows
 from crawler.db.sql.columns import utc
 from crawler.db.write.records import RejectRecord
 from tests.db.samples import DOMAIN, NOON, attempt, items, lamp, page
@@ -46,7 +46,7 @@ def test_every_kind_is_filtered_by_domain_and_time(engine, write, kind):
     assert len(list(export_rows(engine, kind))) == 3
     [row] = export_rows(engine, kind, domain=DOMAIN, since=utc(NOON))
     assert row["url"] == f"https://www.{DOMAIN}/{NOON}"
-    assert list(row) == export_fields(kind)
+    assert list(row) == EXPORTS[kind].fields
 
 
 def test_an_export_under_way_neither_blocks_the_writer_nor_sees_its_rows(engine, write):

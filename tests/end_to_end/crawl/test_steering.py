@@ -4,7 +4,7 @@ from sqlalchemy import select
 
 from crawler.db.connection import open_database
 from crawler.db.control import orders
-from crawler.db.operating_models import DomainStateRow, WorkerRow
+from crawler.db.models import DomainStateRow, WorkerRow
 from tests.support.replies import Reply, page
 
 

@@ -18,7 +18,7 @@ from tempfile import TemporaryDirectory
 from sqlalchemy import text
 
 from crawler.db.connection import open_database
-from crawler.db.operating_models import AddedUrlRow
+from crawler.db.models import AddedUrlRow
 from crawler.urls import url_key
 from tests.end_to_end.released import dumps, shops
 from tests.support.project import Project

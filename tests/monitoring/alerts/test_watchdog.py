@@ -7,8 +7,15 @@ from sqlalchemy import insert, select, update
 
 from crawler.config.schema import Config
 from crawler.db.connection import open_database
-from crawler.db.models import AttemptRow, ChangeRow, DomainRow, PageRow
-from crawler.db.operating_models import AlertRow, DomainStateRow, WorkerRow
+from crawler.db.models import (
+    AlertRow,
+    AttemptRow,
+    ChangeRow,
+    DomainRow,
+    DomainStateRow,
+    PageRow,
+    WorkerRow,
+)
 from crawler.db.pools.store import register_domains
 from crawler.db.sql.columns import utc
 from crawler.monitoring.alerts.store import open_alerts

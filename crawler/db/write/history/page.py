@@ -5,15 +5,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any, Self
 
-from crawler.db.sql.columns import storable, utc
-from crawler.db.sql.json_values import as_json
-from crawler.db.write.history.comparing import (
-    Difference,
-    completed,
-    differences,
-    pair_up,
-    what_vanished,
-)
+from crawler.db.sql.columns import as_json, storable, utc
+from crawler.db.write.history import comparing
 from crawler.db.write.records import GoneRecord, IntervalBounds, PageRecord
 from crawler.product import Product
 from crawler.urls import without_credentials
@@ -30,7 +23,7 @@ class StoredPage:
     """Its columns in `pages`. `text` is among them only when it has to be written."""
     products: list[Product] = field(default_factory=list)
     products_checked_at: datetime | None = None
-    changes: list[tuple[datetime, Difference]] = field(default_factory=list)
+    changes: list[tuple[datetime, comparing.Difference]] = field(default_factory=list)
     """Not yet stored."""
 
     @classmethod
@@ -56,14 +49,14 @@ class StoredPage:
         elif at == self.row["checked_at"] and isinstance(record, PageRecord) and not self.is_gone:
             self._repeat(record)
 
-    def _note_gone(self, record: GoneRecord) -> list[Difference]:
+    def _note_gone(self, record: GoneRecord) -> list[comparing.Difference]:
         found = [] if self.is_gone else self._status_change(record.status)
         self.row.update(status=record.status, broken=None)
         if record.proxy_id is not None:
             self.row["proxy_id"] = record.proxy_id
         return found
 
-    def _visit(self, record: PageRecord) -> list[Difference]:
+    def _visit(self, record: PageRecord) -> list[comparing.Difference]:
         found = self._status_change(record.status) + self._read(record)
         self._note_visit(record)
         return found
@@ -76,9 +69,9 @@ class StoredPage:
         if self.row["next_visit_at"] is None:
             self._schedule(record.recrawl, changed=False)
 
-    def _status_change(self, status: int) -> list[Difference]:
+    def _status_change(self, status: int) -> list[comparing.Difference]:
         old = self.row["status"]
-        return [] if old == status else [Difference("status", str(old), str(status))]
+        return [] if old == status else [comparing.Difference("status", str(old), str(status))]
 
     def _note_visit(self, record: PageRecord) -> None:
         # A retired product that redirects to the front page must not push it past max_depth.
@@ -95,7 +88,7 @@ class StoredPage:
             proxy_id=record.proxy_id,
         )
 
-    def _read(self, record: PageRecord) -> list[Difference]:
+    def _read(self, record: PageRecord) -> list[comparing.Difference]:
         """Take the record's content, unless it is broken and would displace a good reading."""
         row, text = self.row, storable(record.text)
         is_new_body = record.content_hash != row["content_hash"]
@@ -104,38 +97,44 @@ class StoredPage:
         # Most visits find what the last one did, and then there is nothing to pair up.
         same_products = same_rules and self.products == list(record.products)
         before = self.products if same_rules else []
-        pairs = [] if same_products else pair_up(before, list(map(_storable, record.products)))
+        pairs = (
+            []
+            if same_products
+            else comparing.pair_up(before, list(map(_storable, record.products)))
+        )
         # A listing or an article never had the fields that the domain's products must have.
         is_product_page = self.products or record.products
-        broken = (_unmatched(record) or what_vanished(pairs)) if is_product_page else None
+        broken = (_unmatched(record) or comparing.what_vanished(pairs)) if is_product_page else None
         row.update(content_hash=record.content_hash, broken=broken)
         if is_new_body:
             row["text"] = text
         if broken and has_baseline:
             return []
-        found = list(differences(pairs)) if same_rules else []
+        found = list(comparing.differences(pairs)) if same_rules else []
         found += self._read_text(record.title and storable(record.title), text, record)
         if not same_products:
-            self.products = [completed(old, new) for old, new in pairs if new]
+            self.products = [comparing.completed(old, new) for old, new in pairs if new]
         self.products_checked_at = utc(record.checked_at)
         row["rules_hash"] = None if broken else record.rules_hash
         return found if is_new_body and has_baseline else []
 
-    def _read_text(self, title: str | None, text: str, record: PageRecord) -> list[Difference]:
+    def _read_text(
+        self, title: str | None, text: str, record: PageRecord
+    ) -> list[comparing.Difference]:
         row, found = self.row, []
         text_hash = hashlib.sha256(text.encode()).hexdigest()
         if title != row.get("title"):
-            found.append(Difference("title", row.get("title"), title))
+            found.append(comparing.Difference("title", row.get("title"), title))
         if text_hash != row["text_hash"]:
             row["text"] = text
             # Around a product, reviews and recommendations change all day.
             if not (self.products or record.products):
-                found.append(Difference("text", row["text_hash"], text_hash))
+                found.append(comparing.Difference("text", row["text_hash"], text_hash))
         row.update(title=title, text_hash=text_hash)
         return found
 
     def _note_check(
-        self, at: datetime, found: list[Difference], recrawl: IntervalBounds | None
+        self, at: datetime, found: list[comparing.Difference], recrawl: IntervalBounds | None
     ) -> None:
         last = self.row.get("checked_at")
         # Many redirects to one page make a burst of visits, which says nothing of how it changes.

@@ -1,0 +1,145 @@
+"""The API's routes. They call the same operations as the commands."""
+
+from fastapi import APIRouter, Depends, Response
+from fastapi.security import HTTPBearer
+
+from crawler.admin.api import logs
+from crawler.admin.api.bodies import NewAssignments, NewDomain, NewProxy, NewUrls
+from crawler.admin.api.parameters import AssignedProxyId, Database, KnownDomain
+from crawler.admin.api.replies import (
+    Added,
+    Assignment,
+    Domain,
+    PoolStats,
+    Proxy,
+    ProxyStats,
+    problems,
+)
+from crawler.admin.failures import as_mistake_in
+from crawler.db.control import orders
+from crawler.db.pools import manage
+from crawler.db.pools.store import import_proxies, register_domains
+from crawler.db.read import listings
+
+_domains = APIRouter(prefix="/domains", tags=["domains"])
+_pools = APIRouter(
+    prefix="/domains/{domain_id}/proxies", tags=["pools"], responses=problems(404, 409)
+)
+_proxies = APIRouter(prefix="/proxies", tags=["proxies"])
+_urls = APIRouter(tags=["urls"])
+
+
+@_domains.get("")
+def list_domains(engine: Database) -> list[Domain]:
+    return [Domain(**row) for row in listings.domains(engine)]
+
+
+@_domains.post("", status_code=201, responses={200: {"model": Domain, "description": "It existed"}})
+def create_domain(engine: Database, body: NewDomain, response: Response) -> Domain:
+    """Gives it an id, so that it can have a pool or be paused. To crawl it, add URLs."""
+    if not register_domains(engine, [body.domain_name]):
+        response.status_code = 200
+    return Domain(**listings.domains(engine, domain_name=body.domain_name)[0])
+
+
+@_domains.get("/{domain_id}", responses=problems(404))
+def read_domain(domain: KnownDomain) -> Domain:
+    return domain
+
+
+@_domains.post("/{domain_id}/pause", responses=problems(404))
+def pause_domain(engine: Database, domain: KnownDomain) -> Domain:
+    """Lasts until it is resumed, through restarts too."""
+    orders.pause_domain(engine, domain.domain_name)
+    return domain.model_copy(update={"is_active": False})
+
+
+@_domains.post("/{domain_id}/resume", responses=problems(404))
+def resume_domain(engine: Database, domain: KnownDomain) -> Domain:
+    """Also lifts a halt. A pause that the site asked for runs its course."""
+    orders.resume_domain(engine, domain.domain_name)
+    return domain.model_copy(update={"is_active": True})
+
+
+@_pools.get("")
+def list_pool(engine: Database, domain: KnownDomain) -> list[Assignment]:
+    """By priority, and then least recent use."""
+    return [Assignment(**row) for row in listings.pool(engine, domain.id)]
+
+
+@_pools.post("")
+def assign_proxies(engine: Database, domain: KnownDomain, body: NewAssignments) -> Added:
+    """Existing pairs are left alone. With an unknown id, nothing changes."""
+    with as_mistake_in("body", "proxy_ids"):
+        added = manage.assign(engine, body.proxy_ids, [domain.domain_name], body.priority)
+    return Added(added=added, known=len(set(body.proxy_ids)) - added)
+
+
+@_pools.get("/stats")
+def pool_stats(engine: Database, domain: KnownDomain) -> PoolStats:
+    """Best success rate first; those with no history last."""
+    proxies = [
+        ProxyStats(**row, success_rate=_percent(row["success_count"], row["failure_count"]))
+        for row in listings.pool(engine, domain.id)
+    ]
+    proxies.sort(key=lambda proxy: (proxy.success_rate is None, -(proxy.success_rate or 0)))
+    return PoolStats(domain_id=domain.id, domain_name=domain.domain_name, proxies=proxies)
+
+
+@_pools.delete("/{proxy_id}", status_code=204)
+def unassign_proxy(engine: Database, domain: KnownDomain, proxy_id: AssignedProxyId) -> None:
+    """A domain whose pool is emptied halts; it is not fetched directly."""
+    manage.unassign(engine, [proxy_id], [domain.domain_name])
+
+
+@_pools.post("/{proxy_id}/enable")
+def enable_proxy(engine: Database, domain: KnownDomain, proxy_id: AssignedProxyId) -> Assignment:
+    """Also clears its streak of failures."""
+    manage.enable(engine, [proxy_id], [domain.domain_name])
+    return Assignment(**listings.pool(engine, domain.id, proxy_id)[0])
+
+
+@_pools.post("/{proxy_id}/disable")
+def disable_proxy(engine: Database, domain: KnownDomain, proxy_id: AssignedProxyId) -> Assignment:
+    """On this domain only, until it is enabled."""
+    manage.disable(engine, [proxy_id], [domain.domain_name])
+    return Assignment(**listings.pool(engine, domain.id, proxy_id)[0])
+
+
+def _percent(successes: int, failures: int) -> float | None:
+    return round(100 * successes / (successes + failures), 2) if successes or failures else None
+
+
+@_proxies.get("")
+def list_proxies(engine: Database) -> list[Proxy]:
+    return [Proxy(**row) for row in listings.proxies(engine)]
+
+
+@_proxies.post(
+    "",
+    status_code=201,
+    responses={200: {"model": Proxy, "description": "It existed"}, **problems(409)},
+)
+def create_proxy(engine: Database, body: NewProxy, response: Response) -> Proxy:
+    """One with the same address and login takes any provider, country or price that is given."""
+    result = import_proxies(engine, [body.as_proxy()], [], price_per_gb=body.price_per_gb)
+    if not result.added:
+        response.status_code = 200
+    return Proxy(**listings.proxies(engine, id=result.proxy_ids[0])[0])
+
+
+@_urls.post("/urls")
+def add_urls(engine: Database, body: NewUrls) -> Added:
+    """They become start URLs of the `site` spider, in running crawls and later ones."""
+    added = orders.add_urls(engine, body.urls)
+    return Added(added=added, known=len(body.urls) - added)
+
+
+router = APIRouter(
+    prefix="/api/admin",
+    # For the OpenAPI document only: RequireToken does the checking.
+    dependencies=[Depends(HTTPBearer(auto_error=False))],
+    responses=problems(400, 401, 403, 413, 503),
+)
+for _part in (_domains, _pools, _proxies, _urls, logs.router):
+    router.include_router(_part)
