@@ -5,13 +5,7 @@ import time
 import httpx
 
 from crawler.politeness.verdict import FailedAt
-from crawler.transport.interface import (
-    BodyBuffer,
-    HttpRequest,
-    Reply,
-    Transfer,
-    TransportFailure,
-)
+from crawler.transport.interface import BodyBuffer, HttpRequest, Reply, Transfer, TransportFailure
 
 
 async def send_with(client: httpx.AsyncClient, request: HttpRequest) -> Transfer:

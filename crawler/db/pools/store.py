@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, Engine, select, update
 
-from crawler.db.models import AssignmentRow, AttemptRow, DomainRow, InstallationRow, ProxyRow
+from crawler.db import models
 from crawler.db.pools import steps
 from crawler.db.pools.names import checked_priority, spelled
 from crawler.db.sql.columns import utc
@@ -18,27 +18,14 @@ from proxies.proxy import Proxy
 from proxies.standing import DEFAULT_PRIORITY, HOUR, Standing, Usage
 
 _USABLE_ASSIGNMENTS = (
-    select(
-        AssignmentRow.domain_id,
-        AssignmentRow.proxy_id,
-        AssignmentRow.id,
-        AssignmentRow.priority,
-        AssignmentRow.last_used_at,
-        AssignmentRow.success_count,
-        AssignmentRow.failure_count,
-        AssignmentRow.consecutive_failures,
-        AssignmentRow.avg_response_time_ms,
-        AssignmentRow.is_active,
-        AssignmentRow.trial_at,
-        AssignmentRow.failed_trials,
-        AssignmentRow.revision,
-    )
+    select(models.table_of(models.AssignmentRow))
     .where(MAY_BE_USED)
-    .order_by(AssignmentRow.id)
+    .order_by(models.AssignmentRow.id)
 )
 # An assignment made in plain SQL counts too, although nothing set `is_pooled` for it.
-_POOLED_DOMAINS = select(DomainRow.id, DomainRow.domain_name).where(
-    DomainRow.is_pooled | select(1).where(AssignmentRow.domain_id == DomainRow.id).exists()
+_POOLED_DOMAINS = select(models.DomainRow.id, models.DomainRow.domain_name).where(
+    models.DomainRow.is_pooled
+    | select(1).where(models.AssignmentRow.domain_id == models.DomainRow.id).exists()
 )
 
 
@@ -65,7 +52,7 @@ def load_pools(engine: Engine) -> dict[str, list[Standing]]:
             # Three queries, one snapshot, as on SQLite.
             connection.execution_options(isolation_level="REPEATABLE READ")
         names = dict(connection.execute(_POOLED_DOMAINS).all())
-        proxies = steps.stored_proxies(connection, ProxyRow.is_active)
+        proxies = steps.stored_proxies(connection, models.ProxyRow.is_active)
         rows = connection.execute(_USABLE_ASSIGNMENTS).all()
     pools: dict[str, list[Standing]] = {name: [] for name in names.values()}
     for row in rows:
@@ -76,8 +63,10 @@ def load_pools(engine: Engine) -> dict[str, list[Standing]]:
 
 def load_pool(connection: Connection, domain_id: int) -> list[Standing]:
     """One domain's pool, read in the caller's transaction."""
-    assigned = select(AssignmentRow.proxy_id).filter_by(domain_id=domain_id)
-    proxies = steps.stored_proxies(connection, ProxyRow.is_active, ProxyRow.id.in_(assigned))
+    assigned = select(models.AssignmentRow.proxy_id).filter_by(domain_id=domain_id)
+    proxies = steps.stored_proxies(
+        connection, models.ProxyRow.is_active, models.ProxyRow.id.in_(assigned)
+    )
     rows = connection.execute(_USABLE_ASSIGNMENTS.filter_by(domain_id=domain_id))
     return [_standing(row, proxies[row.proxy_id]) for row in rows if row.proxy_id in proxies]
 
@@ -102,17 +91,17 @@ def _standing(row: AnyRow, proxy: Proxy) -> Standing:
 def pools_revision(engine: Engine) -> int:
     """Changes when an operator changes a pool. Read it before `load_pools`, to miss nothing."""
     with reading(engine) as connection:
-        return connection.execute(select(InstallationRow.pools_revision)).scalar_one()
+        return connection.execute(select(models.InstallationRow.pools_revision)).scalar_one()
 
 
 def bump_pools_revision(connection: Connection) -> None:
     """Call it in the transaction of any operator's change to domains, proxies or assignments."""
-    following = InstallationRow.pools_revision + 1
-    connection.execute(update(InstallationRow).values(pools_revision=following))
+    following = models.InstallationRow.pools_revision + 1
+    connection.execute(update(models.InstallationRow).values(pools_revision=following))
 
 
 def domain_names(engine: Engine) -> list[str]:
-    return sorted(name for (name,) in read_rows(engine, select(DomainRow.domain_name)))
+    return sorted(name for (name,) in read_rows(engine, select(models.DomainRow.domain_name)))
 
 
 def register_domains(engine: Engine, names: Iterable[str]) -> int:
@@ -144,7 +133,7 @@ def import_proxies(
         if price_per_gb is not None:
             steps.set_price(connection, saved.ids, price_per_gb)
         new_domains = steps.add_domains(connection, names)
-        every_domain = connection.execute(select(DomainRow.id, DomainRow.domain_name))
+        every_domain = connection.execute(select(models.DomainRow.id, models.DomainRow.domain_name))
         domain_ids = sorted(key for key, name in every_domain if name in names)
         assigned = steps.add_assignments(connection, domain_ids, saved.ids, priority)
         unassigned = (
@@ -165,9 +154,9 @@ def load_proxies(engine: Engine) -> dict[int, Proxy]:
 def recent_usage(engine: Engine, domains: Iterable[str], now: float) -> dict[str, dict[int, Usage]]:
     """Each proxy's recent requests by domain and proxy id, so that budgets hold across runs."""
     found: dict[str, dict[int, Usage]] = {}
-    recent = select(AttemptRow.proxy_id, AttemptRow.worker, AttemptRow.at).where(
-        AttemptRow.at > utc(now - HOUR - 60), AttemptRow.proxy_id.is_not(None)
-    )
+    recent = select(
+        models.AttemptRow.proxy_id, models.AttemptRow.worker, models.AttemptRow.at
+    ).where(models.AttemptRow.at > utc(now - HOUR - 60), models.AttemptRow.proxy_id.is_not(None))
     with reading(engine) as connection:
         for domain in domains:
             usage = found[domain] = defaultdict(Usage)

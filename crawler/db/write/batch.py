@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from crawler.db.sql.failures import Fault, fault_of
-from crawler.db.write import assignments, attempts, items, pages, rejects
+from crawler.db.write import assignments, items, logs, pages
 from crawler.db.write.records import (
     AttemptRecord,
     GoneRecord,
@@ -25,11 +25,11 @@ Store = Callable[[Connection, list[Any]], Sequence[Problem] | None]
 # Every worker takes tables in this order, and rows in key order, so that none deadlock.
 # Assignments are the rows that workers share most, so they are locked last.
 STORES: dict[type, Store] = {
-    AttemptRecord: attempts.store,
+    AttemptRecord: logs.store_attempts,
     ItemsRecord: items.store,
     PageRecord: pages.store,
     GoneRecord: pages.store,
-    RejectRecord: rejects.store,
+    RejectRecord: logs.store_rejects,
     ProxyUseRecord: assignments.store_uses,
     ProxyBenchRecord: assignments.store_benches,
 }
@@ -63,7 +63,7 @@ def sift_batch(connection: Connection, records: Sequence[Record]) -> list[Proble
         if len(records) == 1:
             [record] = records
             url = getattr(record, "url", None)
-            return _kept(connection, [rejects.reject(type(record).__name__, url, record, error)])
+            return _kept(connection, [logs.reject(type(record).__name__, url, record, error)])
     else:
         savepoint.commit()
         return problems
@@ -73,5 +73,5 @@ def sift_batch(connection: Connection, records: Sequence[Record]) -> list[Proble
 
 def _kept(connection: Connection, problems: list[Problem]) -> list[Problem]:
     if set_aside := [problem for problem in problems if isinstance(problem, RejectRecord)]:
-        rejects.store(connection, set_aside)
+        logs.store_rejects(connection, set_aside)
     return problems

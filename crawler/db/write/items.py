@@ -7,8 +7,8 @@ from sqlalchemy import Connection, Engine, bindparam, delete, func, select
 from crawler.db.models import ItemRow, table_of
 from crawler.db.sql.columns import as_json, storable, utc
 from crawler.db.sql.transactions import Insert, insert_into, read_value
+from crawler.db.write.logs import reject
 from crawler.db.write.records import ItemsRecord, RejectRecord
-from crawler.db.write.rejects import reject
 from crawler.urls import without_credentials
 
 _ITEMS = table_of(ItemRow)

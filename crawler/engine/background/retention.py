@@ -5,7 +5,7 @@ from contextlib import suppress
 from sqlalchemy import Engine
 
 from crawler.config.schema import Config
-from crawler.db.write.attempts import prune_attempts
+from crawler.db.write.logs import prune_attempts
 from crawler.errors import ServiceUnavailable
 
 _EVERY = 3600

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from crawler.extraction.document import Document
 from crawler.extraction.products import visible_sku
 from crawler.extraction.products.availability import availability_of
+from crawler.extraction.products.cards import has_buy_control, may_sell
 from crawler.extraction.products.json_ld import json_ld_things
 from crawler.extraction.products.microdata import MICRODATA, RDFA, marked_things
 from crawler.extraction.products.money import stated_amount
@@ -20,7 +21,6 @@ from crawler.extraction.products.schema_org import (
     offer_of,
     products_of,
 )
-from crawler.extraction.products.selling import has_buy_control, may_sell
 from crawler.extraction.products.state import state_product
 from crawler.extraction.products.values import Thing, first, sku_of, text_of, things_in, types_of
 from crawler.extraction.products.visible_price import ShownPrice, shown_prices, struck_amounts

@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import event, text
 
 from crawler.db.read.exports import export_rows
-from crawler.db.write import attempts
+from crawler.db.write import logs
 from crawler.db.write.records import GoneRecord
 from tests.db.samples import DOMAIN, NOON, attempt, column, lamp, page, rows
 
@@ -119,7 +119,7 @@ def test_unchanged_pages_take_a_few_statements_and_keep_their_text(engine, write
 
 
 def test_old_attempts_are_pruned_in_batches(engine, write, monkeypatch):
-    monkeypatch.setattr(attempts, "BATCH", 2)
+    monkeypatch.setattr(logs, "BATCH", 2)
     write(*(attempt(f"/{n}", at=NOON + n) for n in range(5)))
-    batches = next(n for n in count() if not attempts.prune_attempts(engine, NOON + 3))
+    batches = next(n for n in count() if not logs.prune_attempts(engine, NOON + 3))
     assert (batches, column(engine, "attempts", "url")) == (2, [f"{URL}3", f"{URL}4"])
