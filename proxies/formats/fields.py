@@ -4,17 +4,15 @@ No message quotes a value: any of them may be a password.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from ipaddress import ip_address
 
-from proxies.formats.lines import parse_entry
-from proxies.proxy import PROTOCOLS, Proxy
+from proxies.proxy import PROTOCOLS
 
 _HOST_NAME = re.compile(r"([a-z0-9_][a-z0-9_-]{0,62}\.)*(?!\d+$)[a-z0-9_][a-z0-9_-]{0,62}")
 _PORT = re.compile(r"([0-9]{1,5})(?:[.,]0+)?")  # Spreadsheets write 8080.0.
-_NO_VALUE = ("", "-", "n/a", "null", "none", "unknown")
 
 
 class ListError(ValueError):
@@ -101,30 +99,3 @@ def choose_columns(names: Iterable[str]) -> dict[str, int]:
 def _plain(name: str) -> str:
     letters = re.sub(r"[\W_]", "", name.lower())
     return letters.removeprefix("proxy") or letters
-
-
-def parse_record(values: Mapping[str, str], layout: str | None, defaults: Defaults) -> Proxy:
-    protocol, provider, country = (_given(values, f) for f in ("protocol", "provider", "country"))
-    defaults = Defaults(
-        read_protocol(protocol) if protocol else defaults.protocol,
-        provider or defaults.provider,
-        read_country(country) if country else defaults.country_code,
-    )
-    if not (host := values.get("host", "").strip()):
-        raise ListError("it has no host")
-    if port := values.get("port", "").strip():
-        scheme, mark, host = host.rpartition("://")
-        address = Proxy(read_host(host), read_port(port)).address.partition("://")[2]
-        host = scheme + mark + address
-    elif ":" not in host:
-        raise ListError("it has no port")
-    proxy = parse_entry(host, layout, defaults)
-    username, password = read_login(values.get("username", "").strip(), values.get("password"))
-    if password and not username:
-        raise ListError("it has a password but no user; name that column or key username")
-    return proxy if username is None else replace(proxy, username=username, password=password)
-
-
-def _given(values: Mapping[str, str], field: str) -> str | None:
-    value = values.get(field, "").strip()
-    return None if value.lower() in _NO_VALUE else value

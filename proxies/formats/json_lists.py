@@ -4,8 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 
-from proxies.formats.fields import Defaults, ListError, choose_columns, located, parse_record
-from proxies.formats.lines import parse_entry
+from proxies.formats.fields import Defaults, ListError, choose_columns, located
+from proxies.formats.lines import parse_entry, parse_record
 from proxies.proxy import Proxy
 
 _WRAPPERS = ("results", "proxies", "data", "items", "list")

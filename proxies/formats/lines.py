@@ -1,7 +1,8 @@
-"""Lists with one proxy on each line."""
+"""Reads one proxy from a line or from named values, and lists with a proxy on each line."""
 
 import logging
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from urllib.parse import unquote
@@ -19,6 +20,7 @@ LAYOUTS = {
     "host:port:user:pass": re.compile(rf"{_ADDRESS}:(?P<user>[^:]*):(?P<password>.*)", re.S),
     "user:pass:host:port": re.compile(rf"(?P<user>[^:]*):(?P<password>.*):{_ADDRESS}", re.S),
 }
+_NO_VALUE = ("", "-", "n/a", "null", "none", "unknown")
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9]*)://")
 _TRAILING_COMMENT = re.compile(r"\s#.*")
 _LIKE_A_PROXY = re.compile(r"@|://|\d+\.\d+\.\d+\.\d|\.\w+\s*:|\]:|^\S+:\S")
@@ -121,3 +123,33 @@ def _unquoted(line: str) -> str:
     """A spreadsheet quotes a cell that holds a separator."""
     line = line.strip()
     return line[1:-1].replace('""', '"') if re.fullmatch('".*"', line) else line
+
+
+def parse_record(values: Mapping[str, str], layout: str | None, defaults: fields.Defaults) -> Proxy:
+    """A table's row or a JSON object. Its host may hold a whole line."""
+    protocol, provider, country = (_given(values, f) for f in ("protocol", "provider", "country"))
+    defaults = fields.Defaults(
+        fields.read_protocol(protocol) if protocol else defaults.protocol,
+        provider or defaults.provider,
+        fields.read_country(country) if country else defaults.country_code,
+    )
+    if not (host := values.get("host", "").strip()):
+        raise fields.ListError("it has no host")
+    if port := values.get("port", "").strip():
+        scheme, mark, host = host.rpartition("://")
+        address = Proxy(fields.read_host(host), fields.read_port(port)).address.partition("://")[2]
+        host = scheme + mark + address
+    elif ":" not in host:
+        raise fields.ListError("it has no port")
+    proxy = parse_entry(host, layout, defaults)
+    username, password = fields.read_login(
+        values.get("username", "").strip(), values.get("password")
+    )
+    if password and not username:
+        raise fields.ListError("it has a password but no user; name that column or key username")
+    return proxy if username is None else replace(proxy, username=username, password=password)
+
+
+def _given(values: Mapping[str, str], field: str) -> str | None:
+    value = values.get(field, "").strip()
+    return None if value.lower() in _NO_VALUE else value

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from proxies.formats.fields import Defaults, ListError, choose_columns, located, parse_record
-from proxies.formats.lines import is_blank, is_title
+from proxies.formats.fields import Defaults, ListError, choose_columns, located
+from proxies.formats.lines import is_blank, is_title, parse_record
 from proxies.proxy import Proxy
 
 _SEPARATORS = ",;\t| "

@@ -1,17 +1,19 @@
+import json
 import logging
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlencode
 
-from scrapy import Request
+from scrapy import Request, Spider
 
 from crawler.config.domains import Domains
 from crawler.engine.enqueue.fingerprints import fingerprint, key_of
-from crawler.engine.enqueue.redis_feed import requests_from
 from crawler.engine.enqueue.serialise import Unstorable, dump_request
 from crawler.engine.flight import Flight, Phase, QueuedFlight
 from crawler.engine.job import Job
-from crawler.engine.keys import FLIGHT, IS_START
+from crawler.engine.keys import FED, FLIGHT, IS_START
 from crawler.errors import TreadlightError
 from crawler.frontier.interface import HIGHEST_PRIORITY, Frontier, Lease, QueueEntry
 from crawler.monitoring.tally import Count, Tallies
@@ -19,8 +21,8 @@ from crawler.politeness.ticket import Ticket
 from crawler.urls import why_unfetchable, without_credentials
 
 logger = logging.getLogger(__name__)
-
 _MAX_HOPS = 30
+_FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 
 
 @dataclass
@@ -118,3 +120,21 @@ class Intake:
         else:
             logger.warning("Skipped %s: %s", url, reason)
         return False
+
+
+def requests_from(message: bytes, spider: Spider) -> list[Request]:
+    """Reads scrapy-redis's feed: a URL, or JSON of `url`, `method`, `meta` and form data."""
+    if own_reader := getattr(spider, "make_request_from_data", None):
+        made = own_reader(message)
+        return [made] if isinstance(made, Request) else list(made or ())
+    text = message.decode().strip()
+    fields: dict[str, Any] = json.loads(text) if text.startswith("{") else {"url": text}
+    url, method = str(fields.pop("url", "")), str(fields.pop("method", "GET")).upper()
+    if reason := why_unfetchable(url):
+        raise ValueError(f"its URL cannot be fetched: {reason}")
+    meta, form = {**fields.pop("meta", {}), FED: url}, urlencode(fields, doseq=True)
+    if method != "GET":
+        return [Request(url, None, method, _FORM, form, meta=meta, dont_filter=True)]
+    return [
+        Request(f"{url.partition('?')[0]}?{form}" if form else url, meta=meta, dont_filter=True)
+    ]

@@ -6,7 +6,7 @@ from decimal import Decimal
 from urllib.parse import urlsplit
 
 from crawler.extraction.document import Document
-from crawler.extraction.products import visible_sku
+from crawler.extraction.products import schema_org, visible_sku
 from crawler.extraction.products.availability import availability_of
 from crawler.extraction.products.cards import has_buy_control, may_sell
 from crawler.extraction.products.json_ld import json_ld_things
@@ -14,13 +14,6 @@ from crawler.extraction.products.microdata import MICRODATA, RDFA, marked_things
 from crawler.extraction.products.money import stated_amount
 from crawler.extraction.products.open_graph import declares_product, open_graph_product
 from crawler.extraction.products.page import ProductPage, words
-from crawler.extraction.products.schema_org import (
-    MAX_VARIANTS,
-    is_product,
-    led_by,
-    offer_of,
-    products_of,
-)
 from crawler.extraction.products.state import state_product
 from crawler.extraction.products.values import Thing, first, sku_of, text_of, things_in, types_of
 from crawler.extraction.products.visible_price import ShownPrice, shown_prices, struck_amounts
@@ -65,14 +58,14 @@ def _with_shared_code(
 ) -> list[Product]:
     """Variants declared one by one have no parent, though the page may show its code."""
     if len(things) > 1 and len(products) > 1 and (code := visible_sku.labelled_sku(page)):
-        return led_by(replace(products[0], sku=code, gtin=None, fields={}), products)
+        return schema_org.led_by(replace(products[0], sku=code, gtin=None, fields={}), products)
     return products
 
 
 def _merged(things: list[Thing], url: str) -> list[Product]:
     products: list[Product] = []
-    for thing in things[:MAX_VARIANTS]:
-        first, *rest = products_of(thing, url)
+    for thing in things[: schema_org.MAX_VARIANTS]:
+        first, *rest = schema_org.products_of(thing, url)
         if not products or (not products[0].price and rest):
             first.fill_from(products[0] if products else first)
             products = [first, *rest]
@@ -169,7 +162,7 @@ def own_things(things: list[Thing], page: ProductPage, *, trust_lone: bool) -> l
     products = [
         thing
         for thing in things
-        if is_product(thing)
+        if schema_org.is_product(thing)
         and _NEIGHBOURS.isdisjoint(types_of(thing, "@role"))
         and not _sums_up_listing(thing, things)
     ]
@@ -194,10 +187,12 @@ def marked_up(page: ProductPage) -> list[Thing]:
             continue
         things = marked_things(page.tree, syntax)
         own = own_things(things, page, trust_lone=False)
-        if own or not any(map(is_product, things)):
+        if own or not any(map(schema_org.is_product, things)):
             # Themes often close the product's scope before its offer, or never open it.
-            loose = [t for t in things if not is_product(t) and offer_of(t).price]
-            if len(loose) == 1 and not (own and products_of(own[0], page.url)[0].price):
+            loose = [
+                t for t in things if not schema_org.is_product(t) and schema_org.offer_of(t).price
+            ]
+            if len(loose) == 1 and not (own and schema_org.products_of(own[0], page.url)[0].price):
                 own = [*own, {"offers": loose}] if own or page.heading else own
         if own:
             return own

@@ -8,13 +8,8 @@ from parsel import Selector
 
 from crawler.config.fields import FieldRule
 from crawler.extraction.document import Document, collapsed
+from crawler.extraction.products import money
 from crawler.extraction.products.availability import availability_of
-from crawler.extraction.products.money import (
-    currency_code,
-    currency_in,
-    stated_amount,
-    written_amount,
-)
 from crawler.product import BUILT_IN_FIELDS, Product
 
 _NO = frozenset({"false", "no", "0", "off"})
@@ -29,7 +24,7 @@ def read_fields(document: Document, rules: Mapping[str, FieldRule]) -> dict[str,
         for text in matcher.texts(rule):
             if (value := _typed(name, rule, collapsed(text))) is not None:
                 values[name] = value
-                if name == "price" and (currency := currency_in(text)):
+                if name == "price" and (currency := money.currency_in(text)):
                     values.setdefault("currency", currency)
                 break
     return values
@@ -60,17 +55,21 @@ def _typed(name: str, rule: FieldRule, text: str) -> object:
         return availability_of(answer) if name == "availability" else answer
     if name == "price" or rule.type == "price":
         stated = rule.attribute or rule.type == "decimal"
-        return stated_amount(text) if stated else written_amount(text, currency_in(text))
+        return (
+            money.stated_amount(text)
+            if stated
+            else money.written_amount(text, money.currency_in(text))
+        )
     if rule.type in ("decimal", "int"):
         return _number(text, whole=rule.type == "int")
     if name == "availability":
         return availability_of(text)
-    return currency_code(text) if name == "currency" else text or None
+    return money.currency_code(text) if name == "currency" else text or None
 
 
 def _number(text: str, *, whole: bool) -> object:
-    amount = None if whole else stated_amount(text.lstrip("-−"))
-    if (amount := amount or written_amount(text)) is None:
+    amount = None if whole else money.stated_amount(text.lstrip("-−"))
+    if (amount := amount or money.written_amount(text)) is None:
         return None
     signed = -amount if _NEGATIVE.search(text) else amount
     return int(signed) if whole else signed
