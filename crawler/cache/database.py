@@ -10,7 +10,6 @@ from crawler.cache.storage import (
     KEPT_BY_EVICTION,
     CacheStats,
     CacheWrite,
-    Delete,
     Put,
     Touch,
     net_effect,
@@ -70,15 +69,6 @@ class DatabaseStorage:
         with reading(self._for_lookups) as connection:
             rows = connection.execute(_GET, {"keys": list(keys)}).all()
         return {key: entry for key, *stored in rows if (entry := _unpacked(key, *stored))}
-
-    def put(self, key: str, entry: CacheEntry) -> None:
-        self.apply([Put(key, entry)])
-
-    def touch(self, key: str, entry: CacheEntry) -> None:
-        self.apply([Touch(key, entry)])
-
-    def delete(self, key: str) -> None:
-        self.apply([Delete(key)])
 
     def apply(self, changes: Iterable[CacheWrite]) -> None:
         """Write the changes in one transaction."""

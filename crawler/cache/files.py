@@ -2,7 +2,7 @@ import os
 import re
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 
 from crawler.cache.entry import CacheEntry, entry_from, metadata_of
-from crawler.cache.storage import KEPT_BY_EVICTION, CacheStats
+from crawler.cache.storage import KEPT_BY_EVICTION, CacheStats, CacheWrite, Delete, Put, Touch
 
 LEFTOVER_AGE = 3600
 """Seconds after which half an entry is a crash's, not a write in progress."""
@@ -54,6 +54,16 @@ class FileStorage:
             return entry_from(key, self._read(f"{key}.json"), self._read(f"{key}.html"))
         except OSError:
             return None
+
+    def apply(self, changes: Iterable[CacheWrite]) -> None:
+        for change in changes:
+            match change:
+                case Put(key, entry):
+                    self.put(key, entry)
+                case Touch(key, entry):
+                    self.touch(key, entry)
+                case Delete(key):
+                    self.delete(key)
 
     def put(self, key: str, entry: CacheEntry) -> None:
         metadata = metadata_of(key, entry)

@@ -67,12 +67,7 @@ class Storage(Protocol):
     def get(self, key: str) -> CacheEntry | None:
         """None when the entry is missing or damaged."""
 
-    def put(self, key: str, entry: CacheEntry) -> None: ...
-
-    def touch(self, key: str, entry: CacheEntry) -> None:
-        """Store an entry whose body and reading are as they were."""
-
-    def delete(self, key: str) -> None: ...
+    def apply(self, changes: Iterable[CacheWrite]) -> None: ...
 
     def all_keys(self) -> Iterator[str]: ...
 

@@ -15,7 +15,7 @@ from crawler.batching import BatchThread
 from crawler.cache.database import DatabaseStorage
 from crawler.cache.entry import CacheEntry
 from crawler.cache.files import FileStorage
-from crawler.cache.storage import CacheWrite, Delete, Put, Storage, Touch
+from crawler.cache.storage import CacheWrite, Put, Storage
 from crawler.config.schema import Config, DomainOptions
 from crawler.key_set import KeySet
 
@@ -94,7 +94,7 @@ class FileCaches:
     def _write(self, changes: list[_FileWrite]) -> None:
         for storage, change in changes:
             try:
-                _apply(change, storage)
+                storage.apply([change])
             except OSError as error:
                 if not self._has_warned:
                     logger.warning("Cannot write to the cache; going on without it: %s", error)
@@ -103,16 +103,6 @@ class FileCaches:
 
 def _short(key: str) -> int:
     return int(key[:15], 16)
-
-
-def _apply(change: CacheWrite, storage: Storage) -> None:
-    match change:
-        case Put(key, entry):
-            storage.put(key, entry)
-        case Touch(key, entry):
-            storage.touch(key, entry)
-        case Delete(key):
-            storage.delete(key)
 
 
 PATIENCE = 5.0

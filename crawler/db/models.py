@@ -4,21 +4,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import (
-    JSON,
-    BigInteger,
-    Double,
-    ForeignKey,
-    Index,
-    MetaData,
-    Table,
-    Text,
-    UniqueConstraint,
-    column,
-    false,
-    func,
-    true,
-)
+import sqlalchemy as sa
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from crawler.db.sql.columns import BIG_ID, ExactDecimal, UtcDateTime, utc_now
@@ -26,13 +12,13 @@ from proxies.standing import DEFAULT_PRIORITY
 
 # Running crawls and old attempts hold ids, so a deleted row's id must not pass to a new one.
 NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
-_IS_BROKEN = column("broken").is_not(None)
+_IS_BROKEN = sa.column("broken").is_not(None)
 
 
 class Base(DeclarativeBase):
     """The base of every table: how constraints are named, and which column types are used."""
 
-    metadata = MetaData(
+    metadata = sa.MetaData(
         naming_convention={
             "pk": "pk_%(table_name)s",
             "fk": "fk_%(table_name)s_%(column_0_N_name)s",
@@ -40,7 +26,7 @@ class Base(DeclarativeBase):
             "ix": "ix_%(table_name)s_%(column_0_N_name)s",
         }
     )
-    type_annotation_map = {str: Text, float: Double, datetime: UtcDateTime}  # noqa: RUF012
+    type_annotation_map = {str: sa.Text, float: sa.Double, datetime: UtcDateTime}  # noqa: RUF012
 
 
 class InstallationRow(Base):
@@ -50,7 +36,7 @@ class InstallationRow(Base):
 
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     database_id: Mapped[str]
-    pools_revision: Mapped[int] = mapped_column(BigInteger)
+    pools_revision: Mapped[int] = mapped_column(sa.BigInteger)
 
 
 class DomainRow(Base):
@@ -61,8 +47,8 @@ class DomainRow(Base):
 
     id: Mapped[int] = mapped_column(primary_key=True)
     domain_name: Mapped[str] = mapped_column(unique=True)
-    is_active: Mapped[bool] = mapped_column(server_default=true())
-    is_pooled: Mapped[bool] = mapped_column(server_default=false())
+    is_active: Mapped[bool] = mapped_column(server_default=sa.true())
+    is_pooled: Mapped[bool] = mapped_column(server_default=sa.false())
     """True from the first assignment on, so that an emptied pool does not mean going direct."""
     paused_at: Mapped[datetime | None]
     resumed_at: Mapped[datetime | None]
@@ -87,7 +73,7 @@ class ProxyRow(Base):
     provider: Mapped[str | None]
     country_code: Mapped[str | None]
     price_per_gb: Mapped[float | None]
-    is_active: Mapped[bool] = mapped_column(server_default=true())
+    is_active: Mapped[bool] = mapped_column(server_default=sa.true())
 
 
 class AssignmentRow(Base):
@@ -98,29 +84,33 @@ class AssignmentRow(Base):
 
     __tablename__ = "domain_proxies"
     __table_args__ = (
-        UniqueConstraint("domain_id", "proxy_id", name="unique_domain_proxy"),
-        Index(None, "domain_id", "last_used_at"),
+        sa.UniqueConstraint("domain_id", "proxy_id", name="unique_domain_proxy"),
+        sa.Index(None, "domain_id", "last_used_at"),
         NEVER_REUSE_IDS,
     )
 
     id: Mapped[int] = mapped_column(primary_key=True)
-    domain_id: Mapped[int] = mapped_column(ForeignKey("domains.id", ondelete="CASCADE"), index=True)
-    proxy_id: Mapped[int] = mapped_column(ForeignKey("proxies.id", ondelete="CASCADE"), index=True)
-    is_active: Mapped[bool] = mapped_column(server_default=true(), index=True)
+    domain_id: Mapped[int] = mapped_column(
+        sa.ForeignKey("domains.id", ondelete="CASCADE"), index=True
+    )
+    proxy_id: Mapped[int] = mapped_column(
+        sa.ForeignKey("proxies.id", ondelete="CASCADE"), index=True
+    )
+    is_active: Mapped[bool] = mapped_column(server_default=sa.true(), index=True)
     priority: Mapped[int] = mapped_column(server_default=str(DEFAULT_PRIORITY))
     last_used_at: Mapped[datetime | None]
-    success_count: Mapped[int] = mapped_column(BigInteger, server_default="0")
-    failure_count: Mapped[int] = mapped_column(BigInteger, server_default="0")
+    success_count: Mapped[int] = mapped_column(sa.BigInteger, server_default="0")
+    failure_count: Mapped[int] = mapped_column(sa.BigInteger, server_default="0")
     consecutive_failures: Mapped[int] = mapped_column(server_default="0")
     avg_response_time_ms: Mapped[float | None]
-    bytes_transferred: Mapped[int] = mapped_column(BigInteger, server_default="0")
+    bytes_transferred: Mapped[int] = mapped_column(sa.BigInteger, server_default="0")
     disabled_reason: Mapped[str | None]
     trial_at: Mapped[datetime | None]
     failed_trials: Mapped[int] = mapped_column(server_default="0")
     revision: Mapped[int] = mapped_column(server_default="0")
     """Counts an operator's changes."""
-    created_at: Mapped[datetime] = mapped_column(server_default=func.now())
-    updated_at: Mapped[datetime] = mapped_column(server_default=func.now(), onupdate=utc_now)
+    created_at: Mapped[datetime] = mapped_column(server_default=sa.func.now())
+    updated_at: Mapped[datetime] = mapped_column(server_default=sa.func.now(), onupdate=utc_now)
 
 
 class PageRow(Base):
@@ -129,7 +119,7 @@ class PageRow(Base):
     __tablename__ = "pages"
     __table_args__ = (
         # The last three columns let the overview count pages without reading them.
-        Index(
+        sa.Index(
             "ix_pages_domain_next_visit_at",
             "domain",
             "next_visit_at",
@@ -137,7 +127,7 @@ class PageRow(Base):
             "checked_at",
             "visit_interval",
         ),
-        Index("ix_pages_broken", "domain", sqlite_where=_IS_BROKEN, postgresql_where=_IS_BROKEN),
+        sa.Index("ix_pages_broken", "domain", sqlite_where=_IS_BROKEN, postgresql_where=_IS_BROKEN),
     )
 
     url_key: Mapped[str] = mapped_column(primary_key=True)
@@ -153,7 +143,7 @@ class PageRow(Base):
     proxy_id: Mapped[int | None]
     visit_interval: Mapped[float | None]
     next_visit_at: Mapped[datetime | None]
-    is_claimed: Mapped[bool] = mapped_column(server_default=false())
+    is_claimed: Mapped[bool] = mapped_column(server_default=sa.false())
     changed_at: Mapped[datetime | None]
     broken: Mapped[str | None]
     """Why the latest visit could not be read."""
@@ -185,7 +175,7 @@ class ProductRow(Base):
     checked_at: Mapped[datetime]
     is_gone: Mapped[bool]
     """Its page is gone. It is kept to be compared with, should the page return."""
-    fields: Mapped[dict[str, Any]] = mapped_column(JSON)
+    fields: Mapped[dict[str, Any]] = mapped_column(sa.JSON)
 
 
 class ChangeRow(Base):
@@ -195,7 +185,7 @@ class ChangeRow(Base):
     """
 
     __tablename__ = "changes"
-    __table_args__ = (Index(None, "domain", "at"),)
+    __table_args__ = (sa.Index(None, "domain", "at"),)
 
     id: Mapped[int] = mapped_column(BIG_ID, primary_key=True)
     url_key: Mapped[str] = mapped_column(index=True)
@@ -215,7 +205,7 @@ class AttemptRow(Base):
 
     __tablename__ = "attempts"
     # The last two columns let the overview count attempts without reading them.
-    __table_args__ = (Index("ix_attempts_domain_at", "domain", "at", "verdict", "ms"),)
+    __table_args__ = (sa.Index("ix_attempts_domain_at", "domain", "at", "verdict", "ms"),)
 
     id: Mapped[int] = mapped_column(BIG_ID, primary_key=True)
     url: Mapped[str]
@@ -229,8 +219,8 @@ class AttemptRow(Base):
     verdict: Mapped[str]
     error: Mapped[str | None]
     ms: Mapped[int]
-    bytes: Mapped[int] = mapped_column(BigInteger)
-    delay_ms: Mapped[int | None] = mapped_column(BigInteger)
+    bytes: Mapped[int] = mapped_column(sa.BigInteger)
+    delay_ms: Mapped[int | None] = mapped_column(sa.BigInteger)
     """The least time between requests that the gate asked for then."""
 
 
@@ -239,7 +229,7 @@ class ItemRow(Base):
 
     __tablename__ = "items"
     __table_args__ = (
-        UniqueConstraint(
+        sa.UniqueConstraint(
             "crawl", "domain", "pass_number", "request_key", "position", name="unique_item"
         ),
     )
@@ -247,14 +237,14 @@ class ItemRow(Base):
     id: Mapped[int] = mapped_column(BIG_ID, primary_key=True)
     crawl: Mapped[str]
     domain: Mapped[str]
-    pass_number: Mapped[int] = mapped_column(BigInteger)
+    pass_number: Mapped[int] = mapped_column(sa.BigInteger)
     request_key: Mapped[str]
     position: Mapped[int]
     """Its place among the items of one request."""
     url: Mapped[str | None]
     at: Mapped[datetime]
     item_type: Mapped[str]
-    fields: Mapped[dict[str, Any]] = mapped_column(JSON)
+    fields: Mapped[dict[str, Any]] = mapped_column(sa.JSON)
 
 
 class RejectRow(Base):
@@ -276,12 +266,12 @@ class CacheRow(Base):
 
     __tablename__ = "cache_entries"
     # With the size, so that the cache is measured without reading it.
-    __table_args__ = (Index(None, "checked_at", "size"),)
+    __table_args__ = (sa.Index(None, "checked_at", "size"),)
 
     key: Mapped[str] = mapped_column(primary_key=True)
     checked_at: Mapped[datetime]
     content_hash: Mapped[str]
-    size: Mapped[int] = mapped_column(BigInteger)
+    size: Mapped[int] = mapped_column(sa.BigInteger)
     """Of `details`, `body` and `reading`, as stored."""
     details: Mapped[bytes]
     """The JSON that a cache folder keeps beside a body."""
@@ -297,11 +287,11 @@ class ReceiptRow(Base):
     __tablename__ = "write_receipts"
 
     writer_id: Mapped[str] = mapped_column(primary_key=True)
-    batch_number: Mapped[int] = mapped_column(BigInteger)
+    batch_number: Mapped[int] = mapped_column(sa.BigInteger)
     at: Mapped[datetime]
 
 
-def table_of(model: type[Base]) -> Table:
+def table_of(model: type[Base]) -> sa.Table:
     return Base.metadata.tables[model.__tablename__]
 
 
@@ -312,9 +302,9 @@ class DomainStateRow(Base):
 
     domain: Mapped[str] = mapped_column(primary_key=True)
     crawl: Mapped[str] = mapped_column(primary_key=True)
-    queued: Mapped[int] = mapped_column(BigInteger)
+    queued: Mapped[int] = mapped_column(sa.BigInteger)
     """Those in flight included."""
-    given_up: Mapped[int] = mapped_column(BigInteger)
+    given_up: Mapped[int] = mapped_column(sa.BigInteger)
     concurrency: Mapped[int]
     delay: Mapped[float]
     """The mean time between requests that the gate permits, in seconds."""

@@ -60,7 +60,7 @@ def test_a_batch_is_one_transaction_and_keeps_the_order_of_its_changes(engine, s
 
 
 def test_bodies_are_compressed_and_a_damaged_one_is_a_miss(engine, storage):
-    storage.put("page", NEW)
+    storage.apply([Put("page", NEW)])
     assert storage.stats().bytes < len(NEW.body) / 2
     with engine.begin() as connection:
         connection.execute(text("UPDATE cache_entries SET body = details"))
@@ -71,7 +71,7 @@ def test_bodies_are_compressed_and_a_damaged_one_is_a_miss(engine, storage):
 async def test_a_stuck_database_means_misses_and_then_one_query(
     engine, storage, close_later, monkeypatch, caplog
 ):
-    storage.put("page", NEW)
+    storage.apply([Put("page", NEW)])
     queries, thawed = [], threading.Event()
     event.listen(engine, "checkout", lambda *_: (queries.append(1), thawed.wait(60)))
     cache = close_later(DatabaseCache(storage))
@@ -91,7 +91,7 @@ async def test_an_outage_is_reported_once_and_passes(postgres, close_later, monk
     monkeypatch.setattr(threaded, "REST", 0)
     engine = open_database(postgres.new_database())
     storage = DatabaseStorage(engine, 10**7)
-    storage.put("page", NEW)
+    storage.apply([Put("page", NEW)])
     cache = close_later(DatabaseCache(storage))
     postgres.stop()
     for _ in range(5):

@@ -11,7 +11,7 @@ from crawler.cache.database import DatabaseStorage
 from crawler.cache.entry import cache_key
 from crawler.cache.files import FileStorage
 from crawler.cache.policy import new_entry, revalidated
-from crawler.cache.storage import CacheStats
+from crawler.cache.storage import CacheStats, Delete, Put, Touch
 from crawler.db.connection import open_database
 
 KEY = cache_key("https://shop.example/")
@@ -48,50 +48,50 @@ def noise(size):
 
 def fill(storage, numbers):
     for number in numbers:
-        storage.put(cache_key(str(number)), entry(noise(10_000), at=number))
+        storage.apply([Put(cache_key(str(number)), entry(noise(10_000), at=number))])
 
 
 @pytest.mark.parametrize("size", [0, 256, 65536, 200_000])
 def test_an_entry_comes_back_whole(open_storage, size):
     stored = entry((bytes(range(256)) * 800)[:size])
-    open_storage().put(KEY, stored)
+    open_storage().apply([Put(KEY, stored)])
     assert open_storage().get(KEY) == stored
 
 
 def test_a_body_that_was_not_read_displaces_the_reading_of_the_last(storage):
-    storage.put(KEY, entry(b"old"))
-    storage.put(KEY, unread := replace(entry(b"new"), reading=None))
+    storage.apply([Put(KEY, entry(b"old"))])
+    storage.apply([Put(KEY, unread := replace(entry(b"new"), reading=None))])
     assert storage.get(KEY) == unread
 
 
 def test_an_empty_storage(storage):
-    storage.delete(KEY)
+    storage.apply([Delete(KEY)])
     assert (storage.get(KEY), storage.stats(), storage.clear()) == (None, CacheStats(0, 0, None), 0)
 
 
 def test_put_replaces_and_delete_removes(storage):
-    storage.put(KEY, entry(b"old"))
-    storage.put(KEY, entry(b"new"))
+    storage.apply([Put(KEY, entry(b"old"))])
+    storage.apply([Put(KEY, entry(b"new"))])
     assert (storage.get(KEY).body, storage.stats().entries) == (b"new", 1)
-    storage.delete(KEY)
+    storage.apply([Delete(KEY)])
     assert storage.get(KEY) is None
 
 
 def test_touch_stores_the_revalidation(storage):
-    storage.put(KEY, entry())
+    storage.apply([Put(KEY, entry())])
     confirmed = revalidated(entry(), {"etag": "2"}, 2000, None)
-    storage.touch(KEY, confirmed)
+    storage.apply([Touch(KEY, confirmed)])
     assert storage.get(KEY) == confirmed
 
 
 def test_touch_does_not_revive_a_deleted_entry(storage):
-    storage.touch(KEY, entry())
+    storage.apply([Touch(KEY, entry())])
     assert (storage.get(KEY), storage.stats().entries) == (None, 0)
 
 
 def test_a_late_touch_never_describes_another_body(storage):
-    storage.put(KEY, entry(b"new"))
-    storage.touch(KEY, entry(b"old"))
+    storage.apply([Put(KEY, entry(b"new"))])
+    storage.apply([Touch(KEY, entry(b"old"))])
     assert storage.get(KEY) in (None, entry(b"new"))
 
 
@@ -106,7 +106,7 @@ def test_stats_and_clear(storage):
 def test_the_least_recently_checked_are_evicted(open_storage):
     storage = open_storage(100_000)
     fill(storage, range(5))
-    storage.touch(cache_key("0"), entry(noise(10_000), at=99))
+    storage.apply([Touch(cache_key("0"), entry(noise(10_000), at=99))])
     for number in range(5, 14):
         fill(storage, [number])
         assert storage.stats().bytes <= 100_000
@@ -124,7 +124,7 @@ def test_the_cap_counts_what_earlier_runs_stored(open_storage):
 def test_an_entry_beyond_the_cap_evicts_only_its_own_older_copy(open_storage):
     storage = open_storage(100_000)
     fill(storage, range(3))
-    storage.put(cache_key("2"), entry(noise(200_000)))
+    storage.apply([Put(cache_key("2"), entry(noise(200_000)))])
     assert (storage.get(cache_key("2")), storage.stats().entries) == (None, 2)
 
 
@@ -134,7 +134,7 @@ def test_a_reader_among_writers_sees_a_whole_entry_or_none(open_storage):
     def write(version):
         storage = open_storage()
         for _ in range(100):
-            storage.put(KEY, version)
+            storage.apply([Put(KEY, version)])
             storage.clear()
 
     with ThreadPoolExecutor() as threads:

@@ -3,6 +3,7 @@ import json
 from crawler.cache.entry import cache_key
 from crawler.cache.files import FileStorage
 from crawler.cache.policy import new_entry
+from crawler.cache.storage import Put
 
 
 def test_stats_and_clear_cover_every_cache_folder(project):
@@ -12,7 +13,7 @@ def test_stats_and_clear_cover_every_cache_folder(project):
         FileStorage(f, 10**6) for f in (project.state_dir / "cache", project.folder / "own")
     ]
     for storage in storages:
-        storage.put(cache_key(entry.url), entry)
+        storage.apply([Put(cache_key(entry.url), entry)])
 
     rows = map(json.loads, project.run("cache", "stats", "--json").stdout.splitlines())
     assert [(row["entries"], row["oldest"]) for row in rows] == [
