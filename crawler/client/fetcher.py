@@ -11,9 +11,8 @@ from w3lib.url import safe_url_string
 from crawler.cache import policy
 from crawler.cache.entry import CacheEntry, cache_key
 from crawler.cache.files import FileStorage
+from crawler.client.attempts import Sender, Visits
 from crawler.client.errors import FetchError
-from crawler.client.sender import Sender
-from crawler.client.visits import Visits
 from crawler.config.load import config_from
 from crawler.config.schema import Config, Fetching
 from crawler.extraction.document import Document

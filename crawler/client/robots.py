@@ -15,8 +15,7 @@ from crawler.errors import BadInput
 from crawler.fetching.conclude import judge
 from crawler.fetching.robots_steps import RobotsRequest, first_step, next_step
 from crawler.politeness.verdict import Verdict
-from crawler.robots.known_rules import KnownRules
-from crawler.robots.rules import MAX_ROBOTS_BYTES, Availability, Rules
+from crawler.robots.rules import MAX_ROBOTS_BYTES, Availability, KnownRules, Rules
 from crawler.transport.aiohttp_client import tls_context
 from crawler.transport.httpx_client import send_with
 from crawler.transport.interface import HttpRequest

@@ -16,8 +16,7 @@ from crawler.frontier.open import stored_note
 from crawler.monitoring.overview import NOT_REACHED, State, Survey
 from crawler.monitoring.words import duration, from_now, one_line
 from crawler.politeness.verdict import SUCCESSES
-from crawler.robots.known_rules import note_name
-from crawler.robots.rules import Availability, Rules
+from crawler.robots.rules import Availability, Rules, note_name
 from crawler.spiders.site.scope import matches
 from crawler.urls import host_of, origin_of, url_key, why_endless
 

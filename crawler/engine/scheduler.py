@@ -21,7 +21,7 @@ from crawler.engine.run import Run
 from crawler.engine.scrapy_private import internals
 from crawler.engine.scrapy_private.scraper_bypass import ScraperBypass
 from crawler.errors import TreadlightError
-from crawler.robots.known_rules import KnownRules
+from crawler.robots.rules import KnownRules
 
 
 class Scheduler(BaseScheduler):

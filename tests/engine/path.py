@@ -26,8 +26,7 @@ from crawler.engine.job import Job
 from crawler.fetching.pool_registry import PoolRegistry
 from crawler.frontier.local.frontier import LocalFrontier
 from crawler.monitoring.tally import Tallies
-from crawler.robots.known_rules import KnownRules
-from crawler.robots.rules import Rules
+from crawler.robots.rules import KnownRules, Rules
 
 DOMAIN = "shop.test"
 SHOP = f"http://{DOMAIN}"

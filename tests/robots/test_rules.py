@@ -1,5 +1,4 @@
-from crawler.robots.known_rules import KnownRules, note_name
-from crawler.robots.rules import MAX_ROBOTS_BYTES, Availability, Rules
+from crawler.robots.rules import MAX_ROBOTS_BYTES, Availability, KnownRules, Rules, note_name
 
 ORIGIN = "http://shop.test"
 AGENT = "ExampleBot/1.0 (+https://example.org/crawler; ops@example.org)"

@@ -20,8 +20,7 @@ from crawler.frontier.interface import PREREQUISITE, Frontier, Lease, Permit, Qu
 from crawler.politeness.reasons import Cause, Reason
 from crawler.politeness.retry import RETRIES, Decision, Fate
 from crawler.politeness.ticket import RobotsTicket
-from crawler.robots.known_rules import KnownRules, note_name
-from crawler.robots.rules import Availability, Rules
+from crawler.robots.rules import Availability, KnownRules, Rules, note_name
 from crawler.urls import origin_of
 
 logger = logging.getLogger(__name__)

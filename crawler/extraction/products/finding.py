@@ -8,12 +8,12 @@ from urllib.parse import urlsplit
 from crawler.extraction.document import Document
 from crawler.extraction.products import schema_org, visible_sku
 from crawler.extraction.products.availability import availability_of
+from crawler.extraction.products.cards import has_buy_control, may_sell
 from crawler.extraction.products.json_ld import json_ld_things
 from crawler.extraction.products.microdata import MICRODATA, RDFA, marked_things
 from crawler.extraction.products.money import stated_amount
 from crawler.extraction.products.open_graph import declares_product, open_graph_product
 from crawler.extraction.products.page import ProductPage, words
-from crawler.extraction.products.selling import has_buy_control, may_sell
 from crawler.extraction.products.state import state_product
 from crawler.extraction.products.values import Thing, first, sku_of, text_of, things_in, types_of
 from crawler.extraction.products.visible_price import ShownPrice, shown_prices, struck_amounts

@@ -18,6 +18,11 @@ _ASIDE = re.compile(
 # `has-old-price` says what an element holds, not what it is.
 _STATE_CLASS = re.compile(r"(?<![a-z])(?:has|with(?!out)(?!.?(?:tax|vat)))\S*")
 _ANY_TITLE = ":is(h4, h5, [class*=title i], [class*=name i], [id*=title i]):not(a, a *)"
+PRICE_WORDS = ("pric", "preis", "prix", "precio", "preco", "prezzo", "prijs", "pris", "cena",
+               "fiyat", "pret", "cost", "money")  # fmt: skip
+PRICE_TAGS = ":is({}, [id*=price i], [data-testid*=price i], [data-price])".format(
+    ", ".join(f"[class*={word} i]" for word in PRICE_WORDS)
+)
 _MAX_TITLES = 150
 _MAX_HEADINGS = 40
 ALIKE = 0.6

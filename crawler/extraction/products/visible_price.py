@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from crawler.extraction.products.cards import is_on_card
 from crawler.extraction.products.money import currency_in, sign_in, written_amount
-from crawler.extraction.products.page import ProductPage, label_of
+from crawler.extraction.products.page import PRICE_TAGS, ProductPage, label_of
 
 _PLAIN_TAGS = ":is(span, b, strong, p, div, td, dd, h2, h3, h4, font, li)"
 _NOT_THE_PRICE = re.compile(
@@ -29,11 +29,6 @@ _BARE_AMOUNT = re.compile(r"(?:\D{0,20}:|\D{0,4})\s*(?!\d{7})\d[\d., –]*\D{0,6
 _MAX_TAGS = 400
 _MAX_TEXT = 60
 _NEAR = 4
-_PRICE_WORDS = ("pric", "preis", "prix", "precio", "preco", "prezzo", "prijs", "pris", "cena",
-                "fiyat", "pret", "cost", "money")  # fmt: skip
-PRICE_TAGS = ":is({}, [id*=price i], [data-testid*=price i], [data-price])".format(
-    ", ".join(f"[class*={word} i]" for word in _PRICE_WORDS)
-)
 _STRUCK_TAGS = frozenset({"del", "s", "strike"})
 _UNREAD_TAGS = frozenset({"script", "style", "svg", "select", "button", "-comment"})
 _FORMER = re.compile(
