@@ -47,10 +47,9 @@ def sleeps(monkeypatch):
     """What the Fetcher would have slept. Its clock moves on by as much, and by little else."""
     # On a clock that stood still, a time that the cache rounds up would lie in the future.
     slept, ticks = [], count(time.monotonic(), 1e-5)
-    clock = SimpleNamespace(sleep=slept.append, monotonic=lambda: next(ticks) + sum(slept))
+    clock = SimpleNamespace(monotonic=lambda: next(ticks) + sum(slept))
     monkeypatch.setattr("crawler.fetching.pacing.time", clock)
-    monkeypatch.setattr("crawler.client.sender.time", clock)
     monkeypatch.setattr(
-        "crawler.client.visits.time", SimpleNamespace(sleep=lambda s: s and slept.append(s))
+        "crawler.client.attempts.time", SimpleNamespace(sleep=lambda s: s and slept.append(s))
     )
     return slept

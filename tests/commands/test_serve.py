@@ -27,8 +27,8 @@ def test_it_prints_a_link_checks_alerts_and_logs_no_token(project):
     assert server.finish(0).output.count(token) == 1
 
 
-def test_a_chosen_token_works_and_is_not_printed(project, token):
-    project.environment["TREADLIGHT_ADMIN_TOKEN"] = token
+def test_a_chosen_token_works_and_is_not_printed(project):
+    token = project.environment["TREADLIGHT_ADMIN_TOKEN"] = "the-token-of-this-test"
     server = project.start("serve", "--port", "0")
     server.wait_until(lambda: "Sign in" in server.stdout, "the address")
     url = re.search(r"http://\S+", server.stdout)[0]

@@ -3,14 +3,6 @@ from starlette.testclient import TestClient
 
 from crawler.admin.app import create_app
 from crawler.config.schema import Config
-from crawler.db.connection import open_database
-
-
-@pytest.fixture
-def engine(database_url):
-    engine = open_database(database_url)
-    yield engine
-    engine.dispose()
 
 
 @pytest.fixture
