@@ -4,10 +4,8 @@ import logging
 from scrapy import commands
 
 from crawler.command_base import BaseCommand
-from crawler.commands._proxies.changing import Assign, Disable, Enable, Remove
-from crawler.commands._proxies.importing import Import
-from crawler.commands._proxies.listing import List
-from crawler.commands._proxies.sizing import Size
+from crawler.commands._proxies.changing import Assign, Disable, Enable, Import, Remove
+from crawler.commands._proxies.reporting import List, Size
 from crawler.commands._proxies.testing import Test
 from crawler.errors import ExitStatus
 

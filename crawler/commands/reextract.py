@@ -66,12 +66,10 @@ class Command(BaseCommand):
 
 def _read_again(page: PageRecord, entry: CacheEntry, options: DomainOptions) -> PageRecord:
     from crawler.config.fields import hash_of_rules
-    from crawler.extraction.document import Document
-    from crawler.extraction.reading import Reading
+    from crawler.fetching.content import read_page
     from crawler.product import Product
 
-    document = Document(entry.body, entry.headers.get("content-type"))
-    reading = Reading.of(document, page.url, options.fields)
+    reading = read_page(page.url, entry.body, entry.headers.get("content-type"), options).reading
     return replace(
         page,
         title=reading.title,

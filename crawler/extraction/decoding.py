@@ -3,12 +3,7 @@
 import codecs
 import re
 
-from w3lib.encoding import (
-    html_body_declared_encoding,
-    http_content_type_encoding,
-    read_bom,
-    to_unicode,
-)
+import w3lib.encoding
 
 _HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
 # What servers send when they do not know (MIME Sniffing Standard, section 7).
@@ -52,17 +47,19 @@ def looks_binary(body: bytes) -> bool:
     controls = len(start) - len(start.translate(None, _CONTROL_BYTES))
     if controls <= max(2, len(start) // 32):
         return False
-    return not (read_bom(start)[0] or _unmarked_utf16(start))
+    return not (w3lib.encoding.read_bom(start)[0] or _unmarked_utf16(start))
 
 
 def decode(body: bytes, content_type: str | None) -> str:
     """By the BOM, the header, the page's own declaration, or else detection. Never fails."""
-    encoding, bom = read_bom(body)
-    encoding = encoding or http_content_type_encoding(content_type) or _unmarked_utf16(body)
+    encoding, bom = w3lib.encoding.read_bom(body)
+    encoding = (
+        encoding or w3lib.encoding.http_content_type_encoding(content_type) or _unmarked_utf16(body)
+    )
     if not encoding and media_type(content_type) != "text/plain":
-        encoding = html_body_declared_encoding(body)
+        encoding = w3lib.encoding.html_body_declared_encoding(body)
     if encoding:
-        return to_unicode(body[len(bom or b"") :], encoding)
+        return w3lib.encoding.to_unicode(body[len(bom or b"") :], encoding)
     try:
         # Not final: a body cut short in the middle of a character is still UTF-8.
         text, used = codecs.utf_8_decode(body, "strict", False)
@@ -70,7 +67,7 @@ def decode(body: bytes, content_type: str | None) -> str:
             return text
     except UnicodeDecodeError:
         pass
-    return to_unicode(body, _detected_encoding(body))
+    return w3lib.encoding.to_unicode(body, _detected_encoding(body))
 
 
 def _unmarked_utf16(body: bytes) -> str | None:

@@ -1,6 +1,6 @@
 import pytest
 
-from crawler.commands._proxies.sizing import proxies_needed
+from crawler.commands._proxies.reporting import proxies_needed
 
 
 @pytest.mark.parametrize(

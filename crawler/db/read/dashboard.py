@@ -6,15 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import BigInteger, Engine, cast, extract, func, select
 
-from crawler.db.models import (
-    AlertRow,
-    AssignmentRow,
-    AttemptRow,
-    ChangeRow,
-    PageRow,
-    ProxyRow,
-    table_of,
-)
+from crawler.db import models
 from crawler.db.sql.columns import utc
 from crawler.db.sql.statements import AnyRow
 from crawler.db.sql.transactions import read_rows, read_value
@@ -25,40 +17,42 @@ def open_alerts(
     engine: Engine, limit: int, domain: str | None = None
 ) -> tuple[Sequence[AnyRow], int]:
     """The latest, and how many there are."""
-    query = select(AlertRow, func.count().over().label("total")).filter_by(resolved_at=None)
+    query = select(models.AlertRow, func.count().over().label("total")).filter_by(resolved_at=None)
     if domain:
-        query = query.where(AlertRow.domain == domain)
-    rows = read_rows(engine, query.order_by(AlertRow.id.desc()).limit(limit))
+        query = query.where(models.AlertRow.domain == domain)
+    rows = read_rows(engine, query.order_by(models.AlertRow.id.desc()).limit(limit))
     return rows, rows[0].total if rows else 0
 
 
 def latest_changes(
     engine: Engine, limit: int, domain: str | None = None, before: int | None = None
 ) -> Sequence[AnyRow]:
-    query = select(ChangeRow).order_by(ChangeRow.id.desc()).limit(limit)
+    query = select(models.ChangeRow).order_by(models.ChangeRow.id.desc()).limit(limit)
     if domain:
-        query = query.where(ChangeRow.domain == domain)
-    return read_rows(engine, query.where(ChangeRow.id < before) if before else query)
+        query = query.where(models.ChangeRow.domain == domain)
+    return read_rows(engine, query.where(models.ChangeRow.id < before) if before else query)
 
 
 def product_changes(engine: Engine, change_id: int, limit: int) -> Sequence[AnyRow]:
     """The latest changes to the product, or else the page, that this change is about."""
-    for change in read_rows(engine, select(ChangeRow).filter_by(id=change_id)):
+    for change in read_rows(engine, select(models.ChangeRow).filter_by(id=change_id)):
         same = {"sku": change.sku} if change.sku else {"sku": None, "name": change.name}
-        query = select(ChangeRow).filter_by(url_key=change.url_key, **same)
-        return read_rows(engine, query.order_by(ChangeRow.id.desc()).limit(limit))
+        query = select(models.ChangeRow).filter_by(url_key=change.url_key, **same)
+        return read_rows(engine, query.order_by(models.ChangeRow.id.desc()).limit(limit))
     return []
 
 
 def page_checked_at(engine: Engine, url_key: str) -> datetime | None:
-    return read_value(engine, select(PageRow.checked_at).filter_by(url_key=url_key))
+    return read_value(engine, select(models.PageRow.checked_at).filter_by(url_key=url_key))
 
 
 def assignable_proxies(engine: Engine, domain_id: int | None, limit: int) -> Sequence[AnyRow]:
-    assigned = select(AssignmentRow.proxy_id).filter_by(domain_id=domain_id)
-    shown = table_of(ProxyRow).c["id", "proxy_url", "proxy_port", "provider", "country_code"]
-    query = select(*shown).where(ProxyRow.is_active, ProxyRow.id.not_in(assigned))
-    return read_rows(engine, query.order_by(ProxyRow.id).limit(limit))
+    assigned = select(models.AssignmentRow.proxy_id).filter_by(domain_id=domain_id)
+    shown = models.table_of(models.ProxyRow).c[
+        "id", "proxy_url", "proxy_port", "provider", "country_code"
+    ]
+    query = select(*shown).where(models.ProxyRow.is_active, models.ProxyRow.id.not_in(assigned))
+    return read_rows(engine, query.order_by(models.ProxyRow.id).limit(limit))
 
 
 class Bucket(NamedTuple):
@@ -73,25 +67,25 @@ class Bucket(NamedTuple):
 
 
 def first_request_at(engine: Engine, domain: str) -> datetime | None:
-    return read_value(engine, select(func.min(AttemptRow.at)).filter_by(domain=domain))
+    return read_value(engine, select(func.min(models.AttemptRow.at)).filter_by(domain=domain))
 
 
 def timeline(engine: Engine, domain: str, now: datetime, step: int, count: int) -> list[Bucket]:
     """`count` buckets of `step` seconds each. The last one holds `now`."""
     last = int(now.timestamp()) // step
     numbers = range(last - count + 1, last + 1)
-    seconds = extract("epoch", AttemptRow.at)
+    seconds = extract("epoch", models.AttemptRow.at)
     # Postgres gives a fraction, which the cast would round.
     whole = seconds if engine.dialect.name == "sqlite" else cast(func.floor(seconds), BigInteger)
     query = (
         select(
             (whole // step).label("number"),
-            func.count().filter(AttemptRow.verdict.in_(ANSWERS)),
-            func.count().filter(AttemptRow.verdict.in_(REFUSALS)),
-            func.count().filter(AttemptRow.verdict.not_in(ANSWERS | REFUSALS)),
-            func.avg(AttemptRow.delay_ms),
+            func.count().filter(models.AttemptRow.verdict.in_(ANSWERS)),
+            func.count().filter(models.AttemptRow.verdict.in_(REFUSALS)),
+            func.count().filter(models.AttemptRow.verdict.not_in(ANSWERS | REFUSALS)),
+            func.avg(models.AttemptRow.delay_ms),
         )
-        .where(AttemptRow.domain == domain, AttemptRow.at >= utc(numbers[0] * step))
+        .where(models.AttemptRow.domain == domain, models.AttemptRow.at >= utc(numbers[0] * step))
         .group_by("number")
     )
     found = {

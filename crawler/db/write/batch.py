@@ -7,17 +7,8 @@ from sqlalchemy import Connection
 
 from crawler.db.sql.failures import Fault, fault_of
 from crawler.db.write import assignments, items, logs, pages
-from crawler.db.write.records import (
-    AttemptRecord,
-    GoneRecord,
-    ItemsRecord,
-    PageRecord,
-    Problem,
-    ProxyBenchRecord,
-    ProxyUseRecord,
-    Record,
-    RejectRecord,
-)
+from crawler.db.write import records as kinds
+from crawler.db.write.records import Problem, Record
 
 Store = Callable[[Connection, list[Any]], Sequence[Problem] | None]
 """Writes records of its kinds, given in order, and returns anything that must be reported."""
@@ -25,13 +16,13 @@ Store = Callable[[Connection, list[Any]], Sequence[Problem] | None]
 # Every worker takes tables in this order, and rows in key order, so that none deadlock.
 # Assignments are the rows that workers share most, so they are locked last.
 STORES: dict[type, Store] = {
-    AttemptRecord: logs.store_attempts,
-    ItemsRecord: items.store,
-    PageRecord: pages.store,
-    GoneRecord: pages.store,
-    RejectRecord: logs.store_rejects,
-    ProxyUseRecord: assignments.store_uses,
-    ProxyBenchRecord: assignments.store_benches,
+    kinds.AttemptRecord: logs.store_attempts,
+    kinds.ItemsRecord: items.store,
+    kinds.PageRecord: pages.store,
+    kinds.GoneRecord: pages.store,
+    kinds.RejectRecord: logs.store_rejects,
+    kinds.ProxyUseRecord: assignments.store_uses,
+    kinds.ProxyBenchRecord: assignments.store_benches,
 }
 
 
@@ -72,6 +63,6 @@ def sift_batch(connection: Connection, records: Sequence[Record]) -> list[Proble
 
 
 def _kept(connection: Connection, problems: list[Problem]) -> list[Problem]:
-    if set_aside := [problem for problem in problems if isinstance(problem, RejectRecord)]:
+    if set_aside := [problem for problem in problems if isinstance(problem, kinds.RejectRecord)]:
         logs.store_rejects(connection, set_aside)
     return problems

@@ -1,17 +1,24 @@
 """A page's products: what it states itself, with the domain's `fields` on top."""
 
 import logging
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+
+from parsel import Selector
 
 from crawler.config.fields import FieldRule
-from crawler.extraction.document import Document
+from crawler.extraction.document import Document, collapsed
+from crawler.extraction.products import money
+from crawler.extraction.products.availability import availability_of
 from crawler.extraction.products.finding import find_products
-from crawler.extraction.products.rules import apply_fields, read_fields
 from crawler.extraction.products.values import text_of
-from crawler.product import Product
+from crawler.product import BUILT_IN_FIELDS, Product
 
 logger = logging.getLogger(__name__)
+_NO = frozenset({"false", "no", "0", "off"})
+_NEGATIVE = re.compile(r"(?:^|\s)[-−]\d")
 
 
 @dataclass(slots=True)
@@ -51,3 +58,95 @@ def _extract(document: Document, url: str, fields: Mapping[str, FieldRule]) -> E
 def _all_required(values: Mapping[str, object], fields: Mapping[str, FieldRule]) -> bool:
     required = {name for name, rule in fields.items() if rule.required} - {"name"}
     return bool(required) and required <= values.keys()
+
+
+def read_fields(document: Document, rules: Mapping[str, FieldRule]) -> dict[str, object]:
+    """Each rule's first match that reads as its type. A rule with none is left out."""
+    matcher = _Matcher(document)
+    values: dict[str, object] = {}
+    for name, rule in rules.items():
+        for text in matcher.texts(rule):
+            if (value := _typed(name, rule, collapsed(text))) is not None:
+                values[name] = value
+                if name == "price" and (currency := money.currency_in(text)):
+                    values.setdefault("currency", currency)
+                break
+    return values
+
+
+def apply_fields(
+    product: Product, values: Mapping[str, object], rules: Mapping[str, FieldRule]
+) -> None:
+    for name, rule in rules.items():
+        if name in BUILT_IN_FIELDS:
+            # No falling back on the value that the rule is there to replace: it would look changed.
+            setattr(product, name, values.get(name, _unmatched(name, rule)))
+        elif (value := values.get(name, _unmatched(name, rule))) is not None:
+            product.fields[name] = value
+    if "currency" in values:
+        product.currency = str(values["currency"])
+
+
+def _unmatched(name: str, rule: FieldRule) -> object:
+    if rule.type != "bool" or rule.required:
+        return None
+    return "OutOfStock" if name == "availability" else False
+
+
+def _typed(name: str, rule: FieldRule, text: str) -> object:
+    if rule.type == "bool":
+        answer = text.lower() not in _NO
+        return availability_of(answer) if name == "availability" else answer
+    if name == "price" or rule.type == "price":
+        stated = rule.attribute or rule.type == "decimal"
+        return (
+            money.stated_amount(text)
+            if stated
+            else money.written_amount(text, money.currency_in(text))
+        )
+    if rule.type in ("decimal", "int"):
+        return _number(text, whole=rule.type == "int")
+    if name == "availability":
+        return availability_of(text)
+    return money.currency_code(text) if name == "currency" else text or None
+
+
+def _number(text: str, *, whole: bool) -> object:
+    amount = None if whole else money.stated_amount(text.lstrip("-−"))
+    if (amount := amount or money.written_amount(text)) is None:
+        return None
+    signed = -amount if _NEGATIVE.search(text) else amount
+    return int(signed) if whole else signed
+
+
+class _Matcher:
+    def __init__(self, document: Document) -> None:
+        self._tree = document.tree
+
+    @cached_property
+    def _selector(self) -> Selector:
+        # From the tree, so that a path copied from a browser, with its <tbody>, matches.
+        return Selector(text=self._tree.html or "<p>", type="html")
+
+    def texts(self, rule: FieldRule) -> Iterator[str]:
+        if rule.path:
+            yield from self._at_path(rule.path, rule.attr and rule.attribute)
+            return
+        for node in self._tree.css(rule.elements):
+            if not rule.attribute:
+                yield node.text(deep=not rule.own_text_only)
+            elif rule.attribute in node.attrs:
+                yield node.attrs[rule.attribute] or ""
+
+    def _at_path(self, path: str, attribute: str | None) -> Iterator[str]:
+        try:
+            matches = self._selector.xpath(path)
+        except ValueError:  # an unknown function in a predicate shows only once it is reached
+            return
+        for match in matches:
+            if not hasattr(match.root, "tag"):
+                yield match.get()
+            elif not attribute:
+                yield match.xpath("string()").get("")
+            elif attribute in match.attrib:
+                yield match.attrib[attribute]

@@ -27,9 +27,8 @@ from crawler.frontier.interface import (
 )
 from crawler.frontier.local import steps as sql
 from crawler.frontier.local.journal import FILE_NAME, Journal
-from crawler.frontier.local.queue import DomainQueue, ReadyQueues
+from crawler.frontier.local.queue import DomainQueue, ReadyQueues, head_size
 from crawler.frontier.local.steps import Step
-from crawler.frontier.local.tails import head_size
 from crawler.politeness.gate import Gate
 
 

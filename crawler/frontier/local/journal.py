@@ -11,9 +11,8 @@ from crawler.db.sql.sqlite import WITH_UPDATE_FROM, require_version
 from crawler.errors import BadInput, ServiceUnavailable
 from crawler.frontier.formats import load_gate, pack
 from crawler.frontier.interface import LAST, QueueEntry
-from crawler.frontier.local.queue import DomainQueue
+from crawler.frontier.local.queue import DomainQueue, TailRead, head_size
 from crawler.frontier.local.steps import Step, run_steps
-from crawler.frontier.local.tails import TailRead, head_size
 from crawler.key_set import KeySet
 from crawler.politeness.gate import Gate
 

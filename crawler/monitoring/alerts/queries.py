@@ -20,7 +20,7 @@ from crawler.db.models import (
 )
 from crawler.db.sql.columns import utc
 from crawler.db.sql.statements import PAGE_DUE_AT, AnyRow
-from crawler.monitoring.alerts.snapshot import (
+from crawler.monitoring.alerts.rules import (
     Closure,
     DomainFacts,
     Key,

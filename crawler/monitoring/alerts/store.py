@@ -11,8 +11,7 @@ from crawler.db.models import AlertRow
 from crawler.db.sql.columns import storable, utc
 from crawler.db.sql.transactions import reading
 from crawler.monitoring.alerts.queries import PRICE_CHANGES_WITHIN
-from crawler.monitoring.alerts.rules import Finding
-from crawler.monitoring.alerts.snapshot import Key, Snapshot
+from crawler.monitoring.alerts.rules import Finding, Key, Snapshot
 
 
 class AlertEvent(NamedTuple):

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 from w3lib.url import safe_url_string
 
+from crawler import urls
 from crawler.config.domains import Domains
 from crawler.config.schema import Config, DomainOptions
 from crawler.config.url_list import urls_in
@@ -21,15 +22,6 @@ from crawler.engine.keys import IS_START
 from crawler.errors import BadInput
 from crawler.frontier.interface import Frontier
 from crawler.key_set import KeySet
-from crawler.urls import (
-    domain_name,
-    host_of,
-    is_address,
-    masked,
-    origin_of,
-    why_unfetchable,
-    with_scheme,
-)
 
 _PER_BLOCK = 10_000
 _PER_TURN = 1000
@@ -38,8 +30,8 @@ _PER_TURN = 1000
 class StartUrls:
     """Start URLs by the million: held compressed, and queued without a Request each."""
 
-    def __init__(self, urls: Iterable[str]) -> None:
-        remaining, self._blocks = iter(urls), list[bytes]()
+    def __init__(self, listed: Iterable[str]) -> None:
+        remaining, self._blocks = iter(listed), list[bytes]()
         self._count = 0
         while block := list(islice(remaining, _PER_BLOCK)):
             self._count += len(block)
@@ -86,10 +78,10 @@ class Scope:
         chosen = {} if is_given else {n: o for n, o in config.domains.items() if n in self._names}
         self.sitemaps = {name: maps for name in chosen if (maps := _sitemaps(name, chosen[name]))}
         self.start_urls = StartUrls(chain(_given(url, urls_file), *map(_seeds, chosen.values())))
-        origins = set(map(origin_of, chain(self.start_urls, *self.sitemaps.values())))
-        self.start_origins = {origin_of(safe_url_string(origin)) for origin in origins}
+        origins = set(map(urls.origin_of, chain(self.start_urls, *self.sitemaps.values())))
+        self.start_origins = {urls.origin_of(safe_url_string(origin)) for origin in origins}
         if is_given:
-            self._hosts = {host for o in origins for host in _with_and_without_www(host_of(o))}
+            self._hosts = {host for o in origins for host in _with_and_without_www(urls.host_of(o))}
         else:
             self._check_start_urls(
                 may_be_fed=config.uses_redis or bool(config.domains and watching)
@@ -102,7 +94,7 @@ class Scope:
 
     def options(self, url: str) -> DomainOptions | None:
         """Those of the URL's domain, or None when it is outside the crawl."""
-        host = host_of(url)
+        host = urls.host_of(url)
         return self._domains.options(host) if self.covers(host) else None
 
     def covered_domains(self) -> set[str]:
@@ -111,7 +103,9 @@ class Scope:
 
     def adopts(self, url: str) -> bool:
         """Take an added URL as a start URL, unless this crawl is of other URLs or domains."""
-        is_mine = self._takes_any_added_url or (self._hosts is None and self.covers(host_of(url)))
+        is_mine = self._takes_any_added_url or (
+            self._hosts is None and self.covers(urls.host_of(url))
+        )
         if is_mine:
             self._added.add(key_of_url(safe_url_string(url)))
         return is_mine
@@ -140,7 +134,7 @@ class Scope:
                 "treadlight.yaml (`treadlight init` writes one)"
             )
         for origin in self.start_origins:
-            if self._domains.configured_as(domain_name(host_of(origin))) is None:
+            if self._domains.configured_as(urls.domain_name(urls.host_of(origin))) is None:
                 raise BadInput(f"{origin} is in a urls_file, but its domain is not in the config")
 
 
@@ -171,20 +165,20 @@ def _sitemaps(domain: str, options: DomainOptions) -> list[str]:
     """A robots.txt stands for the sitemaps that it names."""
     if options.sitemap is not None:
         return list(options.sitemap)
-    origins = dict.fromkeys(map(origin_of, options.first_urls)) or [f"https://{domain}"]
+    origins = dict.fromkeys(map(urls.origin_of, options.first_urls)) or [f"https://{domain}"]
     return [f"{origin}/robots.txt" for origin in origins]
 
 
 def _checked(url: str) -> str:
-    url = with_scheme(url)
-    if reason := why_unfetchable(url):
-        raise BadInput(f"-a url={masked(url)} cannot be fetched: {reason}")
+    url = urls.with_scheme(url)
+    if reason := urls.why_unfetchable(url):
+        raise BadInput(f"-a url={urls.masked(url)} cannot be fetched: {reason}")
     return url
 
 
 def _configured(written: str, config: Config) -> str:
     try:
-        name = domain_name(written)
+        name = urls.domain_name(written)
     except ValueError as error:
         raise BadInput(f"-a domain: {error}") from None
     if name not in config.domains:
@@ -195,5 +189,5 @@ def _configured(written: str, config: Config) -> str:
 
 
 def _with_and_without_www(host: str) -> tuple[str, ...]:
-    bare = domain_name(host).removeprefix("www.")
-    return (host, bare) if is_address(bare) else (bare, f"www.{bare}")
+    bare = urls.domain_name(host).removeprefix("www.")
+    return (host, bare) if urls.is_address(bare) else (bare, f"www.{bare}")

@@ -11,7 +11,7 @@ from random import Random
 import pytest
 
 from crawler.frontier.interface import FIRST, LAST, PREREQUISITE
-from crawler.frontier.local import journal, queue, tails
+from crawler.frontier.local import journal, queue
 from crawler.frontier.local.frontier import LocalFrontier
 from tests.frontier.moves import SHOP, add, drain, entry, set_gate
 
@@ -19,8 +19,8 @@ from tests.frontier.moves import SHOP, add, drain, entry, set_gate
 @pytest.fixture(autouse=True)
 def short_heads(monkeypatch):
     monkeypatch.setattr(journal, "_LINGER", 0.001)
-    monkeypatch.setattr(tails, "_SHORTEST_HEAD", 2)
-    monkeypatch.setattr(tails, "LONGEST_HEAD", 2)
+    monkeypatch.setattr(queue, "_SHORTEST_HEAD", 2)
+    monkeypatch.setattr(queue, "LONGEST_HEAD", 2)
     monkeypatch.setattr(queue, "LONGEST_HEAD", 4)
     monkeypatch.setattr(queue, "MOST_TAILS", 3)
 

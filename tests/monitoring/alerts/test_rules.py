@@ -4,14 +4,14 @@ import pytest
 
 from crawler.config.schema import Alerts
 from crawler.db.control.workers import WorkerRun
-from crawler.monitoring.alerts.rules import findings
-from crawler.monitoring.alerts.snapshot import (
+from crawler.monitoring.alerts.rules import (
     Closure,
     DomainFacts,
     Member,
     PriceChange,
     Sample,
     Snapshot,
+    findings,
 )
 
 HOUR, DAY, NOW = 3600, 86400, 2e9
