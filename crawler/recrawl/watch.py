@@ -63,8 +63,9 @@ class Watch:
         # More claims than requests: the oldest have failed, or were lost with a worker.
         lost = max(0, outlook.claimed - (census.unfinished if census else 0))
         if lost or (outlook.next_at is not None and outlook.next_at <= now):
-            claim = (self.database, domain, now, now + least, lost)
-            pages = await asyncio.to_thread(schedule.claim_due, *claim)
+            pages = await asyncio.to_thread(
+                schedule.claim_due, self.database, domain, now, now + least, lost
+            )
             self.revisits.queue_claimed(domain, pages)
             return now if len(pages) >= schedule.BATCH else soonest
         # A page stored after this look is not due for a whole interval.
