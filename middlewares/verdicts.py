@@ -97,9 +97,9 @@ class VerdictMiddleware(RunComponent):
 
     def _read(self, flight: Flight, transfer: Transfer, *, as_page: bool) -> str | None:
         """Returns why the reply is a challenge, if it is one."""
-        url, reply = flight.request.url, transfer.reply
-        if reply is None:
+        if (reply := transfer.reply) is None:
             return None
+        url = reply.url or flight.request.url
         content = read_reply(url, reply, flight.options, flight.cached, as_page=as_page)
         flight.page = (reply.body, content.page) if content.page else None
         is_unwanted = not content.is_text and self.run.job.wants_text_only(flight.request)
@@ -135,4 +135,4 @@ class VerdictMiddleware(RunComponent):
 def _reply_of(response: Response) -> Reply:
     """Not the transport's own: the handler may be a third party's, or a middleware came between."""
     headers = [(name, value) for name, values in response.headers.items() for value in values]
-    return Reply(response.status, headers, response.body)
+    return Reply(response.status, headers, response.body, url=response.url)

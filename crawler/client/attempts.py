@@ -100,7 +100,7 @@ class Sender:
         if self._pools:
             self._pools.refresh()
             pool = self._pools.for_request(url, ticket)
-        if pool is None and not options.require_proxy:
+        if pool is None and not self.domains.options(domain).require_proxy:
             return DIRECT
         standing = pool.pick(now(), ticket.wishes(() if options.sticky else None)) if pool else None
         if standing is None:

@@ -103,6 +103,8 @@ class GatedDownloader(Downloader):
     def _ended(self, flight: Flight, result: Response | Request | Exception) -> None:
         if not isinstance(result, Request):
             flight.phase = Phase.DELIVERED
+        if flight.transfer and not isinstance(flight, RobotsFlight):
+            flight.transfer.reply = None  # Or its body would live until the cycle collector runs.
         if isinstance(flight, QueuedFlight):
             self._scheduler.committer.downloaded(flight, result)
         elif isinstance(flight, UnscheduledFlight):

@@ -42,7 +42,7 @@ _ATTRIBUTE = "treadlight_run"
 class Run:
     """Opens a crawler's stores, runs its background tasks, and closes both in order.
 
-    Only the parts that Scrapy builds take a Run. They hand each other part what it uses.
+    Only the parts that Scrapy builds, and `Recrawler`, take a Run. They hand on what others use.
     """
 
     def __init__(self, crawler: Crawler) -> None:

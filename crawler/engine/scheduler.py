@@ -129,9 +129,9 @@ class Scheduler(BaseScheduler):
                 engine.crawl(seed)
             await asyncio.sleep(0)
 
-    async def _download(self, request: Request) -> None:
-        if not internals.is_closing(self._crawler.engine):
-            await self._crawler.engine.download_async(request)
+    async def _download(self, request: Request) -> Response | None:
+        engine = self._crawler.engine
+        return None if internals.is_closing(engine) else await engine.download_async(request)
 
     def _wake(self) -> None:
         self._run.status.has_news = True

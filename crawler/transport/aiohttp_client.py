@@ -136,7 +136,7 @@ async def _read(
     protocol = f"HTTP/{answer.version[0]}.{answer.version[1]}" if answer.version else None
     reply = Reply(answer.status, headers, protocol=protocol)
     try:
-        if listener.wants_body(reply, answer.content_length):
+        if listener.wants_body(reply, answer.content_length, transfer.latency):
             buffer = BodyBuffer(request, reply, answer.content_length)
             while buffer.has_room and (chunk := await answer.content.readany()):
                 buffer.add(chunk)

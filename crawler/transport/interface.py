@@ -35,6 +35,8 @@ class Reply:
     body: bytes = b""
     address: str | None = None
     protocol: str | None = None
+    url: str | None = None
+    """Where it came from, which differs if a third party's handler follows redirects."""
     headers: dict[str, str] = field(init=False)
     """The last value of each, under its name in lower case."""
 
@@ -89,7 +91,7 @@ class Listener:
 
     def sent(self) -> None: ...
 
-    def wants_body(self, reply: Reply, length: int | None) -> bool:
+    def wants_body(self, reply: Reply, length: int | None, latency: float | None) -> bool:
         return True
 
     def wants_more(self, chunk: bytes) -> bool:

@@ -120,6 +120,18 @@ def test_a_robots_redirect_to_another_host_stays_on_its_proxy(
     assert [visit.peer for visit in keeper.visits] == [visit.peer for visit in site.visits]
 
 
+def test_a_robots_redirect_to_a_configured_domain_goes_by_that_domains_rules(
+    web, fetcher_for, tinyproxy, own_database
+):
+    keeper = web.site({"/rules": robots("Disallow: /private")})
+    site = web.site({"/robots.txt": redirect(keeper.url("/rules"))})
+    store(own_database, [parse_url(tinyproxy().url)], site.host)
+    domains = {site.host: {"require_proxy": True}, keeper.host: {}}
+    fetcher = fetcher_for(site, database_url=own_database, domains=domains)
+    assert "/private" in fetcher.get_robots_txt()
+    assert keeper.visits[0].peer != site.visits[0].peer
+
+
 def test_two_banned_proxies_do_not_waive_robots_txt(web, fetcher_for, tinyproxy, own_database):
     servers = [tinyproxy() for _ in range(3)]
 

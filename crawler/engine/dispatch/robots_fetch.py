@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 
 from scrapy import Request
+from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
 from crawler.config.domains import Domains
@@ -36,7 +37,7 @@ class RobotsFetcher:
     gates: Gates
     pools: PoolRegistry
     known: KnownRules
-    download: Callable[[Request], Awaitable[object]]
+    download: Callable[[Request], Awaitable[Response | None]]
     in_background: InBackground
     downloads: set[asyncio.Task[None]] = field(default_factory=set)
 
@@ -67,7 +68,9 @@ class RobotsFetcher:
 
     async def _fetch(self, flight: RobotsFlight) -> None:
         try:
-            await self.download(flight.request)
+            response = await self.download(flight.request)
+            if response and flight.transfer and flight.transfer.reply:
+                flight.transfer.reply.body = response.body  # A middleware may have decoded it.
         except TryAgain:
             pass
         except Exception as error:

@@ -42,8 +42,6 @@ class Handler(BaseDownloadHandler):
         flight = Flight.of(request)
         listener = _Signaller(self._run, flight)
         transfer = flight.transfer = await self._transport.send(self._outgoing(flight), listener)
-        if transfer.latency is not None:
-            request.meta["download_latency"] = transfer.latency
         if transfer.failure:
             raise _RAISED_AS[transfer.failure.kind](transfer.failure.reason)
         reply, stop = transfer.reply, listener.stop
@@ -98,7 +96,8 @@ class _Signaller(Listener):
     def sent(self) -> None:
         self._run.frontier.sent(self._flight.permit)
 
-    def wants_body(self, reply: Reply, length: int | None) -> bool:
+    def wants_body(self, reply: Reply, length: int | None, latency: float | None) -> bool:
+        self._flight.request.meta["download_latency"] = latency
         self.headers = Headers(reply.raw_headers)
         return self._goes_on(signals.headers_received, headers=self.headers, body_length=length)
 
