@@ -5,15 +5,8 @@ from typing import Any
 
 from sqlalchemy import Connection, Engine, bindparam, delete, func, select, update
 
+from crawler.cache import storage
 from crawler.cache.entry import CacheEntry, entry_from, metadata_of
-from crawler.cache.storage import (
-    KEPT_BY_EVICTION,
-    CacheStats,
-    CacheWrite,
-    Put,
-    Touch,
-    net_effect,
-)
 from crawler.db.models import CacheRow, table_of
 from crawler.db.sql.columns import utc
 from crawler.db.sql.transactions import read_rows, read_value, reading, upsert_into, writing
@@ -57,7 +50,7 @@ class DatabaseStorage:
             engine.execution_options(isolation_level="AUTOCOMMIT") if self._on_postgres else engine
         )
         self._max_bytes = max_bytes
-        self._kept_bytes = max_bytes * KEPT_BY_EVICTION
+        self._kept_bytes = max_bytes * storage.KEPT_BY_EVICTION
         self._bytes_until_measurement = 0.0
         self._upsert = upsert_into(_TABLE, engine.dialect.name)
 
@@ -70,13 +63,16 @@ class DatabaseStorage:
             rows = connection.execute(_GET, {"keys": list(keys)}).all()
         return {key: entry for key, *stored in rows if (entry := _unpacked(key, *stored))}
 
-    def apply(self, changes: Iterable[CacheWrite]) -> None:
+    def apply(self, changes: Iterable[storage.CacheWrite]) -> None:
         """Write the changes in one transaction."""
         puts, touches, deletes = [], [], []
-        for change in net_effect(changes):
-            if isinstance(change, Touch):
+        for change in storage.net_effect(changes):
+            if isinstance(change, storage.Touch):
                 touches.append(_revalidation(change))
-            elif isinstance(change, Put) and (row := _packed(change))["size"] <= self._kept_bytes:
+            elif (
+                isinstance(change, storage.Put)
+                and (row := _packed(change))["size"] <= self._kept_bytes
+            ):
                 puts.append(row)
             else:
                 deletes.append(change.key)
@@ -97,10 +93,10 @@ class DatabaseStorage:
             yield from (row.key for row in rows)
             last = rows[-1].key
 
-    def stats(self) -> CacheStats:
+    def stats(self) -> storage.CacheStats:
         figures = select(func.count(), _USED, func.min(_ROW.checked_at))
         [(entries, used, oldest)] = read_rows(self._engine, figures)
-        return CacheStats(entries, int(used), oldest)
+        return storage.CacheStats(entries, int(used), oldest)
 
     def clear(self) -> int:
         with self._transaction() as connection:
@@ -131,7 +127,7 @@ class DatabaseStorage:
             yield connection
 
 
-def _packed(put: Put) -> dict[str, Any]:
+def _packed(put: storage.Put) -> dict[str, Any]:
     details, body = _details(put), zstd.compress(put.entry.body, level=1)
     return {
         "key": put.key,
@@ -144,7 +140,7 @@ def _packed(put: Put) -> dict[str, Any]:
     }
 
 
-def _revalidation(touch: Touch) -> dict[str, Any]:
+def _revalidation(touch: storage.Touch) -> dict[str, Any]:
     details = _details(touch)
     return {
         "of_key": touch.key,
@@ -155,7 +151,7 @@ def _revalidation(touch: Touch) -> dict[str, Any]:
     }
 
 
-def _details(change: Put | Touch) -> bytes:
+def _details(change: storage.Put | storage.Touch) -> bytes:
     return metadata_of(change.key, replace(change.entry, reading=None))
 
 
