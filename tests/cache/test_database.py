@@ -21,13 +21,6 @@ CONFIRMED = revalidated(NEW, {"etag": "2"}, 2, None)
 
 
 @pytest.fixture
-def engine(database_url):
-    engine = open_database(database_url)
-    yield engine
-    engine.dispose()
-
-
-@pytest.fixture
 def storage(engine):
     return DatabaseStorage(engine, 10**7)
 

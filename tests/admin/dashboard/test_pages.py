@@ -9,20 +9,12 @@ from sqlalchemy import insert
 from crawler.admin.app import create_app
 from crawler.admin.dashboard.charts import price_chart
 from crawler.config.schema import Config
-from crawler.db.connection import open_database
 from crawler.db.models import AlertRow, AttemptRow, ChangeRow, DomainRow, DomainStateRow
 from crawler.db.read.dashboard import timeline
 from crawler.db.sql.columns import utc, utc_now
 from crawler.monitoring.challenges import ChallengeKeeper, KeptChallenge
 
 MARKUP = """"'></title></pre><img class=planted src=x><script class=planted></script>"""
-
-
-@pytest.fixture
-def engine(database_url):
-    engine = open_database(database_url)
-    yield engine
-    engine.dispose()
 
 
 @pytest.fixture
