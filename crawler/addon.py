@@ -54,8 +54,7 @@ _DEFAULTS = {
     "TELNETCONSOLE_ENABLED": False,
     "DOWNLOAD_VERIFY_CERTIFICATES": True,
     "DOWNLOAD_MAXSIZE": 10 * 2**20,
-    # A page that stays up for longer than this before moving on is there to be read.
-    "METAREFRESH_MAXDELAY": 11,
+    "METAREFRESH_MAXDELAY": 11,  # As for `Fetcher`: see `LONGEST_REFRESH`.
     "LOG_FORMATTER": "crawler.engine.log_format.QuietLogFormatter",
     "STATS_CLASS": "crawler.engine.stats.Stats",
     # Scrapy starts this many tasks for every response.

@@ -8,6 +8,7 @@ from functools import lru_cache
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
+import idna
 from w3lib.url import canonicalize_url
 
 MAX_URL_LENGTH = 2083
@@ -21,6 +22,7 @@ _SHORT_ORIGIN = re.compile(r"https?://[^/?#]{0,300}(?![^/?#])", re.I)
 # Most URLs are already normal, and urlsplit and canonicalize_url are slow.
 _PLAIN_ORIGIN = re.compile(r"https?://([a-z0-9.-]*[a-z0-9])(:(?!80/|443/)[1-9]\d*)?(?=/)", re.A)
 _PLAINLY_NORMAL = re.compile(r"https?://[a-z0-9.-]*[a-z0-9](:(?!80/|443/)\d+)?/[\w./~-]*", re.A)
+_REFRESH = re.compile(r"""\s*([\d.]+)(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(['"]?)(.*)""", re.I | re.A)
 # Only names that never select content: `ref`, `source`, `cid` and the like sometimes do.
 _TRACKING = re.compile(
     r"(?:utm_\w+|(?:mtm|pk)_(?:campaign|source|medium|content|keyword|kwd|cid)|hsa_[a-z]+"
@@ -39,13 +41,24 @@ def is_address(host: str) -> bool:
     return True
 
 
+def ascii_host(host: str) -> str:
+    """As browsers spell it (UTS 46). Raises UnicodeError.
+
+    The standard library's IDNA 2003 takes straße.de for strasse.de, which is another site.
+    """
+    if host.isascii():
+        return host
+    labels = idna.uts46_remap(host, std3_rules=False).split(".")
+    return ".".join(x if x.isascii() else f"xn--{x.encode('punycode').decode()}" for x in labels)
+
+
 def domain_name(text: str) -> str:
     """The one spelling of a domain or IP address. Raises ValueError for anything else."""
     name = text.strip().lower().rstrip(".")
     if is_address(name.strip("[]")):
         return str(ip_address(name.strip("[]")))
     try:
-        name = name.encode("idna").decode()
+        name = ascii_host(name)
     except UnicodeError:
         name = ""
     if not _HOST_NAME.fullmatch(name):
@@ -101,6 +114,16 @@ def url_key(url: str) -> str:
 
 def without_credentials(url: str) -> str:
     return re.sub(r"(?<=://)[^/?#]*@", "", url, count=1) if "@" in url else url
+
+
+def parse_refresh(header: str) -> tuple[float, str]:
+    """The delay and the URL, as written, of a Refresh header (HTML Standard, section 7.8)."""
+    if not (match := _REFRESH.match(header)):
+        return 0, ""
+    delay, quote, rest = match.groups()
+    return float(delay.partition(".")[0] or 0), (
+        rest.partition(quote)[0] if quote else rest
+    ).strip()
 
 
 def with_scheme(typed: str) -> str:

@@ -59,8 +59,8 @@ class CacheMiddleware(RunComponent):
     def process_response(self, request: Request, response: Response) -> Response:
         flight = Flight.of(request)
         reply = flight.transfer.reply if flight.transfer else None
-        headers = reply.headers if reply else {}
-        if "set-cookie" in headers or b"Cookie" in request.headers:
+        headers = reply.fields if reply else []
+        if (reply and "set-cookie" in reply.headers) or b"Cookie" in request.headers:
             self._domains_with_cookies.add(flight.domain)
         if flight.cache in ("off", "hit") or not flight.judgement or not flight.transfer:
             return response
@@ -127,6 +127,6 @@ def _change(key: str, old: CacheEntry | None, new: CacheEntry) -> Put | Touch:
 
 
 def _response(request: Request, entry: CacheEntry) -> Response:
-    headers = Headers(entry.headers, encoding="latin-1")
+    headers = Headers(entry.header_lines, encoding="latin-1")
     kind = response_class(request.url, headers, entry.body)
     return kind(request.url, entry.status, headers, entry.body, ["cached"])

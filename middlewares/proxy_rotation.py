@@ -17,6 +17,7 @@ from proxies.pool import Pool, Wishes
 logger = logging.getLogger(__name__)
 
 _TRIAL_POLL = 0.2
+_WORTH_TELLING = 10
 _OWN_HANDLER = (Handler, f"{Handler.__module__}.{Handler.__name__}")
 
 
@@ -56,13 +57,20 @@ class ProxyRotationMiddleware(RunComponent):
 
     def _stop_domain(self, domain: str, pool: Pool, wishes: Wishes) -> None:
         rules, now = pool.rules, self.run.frontier.now()
-        if pool.active and (until := pool.rests_until(wishes)) > now:
+        if (first := pool.next_rested(wishes)) and (until := first.rests_until) > now:
+            is_spent = first.spent_until == until
             why = f"each has made its {rules.hourly_budget} requests this hour"
-            self.run.gates.rest(domain, until, Reason(Cause.NO_PROXY, (why,)))
+            if is_spent or until - now > _WORTH_TELLING:
+                reason = Reason(Cause.NO_PROXY, (why if is_spent else first.trouble,))
+                self.run.gates.rest(domain, until, reason)
+            else:
+                self.run.gates.hold(domain, until)
         elif pool.active or any(standing.in_flight for standing in pool.standings.values()):
             self.run.gates.hold(domain, now + _TRIAL_POLL)  # What is out may yet succeed.
         else:
             why = "its proxies are benched" if pool.standings else "its pool is empty or disabled"
+            if said := pool.usual_trouble:
+                why += f" ({said})"
             where = f" (country: {rules.country})" if rules.country else ""
             self.run.gates.halt(domain, Reason(Cause.NO_PROXY, (why + where,)), pool.next_trial_at)
 
@@ -78,7 +86,9 @@ class ProxyRotationMiddleware(RunComponent):
             ):
                 logger.warning("%s lost its sticky proxy, and its cookies with it", flight.domain)
         elif (
-            flight.request.method == "POST" and pool.active > 1 and flight.domain not in self._told
+            flight.request.method == "POST"
+            and (pool.active > 1 or (flight.route.proxy and flight.route.proxy.is_rotating))
+            and flight.domain not in self._told
         ):
             self._told.add(flight.domain)
             logger.warning(

@@ -5,18 +5,21 @@ from scrapy.exceptions import StopDownload
 from scrapy.http import Response
 
 from crawler.engine.exceptions import GivenUp, Skipped, TryAgain
-from crawler.engine.flight import Flight, RobotsFlight
+from crawler.engine.flight import Flight, OwnFlight
 from crawler.engine.run import Run
 from crawler.fetching.conclude import Attempt, Conclusion, conclude
 from crawler.fetching.content import read_reply
 from crawler.fetching.pool_sync import notes_on
 from crawler.fetching.proxy_health import count_attempt
+from crawler.fetching.robots_steps import after_page
 from crawler.monitoring.challenges import KeptChallenge
 from crawler.monitoring.request_log import LogLine
 from crawler.monitoring.tally import Count
 from crawler.politeness.retry import RETRIES, Fate
 from crawler.politeness.verdict import REFUSALS, FailedAt, Verdict
+from crawler.robots.rules import note_name
 from crawler.transport.interface import Reply, Transfer, TransportFailure
+from crawler.urls import origin_of
 from middlewares.base import RunComponent
 from middlewares.throttle import AutoThrottle
 
@@ -45,11 +48,12 @@ class VerdictMiddleware(RunComponent):
         if transfer is None or flight.judgement:
             return response
         transfer.reply, transfer.failure = _reply_of(response), None
-        is_page = self.run.job.hooks.is_page(request) and not isinstance(flight, RobotsFlight)
+        is_page = self.run.job.hooks.is_page(request) and not isinstance(flight, OwnFlight)
         conclusion = self._conclude(flight, transfer, as_page=is_page and not transfer.skipped)
         if conclusion.decision.fate in RETRIES:
             raise TryAgain
-        if flight.has_failed and conclusion.judgement.verdict in _NEVER_DELIVERED:
+        judgement = conclusion.judgement
+        if flight.has_failed and (judgement.verdict in _NEVER_DELIVERED or judgement.gateway):
             raise GivenUp(conclusion.decision.reason)
         if transfer.skipped:
             raise Skipped(transfer.skipped)
@@ -87,9 +91,13 @@ class VerdictMiddleware(RunComponent):
             transfer=transfer,
             challenge=challenge,
             may_repeat=flight.may_repeat,
+            is_plain=flight.is_plain,
         )
         conclusion = conclude(attempt)
         flight.judgement, flight.decision = conclusion.judgement, conclusion.decision
+        if rules := after_page(flight.rules, conclusion):
+            notes = {note_name(origin_of(attempt.url)): rules.to_note()}
+            self.run.frontier.settle(flight.domain, None, None, notes)
         self._throttle.observe(flight, conclusion.event)
         self._record(flight, conclusion)
         self._count(flight, transfer, conclusion)
@@ -121,7 +129,7 @@ class VerdictMiddleware(RunComponent):
     def _count(self, flight: Flight, transfer: Transfer, conclusion: Conclusion) -> None:
         tallies, url, judgement = self.run.tallies, conclusion.record.url, conclusion.judgement
         tallies.count_verdict(flight.domain, judgement.verdict)
-        if isinstance(flight, RobotsFlight) or conclusion.decision.fate is not Fate.DONE:
+        if isinstance(flight, OwnFlight) or conclusion.decision.fate is not Fate.DONE:
             return
         if transfer.skipped:
             tallies.count(flight.domain, Count.SKIPPED)

@@ -1,9 +1,13 @@
+from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from random import Random
 
 from proxies.standing import FIRST_COOLDOWN, Standing
 from proxies.strategies import STRATEGIES, Choice, health_score
+
+_WAIT_FOR_WITNESS = 10
+"""Seconds. A proxy that rests no longer than this is worth waiting for."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +52,7 @@ class Pool:
         self._random = random or Random()
         self._strategy = STRATEGIES[self.rules.strategy]
         self._turn = 0.0
+        self._spaced: set[Standing] = set()
         self.restock(standings, now)
 
     def restock(self, standings: Iterable[Standing], now: float) -> None:
@@ -73,10 +78,16 @@ class Pool:
     def next_trial_at(self) -> float | None:
         return min((s.trial_at or 0 for s in self._benched.values()), default=None)
 
-    def rests_until(self, wishes: Wishes = NO_WISHES) -> float:
-        """When `pick` found no proxy: the time at which a budget has room, which may be past."""
-        own = self._of_session(wishes)
-        return own.rests_until if own else min(s.rests_until for s in self._active())
+    @property
+    def usual_trouble(self) -> str | None:
+        """Why most of the benched proxies last failed."""
+        troubles = Counter(s.trouble for s in self._benched.values() if s.trouble)
+        return troubles.most_common(1)[0][0] if troubles else None
+
+    def next_rested(self, wishes: Wishes = NO_WISHES) -> Standing | None:
+        """When `pick` found no proxy: the active one whose rest ends first, perhaps in the past."""
+        resting = min(self._active(), key=lambda standing: standing.rests_until, default=None)
+        return self._of_session(wishes) or resting
 
     def pick(self, now: float, wishes: Wishes = NO_WISHES) -> Standing | None:
         """Choose a proxy and stamp it as used. Give it back with `release`."""
@@ -102,7 +113,15 @@ class Pool:
         standing.in_flight -= 1
 
     def has_other_than(self, proxy_id: int, now: float) -> bool:
-        return any(s.proxy.id != proxy_id and s.rests_until <= now for s in self._active())
+        return any(s.proxy.id != proxy_id and _is_ready_soon(s, now) for s in self._active())
+
+    def space(self, standing: Standing, now: float, base: float, *, of_exit: bool) -> None:
+        standing.wait_after_failure(now, base, of_exit=of_exit)
+        self._spaced.add(standing)
+
+    def end_spacing(self) -> None:
+        while self._spaced:
+            self._spaced.pop().spaced_until = 0
 
     def bring_trials_forward(self, now: float) -> None:
         for standing in self._benched.values():
@@ -115,7 +134,7 @@ class Pool:
 
     def review_budget(self, standing: Standing, now: float) -> None:
         if self.rules.hourly_budget:
-            standing.rests_until = standing.usage.free_at(self.rules.hourly_budget, now)
+            standing.spent_until = standing.usage.free_at(self.rules.hourly_budget, now)
 
     def refile(self, standing: Standing, *, used: bool = False) -> None:
         """Call after a standing was benched, came back or was used."""
@@ -149,6 +168,10 @@ class Pool:
         kept = self.standings.get(wishes.keep or 0)
         if kept and kept.trial_at is None and rested(kept):
             return kept
+        if wishes.witness and not any(map(untried, self._active())):
+            others = (s for s in self._active() if s.proxy.id not in wishes.failed)
+            if any(_is_ready_soon(standing, now) for standing in others):
+                return None
         return (
             (self._most_trusted(untried) if wishes.witness else self._due_trial(now, untried))
             or self._by_strategy(untried, wishes.last_visit)
@@ -185,6 +208,10 @@ class Pool:
     def _active(self) -> Iterator[Standing]:
         for tier in self._tiers.values():
             yield from tier.values()
+
+
+def _is_ready_soon(standing: Standing, now: float) -> bool:
+    return standing.spent_until <= now and standing.waits_until <= now + _WAIT_FOR_WITNESS
 
 
 def _trust(standing: Standing) -> tuple[bool, float, int, bool]:

@@ -1,4 +1,5 @@
 from dataclasses import dataclass, field
+from urllib.parse import quote
 
 PROTOCOLS = ("http", "https", "socks5", "socks5h")
 
@@ -16,6 +17,8 @@ class Proxy:
     country_code: str | None = field(default=None, compare=False)
     id: int = field(default=0, compare=False)
     """Its row in the database; 0 until it is stored."""
+    is_rotating: bool = field(default=False, compare=False)
+    """A gateway that takes a new exit for each connection."""
 
     @property
     def address(self) -> str:
@@ -24,8 +27,20 @@ class Proxy:
         return f"{self.protocol}://{host}:{self.port}"
 
     @property
+    def url_with_login(self) -> str:
+        """For an HTTP client alone: it holds the password."""
+        if self.username is None:
+            return self.address
+        login = f"{quote(self.username, safe='')}:{quote(self.password or '', safe='')}"
+        return self.address.replace("://", f"://{login}@")
+
+    @property
     def is_socks(self) -> bool:
         return self.protocol.startswith("socks")
+
+    def relays(self, url: str) -> bool:
+        """Whether it sends the request on itself, and opens no tunnel."""
+        return not self.is_socks and url.startswith("http:")
 
     def __str__(self) -> str:
         return self.address

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from proxies.proxy import Proxy
 
 FAILURES_TO_BENCH = 5
+BAD_EXITS_TO_BENCH = 15
+"""In a row, of a rotating gateway: by then it is not the exits that are bad."""
+BUSY_TO_REST_LONG = 20
 DEFAULT_PRIORITY = 5
 FIRST_COOLDOWN = 300
 LONGEST_COOLDOWN = 86400
@@ -12,6 +15,8 @@ RESPONSE_TIME_WEIGHT = 0.2
 """The newest success's share in the moving average of response times."""
 HOUR = 3600
 _MINUTE = 60
+_MOST_DOUBLINGS = 3
+_FREE_BAD_EXITS = 2
 
 
 def minute_of(time: float) -> int:
@@ -21,6 +26,10 @@ def minute_of(time: float) -> int:
 def _expiry(minute: int) -> float:
     """From the end of the minute, so that no hour ever holds more than the budget."""
     return (minute + 1) * _MINUTE + HOUR
+
+
+def _backoff(base: float, times: int) -> float:
+    return base * (1 << min(max(times - 1, 0), _MOST_DOUBLINGS))
 
 
 @dataclass(slots=True)
@@ -78,10 +87,24 @@ class Standing:
     changed_at: float = 0
     """Another worker's word counts only if it is newer."""
     usage: Usage = field(default_factory=Usage)
-    rests_until: float = 0
+    spent_until: float = 0
     """Its hourly budget is spent until then."""
+    spaced_until: float = 0
+    """After a failure. Another proxy's success ends it: the domain's pace then spaces its tries."""
+    busy_until: float = 0
+    busy_in_a_row: int = 0
+    trouble: str | None = None
+    """Why it last failed or had to wait."""
     turn: float = 0
     """Its place in the rotation by health score."""
+
+    @property
+    def waits_until(self) -> float:
+        return max(self.spaced_until, self.busy_until)
+
+    @property
+    def rests_until(self) -> float:
+        return max(self.spent_until, self.spaced_until, self.busy_until)
 
     @property
     def is_proven(self) -> bool:
@@ -90,24 +113,45 @@ class Standing:
     @property
     def has_strikes_left(self) -> bool:
         """Whether it would still be active if every open question went against it."""
-        return self.failures_in_a_row + self.doubts + self.in_flight < FAILURES_TO_BENCH
+        return self.failures_in_a_row + self.doubts + self.in_flight < self._strikes
+
+    @property
+    def _strikes(self) -> int:
+        return BAD_EXITS_TO_BENCH if self.proxy.is_rotating else FAILURES_TO_BENCH
+
+    def wait_after_failure(self, now: float, base: float, *, of_exit: bool) -> None:
+        failures = self.failures_in_a_row - _FREE_BAD_EXITS * (of_exit and self.proxy.is_rotating)
+        if failures > 0:
+            self.spaced_until = now + _backoff(base, failures)
+
+    def wait_while_busy(
+        self, sent_at: float, now: float, asked: float, base: float, long_rest: float
+    ) -> None:
+        """A gateway that is always busy gets `long_rest`, so that a run can end."""
+        self.busy_in_a_row += sent_at >= self.busy_until  # Else it was on its way already.
+        wait = asked or _backoff(base, self.busy_in_a_row)
+        if self.busy_in_a_row >= BUSY_TO_REST_LONG:
+            wait = max(wait, long_rest)
+        self.busy_until = max(self.busy_until, now + wait)
 
     def succeed(self, now: float, response_ms: float | None) -> None:
         self.successes += 1
-        self.failures_in_a_row = self.doubts = self.failed_trials = 0
+        self.failures_in_a_row = self.doubts = self.failed_trials = self.busy_in_a_row = 0
         self.last_success_at = now
         self.trial_at = None
         if response_ms is not None:
             previous = response_ms if self.average_ms is None else self.average_ms
             self.average_ms = previous + (response_ms - previous) * RESPONSE_TIME_WEIGHT
 
-    def fail(self, now: float) -> None:
+    def fail(self, now: float, *, of_exit: bool = True) -> None:
+        """`of_exit`: it may be the fault of one exit, if this is a rotating gateway."""
         self.failures += 1
         self.failures_in_a_row += 1
         if self.trial_at is not None:
             if self.trial_at > now:
                 return  # It was on its way when the proxy was benched: no trial.
             self.failed_trials += 1
-        if self.trial_at is not None or self.failures_in_a_row >= FAILURES_TO_BENCH:
+        strikes = self._strikes if of_exit else FAILURES_TO_BENCH
+        if self.trial_at is not None or self.failures_in_a_row >= strikes:
             cooldown = FIRST_COOLDOWN * 2 ** min(self.failed_trials, 20)
             self.trial_at = now + min(cooldown, LONGEST_COOLDOWN)

@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from crawler.db.connection import open_database
 from crawler.db.write.writer import Writer
+from tests.support.nginx import Nginx
 from tests.support.paths import ROOT
 from tests.support.project import Project
 from tests.support.real_proxies import Microsocks, Tinyproxy
@@ -35,6 +36,7 @@ def pytest_collection_modifyitems(items):
             "redis",
             "tinyproxy",
             "microsocks",
+            "nginx",
         }:
             item.add_marker("slow")
 
@@ -131,6 +133,12 @@ def tinyproxy(close_later):
 def microsocks(close_later):
     """`microsocks(username=None, password=None)` starts a SOCKS5 proxy."""
     return lambda *args, **kwargs: close_later(Microsocks(*args, **kwargs)).start()
+
+
+@pytest.fixture
+def nginx(close_later, web):
+    """A site that offers HTTP/2, under `web`'s authority: `.url()`, `.requests()`."""
+    return close_later(Nginx(web)).start()
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@ import pytest
 from crawler.command_base import check_url_argument
 from crawler.errors import BadInput
 from crawler.urls import (
+    domain_name,
     masked,
     normalised,
     origin_of,
@@ -111,3 +112,10 @@ def test_a_command_refuses_a_mistyped_url_without_quoting_its_password(typed):
 @pytest.mark.parametrize("typed", ["localhost:8000/?to=http://a.test/", "./page.html", "a.test"])
 def test_a_command_lets_a_bare_host_or_a_file_through(typed):
     assert check_url_argument([typed]) is None
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"), [("Straße.de", "xn--strae-oqa.de"), ("i❤。ws", "xn--i-7iq.ws")]
+)
+def test_a_domain_is_spelled_as_a_browser_would(typed, name):
+    assert domain_name(typed) == name

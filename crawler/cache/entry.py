@@ -16,7 +16,7 @@ class CacheEntry:
     url: str
     status: int
     headers: dict[str, str]
-    """With lower-case names."""
+    """The last value of each, under its name in lower case."""
     body: bytes = field(repr=False)
     content_hash: str
     fetch_time: float
@@ -28,6 +28,16 @@ class CacheEntry:
     """Cookies were involved, so another visitor might be shown something else."""
     reading: bytes | None = field(default=None, repr=False)
     """What the `site` spider took from the body, packed."""
+    repeated: dict[str, list[str]] = field(default_factory=dict)
+    """All the values of those headers that came more than once."""
+
+    @property
+    def header_lines(self) -> list[tuple[str, str]]:
+        return [
+            (name, value)
+            for name, last in self.headers.items()
+            for value in self.repeated.get(name, [last])
+        ]
 
 
 def cache_key(url: str, method: str = "GET", body: bytes = b"") -> str:
@@ -55,6 +65,8 @@ def metadata_of(key: str, entry: CacheEntry) -> bytes:
         "personal": entry.personal,
         "headers": entry.headers,
     }
+    if entry.repeated:
+        fields["repeated"] = entry.repeated
     if entry.reading:
         fields["reading"] = b64encode(entry.reading).decode()
     return json.dumps(fields).encode()
@@ -77,6 +89,7 @@ def entry_from(key: str, metadata: bytes, body: bytes) -> CacheEntry | None:
             proxy_id=fields["proxy_id"],
             personal=fields["personal"],
             reading=b64decode(fields["reading"]) if "reading" in fields else None,
+            repeated=fields.get("repeated", {}),
         )
     except (ValueError, KeyError, TypeError, RecursionError):
         return None
@@ -90,7 +103,10 @@ def _well_typed(entry: CacheEntry) -> bool:
         and isinstance(entry.proxy_id, int | None)
         and isinstance(entry.personal, bool)
         and isinstance(entry.headers, dict)
+        and isinstance(entry.repeated, dict)
+        and all(isinstance(values, list) for values in entry.repeated.values())
         and all(isinstance(value, str) for value in entry.headers.values())
+        and all(isinstance(value, str) for _, value in entry.header_lines)
     )
 
 

@@ -1,6 +1,6 @@
 """What is stored, for how long it is trusted, and how it is revalidated (RFC 9111)."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 
 from crawler.cache.entry import CacheEntry, hash_of
@@ -16,11 +16,13 @@ _NEVER_STORED = frozenset(_HOP_BY_HOP | _SECRET | _OF_THE_TRANSFER)
 _HOLDING_A_URL = ("location", "content-location")
 _VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
+HeaderLines = Sequence[tuple[str, str]]
+
 
 def new_entry(
     url: str,
     status: int,
-    headers: Mapping[str, str],
+    headers: HeaderLines,
     body: bytes,
     now: float,
     *,
@@ -28,10 +30,12 @@ def new_entry(
     personal: bool = False,
     content_hash: str | None = None,
 ) -> CacheEntry:
+    stored = _storable(headers)
     return CacheEntry(
         url=without_credentials(url),
         status=status,
-        headers=_storable(headers),
+        headers=_last(stored),
+        repeated=_repeated(stored),
         body=body,
         content_hash=content_hash or hash_of(body),
         fetch_time=now,
@@ -59,22 +63,39 @@ def validators(entry: CacheEntry) -> dict[str, str]:
 
 
 def revalidated(
-    entry: CacheEntry, headers_of_304: Mapping[str, str], now: float, proxy_id: int | None
+    entry: CacheEntry, headers_of_304: HeaderLines, now: float, proxy_id: int | None
 ) -> CacheEntry:
     """Section 4.3.4: a 304's fields replace the stored ones."""
     updates = _storable(headers_of_304)
     # Section 3.2 exempts fields that the stored body depends on. Servers put their default
     # Content-Type on a 304, which would change how the same bytes are decoded.
     updates.pop("content-type", None)
-    return replace(entry, headers=entry.headers | updates, checked_time=now, proxy_id=proxy_id)
+    stored = _storable(entry.header_lines) | updates
+    return replace(
+        entry,
+        headers=_last(stored),
+        repeated=_repeated(stored),
+        checked_time=now,
+        proxy_id=proxy_id,
+    )
 
 
-def _storable(headers: Mapping[str, str]) -> dict[str, str]:
-    lowered = {name.lower(): value for name, value in headers.items()}
+def _storable(headers: HeaderLines) -> dict[str, list[str]]:
+    lowered = [(name.lower(), value) for name, value in headers]
     # Section 3.1: Connection names further hop-by-hop fields.
-    named = {name.strip() for name in lowered.get("connection", "").lower().split(",")}
-    return {
-        name: without_credentials(value) if name in _HOLDING_A_URL else value
-        for name, value in lowered.items()
-        if name not in _NEVER_STORED and name not in named and not name.startswith("proxy-")
-    }
+    listed = ",".join(value for name, value in lowered if name == "connection")
+    named = {name.strip() for name in listed.lower().split(",")}
+    stored: dict[str, list[str]] = {}
+    for name, value in lowered:
+        if name not in _NEVER_STORED and name not in named and not name.startswith("proxy-"):
+            kept = without_credentials(value) if name in _HOLDING_A_URL else value
+            stored.setdefault(name, []).append(kept)
+    return stored
+
+
+def _last(stored: dict[str, list[str]]) -> dict[str, str]:
+    return {name: values[-1] for name, values in stored.items()}
+
+
+def _repeated(stored: dict[str, list[str]]) -> dict[str, list[str]]:
+    return {name: values for name, values in stored.items() if len(values) > 1}

@@ -39,6 +39,6 @@ def write_warc(out: BinaryIO, entries: Iterable[CacheEntry], *, compressed: bool
 
 
 def _head(entry: CacheEntry) -> StatusAndHeaders:
-    headers = {**entry.headers, "content-length": str(len(entry.body))}
+    headers = [*entry.header_lines, ("content-length", str(len(entry.body)))]
     status = f"{entry.status} {responses.get(entry.status, '')}"
-    return StatusAndHeaders(status, list(headers.items()), protocol="HTTP/1.1")
+    return StatusAndHeaders(status, headers, protocol="HTTP/1.1")

@@ -19,16 +19,18 @@ from crawler.fetching.conclude import Conclusion
 from crawler.fetching.pacing import Pacer, now
 from crawler.fetching.pool_registry import DIRECT, PoolRegistry, Route
 from crawler.fetching.proxy_health import count_attempt
+from crawler.fetching.signing import signature_headers
 from crawler.monitoring.request_log import Logger, LogLine, RequestLog
 from crawler.monitoring.words import duration
 from crawler.politeness.reasons import OPERATORS_PAUSE, Cause, Reason
 from crawler.politeness.retry import RETRIES, Fate
 from crawler.politeness.ticket import Ticket
 from crawler.politeness.verdict import Judgement, Verdict
+from crawler.politeness.visiting_hours import closed
 from crawler.robots.rules import Availability, KnownRules, Rules
 from crawler.transport.interface import HttpRequest
 from crawler.transport.requests_client import RequestsTransport
-from crawler.urls import origin_of, without_credentials
+from crawler.urls import host_of, origin_of, without_credentials
 from proxies.pool import Pool
 
 SERVER_ERRORS_TO_HALT = 3
@@ -50,15 +52,24 @@ class Sender:
         self._pools = PoolRegistry(database, self.domains, worker, now) if database else None
 
     def send(
-        self, url: str, ticket: Ticket, headers: Mapping[str, str], crawl_delay: float
+        self,
+        url: str,
+        ticket: Ticket,
+        headers: Mapping[str, str],
+        crawl_delay: float,
+        rules: Rules | None,
     ) -> Conclusion:
         domain = self.domains.of_url(url)
         options = ticket.options(self.domains, domain)
         pacer = _pacers.setdefault(domain, Pacer(domain))
-        sent = [("User-Agent", options.user_agent), *headers.items()]
         with pacer.lock:
-            self._wait_for_turn(domain, pacer.wait(options, crawl_delay), pacer.gate.reason)
+            self._wait(domain, pacer.wait(options, crawl_delay), pacer.gate.reason)
+            if closure := closed(options, rules, now()):
+                self._wait(domain, closure.until - now(), closure.reason)
+            self._check_orders(url)
             route = self._route(url, domain, ticket, options)
+            signature = signature_headers(options, url)
+            sent = [("User-Agent", options.user_agent), *headers.items(), *signature.items()]
             request = HttpRequest(
                 url, sent, route.proxy, options, needs_whole_body=ticket.needs_whole_body
             )
@@ -76,15 +87,15 @@ class Sender:
                 store_batch(connection, records)
         return conclusion
 
-    def pool_of(self, domain: str) -> Pool | None:
-        return self._pools.of(domain) if self._pools else None
+    def pool_of(self, url: str) -> Pool | None:
+        return self._pools.of_host(host_of(url)) if self._pools else None
 
     def close(self) -> None:
         self._transport.close()
         if self._database:
             self._database.dispose()
 
-    def _wait_for_turn(self, domain: str, wait: float, reason: Reason | None) -> None:
+    def _wait(self, domain: str, wait: float, reason: Reason | None) -> None:
         if wait > self._config.max_wait:
             raise FetchError(
                 f"{domain} may not be asked for {duration(wait)}, which is longer than "
@@ -92,7 +103,9 @@ class Sender:
             )
         if wait > 0:
             time.sleep(wait)
-        if self._database and (name := read_orders(self._database).paused_as(domain)):
+
+    def _check_orders(self, url: str) -> None:
+        if self._database and (name := read_orders(self._database).paused_as(host_of(url))):
             raise PausedError(f"{name} is {OPERATORS_PAUSE}: run `treadlight resume {name}`")
 
     def _route(self, url: str, domain: str, ticket: Ticket, options: DomainOptions) -> Route:
@@ -102,11 +115,20 @@ class Sender:
             pool = self._pools.for_request(url, ticket)
         if pool is None and not self.domains.options(domain).require_proxy:
             return DIRECT
-        standing = pool.pick(now(), ticket.wishes(() if options.sticky else None)) if pool else None
-        if standing is None:
-            why = "its pool is empty, or each proxy is benched, disabled or out of budget"
-            raise FetchError(f"{domain} has {Reason(Cause.NO_PROXY, (why,))}")
-        return Route(standing.proxy, pool, standing)
+        wishes = ticket.wishes(() if options.sticky else None)
+        while pool:
+            if standing := pool.pick(now(), wishes):
+                return Route(standing.proxy, pool, standing)
+            waiting = [s for s in pool.standings.values() if s.trial_at is None]
+            waiting = [s for s in waiting if s.spent_until <= now() < s.waits_until]
+            if not waiting:
+                break
+            first = min(waiting, key=lambda each: each.waits_until)
+            self._wait(domain, first.waits_until - now(), Reason(Cause.NO_PROXY, (first.trouble,)))
+        why = "its pool is empty, or each proxy is benched, disabled or out of budget"
+        if pool and (said := pool.usual_trouble):
+            why += f" ({said})"
+        raise FetchError(f"{domain} has {Reason(Cause.NO_PROXY, (why,))}")
 
 
 class Visits:
@@ -122,11 +144,14 @@ class Visits:
     def ask(self, url: str, ticket: Ticket, headers: Mapping[str, str]) -> Conclusion:
         """Raises FetchError at a challenge, or when the retries run out."""
         domain = self._domains.of_url(url)
-        to_prove = robots_steps.proxy_to_prove(
-            self._known_rules(domain, url), self._sender.pool_of(domain)
-        )
+        rules = self._known_rules(domain, url)
+        to_prove = robots_steps.proxy_to_prove(rules, self._sender.pool_of(url))
         ticket = replace(ticket, keep_proxy=to_prove or ticket.keep_proxy)
-        return self._retrying(url, ticket, headers, self._domains.options(domain).max_retries)
+        retries = self._domains.options(domain).max_retries
+        conclusion = self._retrying(url, ticket, headers, retries, rules)
+        if revised := robots_steps.after_page(rules, conclusion):
+            self._robots.write(domain, origin_of(url), revised)
+        return conclusion
 
     def rules_for(self, url: str) -> Rules:
         domain, origin = self._domains.of_url(url), origin_of(url)
@@ -148,28 +173,34 @@ class Visits:
     def _known_rules(self, domain: str, url: str) -> Rules | None:
         cooldown = self._domains.options(domain).halt_cooldown
         rules = self._robots.current(domain, origin_of(url), now(), cooldown)
-        return robots_steps.unless_overturned(rules, self._sender.pool_of(domain))
+        return robots_steps.unless_overturned(rules, self._sender.pool_of(url))
 
     def _fetch_rules(self, domain: str, origin: str, retries: int) -> Rules:
         step: robots_steps.RobotsRequest | Rules | None = robots_steps.first_step(origin, domain)
+        previous = self._robots.latest(domain, origin)
         while isinstance(step, robots_steps.RobotsRequest):
             conclusion = self._retrying(step.url, step.ticket, {}, retries)
             attempt = conclusion.attempt
             asked = replace(step, ticket=conclusion.decision.ticket)
             step = robots_steps.next_step(
-                asked, attempt.transfer, conclusion.judgement, attempt.route
+                asked, attempt.transfer, conclusion.judgement, attempt.route, previous
             )
         assert step
         return step
 
     def _retrying(
-        self, url: str, ticket: Ticket, headers: Mapping[str, str], retries: int
+        self,
+        url: str,
+        ticket: Ticket,
+        headers: Mapping[str, str],
+        retries: int,
+        rules: Rules | None = None,
     ) -> Conclusion:
         domain, shown = self._domains.of_url(url), without_credentials(url)
         agent = self._domains.options(domain).user_agent
         crawl_delay = self._robots.crawl_delay(domain, agent, now())
         while True:
-            conclusion = self._sender.send(url, ticket, headers, crawl_delay)
+            conclusion = self._sender.send(url, ticket, headers, crawl_delay, rules)
             judgement, decision = conclusion.judgement, conclusion.decision
             if judgement.verdict is Verdict.CHALLENGE:
                 raise FetchError(f"{shown} is a challenge ({judgement.reason})", judgement.status)
@@ -187,7 +218,7 @@ class Visits:
             time.sleep(decision.wait)
 
     def _count_toward_halt(self, domain: str, judgement: Judgement) -> None:
-        if judgement.verdict is Verdict.PROXY_ERROR or judgement.status is None:
+        if judgement.verdict is Verdict.PROXY_ERROR or judgement.gateway or not judgement.status:
             return
         errors = self._server_errors[domain] + 1 if judgement.status >= 500 else 0
         self._server_errors[domain] = errors

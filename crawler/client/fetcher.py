@@ -16,7 +16,7 @@ from crawler.client.errors import FetchError
 from crawler.config.load import config_from
 from crawler.config.schema import Config, Fetching
 from crawler.extraction.document import Document
-from crawler.extraction.links import redirect_target
+from crawler.extraction.links import redirect_target, refresh_target
 from crawler.fetching.content import is_block_page
 from crawler.fetching.pacing import now
 from crawler.monitoring.request_log import Logger, LogLine, RequestLog
@@ -65,13 +65,11 @@ class Fetcher:
         """The page's text. `url` may be relative to `base_url`. Raises FetchError."""
         with self._lock:
             try:
-                step: CacheEntry | _Hop = (self._absolute(url), Ticket())
-                while isinstance(step, tuple):
-                    step = self._visit(*step, use_cache, refresh)
+                page = self._follow(self._absolute(url), use_cache, refresh)
             except FetchError as error:
                 self._logger.warning("%s", error)
                 raise
-        return Document(step.body, step.headers.get("content-type")).html
+        return Document(page.body, page.headers.get("content-type")).html
 
     def is_allowed(self, url: str) -> bool:
         """False too while robots.txt is unreachable, unless `robots_unreachable` is `allow`."""
@@ -133,6 +131,19 @@ class Fetcher:
             self._log.write(LogLine(now(), url, domain, "disallowed"))
             raise FetchError(f"{without_credentials(url)} is disallowed by robots.txt")
 
+    def _follow(self, url: str, use_cache: bool, refresh: bool) -> CacheEntry:
+        """To the end of any redirects. A Refresh that leads back into them is content."""
+        ticket, chain = Ticket(), [url]
+        while True:
+            step = self._visit(url, ticket, use_cache, refresh)
+            if isinstance(step, CacheEntry):
+                target = refresh_target(url, step.headers.get("refresh", ""))
+                if target is None or target in chain or ticket.hops >= MAX_REDIRECTS:
+                    return step
+                step = target, ticket.next_hop(step.proxy_id)
+            url, ticket = step
+            chain.append(url)
+
     def _visit(self, url: str, ticket: Ticket, use_cache: bool, refresh: bool) -> CacheEntry | _Hop:
         self._check_robots(url)
         domain, key = self._domains.of_url(url), cache_key(url)
@@ -154,14 +165,14 @@ class Fetcher:
         if "set-cookie" in reply.headers:
             self._domains_with_cookies.add(domain)
         if verdict is Verdict.NOT_MODIFIED and cached:
-            cached = policy.revalidated(cached, reply.headers, transfer.ended_at, proxy_id)
+            cached = policy.revalidated(cached, reply.fields, transfer.ended_at, proxy_id)
             self._cache.touch(key, cached)
             return cached
         if verdict is Verdict.OK and not transfer.skipped:
             entry = policy.new_entry(
                 url,
                 reply.status,
-                reply.headers,
+                reply.fields,
                 reply.body,
                 transfer.ended_at,
                 proxy_id=proxy_id,

@@ -14,11 +14,12 @@ from crawler.config.textfile import read_text
 from crawler.errors import BadInput
 from crawler.fetching.conclude import judge
 from crawler.fetching.robots_steps import RobotsRequest, first_step, next_step
+from crawler.politeness import gateways
 from crawler.politeness.verdict import Verdict
 from crawler.robots.rules import MAX_ROBOTS_BYTES, Availability, KnownRules, Rules
-from crawler.transport.aiohttp_client import tls_context
 from crawler.transport.httpx_client import send_with
 from crawler.transport.interface import HttpRequest
+from crawler.transport.trust import tls_context
 from crawler.urls import masked, origin_of, why_unfetchable
 from proxies.proxy import Proxy
 
@@ -119,8 +120,10 @@ class RobotsClient:
         while isinstance(step, RobotsRequest):
             request = HttpRequest(step.url, headers, None, options, needs_whole_body=False)
             transfer = await send_with(self.client, request)
-            judgement = judge(transfer, None, proxied=True)  # The client may have a proxy.
-            step = next_step(step, transfer, judgement)
+            judgement = judge(transfer, None, gateways.Path.OPEN)  # The client may have a proxy.
+            step = next_step(step, transfer, judgement, previous=self._known.latest(origin, origin))
+        if step and step.doubt and step.text and not step.doubt.says_absent:
+            return step  # The last good rules. No page comes this way to prove the 4xx the site's.
         if step is None or judgement.verdict is not Verdict.OK:
             why = judgement.reason or f"HTTP {judgement.status}"
             return self._failure(origin, why, is_absent=step is not None)

@@ -27,7 +27,12 @@ def registrable_domain(host: str) -> str:
 
 def why_pool_may_be_misnamed(config: Config, pooled: str) -> str | None:
     """Your own spiders may need such a pool. But after a typo, the domain meant goes direct."""
-    if not config.domains or any(pooled in host_and_parents(name) for name in config.domains):
+    is_subdomain = any(name in config.domains for name in host_and_parents(pooled))
+    if (
+        is_subdomain
+        or not config.domains
+        or any(pooled in host_and_parents(n) for n in config.domains)
+    ):
         return None
     nearest = get_close_matches(pooled, config.domains, n=1, cutoff=0.8)
     advice = f"; did you mean {nearest[0]}?" if nearest else ""
@@ -59,9 +64,15 @@ class Domains:
         return self.config.defaults
 
     def _of_host(self, host: str) -> str:
-        """The longest matching domain in the config or the database, else the registrable one."""
-        known = (name for name in host_and_parents(host) if name in self.names)
-        return next(known, None) or registrable_domain(host)
+        """The longest matching domain in the config, else the registrable one.
+
+        The database may name a wider one, such as a hosting platform's, but never a narrower one:
+        a subdomain's pool would then double the load on its site.
+        """
+        if configured := self.configured_as(host):
+            return configured
+        own = registrable_domain(host)
+        return next((name for name in host_and_parents(own) if name in self.names), own)
 
     def _configured_as(self, host: str) -> str | None:
         """The longest domain in the config that covers `host`."""

@@ -22,6 +22,7 @@ from crawler import __version__
 from crawler.config import values
 from crawler.config.fields import FieldRules
 from crawler.config.markers import Markers
+from crawler.config.signing_key import AgentUrl, KeyFile
 from crawler.urls import domain_name, host_and_parents, host_of, without_credentials
 
 DEFAULT_USER_AGENT = f"treadlight/{__version__}"
@@ -84,6 +85,9 @@ class Fetching(Section):
     max_body_size: ByteSize = Field(default=ByteSize(10 * 2**20), gt=0)
     verify_certificates: bool = True
     ca_file: values.CaFile | None = None
+    hours: values.Hours = ()
+    signature_key: KeyFile | None = None
+    signature_agent: AgentUrl | None = None
 
 
 class Recrawl(Section):
@@ -206,6 +210,9 @@ class Config(Section):
                 update={"start_urls": (*own.start_urls, base_url)}
             )
         self.domains = {name: self._with_defaults(own) for name, own in named.items()}
+        _check_signing(self.fetcher, "fetcher")
+        for name, options in self.domains.items():
+            _check_signing(options, "domains", name)
         return self
 
     def _with_defaults(self, own: DomainOptions) -> DomainOptions:
@@ -246,6 +253,15 @@ class Config(Section):
     def cache_dirs(self) -> list[Path]:
         sections = (self.fetcher, *self.domains.values())
         return sorted({section.cache_dir for section in sections if section.cache_dir})
+
+
+def _check_signing(options: Fetching, *keys: str) -> None:
+    if options.signature_key and not options.signature_agent:
+        raise key_error("signature_key needs signature_agent, where its key is published", *keys)
+    if options.signature_agent and not options.signature_key:
+        raise key_error(
+            "signature_agent needs signature_key; `treadlight keys new` makes one", *keys
+        )
 
 
 def _by_normal_name(domains: dict[str, DomainOptions]) -> dict[str, DomainOptions]:

@@ -5,8 +5,9 @@ import ssl
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, ValidationInfo
 
+from crawler.hours import Window, parse_window
 from crawler.urls import masked, why_unfetchable
 
 _SECONDS_IN = {"ms": 0.001, "": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -106,4 +107,7 @@ Urls = Annotated[tuple[Url, ...], BeforeValidator(one_or_many)]
 HeaderValue = Annotated[str, AfterValidator(_header_value)]
 CountryCode = Annotated[str, AfterValidator(_country_code)]
 Pattern = Annotated[re.Pattern[str], BeforeValidator(_compiled)]
+Hours = Annotated[
+    tuple[Annotated[Window, PlainValidator(parse_window)], ...], BeforeValidator(one_or_many)
+]
 Patterns = Annotated[tuple[Pattern, ...], BeforeValidator(one_or_many)]

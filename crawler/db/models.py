@@ -73,6 +73,7 @@ class ProxyRow(Base):
     provider: Mapped[str | None]
     country_code: Mapped[str | None]
     price_per_gb: Mapped[float | None]
+    is_rotating: Mapped[bool] = mapped_column(server_default=sa.false())
     is_active: Mapped[bool] = mapped_column(server_default=sa.true())
 
 

@@ -23,7 +23,7 @@ from crawler.monitoring.words import duration, one_line, plural
 from crawler.politeness.verdict import ANSWERS, REFUSALS, Judgement, Verdict
 from crawler.robots.rules import Rules
 from crawler.spiders.site.scope import Scope
-from crawler.urls import host_and_parents, origin_of
+from crawler.urls import host_and_parents, host_of, origin_of
 from proxies.proxy import Proxy
 from proxies.standing import Standing
 
@@ -150,7 +150,9 @@ def _check_pools(report: Checklist, command: BaseCommand) -> None:
         advice = f"add some with `treadlight proxies import FILE --domain {domain}`"
         if not proxies:
             report.problem(f"{has}, and may not go direct: {advice}")
-        elif len(proxies) < config.alerts.min_active_proxies:
+        elif len(proxies) < config.alerts.min_active_proxies and not any(
+            proxy.is_rotating for proxy in proxies
+        ):
             report.note(f"{has}: {advice}")
         else:
             report.ok(has)
@@ -180,17 +182,17 @@ async def _ask_all_origins(report: Checklist, command: BaseCommand) -> None:
 
     async def check_domain(domain: str, origins: UrlsByOrigin) -> None:
         options, (state, reason, _) = domains.options(domain), conditions[domain]
-        proxies = _usable_proxies(pools, domain, options)
         if state in (State.PAUSED, State.WAITING):
             report.note(f"{domain} was not asked: {reason}")
             return
-        if proxies == []:
-            report.note(f"{domain} was not asked: it has no usable proxy")
-            return
-        proxy = proxies[0] if proxies else None
         async with at_once:
             probe = Probe(domains, domain)
             for origin, urls in origins.items():
+                proxies = _usable_proxies(pools, host_of(origin), options)
+                if proxies == []:
+                    report.note(f"{host_of(origin)} was not asked: it has no usable proxy")
+                    continue
+                proxy = proxies[0] if proxies else None
                 judgement, rules = await probe.robots_txt(origin, proxy)
                 where = f"{origin} through {proxy.address}" if proxy else origin
                 if rules:
@@ -222,6 +224,8 @@ def _report_rules(
         )
     elif (delay := rules.crawl_delay(options.user_agent)) > options.request_delay:
         report.note(f"{where} sets a Crawl-delay of {duration(delay)}, above request_delay")
+    elif window := rules.visit_time(options.user_agent):
+        report.note(f"{where} sets a Visit-time: pages are asked for only {window}")
     else:
         report.ok(f"{where} allows the start URLs")
 

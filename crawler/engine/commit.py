@@ -148,7 +148,10 @@ class Committer:
 
     def _acknowledge(self, lease: Lease, decision: Decision | None, visited: bool) -> None:
         frontier, entry = self.frontier, lease.entry
-        if decision is None or decision.fate in (Fate.DONE, Fate.ABANDON):
+        if decision and decision.spare and not visited:
+            payload = with_ticket(entry.payload, decision.spare)
+            frontier.requeue(lease, QueueEntry(entry.domain, entry.key, payload, LAST))
+        elif decision is None or decision.fate in (Fate.DONE, Fate.ABANDON):
             frontier.finish(lease, visited=visited)
         elif decision.fate in RETRIES:
             priority = FIRST if decision.fate is Fate.RETRY_FIRST else LAST

@@ -11,12 +11,20 @@ from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
 from crawler.engine.exceptions import DomainUnavailable, TryAgain
-from crawler.engine.flight import Flight, Phase, QueuedFlight, RobotsFlight, UnscheduledFlight
+from crawler.engine.flight import (
+    Flight,
+    OwnFlight,
+    Phase,
+    QueuedFlight,
+    RobotsFlight,
+    UnscheduledFlight,
+)
 from crawler.engine.keys import FLIGHT
 from crawler.engine.run import Run
 from crawler.engine.scheduler import Scheduler
 from crawler.engine.scrapy_private import internals
 from crawler.engine.scrapy_private.middleware_chain import MiddlewareChain
+from crawler.fetching.signing import signature_headers
 from crawler.politeness.retry import Decision, Fate
 from crawler.transport.interface import Transfer
 
@@ -68,7 +76,7 @@ class GatedDownloader(Downloader):
                 flight.route.release()
         except TryAgain:
             flight.decision = flight.decision or Decision(Fate.RETRY_FIRST, flight.ticket)
-            if isinstance(flight, RobotsFlight):
+            if isinstance(flight, OwnFlight):
                 raise  # Scrapy would send it again at once, past the queue.
             return flight.request
         except Exception as error:
@@ -87,14 +95,17 @@ class GatedDownloader(Downloader):
             self._run.gates.expire(flight)
             raise TryAgain
         request.headers["User-Agent"] = flight.options.user_agent
-        request.headers.update(flight.validators or {})
+        # Taken off again afterwards: a redirect would carry them to another URL.
+        passing = (flight.validators or {}) | signature_headers(flight.options, request.url)
+        for name, value in passing.items():
+            request.headers[name] = value.encode("latin-1")
         flight.transfer = Transfer(started_at=frontier.now())  # Our own handler makes a fuller one.
         self._signal(signals.request_reached_downloader, request=request)
         try:
             response = await self.handlers.download_request_async(request)
         finally:
             flight.transfer.ended_at = frontier.now()
-            for name in flight.validators or ():
+            for name in passing:
                 del request.headers[name]
             self._signal(signals.request_left_downloader, request=request)
         self._signal(signals.response_downloaded, request=request, response=response)

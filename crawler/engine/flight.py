@@ -21,6 +21,12 @@ from crawler.politeness.ticket import RobotsTicket, Ticket
 from crawler.politeness.verdict import Judgement
 from crawler.robots.rules import Rules
 from crawler.transport.interface import Transfer
+from crawler.urls import without_credentials
+
+# Those that middlewares give every request, in title case as Scrapy keeps them.
+_PLAIN_HEADERS = frozenset(
+    {b"Accept", b"Accept-Encoding", b"Accept-Language", b"Cookie", b"Referer", b"User-Agent"}
+)
 
 
 class Phase(Enum):
@@ -88,6 +94,16 @@ class Flight:
         return not self.request.meta.get("dont_retry")
 
     @property
+    def is_plain(self) -> bool:
+        """Whether a GET of its URL alone would be the same request."""
+        request = self.request
+        has_more = (
+            request.body or request.cookies or without_credentials(request.url) != request.url
+        )
+        is_get = request.method == "GET" and self.may_repeat and "cookiejar" not in request.meta
+        return is_get and not has_more and _PLAIN_HEADERS.issuperset(request.headers)
+
+    @property
     def own_options(self) -> DomainOptions:
         """The domain's, with those that the request's `meta` overrides."""
         meta = self.request.meta
@@ -131,7 +147,17 @@ class QueuedFlight(Flight):
 
 
 @dataclass(slots=True, eq=False, repr=False, kw_only=True)
-class RobotsFlight(Flight):
+class OwnFlight(Flight):
+    """A request that the crawl makes for itself. No spider sees it."""
+
+
+@dataclass(slots=True, eq=False, repr=False, kw_only=True)
+class BanCheckFlight(OwnFlight):
+    """A request for a page that has worked, sent by the `BanChecker`."""
+
+
+@dataclass(slots=True, eq=False, repr=False, kw_only=True)
+class RobotsFlight(OwnFlight):
     """A request for robots.txt, from the queue. The `RobotsFetcher` ends its lease."""
 
     ticket: RobotsTicket

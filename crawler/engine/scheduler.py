@@ -13,6 +13,7 @@ from twisted.python.failure import Failure
 from crawler.db.write.logs import prune_attempts
 from crawler.engine.commit import Committer
 from crawler.engine.dispatch.admission import Admission
+from crawler.engine.dispatch.ban_check import BanChecker
 from crawler.engine.dispatch.dispatcher import Dispatcher
 from crawler.engine.dispatch.robots_fetch import RobotsFetcher
 from crawler.engine.dispatch.unscheduled import UnscheduledRequests
@@ -42,7 +43,14 @@ class Scheduler(BaseScheduler):
             job, frontier, domains, gates, run.pools, known, self._download, run.in_background
         )
         self.unscheduled = UnscheduledRequests(
-            frontier, domains, gates, robots, run.tallies, run.config.max_wait, self._wake
+            frontier,
+            domains,
+            gates,
+            robots,
+            run.orders,
+            run.tallies,
+            run.config.max_wait,
+            self._wake,
         )
         self._dispatcher = Dispatcher(
             job=job,
@@ -51,9 +59,19 @@ class Scheduler(BaseScheduler):
             gates=gates,
             orders=run.orders,
             admission=Admission(
-                job, frontier, domains, gates, self._intake, robots, self.committer, run.tallies
+                job=job,
+                frontier=frontier,
+                domains=domains,
+                gates=gates,
+                intake=self._intake,
+                robots=robots,
+                bans=BanChecker(frontier, gates, robots, self._download, run.in_background),
+                orders=run.orders,
+                committer=self.committer,
+                tallies=run.tallies,
             ),
             robots=robots,
+            pools=run.pools,
             unscheduled=self.unscheduled,
             committer=self.committer,
             caches=run.caches,

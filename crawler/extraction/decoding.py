@@ -50,8 +50,8 @@ def looks_binary(body: bytes) -> bool:
     return not (w3lib.encoding.read_bom(start)[0] or _unmarked_utf16(start))
 
 
-def decode(body: bytes, content_type: str | None) -> str:
-    """By the BOM, the header, the page's own declaration, or else detection. Never fails."""
+def decode(body: bytes, content_type: str | None) -> tuple[str, str]:
+    """The text and its encoding: by the BOM, the header, the page's own word, or detection."""
     encoding, bom = w3lib.encoding.read_bom(body)
     encoding = (
         encoding or w3lib.encoding.http_content_type_encoding(content_type) or _unmarked_utf16(body)
@@ -59,15 +59,16 @@ def decode(body: bytes, content_type: str | None) -> str:
     if not encoding and media_type(content_type) != "text/plain":
         encoding = w3lib.encoding.html_body_declared_encoding(body)
     if encoding:
-        return w3lib.encoding.to_unicode(body[len(bom or b"") :], encoding)
+        return w3lib.encoding.to_unicode(body[len(bom or b"") :], encoding), encoding
     try:
         # Not final: a body cut short in the middle of a character is still UTF-8.
         text, used = codecs.utf_8_decode(body, "strict", False)
         if used == len(body) or not text.isascii():
-            return text
+            return text, "utf-8"
     except UnicodeDecodeError:
         pass
-    return w3lib.encoding.to_unicode(body, _detected_encoding(body))
+    encoding = _detected_encoding(body)
+    return w3lib.encoding.to_unicode(body, encoding), encoding
 
 
 def _unmarked_utf16(body: bytes) -> str | None:

@@ -22,6 +22,14 @@ class Document:
 
     @cached_property
     def html(self) -> str:
+        return self._decoded[0]
+
+    @property
+    def encoding(self) -> str:
+        return self._decoded[1]
+
+    @cached_property
+    def _decoded(self) -> tuple[str, str]:
         return decoding.decode(self.body, self.content_type)
 
     @cached_property

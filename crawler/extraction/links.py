@@ -6,10 +6,12 @@ from functools import lru_cache
 from ipaddress import IPv6Address
 from urllib.parse import quote, unquote, urljoin
 
-import idna
 from w3lib.url import safe_url_string
 
-from crawler.urls import why_unfetchable
+from crawler.urls import ascii_host, normalised, parse_refresh, why_unfetchable
+
+LONGEST_REFRESH = 11
+"""Seconds. A page that stays up this long before moving on is there to be read."""
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _SPACE_AND_CONTROLS = "".join(map(chr, range(33)))
@@ -34,12 +36,15 @@ _BINARY_EXTENSIONS = frozenset(
 )
 
 
-def resolve(href: str, base_url: str) -> str | None:
-    """An absolute http(s) URL without its fragment, or None when the link leads to no such URL."""
+def resolve(href: str, base_url: str, encoding: str = "utf-8") -> str | None:
+    """An absolute http(s) URL without its fragment, or None when the link leads to no such URL.
+
+    `encoding` is the page's. A query is sent in it, and a path in UTF-8.
+    """
     try:
         if _PLAIN_PATH.fullmatch(href) and (base := _base(base_url)):
             return base[0] + href
-        parts = _resolve(href, _base(base_url))
+        parts = _resolve(href, _base(base_url), encoding)
     except ValueError:
         return None
     return "".join(parts) if parts else None
@@ -64,12 +69,12 @@ def _base(url: str) -> _Parts | None:
         return None
 
 
-def _resolve(href: str, base: _Parts | None) -> _Parts | None:
+def _resolve(href: str, base: _Parts | None, encoding: str = "utf-8") -> _Parts | None:
     href = href.strip(_SPACE_AND_CONTROLS).partition("#")[0]
     if not href.isprintable():
         href = href.translate(_TABS_AND_NEWLINES)
     path, mark, query = href.partition("?")
-    path, query = path.replace("\\", "/"), mark + quote(query, _QUERY_SAFE)
+    path, query = path.replace("\\", "/"), mark + _encoded_query(query, encoding)
     scheme = base_scheme = base[0].partition(":")[0] if base else ""
     if stated := _SCHEME.match(path):
         scheme, path = stated[1].lower(), path[stated.end() :]
@@ -85,6 +90,14 @@ def _resolve(href: str, base: _Parts | None) -> _Parts | None:
     return base[0], _clean_path(path), query
 
 
+def _encoded_query(query: str, encoding: str) -> str:
+    if query.isascii() or encoding.startswith("utf"):  # A UTF-16 page sends UTF-8 too.
+        return quote(query, _QUERY_SAFE)
+    # A character that the encoding lacks goes as an escaped `&#N;`.
+    sendable = "".join(c if c.encode(encoding, "ignore") else f"%26%23{ord(c)}%3B" for c in query)
+    return quote(sendable, _QUERY_SAFE, encoding)
+
+
 @lru_cache(maxsize=4096)
 def _root(scheme: str, authority: str) -> str:
     parts = _AUTHORITY.fullmatch(authority)
@@ -98,10 +111,7 @@ def _root(scheme: str, authority: str) -> str:
 def _host(text: str) -> str:
     if text.startswith("["):
         return f"[{IPv6Address(text[1:].removesuffix(']'))}]"
-    host = unquote(text).lower()
-    if not host.isascii():
-        # Not the standard library's IDNA 2003, which takes straße.de for strasse.de.
-        host = idna.encode(host, uts46=True).decode()
+    host = ascii_host(unquote(text)).lower()
     if not _HOST.fullmatch(host):
         raise ValueError(f"malformed host: {text}")
     return host
@@ -125,8 +135,19 @@ def _clean_path(path: str) -> str:
 
 def redirect_target(url: str, headers: Mapping[str, str]) -> str | None:
     """Where a response's Location leads, if that can be fetched."""
+    return _target(url, headers["location"]) if "location" in headers else None
+
+
+def refresh_target(url: str, header: str, within: float = LONGEST_REFRESH) -> str | None:
+    """Where a Refresh header leads in under `within` seconds, unless it only reloads the page."""
+    delay, written = parse_refresh(header)
+    target = _target(url, written) if written and delay < within else None
+    return target if target and normalised(target) != normalised(url) else None
+
+
+def _target(url: str, written: str) -> str | None:
     try:
-        target = urljoin(url, safe_url_string(headers["location"].encode("latin-1")))
-    except (KeyError, ValueError):
+        target = urljoin(url, safe_url_string(written.encode("latin-1")))
+    except ValueError:
         return None
     return None if why_unfetchable(target) else target.partition("#")[0]

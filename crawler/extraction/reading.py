@@ -43,6 +43,7 @@ class Reading:
     text: str
     hrefs: list[str]
     base_href: str | None
+    encoding: str
     nofollow: bool
     products: list[dict[str, Any]]
     """As `Product.exported` gives them."""
@@ -56,6 +57,7 @@ class Reading:
             text=page.text,
             hrefs=page.hrefs,
             base_href=page.base_href,
+            encoding=page.encoding,
             nofollow=page.nofollow,
             products=[product.exported() for product in found.products],
             broken=found.broken,

@@ -1,4 +1,4 @@
-"""Reads a sitemap or a sitemap index (sitemaps.org), in XML or text, gzipped or not."""
+"""Reads a sitemap or a sitemap index (sitemaps.org): XML, RSS, Atom or text, gzipped or not."""
 
 import codecs
 import re
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from io import StringIO
 from xml.parsers import expat
 
@@ -20,8 +21,13 @@ _MAX_DEPTH = 32
 # Far more than 50 MiB of real entries has; millions of empty elements are slow to parse.
 _MAX_TAGS = 3_000_000
 _HTML = "it is an HTML page"
-_DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding=["']([\w-]+)""")
+_DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]{0,100}encoding=["']([\w-]+)""")
 _STARTS_AS_HTML = re.compile(r"<(?:!doctype\s+html|html|head|body|meta|script|title)\b", re.I)
+_XML_START = re.compile(
+    r"<(?:\?xml\s|!DOCTYPE\s|(?:\w+:)?(?:urlset|sitemapindex|rss|feed|RDF)[\s>])"
+)
+_LONGEST_WARNING = 100_000
+_DAY = 86400
 _BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)")
 _CDATA = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))", re.S)
 _URL = re.compile(r"https?://\S+", re.I)
@@ -50,7 +56,7 @@ class _Stop(Exception):
     """Why the rest of the file is not read."""
 
 
-def read_sitemap(body: bytes) -> Sitemap:
+def read_sitemap(body: bytes, now: float) -> Sitemap:
     """Never raises: what is readable is kept, and `problem` says what was wrong."""
     sitemap = Sitemap()
     try:
@@ -59,8 +65,10 @@ def read_sitemap(body: bytes) -> Sitemap:
             raise _Stop("it is empty")
         if _STARTS_AS_HTML.match(text):
             raise _Stop(_HTML)
+        if start := _XML_START.search(text, 0, _LONGEST_WARNING):
+            text = text[start.start() :]  # Past any warning that the server printed first.
         if text.startswith("<"):
-            _read_xml(text, sitemap)
+            _read_xml(text, sitemap, now)
         else:
             _read_lines(text, sitemap)
     except _Stop as stop:
@@ -111,7 +119,7 @@ def _decoded(data: bytes) -> str:
         return data.decode(encoding, "replace")
     with suppress(UnicodeDecodeError):
         return codecs.getincrementaldecoder("utf-8")().decode(data)
-    if declared := _DECLARED_ENCODING.match(data):
+    if declared := _DECLARED_ENCODING.search(data, 0, _LONGEST_WARNING):
         with suppress(LookupError, UnicodeError):
             return data.decode(declared[1].decode(), "replace")
     return data.decode("utf-8", "replace")
@@ -129,7 +137,7 @@ def _read_lines(text: str, sitemap: Sitemap) -> None:
             raise _Stop("most of its lines are not URLs")
 
 
-def _read_xml(text: str, sitemap: Sitemap) -> None:
+def _read_xml(text: str, sitemap: Sitemap, now: float) -> None:
     if text.count("<") > _MAX_TAGS:
         raise _Stop(f"it has more than {_MAX_TAGS:,} XML tags")
     # An unescaped & in a query is the usual mistake, and would cost every later entry.
@@ -137,7 +145,7 @@ def _read_xml(text: str, sitemap: Sitemap) -> None:
         parts = _CDATA.split(text)
         parts[::2] = [_BARE_AMPERSAND.sub("&amp;", part) for part in parts[::2]]
         text = "".join(parts)
-    reader = _XmlReader(sitemap)
+    reader = _XmlReader(sitemap, now)
     parser = expat.ParserCreate("utf-8")
     parser.buffer_text = True
     parser.StartElementHandler = reader.start
@@ -155,50 +163,81 @@ def _check_doctype(name: str, _system: str | None, _public: str | None, declares
         raise _Stop("it declares XML entities, which are not read")
 
 
+@dataclass(frozen=True)
+class _Layout:
+    """Where a kind of file has its entries, and what their fields are called."""
+
+    depth: int
+    url: str
+    times: tuple[str, ...]
+    entry: str | None = None
+
+
+_LAYOUTS = {
+    "urlset": _Layout(2, "loc", ("lastmod",)),
+    "sitemapindex": _Layout(2, "loc", ("lastmod",)),
+    "rss": _Layout(3, "link", ("pubdate",), "item"),
+    "rdf": _Layout(2, "link", (), "item"),
+    "feed": _Layout(2, "link", ("updated", "modified"), "entry"),
+}
+
+
 class _XmlReader:
     """Takes an entry's own children only: image:loc and the like are deeper, or prefixed."""
 
-    def __init__(self, sitemap: Sitemap) -> None:
+    def __init__(self, sitemap: Sitemap, now: float) -> None:
         self._sitemap = sitemap
+        self._now = now
+        self._layout = _LAYOUTS["urlset"]
         self._open: list[str] = []
         self._fields: dict[str, list[str]] = {}
         self._field: list[str] | None = None
 
-    def start(self, tag: str, _attributes: dict[str, str]) -> None:
-        self._open.append(tag)
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        self._open.append(tag.lower())
         depth = len(self._open)
-        prefix, _, name = tag.lower().rpartition(":")
+        prefix, _, name = self._open[-1].rpartition(":")
         if depth == 1:
             self._root(name)
-        elif depth == 3 and name not in self._fields:
-            if prefix == self._open[1].lower().rpartition(":")[0]:
-                self._field = self._fields[name] = []
+        elif depth == self._layout.depth + 1 and name not in self._fields:
+            is_own = prefix == self._open[-2].rpartition(":")[0]
+            # An Atom entry also links to its enclosures, its replies and so on.
+            if is_own and attributes.get("rel", "alternate") == "alternate":
+                self._field = self._fields[name] = [attributes.get("href", "")]
         elif depth > _MAX_DEPTH:
             raise _Stop("its XML is nested too deeply")
 
     def _root(self, name: str) -> None:
-        if name not in ("urlset", "sitemapindex"):
+        if name not in _LAYOUTS:
             raise _Stop(_HTML if name == "html" else f"it is not a sitemap but <{name[:40]}>")
-        self._sitemap.is_index = name == "sitemapindex"
+        self._layout, self._sitemap.is_index = _LAYOUTS[name], name == "sitemapindex"
 
     def text(self, text: str) -> None:
         if self._field is not None:
             self._field.append(text)
 
     def end(self, _tag: str) -> None:
-        self._open.pop()
+        name, layout = self._open.pop().rpartition(":")[2], self._layout
         self._field = None
-        if len(self._open) == 1:
-            fields, self._fields = self._fields, {}
-            if url := "".join(fields.get("loc", ())).strip():
-                self._sitemap.add(url, _timestamp("".join(fields.get("lastmod", ())).strip()))
+        if len(self._open) == layout.depth - 1:
+            fields = {key: "".join(pieces).strip() for key, pieces in self._fields.items()}
+            self._fields = {}
+            if fields.get(layout.url) and layout.entry in (None, name):
+                stated = next((fields[key] for key in layout.times if key in fields), "")
+                self._sitemap.add(fields[layout.url], _timestamp(stated, self._now))
 
 
-def _timestamp(text: str) -> float | None:
-    """W3C Datetime. A year, month or day means its start, and no zone means UTC."""
+def _timestamp(text: str, now: float) -> float | None:
+    """W3C Datetime, or RSS's form. No zone means UTC, and a year or a month its start.
+
+    A date alone covers its whole day: the page may have changed at any time of it so far.
+    """
+    is_day = len(text) in (len("20260131"), len("2026-01-31"))
     text += {4: "-01-01", 7: "-01"}.get(len(text), "")
     try:
-        moment = datetime.fromisoformat(text.upper())
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        parse = datetime.fromisoformat if text[:4].isdigit() else parsedate_to_datetime
+        moment = parse(text.upper())
+        start = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     except (ValueError, OverflowError):
         return None
+    return max(start, min(start + _DAY, now)) if is_day else start

@@ -3,17 +3,26 @@
 Pure. The crawl, `Fetcher` and the probe all call `conclude`, and then act on its answer.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from crawler.config.schema import DomainOptions
 from crawler.db.write.records import AttemptRecord
 from crawler.fetching.pool_registry import Route
+from crawler.politeness import bans, gateways
 from crawler.politeness.blame import Blame, blame_in_pool
 from crawler.politeness.gate import Gate
 from crawler.politeness.pace import PaceEvent
 from crawler.politeness.retry import Decision, RetryRules, decide
-from crawler.politeness.ticket import Ticket
-from crawler.politeness.verdict import REFUSALS, Judgement, Verdict, judge_failure, judge_response
+from crawler.politeness.ticket import BanCheckTicket, Ticket
+from crawler.politeness.verdict import (
+    REFUSALS,
+    Judgement,
+    Verdict,
+    judge_failure,
+    judge_gateway,
+    judge_response,
+)
 from crawler.transport.interface import Transfer
 from crawler.urls import without_credentials
 
@@ -35,6 +44,8 @@ class Attempt:
     challenge: str | None
     """Why the reply is one, as `read_reply` found."""
     may_repeat: bool = True
+    is_plain: bool = False
+    """A GET of the URL alone would be the same request."""
 
 
 @dataclass(slots=True)
@@ -54,8 +65,12 @@ class Conclusion:
 
 
 def conclude(attempt: Attempt) -> Conclusion:
-    options, is_proxied = attempt.options, attempt.route.proxy is not None
-    blame = _blame(attempt, judge(attempt.transfer, attempt.challenge, proxied=is_proxied))
+    options, proxy = attempt.options, attempt.route.proxy
+    secrets = (proxy.password or "", proxy.username or "") if proxy else ()
+    blame = _blame(attempt, judge(attempt.transfer, attempt.challenge, _path(attempt), secrets))
+    is_check = isinstance(attempt.ticket, BanCheckTicket)
+    if is_check and bans.may_be_a_ban(blame.judgement) and not blame.wants_witness:
+        blame = replace(blame, judgement=bans.as_ban(blame.judgement))
     decision = decide(
         blame.judgement,
         blame.ticket,
@@ -63,16 +78,36 @@ def conclude(attempt: Attempt) -> Conclusion:
         domain_successes=attempt.gate.successes,
         wants_witness=blame.wants_witness,
     )
-    event = _event(attempt, blame.judgement)
+    event = _event(attempt, blame)
+    if event and event.ban_sign is bans.Sign.FORBIDDEN and attempt.may_repeat:
+        spare = Ticket(hops=attempt.ticket.hops, forbidden_at=attempt.transfer.left_at)
+        decision = replace(decision, spare=spare)
     return Conclusion(attempt, blame, decision, event, _record(attempt, blame))
 
 
-def judge(transfer: Transfer, challenge: str | None, *, proxied: bool) -> Judgement:
+def judge(
+    transfer: Transfer, challenge: str | None, path: gateways.Path, secrets: Sequence[str] = ()
+) -> Judgement:
+    """First who spoke, and then what kind of reply it is."""
+    reply, now = transfer.reply, transfer.ended_at
     if failure := transfer.failure:
-        return judge_failure(failure.where, failure.reason)
-    assert transfer.reply
-    status, headers = transfer.reply.status, transfer.reply.headers
-    return judge_response(status, headers, challenge, proxied=proxied, now=transfer.ended_at)
+        if failure.tunnel_reply is None:
+            return judge_failure(failure.where, failure.reason)
+        reply, path = failure.tunnel_reply, gateways.Path.CONNECT
+    assert reply
+    if own := gateways.recognise(reply.status, reply.headers, reply.body, path, secrets):
+        judgement = judge_gateway(own, reply.headers, now)
+        return replace(judgement, status=None) if failure else judgement
+    is_proxied = path is not gateways.Path.DIRECT
+    return judge_response(reply.status, reply.headers, challenge, proxied=is_proxied, now=now)
+
+
+def _path(attempt: Attempt) -> gateways.Path:
+    options = attempt.options
+    if attempt.route.proxy is None:
+        return gateways.Path.DIRECT
+    is_sealed = attempt.url.startswith("https:") and options.verify_certificates
+    return gateways.Path.TUNNEL if is_sealed and not options.ca_file else gateways.Path.OPEN
 
 
 def _blame(attempt: Attempt, judgement: Judgement) -> Blame:
@@ -82,18 +117,21 @@ def _blame(attempt: Attempt, judgement: Judgement) -> Blame:
             # The spider's own meta["proxy"]: with no other to turn to, it uses up the retries.
             judgement = replace(judgement, verdict=Verdict.SERVER_ERROR)
         return Blame(judgement, ticket)
+    # Once a ban is known, the next proxy's turn comes after the pause.
+    is_banned = isinstance(ticket, BanCheckTicket) and attempt.gate.refusals_in_a_row > 0
     return blame_in_pool(
         judgement,
         ticket,
         route.pool,
         route.standing,
         attempt.transfer.ended_at,
-        may_switch=attempt.may_repeat,
+        may_switch=attempt.may_repeat and not is_banned,
         is_sticky=attempt.options.sticky,
     )
 
 
-def _event(attempt: Attempt, judgement: Judgement) -> PaceEvent | None:
+def _event(attempt: Attempt, blame: Blame) -> PaceEvent | None:
+    judgement = blame.judgement
     if not judgement.reached_site:
         return None
     ticket, transfer, standing = attempt.ticket, attempt.transfer, attempt.route.standing
@@ -103,6 +141,8 @@ def _event(attempt: Attempt, judgement: Judgement) -> PaceEvent | None:
     else:
         is_news = not ticket.counted_toward_halt
     others_succeed = ticket.successes_at_first_failure != attempt.gate.successes
+    sign = bans.sign_of(judgement, ticket, wants_witness=blame.wants_witness)
+    is_good = sign is bans.Sign.LET_IN and judgement.verdict is not Verdict.GONE
     return PaceEvent(
         judgement=judgement,
         granted_at=attempt.granted_at,
@@ -111,6 +151,8 @@ def _event(attempt: Attempt, judgement: Judgement) -> PaceEvent | None:
         latency=None if judgement.verdict is Verdict.PROXY_ERROR else transfer.latency,
         is_news=is_news,
         urls_fault=ticket.refusals > 0 and others_succeed,
+        ban_sign=sign,
+        good_url=attempt.url if is_good and attempt.is_plain else None,
     )
 
 

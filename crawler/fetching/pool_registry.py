@@ -53,8 +53,9 @@ class PoolRegistry:
         self._now = now
         self._revision = pools_revision(database)
         self._complete_until = now() - _WRITE_LAG
-        self._stored = load_pools(database)
-        budgeted = [d for d in domains.names if domains.options(d).max_requests_per_proxy_per_hour]
+        self._store(load_pools(database))
+        gates = set(map(domains.of_host, domains.names))
+        budgeted = [d for d in gates if domains.options(d).max_requests_per_proxy_per_hour]
         self._usage = recent_usage(database, budgeted, now())
         self._in_use: dict[str, Pool | None] = {}
 
@@ -67,13 +68,23 @@ class PoolRegistry:
                 pool.bring_trials_forward(self._now())
         return self._in_use[domain]
 
+    def of_host(self, host: str) -> Pool | None:
+        """A subdomain may have a pool of its own, behind its domain's gate."""
+        domain = self._domains.of_host(host)
+        if subdomains := self._subdomains.get(domain):
+            return self.of(next((n for n in host_and_parents(host) if n in subdomains), domain))
+        return self.of(domain)
+
+    def behind_gate(self, domain: str) -> list[Pool]:
+        return list(filter(None, map(self.of, (domain, *self._subdomains.get(domain, ())))))
+
     def for_request(self, url: str, ticket: Ticket) -> Pool | None:
         """The URL's own. A robots.txt that redirects to a host with none keeps its origin's."""
         host = host_of(url)
-        pool = self.of(domain := self._domains.of_host(host))
+        pool = self.of_host(host)
         if (pool and pool.standings) or self._domains.configured_as(host):
             return pool
-        return self.of(ticket.home(domain)) or pool
+        return self.of_host(ticket.home(host)) or pool
 
     async def follow_database(self) -> None:
         while True:
@@ -87,11 +98,19 @@ class PoolRegistry:
 
     def _adopt(self, changed: _Stored | None) -> None:
         if changed:
-            self._revision, names, self._stored = changed
+            self._revision, names, stored = changed
             self._domains.learn(names)
+            self._store(stored)
             for domain, before in self._in_use.items():
                 self._in_use[domain] = pool = self._updated(domain, before)
-                self.on_change(domain, pool)
+                self.on_change(self._domains.of_host(domain), pool)
+
+    def _store(self, stored: dict[str, list[Standing]]) -> None:
+        self._stored = stored
+        self._subdomains: dict[str, set[str]] = {}
+        for name in stored:
+            if (domain := self._domains.of_host(name)) != name:
+                self._subdomains.setdefault(domain, set()).add(name)
 
     def _read_if_changed(self) -> _Stored | None:
         revision = pools_revision(self._database)
@@ -107,7 +126,7 @@ class PoolRegistry:
             return None
         budget = options.max_requests_per_proxy_per_hour
         pool = pool or Pool([], PoolRules(options.strategy, options.country, budget, self._worker))
-        usage = self._usage.setdefault(domain, {})
+        usage = self._usage.setdefault(self._domains.of_host(domain), {})
 
         def newest(stored: Standing) -> Standing:
             """Memory is ahead of the database, except where an operator has had a say."""

@@ -18,6 +18,10 @@ _SHARED_FIELDS = (
     "trial_at",
     "failed_trials",
     "turn",
+    "spaced_until",
+    "busy_until",
+    "busy_in_a_row",
+    "trouble",
 )
 
 
@@ -60,6 +64,6 @@ def _catch_up(pool: Pool, standing: Standing, shared: dict[str, float]) -> None:
     if shared["changed_at"] > standing.changed_at:
         was_used = (shared["last_used_at"] or 0) > (standing.last_used_at or 0)
         for field in _SHARED_FIELDS:
-            if field != "last_used_at" or was_used:
+            if field in shared and (field != "last_used_at" or was_used):
                 setattr(standing, field, shared[field])
         pool.refile(standing, used=was_used)

@@ -12,15 +12,19 @@ from crawler.fetching.conclude import Conclusion
 from crawler.fetching.pacing import Pacer, now
 from crawler.fetching.pool_registry import DIRECT, Route
 from crawler.fetching.robots_steps import RobotsRequest, first_step, next_step
+from crawler.fetching.signing import signature_headers
 from crawler.politeness.ticket import Ticket
 from crawler.politeness.verdict import ANSWERS, REFUSALS, Judgement, Verdict
+from crawler.politeness.visiting_hours import closed
 from crawler.robots.rules import Rules
-from crawler.transport.aiohttp_client import AiohttpTransport
+from crawler.transport.curl_client import CurlTransport
 from crawler.transport.interface import HttpRequest
 from crawler.urls import host_and_parents, host_of, origin_of
 from proxies.pool import Pool
 from proxies.proxy import Proxy
 from proxies.standing import Standing
+
+_LONGEST_PAUSE = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,17 +49,19 @@ class Probe:
 
     async def check(self, url: str, proxies: Sequence[Proxy]) -> AsyncIterator[ProxyCheck]:
         """Raises BadInput when robots.txt disallows the URL."""
-        refusal = None
+        refusal, options = None, self._domains.options(self._domain)
         for proxy in proxies:
+            if closure := closed(options, self._rules, now()):
+                refusal = f"the domain is {closure.reason}"
             if refusal:
-                yield ProxyCheck(
-                    proxy, None, error=f"the site refused an earlier request: {refusal}"
-                )
+                yield ProxyCheck(proxy, None, error=refusal)
                 continue
             conclusion = await self._try(url, proxy)
             judgement, ms = conclusion.judgement, conclusion.record.ms
             if judgement.verdict in REFUSALS:
-                refusal = judgement.reason
+                refusal = f"the site refused an earlier request: {judgement.reason}"
+            elif (gate := self._pacer.gate).paused_until > now() + _LONGEST_PAUSE:
+                refusal = str(gate.reason)
             ok = judgement.verdict in ANSWERS and not judgement.doubtful
             yield ProxyCheck(proxy, ok, judgement.status, ms, None if ok else judgement.reason)
 
@@ -77,6 +83,8 @@ class Probe:
                 return conclusion
         if not self._rules.allows(url, self._domains.options(self._domain).user_agent):
             raise BadInput(f"robots.txt disallows {url}; test with another URL")
+        if closure := closed(self._domains.options(self._domain), self._rules, now()):
+            raise BadInput(f"{url} is {closure.reason}; test without --url")
         return await self._send(url, first.ticket if url == first.url else Ticket(), proxy)
 
     async def _ask_robots(
@@ -94,8 +102,9 @@ class Probe:
         crawl_delay = self._rules.crawl_delay(options.user_agent) if self._rules else 0
         await asyncio.sleep(self._pacer.wait(options, crawl_delay))
         headers = [("User-Agent", options.user_agent), ("Accept", "*/*")]
-        request = HttpRequest(safe_url_string(url), headers, proxy, options, needs_whole_body=False)
-        transport = AiohttpTransport(now)  # A new one, so that each time includes connecting.
+        headers += signature_headers(options, url := safe_url_string(url)).items()
+        request = HttpRequest(url, headers, proxy, options, needs_whole_body=False)
+        transport = CurlTransport(now)  # A new one, so that each time includes connecting.
         try:
             transfer = await transport.send(request)
         finally:

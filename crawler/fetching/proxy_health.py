@@ -4,6 +4,7 @@ import logging
 
 from crawler.db.write.records import ProxyBenchRecord, ProxyUseRecord, Record
 from crawler.fetching.conclude import Conclusion
+from crawler.politeness.verdict import Verdict
 from proxies.pool import Pool
 from proxies.standing import FAILURES_TO_BENCH, Standing
 
@@ -19,26 +20,52 @@ def count_attempt(conclusion: Conclusion) -> list[Record]:
     records: list[Record] = [
         ProxyUseRecord(standing.assignment_id, standing.last_used_at, bytes=attempt.bytes)
     ]
-    if blame.success:
-        records += count_success(pool, standing, now, attempt.ms)
-    elif blame.success is False:
-        records += count_failure(pool, standing, now, domain, str(blame.judgement.reason))
-    elif blame.ticket.suspect == standing.proxy.id:
-        standing.doubts += 1
-    else:
-        pool.postpone_trial(standing, now)
+    # The suspect first: a rotating gateway is its own witness, and ends with its success.
     if suspect := pool.standings.get(blame.convicted or blame.acquitted or 0):
         suspect.doubts = max(0, suspect.doubts - 1)
         if blame.convicted:
             records += count_failure(pool, suspect, now, domain, "another proxy got through")
         else:
             pool.postpone_trial(suspect, now)
+    if blame.success:
+        records += count_success(pool, standing, now, attempt.ms)
+    elif blame.success is False:
+        records += _count_own_failure(conclusion, pool, standing)
+    elif blame.judgement.is_busy_gateway:
+        _rest(conclusion, standing)
+    elif blame.ticket.suspect == standing.proxy.id:
+        standing.doubts += 1
+    else:
+        pool.postpone_trial(standing, now)
     return records
+
+
+def _count_own_failure(conclusion: Conclusion, pool: Pool, standing: Standing) -> list[Record]:
+    attempt, judgement = conclusion.attempt, conclusion.judgement
+    now, of_exit = attempt.transfer.ended_at, judgement.reached_site
+    why = str(judgement.reason)
+    records = count_failure(pool, standing, now, attempt.domain, why, of_exit=of_exit)
+    if judgement.verdict is Verdict.PROXY_ERROR:  # After a challenge the whole domain waits.
+        pool.space(standing, now, attempt.options.retry_backoff_base, of_exit=of_exit)
+    return records
+
+
+def _rest(conclusion: Conclusion, standing: Standing) -> None:
+    options, transfer = conclusion.attempt.options, conclusion.attempt.transfer
+    standing.trouble = conclusion.judgement.reason
+    standing.wait_while_busy(
+        transfer.started_at,
+        transfer.ended_at,
+        asked=conclusion.judgement.retry_after or 0,
+        base=options.retry_backoff_base,
+        long_rest=options.halt_cooldown,
+    )
 
 
 def count_success(pool: Pool, standing: Standing, now: float, ms: float | None) -> list[Record]:
     was_benched = standing.trial_at is not None
     standing.succeed(now, ms)
+    pool.end_spacing()
     records: list[Record] = [ProxyUseRecord(standing.assignment_id, success=True, response_ms=ms)]
     if was_benched:
         pool.refile(standing)
@@ -47,10 +74,11 @@ def count_success(pool: Pool, standing: Standing, now: float, ms: float | None) 
 
 
 def count_failure(
-    pool: Pool, standing: Standing, now: float, domain: str, why: str
+    pool: Pool, standing: Standing, now: float, domain: str, why: str, *, of_exit: bool = True
 ) -> list[Record]:
     trial_at = standing.trial_at
-    standing.fail(now)
+    standing.fail(now, of_exit=of_exit)
+    standing.trouble = why
     records: list[Record] = [ProxyUseRecord(standing.assignment_id, success=False)]
     if standing.trial_at != trial_at:
         pool.refile(standing)

@@ -1,5 +1,8 @@
 """Fetching robots.txt by RFC 9309, as pure steps. The caller sends each request, and retries it.
 
+A 4xx allows everything, but only provisionally: it may be a gateway's, or part of a ban. Until a
+page has come the same way, it is not kept for a later run and replaces no good rules.
+
 A 403 that only unproven proxies got may be their ban, not the site's answer. Asking a further
 proxy would add to the load of every site that does answer 403. So the rules name one of those
 proxies, which takes the first page and shows whether it is banned, at no extra request.
@@ -8,10 +11,11 @@ proxies, which takes the first page and shows whether it is banned, at no extra 
 from dataclasses import dataclass, replace
 
 from crawler.extraction.links import redirect_target
+from crawler.fetching.conclude import Conclusion
 from crawler.fetching.pool_registry import DIRECT, Route
 from crawler.politeness.ticket import RobotsTicket, Ticket
-from crawler.politeness.verdict import ANSWERS, Judgement, Verdict
-from crawler.robots.rules import MAX_ROBOTS_REDIRECTS, Rules
+from crawler.politeness.verdict import ANSWERS, SUCCESSES, Judgement, Verdict
+from crawler.robots.rules import MAX_ROBOTS_REDIRECTS, Doubt, Rules
 from crawler.transport.interface import Transfer
 from proxies.pool import Pool
 
@@ -29,7 +33,11 @@ def first_step(origin: str, domain: str) -> RobotsRequest:
 
 
 def next_step(
-    asked: RobotsRequest, transfer: Transfer, judgement: Judgement, route: Route = DIRECT
+    asked: RobotsRequest,
+    transfer: Transfer,
+    judgement: Judgement,
+    route: Route = DIRECT,
+    previous: Rules | None = None,
 ) -> RobotsRequest | Rules | None:
     """A redirect to follow, or the rules. None if the site has not answered."""
     reply, ticket = transfer.reply, asked.ticket
@@ -41,11 +49,30 @@ def next_step(
     # Past five redirects, or after a 4xx, there is no robots.txt (section 2.3.1).
     body = reply.body if judgement.verdict is Verdict.OK else b""
     rules = Rules.from_body(body, transfer.ended_at)
+    if reply.status >= 400:
+        is_outdated = previous is None or (previous.doubt and previous.doubt.page_came)
+        kept = previous.text if previous and not is_outdated else ""
+        rules = Rules(kept, transfer.ended_at, doubt=Doubt(reply.status, route.proxy_id))
     # After a redirect it may be another domain's pool, which says nothing of this one's.
     is_own_pool_unproven = not ticket.hops and route.pool and not _any_has_worked(route.pool)
     if judgement.doubtful and ticket.failed_proxies and is_own_pool_unproven:
         return replace(rules, unproven=ticket.failed_proxies[-1])  # Earlier ones may be down.
     return rules
+
+
+def after_page(rules: Rules | None, conclusion: Conclusion) -> Rules | None:
+    """What a page's attempt makes of provisional rules. None if it changes nothing."""
+    if rules is None or (doubt := rules.doubt) is None or doubt.page_came:
+        return None
+    attempt, gate = conclusion.attempt, conclusion.attempt.gate
+    # Past their lifetime, newer rules may be known already.
+    is_current = rules.is_current(attempt.transfer.ended_at, attempt.options.halt_cooldown)
+    has_come = conclusion.judgement.verdict in SUCCESSES and is_current
+    if not has_come or attempt.route.proxy_id != doubt.proxy_id:
+        return None
+    if not doubt.says_absent and (gate.forbidden_in_a_row or gate.banned_at > rules.fetched_at):
+        return replace(rules, fetched_at=0)  # Pages were refused too, and no longer are: ask again.
+    return replace(rules, doubt=replace(doubt, page_came=True) if rules.text else None)
 
 
 def proxy_to_prove(rules: Rules | None, pool: Pool | None) -> int | None:

@@ -54,7 +54,8 @@ class Outcome:
                 yield f"{domain}: gave up on {pages}; the next run asks again. {_see(domain)}"
             elif tally[Count.FAILED]:
                 yield f"{domain}: {plural(tally[Count.FAILED], 'request')} failed. {_see(domain)}"
-            if tally[Count.FORBIDDEN] and not has_content(tally):
+            is_banned = census and census.unfinished and census.gate.cause is Cause.BANNED
+            if tally[Count.FORBIDDEN] and not has_content(tally) and not is_banned:
                 yield (
                     f"{domain}: every page was forbidden. The site may not admit this crawler: "
                     "ask its owner, and check user_agent and the pool."
@@ -66,8 +67,11 @@ class Outcome:
         if gate.halted_until > self.now:
             if gate.cause is Cause.NO_PROXY:
                 advice = (
-                    f"Add working ones with `treadlight proxies import FILE --domain {domain}`."
+                    "Put that right, or add working ones with "
+                    f"`treadlight proxies import FILE --domain {domain}`."
                 )
+            elif gate.cause is Cause.BANNED:
+                advice = "Ask the site's owner, or wait and raise request_delay."
             elif gate.cause is Cause.OPERATOR:
                 advice = f"Resume it with `treadlight resume {domain}`."
             else:

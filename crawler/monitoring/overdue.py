@@ -5,6 +5,10 @@ from itertools import pairwise
 
 from crawler.config.schema import Alerts, DomainOptions
 from crawler.db.control.workers import WORKER_SILENCE, WorkerRun
+from crawler.db.read.overview import StateReport
+from crawler.db.sql.statements import AnyRow
+from crawler.hours import is_open
+from crawler.politeness.reasons import Cause
 
 _WHOLE_CRAWL = "site"
 _DAY = 86400
@@ -36,7 +40,7 @@ class Overdue:
     """The rule for overdue pages: those due before `cutoff`, on a domain with a schedule."""
 
     def __init__(self, runs: Sequence[WorkerRun], now: float, limits: Alerts) -> None:
-        working = live(runs, now)
+        self._now, working = now, live(runs, now)
         self._is_watched = any(run.is_watching for run in (*runs[:1], *working))
         cron_run = None if self._is_watched else _last_cron_run(runs, now, limits)
         # Between the runs of a cron job, pages are meant to wait.
@@ -48,9 +52,16 @@ class Overdue:
             else cron_run is not None
         )
 
-    def applies_to(self, options: DomainOptions) -> bool:
-        """Due times that an earlier watch left behind are no schedule."""
-        return self._is_watched or options.recrawl is not None
+    def applies_to(self, options: DomainOptions, report: StateReport | AnyRow | None) -> bool:
+        """Not without a schedule, whatever due times an earlier watch left; nor while closed.
+
+        Only a worker's report tells of robots.txt's Visit-time.
+        """
+        opens_at = report.closed_until if report and report.cause == Cause.HOURS else None
+        if opens_at and opens_at.timestamp() > self.cutoff:
+            return False
+        was_open = all(is_open(options.hours, at) for at in (self.cutoff, self._now))
+        return was_open and (self._is_watched or options.recrawl is not None)
 
 
 def _last_cron_run(runs: Sequence[WorkerRun], now: float, limits: Alerts) -> WorkerRun | None:

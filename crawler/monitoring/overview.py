@@ -19,6 +19,7 @@ from crawler.db.sql.transactions import reading
 from crawler.monitoring.overdue import Overdue
 from crawler.monitoring.words import duration, plural
 from crawler.politeness.reasons import OPERATORS_PAUSE, Cause
+from crawler.politeness.visiting_hours import Closed, closed
 from crawler.urls import host_and_parents
 
 _UNREGISTERED = Registration()
@@ -34,7 +35,7 @@ class State(StrEnum):
     """All pages of a pass were forbidden or failed, and none has been fetched since."""
     OVERDUE = "overdue"
     WAITING = "waiting"
-    """The site asked for a pause, or no proxy may be used yet."""
+    """The site asked for a pause, it is outside its hours, or no proxy may be used yet."""
     PAUSED = "paused"
     """By an operator."""
     CRAWLING = "crawling"
@@ -62,14 +63,18 @@ def condition(
     is_paused: bool,
     is_overdue: bool,
     is_configured: bool,
+    out_of_hours: Closed | None = None,
 ) -> Condition:
     if is_paused:
         return Condition(State.PAUSED, str(OPERATORS_PAUSE))
+    # The gate is the domain's, so an old report of another crawl says nothing about it.
+    latest = next((r for r in reports if r.crawl in live_crawls), next(iter(reports), None))
+    if latest and (reported := _closed(latest, now)):
+        return reported
+    if out_of_hours:
+        return _until(State.WAITING, str(out_of_hours.reason), utc(out_of_hours.until), now)
     if not reports:
         return NOT_REACHED
-    # The gate is the domain's, so an old report of another crawl says nothing about it.
-    if closed := _closed(next((r for r in reports if r.crawl in live_crawls), reports[0]), now):
-        return closed
     if queued := sum(report.queued for report in reports if report.crawl in live_crawls):
         return Condition(State.CRAWLING, f"{plural(queued, 'request')} to go")
     if queued := sum(report.queued for report in reports):
@@ -100,7 +105,10 @@ def _closed(report: StateReport, now: datetime) -> Condition | None:
         return Condition(State.HALTED, reason) if report.is_halted else None
     if until <= now:
         return None
-    state = State.HALTED if report.is_halted else State.WAITING
+    return _until(State.HALTED if report.is_halted else State.WAITING, reason, until, now)
+
+
+def _until(state: State, reason: str, until: datetime, now: datetime) -> Condition:
     left = duration(max(1, round((until - now).total_seconds())))
     return Condition(state, f"{reason}; next try in {left}", until)
 
@@ -146,18 +154,24 @@ class Survey:
             late = queries.domains_due_before(connection, self._cutoff)
             for report in queries.reports(connection):
                 self._reports[report.domain].append(report)
-        domains = Domains(config)
-        self._overdue = {name for name in late if overdue.applies_to(domains.options(name))}
+        domains = Domains(config, self._registered)
+        self._overdue = {
+            name
+            for name in late
+            if overdue.applies_to(domains.options(name), next(iter(self._reports[name]), None))
+        }
         live = {worker.crawl for worker in self.workers}
         paused = {name for name, row in self._registered.items() if not row.is_active}
         self.conditions: dict[str, Condition] = {
             name: condition(
-                self._reports.get(name, ()),
+                # A subdomain that is known for its pool shares its domain's gate.
+                self._reports.get(domains.of_host(name)) or self._reports.get(name, ()),
                 live,
                 now,
                 is_paused=bool(paused) and not paused.isdisjoint(host_and_parents(name)),
                 is_overdue=name in self._overdue,
                 is_configured=name in config.domains,
+                out_of_hours=closed(domains.options(name), None, now.timestamp()),
             )
             for name in {*config.domains, *self._registered, *self._reports}
         }

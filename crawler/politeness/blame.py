@@ -1,7 +1,9 @@
 """Whether an attempt counts for or against its proxy. In doubt, another proxy is the witness."""
 
+import math
 from dataclasses import dataclass, replace
 
+from crawler.politeness.gateways import Trouble
 from crawler.politeness.ticket import Ticket
 from crawler.politeness.verdict import ANSWERS, SUCCESSES, Judgement, Verdict
 from proxies.pool import Pool
@@ -9,6 +11,8 @@ from proxies.standing import Standing
 
 _REMEMBERED_PROXIES = 10
 _HANG_UPS_TO_BLAME_THE_URL = 3
+_FEWEST_EXITS = 3
+_UNLIKELY = 1 / 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,16 +39,39 @@ def blame_in_pool(
     may_switch: bool = True,
     is_sticky: bool = False,
 ) -> Blame:
-    """`may_switch`: the request may be sent again, through another of the pool's proxies."""
+    """`may_switch`: the request may be sent again, through another of the pool's proxies.
+
+    Each try through a rotating gateway counts as another proxy. Its exits are of unknown
+    worth, so a forbidden page gets several as witnesses.
+    """
     proxy_id = standing.proxy.id
     if is_sticky and standing.last_success_at:
         may_switch = False  # Its session would only bring the request back to it.
-    has_witness = (
+    is_rotating = standing.proxy.is_rotating and may_switch
+    has_witness = is_rotating or (
         judgement.verdict is not Verdict.OK and may_switch and pool.has_other_than(proxy_id, now)
     )
+    exits_tried = ticket.failed_proxies.count(proxy_id) + 1
+    has_exits_left = is_rotating and exits_tried < exits_to_believe(standing)
+    is_forbidden_again = judgement.verdict == ticket.suspected_of == Verdict.FORBIDDEN
+    if has_exits_left and is_forbidden_again and judgement.doubtful:
+        again = replace(_with_failure(ticket, proxy_id), suspect=proxy_id)
+        return Blame(judgement, again, acquitted=ticket.suspect, wants_witness=True)
     return assign_blame(
-        judgement, ticket, proxy_id, has_witness=has_witness, has_worked=standing.successes > 0
+        judgement,
+        ticket,
+        proxy_id,
+        has_witness=has_witness,
+        has_worked=standing.successes > 0,
+        is_rotating=is_rotating,
     )
+
+
+def exits_to_believe(gateway: Standing) -> int:
+    """So many that all of them being bad is unlikely, going by the gateway's record."""
+    bad_share = (gateway.failures + 1) / (gateway.failures + gateway.successes + 4)
+    needed = math.ceil(math.log(_UNLIKELY, bad_share))
+    return min(max(needed, _FEWEST_EXITS), _REMEMBERED_PROXIES)
 
 
 def assign_blame(
@@ -54,24 +81,27 @@ def assign_blame(
     *,
     has_witness: bool,
     has_worked: bool = False,
+    is_rotating: bool = False,
 ) -> Blame:
-    if judgement.verdict is Verdict.PROXY_ERROR and judgement.reached_site and has_worked:
+    if judgement.is_busy_gateway:
+        return Blame(judgement, ticket)
+    is_first_try = is_rotating or proxy_id not in ticket.failed_proxies
+    may_be_sites = judgement.reached_site and judgement.gateway in (None, Trouble.REFUSED)
+    if judgement.verdict is Verdict.PROXY_ERROR and may_be_sites and has_worked:
         # A proxy hangs up when the site does. One such URL must not bench a working pool.
-        failed = ticket.failed_proxies
-        if proxy_id in failed or len(failed) >= _HANG_UPS_TO_BLAME_THE_URL:
+        failures = len(ticket.failed_proxies)
+        if not is_first_try or failures >= _HANG_UPS_TO_BLAME_THE_URL:
             judgement = replace(judgement, verdict=Verdict.SERVER_ERROR)
     verdict = judgement.verdict
-    is_first_try = proxy_id not in ticket.failed_proxies
     if verdict not in SUCCESSES:
-        failed = [*ticket.failed_proxies, proxy_id][-_REMEMBERED_PROXIES:]
-        ticket = replace(ticket, failed_proxies=failed)
+        ticket = _with_failure(ticket, proxy_id)
     if verdict in (Verdict.PROXY_ERROR, Verdict.CHALLENGE):
         return Blame(judgement, ticket, success=False)
 
     convicted = None
     if (suspect := ticket.suspect) is not None:
         closed = replace(ticket, suspect=None, suspected_of=None)
-        if verdict == ticket.suspected_of or suspect == proxy_id:
+        if verdict == ticket.suspected_of or (suspect == proxy_id and not is_rotating):
             success = _plain_success(verdict)
             return Blame(judgement, replace(closed, sites_fault=True), success, acquitted=suspect)
         if verdict not in ANSWERS:
@@ -89,6 +119,10 @@ def assign_blame(
     if judgement.doubtful and verdict is Verdict.SERVER_ERROR:
         judgement = replace(judgement, verdict=Verdict.PROXY_ERROR)
     return Blame(judgement, ticket, None, convicted, wants_witness=judgement.doubtful)
+
+
+def _with_failure(ticket: Ticket, proxy_id: int) -> Ticket:
+    return replace(ticket, failed_proxies=[*ticket.failed_proxies, proxy_id][-_REMEMBERED_PROXIES:])
 
 
 def _may_be_a_gateways(judgement: Judgement, has_worked: bool) -> bool:

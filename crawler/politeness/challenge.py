@@ -11,6 +11,7 @@ from urllib.parse import urljoin, urlsplit
 from crawler.config.markers import Marker
 from crawler.config.schema import DomainOptions
 from crawler.politeness.signatures import SIGNATURES, PageSignature, worth_trying
+from crawler.urls import parse_refresh
 
 _RULE = SIGNATURES.interstitial
 _NOT_MODIFIED = 304
@@ -122,7 +123,7 @@ def recognise(
     options: DomainOptions | None = None,
 ) -> str | None:
     """Why this response is a challenge, or None. Header names are in lower case."""
-    if announced := _by_header(status, headers) or _by_redirect(status, headers, url):
+    if announced := announced_by_header(status, headers) or _by_redirect(status, headers, url):
         return announced
     if options and _first_found(options.not_blocked_if, page):
         return None
@@ -146,7 +147,7 @@ def _first_found(markers: tuple[Marker, ...], page: ParsedPage) -> Marker | None
     return None
 
 
-def _by_header(status: int, headers: Mapping[str, str]) -> str | None:
+def announced_by_header(status: int, headers: Mapping[str, str]) -> str | None:
     for signature in SIGNATURES.headers:
         if (
             signature.name in headers
@@ -160,10 +161,11 @@ def _by_header(status: int, headers: Mapping[str, str]) -> str | None:
 
 
 def _by_redirect(status: int, headers: Mapping[str, str], url: str) -> str | None:
-    if not 300 <= status < 400 or "location" not in headers:
+    location = headers.get("location") if 300 <= status < 400 else None
+    if not (location := location or parse_refresh(headers.get("refresh", ""))[1]):
         return None
     try:
-        source, target = _from_host_on(url), _from_host_on(urljoin(url, headers["location"]))
+        source, target = _from_host_on(url), _from_host_on(urljoin(url, location))
     except ValueError:
         return None
     for signature in SIGNATURES.redirects:

@@ -60,6 +60,15 @@ class Gate:
     lowered_to: int | None = None
     """The concurrency after a refusal or repeated errors, until it has recovered."""
 
+    forbidden_in_a_row: int = 0
+    ban_checks_passed: int = 0
+    """Since a page was last let in."""
+    banned_at: float = 0
+    """When a check for a ban was last refused."""
+    first_good_url: str | None = None
+    last_good_url: str | None = None
+    """Pages that have worked, for that check: the first of this run, and the latest."""
+
     @property
     def cause(self) -> Cause | None:
         return self.reason.cause if self.reason else None

@@ -6,6 +6,7 @@ Every function returns a new gate. docs/politeness.md gives the reasoning behind
 from dataclasses import dataclass, replace
 from random import Random
 
+from crawler.politeness import bans
 from crawler.politeness.gate import Gate, Limits
 from crawler.politeness.reasons import Cause, Reason
 from crawler.politeness.verdict import ANSWERS, REFUSALS, SUCCESSES, Judgement, Verdict
@@ -15,7 +16,11 @@ FAILED_URLS_TO_HALT = 3
 ERRORS_TO_HALVE_CONCURRENCY = 2
 SUCCESSES_PER_RECOVERED_SLOT = 10
 
-_REFUSAL_CAUSES = {Verdict.RATE_LIMITED: Cause.RATE_LIMITED, Verdict.CHALLENGE: Cause.CHALLENGE}
+_REFUSAL_CAUSES = {
+    Verdict.RATE_LIMITED: Cause.RATE_LIMITED,
+    Verdict.CHALLENGE: Cause.CHALLENGE,
+    Verdict.BANNED: Cause.BANNED,
+}
 _SLOWING = 1.2
 _STRIKE_FACTOR = 1.3
 _LONGEST_FIRST_GUESS = 0.5
@@ -42,6 +47,9 @@ class PaceEvent:
     """False when this URL or proxy has failed this way before, which says little of the site."""
     urls_fault: bool = False
     """This URL was refused before, and others have succeeded since."""
+    ban_sign: bans.Sign | None = None
+    good_url: str | None = None
+    """The URL, if it has worked and a plain GET can ask for it again."""
 
 
 def after_attempt(gate: Gate, event: PaceEvent, limits: Limits, random: Random) -> Gate:
@@ -50,14 +58,17 @@ def after_attempt(gate: Gate, event: PaceEvent, limits: Limits, random: Random) 
     # What was already on its way when the domain backed off neither escalates nor eases.
     is_current = event.granted_at >= gate.backed_off_at
     _follow_latency(gate, event, limits)
+    bans.note(gate, event.ban_sign, event.good_url, event.ended_at)
     if verdict in REFUSALS:
         _back_off(gate, event, limits, is_current)
     elif verdict is Verdict.SERVER_ERROR:
         _count_error(gate, event, limits)
-    elif verdict in ANSWERS and is_current:
+    elif verdict in ANSWERS and is_current and not bans.is_check_due(gate):
         gate.errors_in_a_row = gate.failed_urls_in_a_row = gate.refusals_in_a_row = 0
         if verdict in SUCCESSES:
             _ease(gate, event, limits)
+    if verdict in ANSWERS and (wait := event.judgement.retry_after):
+        _pause(gate, event.ended_at, wait, Reason(Cause.NOTHING_LEFT))
     _space(gate, event.sent_at, event.ended_at, limits, random)
     return gate
 
@@ -106,6 +117,9 @@ def reopened(gate: Gate, limits: Limits, crashed_at: float | None = None) -> Gat
         refusals_in_a_row=0,
         errors_in_a_row=0,
         failed_urls_in_a_row=0,
+        forbidden_in_a_row=0,
+        ban_checks_passed=0,
+        first_good_url=None,
     )
 
 
@@ -156,13 +170,20 @@ def _back_off(gate: Gate, event: PaceEvent, limits: Limits, is_current: bool) ->
         gate.refusals_in_a_row += not event.urls_fault
         gate.backed_off_at = now
         gate.lowered_to = 1
-    if now + pause > gate.paused_until:
-        gate.paused_until = now + pause
-        if gate.halted_until <= now:
-            gate.reason = Reason(_REFUSAL_CAUSES[judgement.verdict], (judgement.reason,))
+    reason = Reason(_REFUSAL_CAUSES[judgement.verdict], (judgement.reason,))
+    _pause(gate, now, pause, reason)
     if is_current and gate.refusals_in_a_row >= REFUSALS_TO_HALT:
         gate.halted_until = now + limits.halt_for
-        gate.reason = Reason(Cause.REFUSALS, (gate.refusals_in_a_row, judgement.reason))
+        gate.forbidden_in_a_row = 0  # After the halt, new pages get their chance too.
+        in_a_row = Reason(Cause.REFUSALS, (gate.refusals_in_a_row, judgement.reason))
+        gate.reason = reason if judgement.verdict is Verdict.BANNED else in_a_row
+
+
+def _pause(gate: Gate, now: float, seconds: float, reason: Reason) -> None:
+    if now + seconds > gate.paused_until:
+        gate.paused_until = now + seconds
+        if gate.halted_until <= now:
+            gate.reason = reason
 
 
 def _slow_down(gate: Gate, event: PaceEvent, limits: Limits) -> None:

@@ -10,17 +10,25 @@ class Cause(StrEnum):
 
     RATE_LIMITED = auto()
     CHALLENGE = auto()
+    BANNED = auto()
     REFUSALS = auto()
     FAILURES = auto()
     NO_PROXY = auto()
     ROBOTS_UNREACHABLE = auto()
     OPERATOR = auto()
+    HOURS = auto()
+    NOTHING_LEFT = auto()
+    NEVER_OPEN = auto()
     UNKNOWN = auto()
 
 
 _MESSAGES = {
     Cause.RATE_LIMITED: "rate_limited: {}",
     Cause.CHALLENGE: "challenge: {}",
+    Cause.BANNED: "banned: {}",
+    Cause.HOURS: "outside {}",
+    Cause.NOTHING_LEFT: "the site says that its rate limit is used up",
+    Cause.NEVER_OPEN: "{}, never overlap with {}",
     Cause.NO_PROXY: "no usable proxy: {}",
     Cause.OPERATOR: "paused by an operator",
     Cause.ROBOTS_UNREACHABLE: "{}/robots.txt is unreachable ({})",

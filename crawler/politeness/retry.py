@@ -36,6 +36,8 @@ class Decision:
     ticket: Ticket
     wait: float = 0
     reason: str | None = None
+    spare: Ticket | None = None
+    """For a copy to queue although the request is done: its 403 may turn out to be a ban."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,4 +106,5 @@ def _after_server_error(judgement: Judgement, ticket: Ticket, rules: RetryRules)
     if ticket.server_errors > rules.max_retries:
         reason = f"{judgement.reason}, after {rules.max_retries} retries"
         return Decision(Fate.GIVE_UP, ticket, reason=reason)
-    return Decision(Fate.RETRY_FIRST, ticket, rules.backoff_base * 2 ** (ticket.server_errors - 1))
+    wait = max(rules.backoff_base * 2 ** (ticket.server_errors - 1), judgement.retry_after or 0)
+    return Decision(Fate.RETRY_FIRST, ticket, wait)

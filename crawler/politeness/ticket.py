@@ -5,6 +5,7 @@ from typing import ClassVar
 from crawler.config.domains import Domains
 from crawler.config.schema import DomainOptions
 from crawler.robots.rules import MAX_ROBOTS_BYTES
+from crawler.urls import host_of
 from proxies.pool import Wishes
 
 
@@ -21,6 +22,8 @@ class Ticket:
     counted_toward_halt: bool = False
     refused_before: bool = False
     """In an earlier run."""
+    forbidden_at: float | None = None
+    """Set on the spare copy of a forbidden request, which is sent only if that was a ban."""
 
     failed_proxies: list[int] = field(default_factory=list)
     suspect: int | None = None
@@ -35,9 +38,9 @@ class Ticket:
 
     needs_whole_body: ClassVar[bool] = True
 
-    def home(self, domain: str) -> str:
-        """The domain on whose behalf a request to `domain` is made."""
-        return domain
+    def home(self, host: str) -> str:
+        """The host on whose behalf a request to `host` is made."""
+        return host
 
     def options(self, domains: Domains, domain: str) -> DomainOptions:
         return domains.options(domain)
@@ -62,6 +65,15 @@ class Ticket:
         )
 
 
+@dataclass(slots=True)
+class BanCheckTicket(Ticket):
+    """The ticket of a page that has worked, and is asked for again to see whether it still does."""
+
+    counted_toward_halt: bool = True
+
+    needs_whole_body: ClassVar[bool] = False
+
+
 @dataclass(slots=True, kw_only=True)
 class RobotsTicket(Ticket):
     """The ticket of a request for an origin's robots.txt, wherever that has been redirected to.
@@ -76,8 +88,8 @@ class RobotsTicket(Ticket):
 
     needs_whole_body: ClassVar[bool] = False
 
-    def home(self, domain: str) -> str:
-        return self.domain
+    def home(self, host: str) -> str:
+        return host_of(self.origin)
 
     def options(self, domains: Domains, domain: str) -> DomainOptions:
         """Without the domain's markers, which describe its pages."""

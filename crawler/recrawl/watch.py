@@ -10,6 +10,7 @@ from crawler.db import schedule
 from crawler.db.schedule import Outlook
 from crawler.errors import ServiceUnavailable
 from crawler.frontier.interface import Census, Frontier
+from crawler.hours import is_open
 from crawler.recrawl.revisits import Revisits
 
 # A domain's due pages are gathered for a sixtieth of its interval, so that many domains stay cheap.
@@ -73,7 +74,8 @@ class Watch:
 
     def _start_round_if_due(self, domain: str, now: float) -> None:
         least = self.revisits.least_interval(domain)
-        if now >= self._next_rounds[domain]:
+        hours = self.revisits.domains.options(domain).hours
+        if now >= self._next_rounds[domain] and is_open(hours, now):
             self._next_rounds[domain] = max(self._next_rounds[domain] + least, now + least / 2)
             self.frontier.revive(domain)
             self.on_round(domain, int(now // least))

@@ -1,16 +1,18 @@
 import json
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cache, cached_property
+from functools import cached_property
 
 from protego import Protego
+
+from crawler.hours import Window
+from crawler.robots import octets
+from crawler.robots.groups import OURS, product_token, with_groups_renamed
 
 MAX_ROBOTS_BYTES = 500 * 1024  # RFC 9309, section 2.5
 MAX_ROBOTS_REDIRECTS = 5  # section 2.3.1.2
 ROBOTS_LIFETIME = 24 * 3600  # section 2.4
-_CONTACT = re.compile(r"https?://[^\s;)]*|[\w.+-]+@[\w.-]+")
 _NOTE_PREFIX = "robots "
 
 
@@ -25,6 +27,21 @@ class Availability(StrEnum):
     """Nothing may be fetched (section 2.3.1.4)."""
 
 
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """A 4xx for robots.txt that may have been a gateway's, or a ban's."""
+
+    status: int
+    proxy_id: int | None
+    """The way that it came; None is direct."""
+    page_came: bool = False
+    """Since then, the same way."""
+
+    @property
+    def says_absent(self) -> bool:
+        return self.status in (404, 410)
+
+
 @dataclass(frozen=True)
 class Rules:
     """What one origin's robots.txt says, and how that is passed between workers and runs."""
@@ -34,6 +51,9 @@ class Rules:
     availability: Availability = Availability.FETCHED
     unproven: int | None = None
     """The last proxy that was refused it, when none of its pool had ever worked."""
+    doubt: Doubt | None = None
+    """If so, these rules are provisional, and `text` is that of the last good ones."""
+    _groups: dict[str, Protego] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @classmethod
     def from_body(cls, body: bytes, fetched_at: float) -> "Rules":
@@ -41,40 +61,54 @@ class Rules:
             # Half a line could allow more than the whole one does.
             body = body[: MAX_ROBOTS_BYTES + 1]
             body = body[: max(body.rfind(b"\n"), body.rfind(b"\r"), 0)]
-        encoding = "utf-16" if body[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        return cls(body.decode(encoding, errors="ignore"), fetched_at)
+        return cls(octets.as_text(body), fetched_at)
 
     @classmethod
     def from_note(cls, note: bytes) -> "Rules":
-        text, fetched_at, availability, *unproven = json.loads(note)
-        return cls(text, fetched_at, Availability(availability), *unproven)
+        text, fetched_at, availability, *rare = json.loads(note)
+        unproven, doubt = [*rare, None, None][:2]
+        return cls(text, fetched_at, Availability(availability), unproven, doubt and Doubt(*doubt))
 
     def to_note(self) -> bytes:
-        rare = [self.unproven] if self.unproven else []
+        doubt = self.doubt and [self.doubt.status, self.doubt.proxy_id, self.doubt.page_came]
+        rare = [self.unproven, doubt] if self.unproven or doubt else []
         return json.dumps([self.text, self.fetched_at, self.availability, *rare]).encode()
+
+    def is_current(self, now: float, retry_after: float) -> bool:
+        """A failure, or a 4xx that may have been one, holds for `retry_after` only."""
+        is_denied = self.doubt is not None and not self.doubt.says_absent
+        has_failed = is_denied or self.availability is not Availability.FETCHED
+        lifetime = min(retry_after, ROBOTS_LIFETIME) if has_failed else ROBOTS_LIFETIME
+        return now - self.fetched_at < lifetime
 
     def allows(self, url: str, user_agent: str) -> bool:
         if self.availability is not Availability.FETCHED:
             return self.availability is Availability.WAIVED
-        return self._parsed.can_fetch(url, _identity(user_agent))
+        return self._for(user_agent).can_fetch(octets.comparable(url), OURS)
 
     def crawl_delay(self, user_agent: str) -> float:
-        """At most the rules' lifetime: by then robots.txt is due, and may have been corrected."""
-        return min(self._parsed.crawl_delay(_identity(user_agent)) or 0, ROBOTS_LIFETIME)
+        """By Crawl-delay or Request-rate, whichever is slower.
 
-    @property
-    def sitemaps(self) -> list[str]:
-        return list(self._parsed.sitemaps)
+        At most the rules' lifetime: by then robots.txt is due, and may have been corrected.
+        """
+        group = self._for(user_agent)
+        rate = group.request_rate(OURS)
+        by_rate = min(rate.seconds, ROBOTS_LIFETIME * rate.requests) / rate.requests if rate else 0
+        return min(max(group.crawl_delay(OURS) or 0, by_rate), ROBOTS_LIFETIME)
+
+    def visit_time(self, user_agent: str) -> Window | None:
+        stated = self._for(user_agent).visit_time(OURS)
+        return Window(stated.start_time, stated.end_time) if stated else None
 
     @cached_property
-    def _parsed(self) -> Protego:
-        return Protego.parse(self.text)
+    def sitemaps(self) -> list[str]:
+        return list(Protego.parse(self.text).sitemaps)
 
-
-@cache
-def _identity(user_agent: str) -> str:
-    """Without contact details: a group for `bot` is not ours because of `+https://x.org/bot`."""
-    return _CONTACT.sub(" ", user_agent)
+    def _for(self, user_agent: str) -> Protego:
+        if (token := product_token(user_agent)) not in self._groups:
+            renamed = with_groups_renamed(self.text, token)
+            self._groups[token] = Protego.parse(octets.comparable(renamed))
+        return self._groups[token]
 
 
 def note_name(origin: str) -> str:
@@ -97,16 +131,18 @@ class KnownRules:
     def write(self, domain: str, origin: str, rules: Rules) -> None:
         self._by_domain.setdefault(domain, {})[origin] = rules
 
+    def latest(self, domain: str, origin: str) -> Rules | None:
+        """However old."""
+        return self._by_domain.get(domain, {}).get(origin)
+
     def current(self, domain: str, origin: str, now: float, retry_after: float) -> Rules | None:
-        """None when they must be fetched. A failure holds for `retry_after`, within one run."""
-        rules = self._by_domain.get(domain, {}).get(origin)
-        if rules is None:
+        """None when they must be fetched. A failure or a doubt holds for one run at most."""
+        if (rules := self.latest(domain, origin)) is None:
             return None
-        failed = rules.availability is not Availability.FETCHED
-        if (failed or self._refresh) and rules.fetched_at < self.run_started_at:
+        is_unsure = rules.availability is not Availability.FETCHED or rules.doubt is not None
+        if (is_unsure or self._refresh) and rules.fetched_at < self.run_started_at:
             return None
-        lifetime = min(retry_after, ROBOTS_LIFETIME) if failed else ROBOTS_LIFETIME
-        return rules if now - rules.fetched_at < lifetime else None
+        return rules if rules.is_current(now, retry_after) else None
 
     def crawl_delay(self, domain: str, user_agent: str, now: float, other_than: str = "") -> float:
         """A domain has one pace, so the longest of its origins' delays applies."""

@@ -5,11 +5,13 @@ import time
 import httpx
 
 from crawler.politeness.verdict import FailedAt
-from crawler.transport.interface import BodyBuffer, HttpRequest, Reply, Transfer, TransportFailure
+from crawler.transport.interface import HttpRequest, Transfer, TransportFailure
+from crawler.transport.receiver import Receiver
 
 
 async def send_with(client: httpx.AsyncClient, request: HttpRequest) -> Transfer:
     transfer = Transfer(time.monotonic())
+    receiver, failure = Receiver(request, transfer), None
     try:
         async with client.stream(
             request.method,
@@ -18,15 +20,21 @@ async def send_with(client: httpx.AsyncClient, request: HttpRequest) -> Transfer
             timeout=request.options.timeout,
             follow_redirects=False,
         ) as response:
-            reply = Reply(response.status_code, response.headers.raw)
-            buffer = BodyBuffer(request, reply, None)
-            if not response.has_redirect_location:
-                async for chunk in response.aiter_bytes():
-                    buffer.add(chunk)
-                    if not buffer.has_room:
-                        break
-        reply.body, transfer.skipped, transfer.reply = buffer.body, buffer.skipped, reply
+            await _read(response, receiver)
     except httpx.HTTPError as error:
-        transfer.failure = TransportFailure(FailedAt.EITHER, type(error).__name__)
+        failure = TransportFailure(FailedAt.EITHER, type(error).__name__)
+    receiver.end(failure)
     transfer.ended_at = time.monotonic()
     return transfer
+
+
+async def _read(response: httpx.Response, receiver: Receiver) -> None:
+    if response.is_stream_consumed:  # And so decoded, by the caller's own hook or transport.
+        response.headers.pop("content-encoding", None)
+    if not receiver.head(response.status_code, response.headers.raw) or response.is_redirect:
+        return
+    async for data in (
+        response.aiter_bytes() if response.is_stream_consumed else response.aiter_raw()
+    ):
+        if not receiver.body(data):
+            return

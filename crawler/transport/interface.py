@@ -6,9 +6,10 @@ from enum import Enum, auto
 from typing import Protocol
 
 from crawler.config.schema import DomainOptions
-from crawler.extraction.decoding import is_text_type, media_type
 from crawler.politeness.verdict import FailedAt
 from proxies.proxy import Proxy
+
+_LISTS = ("proxy-status", "ratelimit")
 
 
 @dataclass(slots=True)
@@ -17,6 +18,7 @@ class HttpRequest:
 
     url: str
     headers: Sequence[tuple[str, str]]
+    """In Latin-1, so that each character stands for one byte."""
     proxy: Proxy | None
     options: DomainOptions
     method: str = "GET"
@@ -24,6 +26,10 @@ class HttpRequest:
     needs_whole_body: bool = True
     """If so, a 2xx body over the limit is skipped. Otherwise its beginning will do."""
     text_only: bool = False
+
+    @property
+    def is_relayed(self) -> bool:
+        return self.proxy is not None and self.proxy.relays(self.url)
 
 
 @dataclass(slots=True)
@@ -37,14 +43,22 @@ class Reply:
     protocol: str | None = None
     url: str | None = None
     """Where it came from, which differs if a third party's handler follows redirects."""
+    is_cut: bool = False
+    """Its body broke off. Never so for a page: that is a failure."""
+    fields: list[tuple[str, str]] = field(init=False)
+    """Each header line, with its name in lower case."""
     headers: dict[str, str] = field(init=False)
-    """The last value of each, under its name in lower case."""
+    """The last value of each, or all of them for a list that is acted on."""
 
     def __post_init__(self) -> None:
-        self.headers = {
-            name.decode("latin-1").lower(): value.decode("latin-1")
+        self.fields = [
+            (name.decode("latin-1").lower(), value.decode("latin-1"))
             for name, value in self.raw_headers
-        }
+        ]
+        self.headers = dict(self.fields)
+        for name in _LISTS:
+            if name in self.headers:
+                self.headers[name] = ", ".join(v for n, v in self.fields if n == name)
 
 
 class FailureKind(Enum):
@@ -64,6 +78,8 @@ class TransportFailure:
     where: FailedAt
     reason: str
     kind: FailureKind = FailureKind.OTHER
+    tunnel_reply: Reply | None = None
+    """What the proxy answered, if it refused to open a tunnel."""
 
 
 @dataclass(slots=True)
@@ -110,37 +126,3 @@ class Transport(Protocol):
     async def send(self, request: HttpRequest, listener: Listener = NOBODY) -> Transfer: ...
 
     async def close(self) -> None: ...
-
-
-class BodyBuffer:
-    """Gathers a body within the request's limits. It counts decompressed bytes."""
-
-    def __init__(self, request: HttpRequest, reply: Reply, length: int | None) -> None:
-        self.skipped: str | None = None
-        self._limit = request.options.max_body_size
-        self._chunks: list[bytes] = []
-        self._size = 0
-        is_page = 200 <= reply.status < 300 and request.method != "HEAD"
-        self._must_be_whole = is_page and request.needs_whole_body
-        content_type = reply.headers.get("content-type")
-        if self._must_be_whole and request.text_only and not is_text_type(content_type):
-            self.skipped = f"it is not text ({media_type(content_type)})"
-        else:
-            self._check_size(length or 0)
-
-    @property
-    def has_room(self) -> bool:
-        return not self.skipped and self._size <= self._limit
-
-    @property
-    def body(self) -> bytes:
-        return b"" if self.skipped else b"".join(self._chunks)
-
-    def add(self, chunk: bytes) -> None:
-        self._chunks.append(chunk)
-        self._size += len(chunk)
-        self._check_size(self._size)
-
-    def _check_size(self, size: int) -> None:
-        if self._must_be_whole and size > self._limit:
-            self.skipped = f"its body is larger than max_body_size ({self._limit} bytes)"

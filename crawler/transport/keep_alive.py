@@ -1,35 +1,84 @@
 """Which connections are kept for another request. Each holds memory and a file descriptor."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from crawler.transport.interface import HttpRequest, Reply
 
 IDLE_LIFETIME = 15
+SESSION_LIFETIME = 3600
+"""For an idle connection through a rotating gateway under `sticky`: it holds the exit."""
 MOST_KEPT = 512
+
+Connections = TypeVar("Connections")
 
 
 def offers_keep_alive(headers: Mapping[str, str]) -> bool:
     """Many relaying proxies hang up after a reply without saying so, failing the next request."""
-    said = (headers.get(name, "").lower() for name in ("Connection", "Proxy-Connection"))
+    said = (headers.get(name, "").lower() for name in ("connection", "proxy-connection"))
     return "keep-alive" in said
 
 
-class KeepAliveBudget:
-    """Bounds idle connections. Routes with a place keep it while used; the rest close at once."""
+def wants_new_exit(request: HttpRequest) -> bool:
+    """A rotating gateway picks an exit for each connection."""
+    return bool(request.proxy and request.proxy.is_rotating and not request.options.sticky)
+
+
+def holds_exit(request: HttpRequest) -> bool:
+    return bool(request.proxy and request.proxy.is_rotating and request.options.sticky)
+
+
+class ProvenExits:
+    """As with any sticky proxy, an exit is kept only once the site has answered through it."""
 
     def __init__(self) -> None:
-        # By route, least recently used first: when, and the connections that it may hold.
-        self._kept: dict[Hashable, tuple[float, int]] = {}
-        self._connections = 0
+        self._routes: set[Hashable] = set()
 
-    def allows(self, route: Hashable, connections: int, now: float) -> bool:
-        while self._kept and next(iter(self._kept.values()))[0] < now - IDLE_LIFETIME:
-            self._drop(next(iter(self._kept)))
-        if route in self._kept:
-            self._drop(route)
-        elif self._kept and self._connections + connections > MOST_KEPT:
-            return False
-        self._kept[route] = (now, connections)
-        self._connections += connections
-        return True
+    def keeps(self, route: Hashable, reply: Reply | None) -> bool:
+        if reply is None:
+            self._routes.discard(route)  # Its connection is gone.
+        elif reply.status < 400 or reply.status in (404, 410):
+            self._routes.add(route)
+        return route in self._routes
 
-    def _drop(self, route: Hashable) -> None:
-        self._connections -= self._kept.pop(route)[1]
+
+@dataclass(slots=True)
+class _Place(Generic[Connections]):
+    connections: Connections
+    size: int
+    used_at: float = 0
+
+
+class KeptConnections(Generic[Connections]):
+    """The connections of each route. A route with a place keeps it while it is used."""
+
+    def __init__(self, new: Callable[[], Connections], lifetime: float) -> None:
+        self._new = new
+        self._lifetime = lifetime
+        self._places: dict[Hashable, _Place[Connections]] = {}  # Least recently used first.
+        self._size = 0
+
+    def of(self, route: Hashable, size: int, now: float) -> Connections | None:
+        """None when there is no room for `size` more."""
+        while self._places:
+            oldest, its_place = next(iter(self._places.items()))
+            if its_place.used_at >= now - self._lifetime:
+                break
+            self.drop(oldest)
+        place = self._places.get(route)
+        if place is None and self._places and self._size + size > MOST_KEPT:
+            return None
+        self.drop(route)
+        place = self._places[route] = place or _Place(self._new(), size)
+        place.used_at = now
+        self._size += place.size
+        return place.connections
+
+    def drop(self, route: Hashable) -> None:
+        if place := self._places.pop(route, None):
+            self._size -= place.size
+
+    def clear(self) -> None:
+        self._places.clear()
+        self._size = 0

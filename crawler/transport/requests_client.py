@@ -1,8 +1,11 @@
+"""The transport of `Fetcher`, on requests."""
+
 import base64
+import re
+import ssl
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
-from urllib.parse import quote
 
 import requests
 from requests import exceptions
@@ -11,11 +14,15 @@ from urllib3 import HTTPResponse
 from urllib3.exceptions import HTTPError
 
 from crawler.politeness.verdict import FailedAt
-from crawler.transport.interface import BodyBuffer, HttpRequest, Reply, Transfer, TransportFailure
-from crawler.transport.keep_alive import offers_keep_alive
+from crawler.transport import keep_alive
+from crawler.transport.interface import HttpRequest, Reply, Transfer, TransportFailure
+from crawler.transport.receiver import Receiver, cut_body
+from crawler.transport.trust import bad_certificate, tls_context
+from crawler.urls import origin_of
 from proxies.proxy import Proxy
 
 _CHUNK = 8192
+_REFUSED_TUNNEL = re.compile(r"Tunnel connection failed: (\d{3})")
 
 
 class _Session(requests.Session):
@@ -23,28 +30,40 @@ class _Session(requests.Session):
         """Even when told not to follow one, requests reads a redirect's whole body."""
 
 
-class _ProxyAdapter(HTTPAdapter):
-    def __init__(self, proxy: Proxy) -> None:
+class _Adapter(HTTPAdapter):
+    """The connections through one proxy, or none, under one TLS context."""
+
+    def __init__(self, proxy: Proxy | None, tls: ssl.SSLContext) -> None:
+        self._proxy = proxy
+        self._tls = tls
         super().__init__()
-        self._login = None if proxy.username is None else f"{proxy.username}:{proxy.password or ''}"
+
+    def build_connection_pool_key_attributes(self, *arguments: Any, **named: Any) -> Any:
+        host, _ = super().build_connection_pool_key_attributes(*arguments, **named)
+        return host, {"ssl_context": self._tls, "cert_reqs": self._tls.verify_mode}
+
+    def cert_verify(self, *arguments: Any, **named: Any) -> None:
+        """The context has all that is trusted."""
+
+    def proxy_manager_for(self, proxy: str, **proxy_kwargs: Any) -> Any:
+        if proxy.startswith("https:"):
+            proxy_kwargs |= {"proxy_ssl_context": self._tls}
+        return super().proxy_manager_for(proxy, **proxy_kwargs)
 
     def proxy_headers(self, proxy: str) -> dict[str, str]:
         """In UTF-8, and apart from the URL, which errors quote."""
-        if self._login is None:
+        if self._proxy is None or self._proxy.username is None:
             return {}
-        return {"Proxy-Authorization": f"Basic {base64.b64encode(self._login.encode()).decode()}"}
-
-
-class _RelayAdapter(_ProxyAdapter):
-    def cert_verify(self, conn: Any, url: str, verify: Any, cert: Any) -> None:
-        """requests goes by the page's scheme, and would send the login to an unchecked proxy."""
-        super().cert_verify(conn, f"{conn.scheme}:", verify, cert)
+        login = f"{self._proxy.username}:{self._proxy.password or ''}".encode()
+        return {"Proxy-Authorization": f"Basic {base64.b64encode(login).decode()}"}
 
     def build_response(
         self, req: requests.PreparedRequest, resp: HTTPResponse
     ) -> requests.Response:
         connection = resp.connection
-        if connection and connection.sock and not offers_keep_alive(resp.headers):
+        is_relayed = self._proxy and self._proxy.relays(req.url or "")
+        is_spent = is_relayed and not keep_alive.offers_keep_alive(resp.headers)
+        if is_spent and connection and connection.sock:
             # As http.client does at "Connection: close": the reply keeps the socket until read.
             connection.sock.close()
             connection.sock = None
@@ -57,78 +76,91 @@ class RequestsTransport:
     def __init__(self, now: Callable[[], float]) -> None:
         self._now = now
         self._sessions: dict[Proxy | None, requests.Session] = {}
+        self._adapters: dict[Hashable, _Adapter] = {}
+        self._exits = keep_alive.ProvenExits()
 
     def send(self, request: HttpRequest) -> Transfer:
-        options, transfer = request.options, Transfer(self._now())
-        deadline = time.monotonic() + options.timeout
+        options, proxy, transfer = request.options, request.proxy, Transfer(self._now())
+        tls = tls_context(options.verify_certificates, options.ca_file)
+        route = (proxy, tls, origin_of(request.url) if keep_alive.holds_exit(request) else None)
+        if route not in self._adapters:
+            self._adapters[route] = _Adapter(proxy, tls)
+        receiver, failure = Receiver(request, transfer), None
         try:
-            with self._session(request.proxy).request(
-                request.method,
-                request.url,
-                data=request.body or None,
-                headers=dict(request.headers),
-                timeout=options.timeout,
-                verify=options.verify_certificates and (str(options.ca_file or "") or True),
-                stream=True,
-            ) as response:
-                transfer.latency = self._now() - transfer.started_at
-                _read(response, request, transfer, deadline)
+            self._exchange(request, self._adapters[route], transfer, receiver)
         except (OSError, HTTPError) as error:  # requests' own are OSErrors too.
-            transfer.failure = TransportFailure(*_diagnose(error, request.proxy, request.url))
+            failure = _diagnose(error, request, has_head=transfer.reply is not None)
+        receiver.end(failure)
+        if keep_alive.wants_new_exit(request) or (
+            keep_alive.holds_exit(request) and not self._exits.keeps(route, transfer.reply)
+        ):
+            self._adapters.pop(route).close()
         transfer.ended_at = self._now()
         return transfer
 
     def close(self) -> None:
-        for session in self._sessions.values():
-            session.close()
+        for adapter in self._adapters.values():
+            adapter.close()
+
+    def _exchange(
+        self, request: HttpRequest, adapter: _Adapter, transfer: Transfer, receiver: Receiver
+    ) -> None:
+        deadline = time.monotonic() + request.options.timeout
+        session = self._session(request.proxy)
+        session.mount("http://", adapter)
+        session.mount("https://", adapter)
+        with session.request(
+            request.method,
+            request.url,
+            data=request.body or None,
+            headers=dict(request.headers),
+            timeout=request.options.timeout,
+            stream=True,
+        ) as response:
+            transfer.latency = self._now() - transfer.started_at
+            lines = response.raw.headers.items()
+            headers = [(name.encode("latin-1"), value.encode("latin-1")) for name, value in lines]
+            goes_on = receiver.head(response.status_code, headers)
+            # read1 returns what has arrived, so dripping bytes cannot outlast the deadline.
+            while goes_on and (data := response.raw.read1(_CHUNK, decode_content=False)):
+                goes_on = receiver.body(data)
+                if time.monotonic() > deadline:  # requests' own timeout starts with each read.
+                    raise TimeoutError
 
     def _session(self, proxy: Proxy | None) -> requests.Session:
         if proxy not in self._sessions:
             session = self._sessions[proxy] = _Session()
             session.trust_env = False
             if proxy:
-                session.proxies = dict.fromkeys(("http", "https"), _url_of(proxy))
-            if proxy and not proxy.is_socks:
-                session.mount("https://", _ProxyAdapter(proxy))
-                session.mount("http://", _RelayAdapter(proxy))
+                url = proxy.url_with_login if proxy.is_socks else proxy.address
+                session.proxies = dict.fromkeys(("http", "https"), url)
         return self._sessions[proxy]
 
 
-def _url_of(proxy: Proxy) -> str:
-    if not proxy.is_socks or proxy.username is None:
-        return proxy.address
-    login = f"{quote(proxy.username, safe='')}:{quote(proxy.password or '', safe='')}"
-    return proxy.address.replace("://", f"://{login}@")
-
-
-def _read(
-    response: requests.Response, request: HttpRequest, transfer: Transfer, deadline: float
-) -> None:
-    headers = response.headers.items()
-    reply = Reply(
-        response.status_code, [(n.encode("latin-1"), v.encode("latin-1")) for n, v in headers]
-    )
-    buffer = BodyBuffer(request, reply, response.raw.length_remaining)
-    # read1 returns what has arrived, so a site that drips bytes cannot outlast the deadline.
-    while buffer.has_room and (chunk := response.raw.read1(_CHUNK, decode_content=True)):
-        buffer.add(chunk)
-        if time.monotonic() > deadline:  # requests' own timeout starts again with each read.
-            raise TimeoutError
-    reply.body, transfer.skipped = buffer.body, buffer.skipped
-    transfer.reply, transfer.bytes = reply, len(reply.body)
-
-
-def _diagnose(error: Exception, proxy: Proxy | None, url: str) -> tuple[FailedAt, str]:
-    text, unclear = str(error), FailedAt.EITHER if proxy else FailedAt.SITE
-    if isinstance(error, exceptions.SSLError):
-        return FailedAt.SITE, "bad certificate or TLS handshake; see ca_file in the config"
+def _diagnose(error: Exception, request: HttpRequest, *, has_head: bool) -> TransportFailure:
+    proxy, text = request.proxy, str(error)
+    unclear = FailedAt.EITHER if proxy else FailedAt.SITE
+    if refused := _REFUSED_TUNNEL.search(text):
+        reply = Reply(int(refused[1]), [])  # http.client keeps its headers to itself.
+        return TransportFailure(FailedAt.PROXY_UNREACHABLE, refused[0], tunnel_reply=reply)
     if isinstance(error, exceptions.Timeout | TimeoutError) or "timed out" in text:
-        return unclear, "timed out"
-    if "Tunnel connection failed: 5" in text or ": 0x0" in text:
-        return unclear, "the proxy could not reach the site"
-    is_relayed = proxy and not proxy.is_socks and url.startswith("http:")
-    if is_relayed and ("RemoteDisconnected" in text or "ConnectionResetError" in text):
-        return FailedAt.PROXY, "the proxy hung up"
+        return TransportFailure(unclear, "timed out")
+    if has_head:
+        return cut_body(request)
+    if isinstance(error, exceptions.SSLError):
+        return TransportFailure(FailedAt.SITE, _about_tls(error))
+    if ": 0x0" in text:
+        return TransportFailure(unclear, "the proxy could not reach the site")
+    if request.is_relayed and ("RemoteDisconnected" in text or "ConnectionResetError" in text):
+        return TransportFailure(FailedAt.PROXY, "the proxy hung up")
     if proxy and (isinstance(error, exceptions.ProxyError) or "NewConnectionError" in text):
-        return FailedAt.PROXY_UNREACHABLE, "the proxy is unreachable, or refused"
-    return unclear, f"the connection failed ({type(error).__name__})"
+        return TransportFailure(FailedAt.PROXY_UNREACHABLE, "the proxy is unreachable, or refused")
+    return TransportFailure(unclear, f"the connection failed ({type(error).__name__})")
+
+
+def _about_tls(error: BaseException | None) -> str:
+    while error:
+        if isinstance(error, ssl.SSLCertVerificationError):
+            return bad_certificate(error.verify_code)
+        error = error.__cause__ or error.__context__
+    return "the TLS handshake failed"

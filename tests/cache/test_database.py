@@ -16,8 +16,8 @@ from crawler.config.schema import Config, DomainOptions
 from crawler.db.connection import open_database
 
 OPTIONS = DomainOptions()
-OLD, NEW = (new_entry("https://shop.example/", 200, {}, b * 999, 1) for b in (b"old", b"new"))
-CONFIRMED = revalidated(NEW, {"etag": "2"}, 2, None)
+OLD, NEW = (new_entry("https://shop.example/", 200, [], b * 999, 1) for b in (b"old", b"new"))
+CONFIRMED = revalidated(NEW, [("etag", "2")], 2, None)
 
 
 @pytest.fixture

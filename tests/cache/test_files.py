@@ -9,7 +9,7 @@ from crawler.cache.entry import cache_key
 from crawler.cache.files import FileStorage
 from crawler.cache.policy import new_entry
 
-ENTRY = new_entry("https://shop.example/", 200, {}, b"<p>tea", 86400)
+ENTRY = new_entry("https://shop.example/", 200, [], b"<p>tea", 86400)
 KEY = cache_key(ENTRY.url)
 
 
@@ -66,7 +66,7 @@ def test_wrong_metadata_is_a_miss(storage, folder, change):
 def test_a_full_disk_keeps_the_old_entry_and_leaves_no_draft(storage, folder, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(OSError, match="full"):
         patch.setattr(os, "write", Mock(side_effect=OSError(errno.ENOSPC, "full")))
-        storage.put(KEY, new_entry(ENTRY.url, 200, {}, b"new", 1))
+        storage.put(KEY, new_entry(ENTRY.url, 200, [], b"new", 1))
     assert (storage.get(KEY), len(names(folder))) == (ENTRY, 2)
 
 

@@ -9,7 +9,7 @@ URL = "https://shop.example/a"
 
 
 def entry_with(headers, url=URL):
-    return new_entry(url, 200, headers, b"body", 1000, proxy_id=1, personal=True)
+    return new_entry(url, 200, list(headers.items()), b"body", 1000, proxy_id=1, personal=True)
 
 
 def test_a_get_is_keyed_by_its_url_alone():
@@ -46,7 +46,9 @@ def test_validators():
 
 def test_a_304_renews_the_check_but_not_the_fetch():
     old = entry_with({"etag": "1", "vary": "x", "content-type": "text/html; charset=koi8-r"})
-    new = revalidated(old, {"ETag": "2", "content-type": "text/plain", "set-cookie": "x"}, 5000, 7)
+    new = revalidated(
+        old, [("ETag", "2"), ("content-type", "text/plain"), ("set-cookie", "x")], 5000, 7
+    )
     assert new.headers == old.headers | {"etag": "2"}
     assert (new.fetch_time, new.checked_time, new.proxy_id) == (1000, 5000, 7)
     assert (new.body, new.personal) == (old.body, True)

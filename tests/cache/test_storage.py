@@ -37,7 +37,7 @@ def storage(open_storage):
 
 def entry(body=b"body", at=1000.5):
     url, headers = "https://shop.example/é", {"etag": "ÿ"}
-    made = new_entry(url, 200, headers, body, at, proxy_id=3, personal=True)
+    made = new_entry(url, 200, list(headers.items()), body, at, proxy_id=3, personal=True)
     return replace(made, reading=b"\xff\0read")
 
 
@@ -79,7 +79,7 @@ def test_put_replaces_and_delete_removes(storage):
 
 def test_touch_stores_the_revalidation(storage):
     storage.apply([Put(KEY, entry())])
-    confirmed = revalidated(entry(), {"etag": "2"}, 2000, None)
+    confirmed = revalidated(entry(), [("etag", "2")], 2000, None)
     storage.apply([Touch(KEY, confirmed)])
     assert storage.get(KEY) == confirmed
 

@@ -8,7 +8,7 @@ from crawler.cache.storage import Put
 
 def test_stats_and_clear_cover_every_cache_folder(project):
     project.write("treadlight.yaml", "domains: {shop.example: {cache_dir: own}}")
-    entry = new_entry("https://shop.example/", 200, {}, b"tea", 0)
+    entry = new_entry("https://shop.example/", 200, [], b"tea", 0)
     storages = [
         FileStorage(f, 10**6) for f in (project.state_dir / "cache", project.folder / "own")
     ]

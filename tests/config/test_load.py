@@ -96,14 +96,17 @@ def test_a_database_in_the_home_folder_is_not_under_the_configs(load, tmp_path, 
     ("host", "domain"),
     [
         ("www.shop.example", "shop.example"),
-        ("a.img.shop.example", "img.shop.example"),
+        ("a.img.shop.example", "shop.example"),
+        ("www.pooled.example", "pooled.example"),
+        ("tea.myshopify.com", "myshopify.com"),
         ("notshop.example", "notshop.example"),
         ("www.other.co.uk", "other.co.uk"),
         ("127.0.0.9", "127.0.0.9"),
         ("localhost", "localhost"),
     ],
 )
-def test_a_host_belongs_to_the_longest_known_domain(load, host, domain):
-    domains = Domains(load("domains: {shop.example: {request_delay: 9}}"), ["img.shop.example"])
+def test_a_pool_may_widen_a_domain_but_never_splits_one(load, host, domain):
+    pooled = ["img.shop.example", "www.pooled.example", "myshopify.com"]
+    domains = Domains(load("domains: {shop.example: {request_delay: 9}}"), pooled)
     assert domains.of_host(host) == domain
     assert (domains.options(domain).request_delay == 9) == host.endswith(".shop.example")

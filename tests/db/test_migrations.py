@@ -56,7 +56,7 @@ def test_migrations_and_models_agree(engine):
 
 def test_a_cache_from_before_readings_opens_whole(database_url, monkeypatch):
     upgrade, key = command.upgrade, cache_key("http://shop.test/")
-    entry = new_entry("http://shop.test/", 200, {}, b"body", 1000)
+    entry = new_entry("http://shop.test/", 200, [], b"body", 1000)
     with monkeypatch.context() as older:
         older.setattr(command, "upgrade", lambda config, head: upgrade(config, "0003"))
         engine = open_database(database_url)

@@ -58,6 +58,9 @@ def test_a_running_crawl_obeys_the_dashboard(web, project, tinyproxy):
             expect(tab.locator("#proxy-1 [data-label=Priority]")).to_have_text("7")
             crawl.wait_until(lambda: shop.visits[-1].peer == proxy.outgoing, "the proxy's use")
 
+            tab.get_by_role("button", name="Mark rotating").click()
+            expect(tab.locator("#proxy-1 small").first).to_contain_text("rotating")
+
             tab.get_by_role("button", name="Pause").click()
             expect(tab.locator("h1 .badge")).to_have_text("paused")
             assert not complaints

@@ -15,6 +15,7 @@ from crawler.engine.background.operator_orders import OperatorOrders
 from crawler.engine.commit import Committer
 from crawler.engine.configuration import Throttle
 from crawler.engine.dispatch.admission import Admission
+from crawler.engine.dispatch.ban_check import BanChecker
 from crawler.engine.dispatch.dispatcher import Dispatcher
 from crawler.engine.dispatch.gates import Gates
 from crawler.engine.dispatch.redirect_dedupe import ReachedPages
@@ -61,20 +62,32 @@ class RequestPath:
             download=self._download,
             in_background=asyncio.ensure_future,
         )
+        orders = OperatorOrders(database, frontier, gates, config.max_wait)
+        bans = BanChecker(frontier, gates, robots, self._download, asyncio.ensure_future)
         self.admission = Admission(
-            job, frontier, domains, gates, self.intake, robots, self.committer, tallies
+            job,
+            frontier,
+            domains,
+            gates,
+            self.intake,
+            robots,
+            bans,
+            orders,
+            self.committer,
+            tallies,
         )
         self.unscheduled = UnscheduledRequests(
-            frontier, domains, gates, robots, tallies, config.max_wait, lambda: None
+            frontier, domains, gates, robots, orders, tallies, config.max_wait, lambda: None
         )
         self.dispatcher = Dispatcher(
             job=job,
             config=config,
             frontier=frontier,
             gates=gates,
-            orders=OperatorOrders(database, frontier, gates, config.max_wait),
+            orders=orders,
             admission=self.admission,
             robots=robots,
+            pools=robots.pools,
             unscheduled=self.unscheduled,
             committer=self.committer,
             caches=self.caches,

@@ -25,7 +25,7 @@ RUSSIAN = "Чайник закипает за три минуты и сам вы
     ],
 )
 def test_bom_then_header_then_meta_then_utf8(body, content_type, ending):
-    text = decode(body, content_type)
+    text, _ = decode(body, content_type)
     assert text.endswith(ending)
     assert not text.startswith("\ufeff")
 
@@ -46,7 +46,7 @@ def test_bom_then_header_then_meta_then_utf8(body, content_type, ending):
 )
 def test_an_undeclared_encoding_is_detected(text, encoding):
     html = f"<script>{'var a = 1;' * 500}</script><p>{text}</p>"
-    assert decode(html.encode(encoding), "text/html")[5000:] == html[5000:]
+    assert decode(html.encode(encoding), "text/html")[0][5000:] == html[5000:]
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.extraction.links import has_binary_extension, resolve
+from crawler.extraction.links import has_binary_extension, refresh_target, resolve
 
 BASE = "https://shop.example/a/b?q=1#top"
 
@@ -91,3 +91,28 @@ def test_the_fast_path_agrees_with_the_general_one(href):
 )
 def test_binary_extensions(url, binary):
     assert has_binary_extension(url) is binary
+
+
+@pytest.mark.parametrize(
+    ("encoding", "query"),
+    [("cp1251", "%F7%26%23233%3B"), ("utf-8", "%D1%87%C3%A9"), ("utf-16-le", "%D1%87%C3%A9")],
+)
+def test_a_query_goes_in_the_pages_encoding_and_a_path_in_utf8(encoding, query):
+    assert resolve("/ч?q=чé", "http://a.test/", encoding) == f"http://a.test/%D1%87?q={query}"
+
+
+@pytest.mark.parametrize(
+    ("header", "path"),
+    [
+        ("0; url=/b", "/b"),
+        ("0;URL = '/b?c=1' ", "/b?c=1"),
+        ("1.5, b", "/b"),
+        ("60; url=/b", None),
+        ("0; url=/a#again", None),
+        ("0; url=javascript:go()", None),
+        ("5", None),
+        ("soon; url=/b", None),
+    ],
+)
+def test_where_a_refresh_header_leads(header, path):
+    assert refresh_target("http://a.test/a", header) == (path and f"http://a.test{path}")

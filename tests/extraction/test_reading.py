@@ -23,7 +23,7 @@ def test_a_reading_comes_back_whole():
 
 @given(st.text(st.characters()))
 def test_any_text_comes_back_whole(text):
-    odd = Reading(text, text + "\ud800", [text], None, True, [], [])
+    odd = Reading(text, text + "\ud800", [text], None, "utf-8", True, [], [])
     assert Reading.unpacked(odd.packed(""), "") == odd
 
 
@@ -47,4 +47,7 @@ def test_damage_never_gives_another_reading():
 
 
 def test_a_number_too_large_to_pack_leaves_the_page_to_be_parsed_again():
-    assert Reading(None, "", [], None, False, [{"fields": {"n": 2**70}}], []).packed("") is None
+    assert (
+        Reading(None, "", [], None, "utf-8", False, [{"fields": {"n": 2**70}}], []).packed("")
+        is None
+    )

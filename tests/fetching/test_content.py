@@ -36,7 +36,7 @@ def test_only_text_that_came_with_a_2xx_is_a_page(other):
 
 def test_the_caches_reading_serves_the_same_body_and_no_other(monkeypatch):
     first = read_page(URL, TEA, "text/html", OPTIONS)
-    cached = replace(new_entry(URL, 200, {}, TEA, 0), reading=first.packed)
+    cached = replace(new_entry(URL, 200, [], TEA, 0), reading=first.packed)
     changed = read_reply(URL, reply(page("Coffee").body), OPTIONS, cached, as_page=True)
     assert changed.page.reading.title == "Coffee"
     monkeypatch.delattr("crawler.extraction.reading.Reading.of")

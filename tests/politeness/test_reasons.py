@@ -27,7 +27,7 @@ def test_a_gate_stored_with_words_gets_its_cause_and_keeps_the_words(message, ca
 
 
 def test_every_cause_has_a_message():
-    assert set(AS_RELEASED.values()) == set(Cause)
+    assert len({str(Reason(cause, ("a", "b"))) for cause in Cause}) == len(Cause)
 
 
 def test_a_halt_is_lifted_by_its_cause_and_not_by_its_words():

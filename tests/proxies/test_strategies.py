@@ -130,8 +130,8 @@ def test_no_hour_holds_more_than_the_budget(strategy, budget, gaps):
     for gap in gaps:
         now += gap
         if (proxy_id := use(pool, now)) is None:
-            assert now < pool.rests_until() <= now + 3660
-            now = pool.rests_until()
+            assert now < pool.next_rested().rests_until <= now + 3660
+            now = pool.next_rested().rests_until
             proxy_id = use(pool, now)
         times.setdefault(proxy_id, []).append(now)
     assert None not in times

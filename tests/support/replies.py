@@ -12,10 +12,15 @@ class Reply:
     body: bytes = b""
     headers: dict = field(default_factory=dict)
     after: float = 0  # seconds to wait first
+    raw: bytes | None = None  # sent as it is, in place of all the rest, before hanging up
 
 
 HANG_UP = Reply(None)
 HANG = Reply(None, after=600)
+
+
+def raw(*lines, body=b""):
+    return Reply(raw=b"\r\n".join([*lines, b"", body]))
 
 
 def content(body, content_type=HTML, status=200, headers=None):

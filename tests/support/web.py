@@ -52,7 +52,8 @@ class Handler(BaseHTTPRequestHandler):
         self.server.closing.wait(reply.after)
         # Stamped before sending, so that a measured gap is never shorter than the true one.
         visit.status, visit.answered_at = reply.status, time.time()
-        if reply.status is None:
+        if reply.status is None or reply.raw:
+            self.wfile.write(reply.raw or b"")
             self.close_connection = True
         else:
             self.send_reply(reply)
@@ -62,7 +63,8 @@ class Handler(BaseHTTPRequestHandler):
     def send_reply(self, reply):
         self.send_response_only(reply.status)
         for name, value in {"Content-Length": len(reply.body), **reply.headers}.items():
-            self.send_header(name, value)
+            for each in value if isinstance(value, list) else [value]:
+                self.send_header(name, each)
         self.end_headers()
         if self.command != "HEAD":
             self.wfile.write(reply.body)
@@ -130,14 +132,15 @@ class Web:
     """Makes sites, each a domain of its own. Those with TLS are signed by `ca_file`."""
 
     def __init__(self, folder):
-        self._authority = trustme.CA()
+        self.authority = trustme.CA()
         self.ca_file = folder / "ca.pem"
-        self._authority.cert_pem.write_to_path(self.ca_file)
+        self.authority.cert_pem.write_to_path(self.ca_file)
         self._sites = []
 
     def site(self, pages=(), *, fallback=None, tls=False, host=None, certified_as=None):
+        """`tls` may be a context of the test's own."""
         host = host or own_address()
-        context = self._tls(certified_as or host) if tls else None
+        context = self._tls(certified_as or host) if tls is True else tls
         site = Site(host, pages, fallback or Reply(404), context)
         self._sites.append(site)
         return site
@@ -157,5 +160,5 @@ class Web:
 
     def _tls(self, host):
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        self._authority.issue_cert(host).configure_cert(context)
+        self.authority.issue_cert(host).configure_cert(context)
         return context

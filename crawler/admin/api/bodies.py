@@ -64,6 +64,7 @@ class NewProxy(Body):
     provider: Text | None = None
     country_code: Annotated[str, AfterValidator(read_country)] | None = Field(None, examples=["DE"])
     price_per_gb: float | None = Field(None, ge=0, le=1_000_000)
+    is_rotating: bool | None = Field(None, description="It takes a new exit for each connection")
 
     def as_proxy(self) -> Proxy:
         username, password = read_login(self.proxy_username, self.proxy_password)
@@ -76,6 +77,12 @@ class NewProxy(Body):
             provider=self.provider,
             country_code=self.country_code,
         )
+
+
+class Rotation(Body):
+    """Whether a proxy is a gateway that takes a new exit for each connection."""
+
+    is_rotating: bool
 
 
 class NewAssignments(Body):

@@ -48,6 +48,7 @@ class Proxy(BaseModel):
     provider: str | None
     country_code: str | None
     price_per_gb: float | None
+    is_rotating: bool
     is_active: bool
 
 
@@ -55,6 +56,7 @@ class _Use(BaseModel):
     proxy_id: int
     proxy_url: str = Field(description="The host alone")
     proxy_port: int
+    is_rotating: bool
     success_count: int
     failure_count: int
     avg_response_time_ms: float | None

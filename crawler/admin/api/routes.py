@@ -4,7 +4,7 @@ from fastapi import APIRouter, Depends, Response
 from fastapi.security import HTTPBearer
 
 from crawler.admin.api import logs
-from crawler.admin.api.bodies import NewAssignments, NewDomain, NewProxy, NewUrls
+from crawler.admin.api.bodies import NewAssignments, NewDomain, NewProxy, NewUrls, Rotation
 from crawler.admin.api.parameters import AssignedProxyId, Database, KnownDomain
 from crawler.admin.api.replies import (
     Added,
@@ -106,6 +106,15 @@ def disable_proxy(engine: Database, domain: KnownDomain, proxy_id: AssignedProxy
     return Assignment(**listings.pool(engine, domain.id, proxy_id)[0])
 
 
+@_pools.post("/{proxy_id}/rotation")
+def set_rotation(
+    engine: Database, domain: KnownDomain, proxy_id: AssignedProxyId, body: Rotation
+) -> Assignment:
+    """It is a fact about the proxy, and so holds in every pool."""
+    manage.set_rotating(engine, [proxy_id], body.is_rotating)
+    return Assignment(**listings.pool(engine, domain.id, proxy_id)[0])
+
+
 def _percent(successes: int, failures: int) -> float | None:
     return round(100 * successes / (successes + failures), 2) if successes or failures else None
 
@@ -121,8 +130,10 @@ def list_proxies(engine: Database) -> list[Proxy]:
     responses={200: {"model": Proxy, "description": "It existed"}, **problems(409)},
 )
 def create_proxy(engine: Database, body: NewProxy, response: Response) -> Proxy:
-    """One with the same address and login takes any provider, country or price that is given."""
-    result = import_proxies(engine, [body.as_proxy()], [], price_per_gb=body.price_per_gb)
+    """One with the same address and login takes the other fields that are given."""
+    result = import_proxies(
+        engine, [body.as_proxy()], [], price_per_gb=body.price_per_gb, rotating=body.is_rotating
+    )
     if not result.added:
         response.status_code = 200
     return Proxy(**listings.proxies(engine, id=result.proxy_ids[0])[0])

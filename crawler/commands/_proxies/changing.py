@@ -23,6 +23,7 @@ class Import(Action):
     examples = (
         "import proxies.txt --domain shop.example",
         "import export.csv --domain shop.example --replace --provider acme --price-per-gb 4.5",
+        "import gateway.txt --domain shop.example --rotating",
         "import - --format user:pass:host:port --protocol socks5h",
     )
 
@@ -37,6 +38,11 @@ class Import(Action):
         add("--country", metavar="CODE", help="two letters, for entries that name none")
         add("--priority", type=int, default=DEFAULT_PRIORITY, metavar="N", help="lower goes first")
         add("--price-per-gb", type=amount, metavar="PRICE", help="to show costs in `proxies list`")
+        add(
+            "--rotating",
+            action=argparse.BooleanOptionalAction,
+            help="they are gateways that take a new exit for each connection",
+        )
 
     def execute(self, opts: argparse.Namespace) -> None:
         from crawler.db.pools.names import spelled
@@ -52,6 +58,7 @@ class Import(Action):
             replace=opts.replace,
             priority=opts.priority,
             price_per_gb=opts.price_per_gb,
+            rotating=opts.rotating,
         )
         words = f"{result.added} added, {result.known} already known, {result.assigned} assigned"
         if opts.replace:

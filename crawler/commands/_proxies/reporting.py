@@ -58,6 +58,7 @@ def _cells(entry: PoolEntry) -> dict[str, str]:
         "domain": entry.domain or "",
         "id": str(entry.id),
         "proxy": entry.proxy,
+        "exit": "rotating" if entry.is_rotating else "",
         "provider": entry.provider or "",
         "country": entry.country_code or "",
         "priority": "" if entry.priority is None else str(entry.priority),

@@ -103,6 +103,12 @@ def disable(engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str] | None =
         return _announce(connection, changed)
 
 
+def set_rotating(engine: Engine, proxy_ids: ProxyIds, is_rotating: bool) -> int:
+    with writing_alone(engine) as connection:
+        ids = known_proxy_ids(connection, proxy_ids)
+        return _announce(connection, steps.set_rotating(connection, ids, is_rotating))
+
+
 def _pairs(connection: Connection, proxy_ids: ProxyIds, domains: Sequence[str] | None) -> list[int]:
     """Assignment ids. No domains stands for all of them."""
     wanted = set(known_proxy_ids(connection, proxy_ids))

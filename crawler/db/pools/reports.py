@@ -53,6 +53,7 @@ class PoolEntry:
     bytes: int
     price_per_gb: float | None
     cost: float | None
+    is_rotating: bool = False
 
 
 def list_proxies(engine: Engine, domains: Sequence[str] = ()) -> list[PoolEntry]:
@@ -111,6 +112,7 @@ def _entry(row: AnyRow) -> PoolEntry:
         bytes=traffic,
         price_per_gb=price,
         cost=None if price is None else round(traffic * price / BYTES_PER_GB, 6),
+        is_rotating=row.is_rotating,
     )
 
 

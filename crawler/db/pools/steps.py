@@ -37,6 +37,7 @@ def stored_proxies(
             provider=row.provider,
             country_code=row.country_code,
             id=row.id,
+            is_rotating=row.is_rotating,
         )
         for row in connection.execute(select(table_of(ProxyRow)).where(*conditions))
     }
@@ -125,6 +126,11 @@ def _lock_assignments(
 def set_price(connection: Connection, proxy_ids: Sequence[int], price_per_gb: float) -> int:
     change = update(ProxyRow).where(ProxyRow.price_per_gb.is_distinct_from(price_per_gb))
     return update_by_id(connection, change.values(price_per_gb=price_per_gb), proxy_ids)
+
+
+def set_rotating(connection: Connection, proxy_ids: Sequence[int], is_rotating: bool) -> int:
+    change = update(ProxyRow).where(ProxyRow.is_rotating != is_rotating)
+    return update_by_id(connection, change.values(is_rotating=is_rotating), proxy_ids)
 
 
 def update_by_id(connection: Connection, change: Update, ids: Sequence[int]) -> int:

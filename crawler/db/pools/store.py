@@ -120,6 +120,7 @@ def import_proxies(
     replace: bool = False,
     priority: int = DEFAULT_PRIORITY,
     price_per_gb: float | None = None,
+    rotating: bool | None = None,
 ) -> ImportResult:
     """Store proxies and assign them to domains. Pairs that exist are left as they are."""
     names, priority = spelled(domains), checked_priority(priority)
@@ -132,6 +133,7 @@ def import_proxies(
         saved = steps.save_proxies(connection, proxies)
         if price_per_gb is not None:
             steps.set_price(connection, saved.ids, price_per_gb)
+        marked = 0 if rotating is None else steps.set_rotating(connection, saved.ids, rotating)
         new_domains = steps.add_domains(connection, names)
         every_domain = connection.execute(select(models.DomainRow.id, models.DomainRow.domain_name))
         domain_ids = sorted(key for key, name in every_domain if name in names)
@@ -140,7 +142,9 @@ def import_proxies(
             steps.drop_other_assignments(connection, domain_ids, saved.ids) if replace else 0
         )
         newly_pooled = steps.mark_pooled(connection, domain_ids) if saved.ids or unassigned else 0
-        if saved.added or saved.updated or new_domains or assigned or unassigned or newly_pooled:
+        if any(
+            (saved.added, saved.updated, marked, new_domains, assigned, unassigned, newly_pooled)
+        ):
             bump_pools_revision(connection)
     return ImportResult(saved.added, len(saved.ids) - saved.added, assigned, unassigned, saved.ids)
 

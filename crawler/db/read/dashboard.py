@@ -49,7 +49,7 @@ def page_checked_at(engine: Engine, url_key: str) -> datetime | None:
 def assignable_proxies(engine: Engine, domain_id: int | None, limit: int) -> Sequence[AnyRow]:
     assigned = select(models.AssignmentRow.proxy_id).filter_by(domain_id=domain_id)
     shown = models.table_of(models.ProxyRow).c[
-        "id", "proxy_url", "proxy_port", "provider", "country_code"
+        "id", "proxy_url", "proxy_port", "provider", "country_code", "is_rotating"
     ]
     query = select(*shown).where(models.ProxyRow.is_active, models.ProxyRow.id.not_in(assigned))
     return read_rows(engine, query.order_by(models.ProxyRow.id).limit(limit))

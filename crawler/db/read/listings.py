@@ -14,7 +14,7 @@ _PROXIES = select(ProxyRow.id, *PROXY_DETAILS, ProxyRow.is_active)
 _POOL = (
     select(
         AssignmentRow.proxy_id,
-        *table_of(ProxyRow).c["proxy_url", "proxy_port", "country_code"],
+        *table_of(ProxyRow).c["proxy_url", "proxy_port", "country_code", "is_rotating"],
         (AssignmentRow.is_active & ProxyRow.is_active).label("is_active"),
         *table_of(AssignmentRow).c["priority", "success_count", "failure_count"],
         AssignmentRow.last_used_at,

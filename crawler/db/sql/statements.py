@@ -22,6 +22,7 @@ PROXY_DETAILS = table_of(ProxyRow).c[
     "provider",
     "country_code",
     "price_per_gb",
+    "is_rotating",
 ]
 """What an operator may be shown of a proxy: no password."""
 _ASSIGNMENT = table_of(AssignmentRow).c

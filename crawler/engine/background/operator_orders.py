@@ -1,4 +1,5 @@
 import asyncio
+import logging
 from contextlib import suppress
 
 from sqlalchemy import Engine
@@ -8,7 +9,9 @@ from crawler.engine.dispatch.gates import Gates
 from crawler.errors import ServiceUnavailable
 from crawler.frontier.interface import Frontier
 from crawler.politeness.reasons import OPERATORS_PAUSE
-from crawler.urls import host_and_parents
+from crawler.urls import host_and_parents, host_of
+
+logger = logging.getLogger(__name__)
 
 READ_ORDERS_EVERY = 2.0
 
@@ -23,6 +26,7 @@ class OperatorOrders:
         self._max_wait = max_wait
         self._orders = read_orders(database)
         self._waited_for = set(self._orders.paused)
+        self._subdomains_held: set[str] = set()
 
     def closes(self, domain: str) -> bool:
         """Shuts the gate if the domain is paused. Asked of every permit, so nothing slips by."""
@@ -34,6 +38,14 @@ class OperatorOrders:
             self._waited_for.add(paused)
             self._gates.rest(domain, self._frontier.now() + self._max_wait * 0.99, OPERATORS_PAUSE)
         return paused is not None
+
+    def has_paused(self, url: str) -> bool:
+        """For a subdomain that shares its domain's gate, which stays open for the rest."""
+        paused = self._orders.paused and self._orders.paused_as(host_of(url))
+        if paused and paused not in self._subdomains_held:
+            self._subdomains_held.add(paused)
+            logger.warning("%s is %s: its pages wait for `resume`", paused, OPERATORS_PAUSE)
+        return bool(paused)
 
     async def follow_database(self) -> None:
         while True:
@@ -49,6 +61,9 @@ class OperatorOrders:
 
     async def _reopen(self, resumed: set[str]) -> None:
         self._waited_for -= resumed
+        for name in resumed & self._subdomains_held:
+            self._frontier.revive(self._gates.domains.of_host(name))
+        self._subdomains_held -= resumed
         for domain in await self._frontier.census():
             if not resumed.isdisjoint(host_and_parents(domain)):
                 self._gates.lift(domain)

@@ -16,6 +16,7 @@ from crawler.frontier.interface import Census, Frontier
 from crawler.monitoring.tally import Tallies
 from crawler.politeness import pace
 from crawler.politeness.gate import FOR_THIS_RUN
+from crawler.politeness.reasons import Cause
 
 _FIRST_PAUSE = 0.05
 _REPORT_EVERY = 2.0
@@ -84,6 +85,8 @@ class WorkerStatus:
         gate, limits = census.gate, self.gates.limits(domain)
         until = max(gate.paused_until, gate.rests_until, gate.halted_until)
         reason = gate.reason if until > now else None
+        # Kept once it has opened, so that its pages get time to catch up before they are overdue.
+        has_hours = gate.cause is Cause.HOURS and gate.rests_until > 0
         is_fruitless = self.job.reports_health and self.tallies.is_fruitless(domain)
         return {
             "queued": census.unfinished,
@@ -91,8 +94,10 @@ class WorkerStatus:
             "concurrency": gate.limit,
             "delay": max(pace.floor(gate, limits) + limits.jitter / 2, gate.learned_delay),
             "is_halted": gate.halted_until > now,
-            "closed_until": utc(until) if now < until < FOR_THIS_RUN else None,
-            "cause": reason and reason.cause,
+            "closed_until": utc(until)
+            if (has_hours or now < until) and until < FOR_THIS_RUN
+            else None,
+            "cause": gate.cause if reason or has_hours else None,
             "reason": reason and storable(str(reason)),
             "last_request_at": utc(gate.last_ended_at) if gate.last_ended_at else None,
             # Only whether, so that the state does not differ from the last by its time alone.

@@ -1,9 +1,11 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from scrapy import Request
 
 from crawler.config.domains import Domains
+from crawler.engine.background.operator_orders import OperatorOrders
 from crawler.engine.commit import Committer
+from crawler.engine.dispatch.ban_check import BanChecker
 from crawler.engine.dispatch.gates import Gates
 from crawler.engine.dispatch.robots_fetch import RobotsFetcher
 from crawler.engine.enqueue.intake import Intake
@@ -13,11 +15,13 @@ from crawler.engine.job import Job
 from crawler.engine.keys import FLIGHT
 from crawler.frontier.interface import FEED, Frontier, Lease, Permit
 from crawler.monitoring.tally import Tallies
+from crawler.politeness import bans
 from crawler.politeness.ticket import RobotsTicket, Ticket
 from crawler.urls import without_credentials
 
 DEATHS_TO_SET_ASIDE = 3
-_PAGE_CAP_POLL = 0.1
+_POLL = 0.1
+"""Seconds, while what becomes of a request depends on those that are still out."""
 
 
 @dataclass
@@ -30,6 +34,8 @@ class Admission:
     gates: Gates
     intake: Intake
     robots: RobotsFetcher
+    bans: BanChecker
+    orders: OperatorOrders
     committer: Committer
     tallies: Tallies
 
@@ -37,16 +43,22 @@ class Admission:
         """With no flight, the permit and the lease have both been dealt with."""
         if lease.visited:
             self.tallies.with_pages_in_pass.add(permit.domain)
-        if loaded := self._load(lease):
-            request, ticket = loaded
-            if isinstance(ticket, RobotsTicket):
-                self.robots.start(request, ticket, permit, lease)
+        loaded = self._load(lease)
+        if loaded and isinstance(loaded[1], RobotsTicket):
+            if not self.gates.is_out_of_hours(permit.domain, None):
+                self.robots.start(loaded[0], loaded[1], permit, lease)
                 return None
+            self.frontier.release(lease)
+        elif loaded:
+            request, ticket = loaded
             options = self.domains.options(permit.domain)
             flight = QueuedFlight(
                 request=request, ticket=ticket, options=options, permit=permit, lease=lease
             )
             if self._is_wanted(flight) and self._is_its_turn(flight):
+                if bans.is_check_due(permit.gate):
+                    self.bans.start(flight)
+                    return None
                 request.meta[FLIGHT] = flight
                 return flight
         self.gates.hand_back(permit)
@@ -68,6 +80,13 @@ class Admission:
         if lease.deaths >= DEATHS_TO_SET_ASIDE:
             problem = f"{lease.deaths} workers died while working on it"
             self.committer.set_aside(lease, without_credentials(request.url), problem)
+        elif (domain := self.domains.of_host(flight.domain)) != flight.domain:
+            # Queued when a pool, or the config, gave this subdomain a gate of its own.
+            self.frontier.requeue(lease, replace(lease.entry, domain=domain))
+        elif self.orders.has_paused(request.url):
+            self.frontier.give_up(lease, lease.entry.payload)
+        elif flight.ticket.forbidden_at is not None:
+            return self._is_spare_wanted(flight, flight.ticket.forbidden_at)
         elif not hooks.accepts(request) or self.committer.reached.has(flight):
             self.committer.commit(lease, hooks.redirects_ending_at(request))
         elif (cap := _page_cap(flight)) is not None and lease.visited >= cap:
@@ -76,16 +95,33 @@ class Admission:
             return True
         return False
 
+    def _is_spare_wanted(self, flight: QueuedFlight, forbidden_at: float) -> bool:
+        """The copy of a forbidden request: only a ban since then is a reason to ask again."""
+        gate, lease = flight.permit.gate, flight.lease
+        if gate.banned_at > forbidden_at or bans.is_check_due(gate):
+            flight.ticket.forbidden_at = None
+            self.committer.reached.discard(flight)
+            return self._is_wanted(flight)
+        if gate.forbidden_in_a_row and lease.others:
+            self.gates.hold(flight.domain, self.frontier.now() + _POLL)
+            self.frontier.release(lease)
+        else:
+            self.frontier.finish(lease)
+        return False
+
     def _is_its_turn(self, flight: QueuedFlight) -> bool:
         url, lease = flight.request.url, flight.lease
         flight.rules = self.robots.rules_for(flight.domain, url)
+        if self.gates.is_out_of_hours(flight.domain, flight.rules):
+            self.frontier.release(lease)
+            return False
         if flight.rules is None:
             self.robots.await_rules(flight.domain, url, lease)
             return False
         crawl_delay, gate = flight.rules.crawl_delay(flight.options.user_agent), flight.permit.gate
-        if (cap := _page_cap(flight)) and lease.visited + lease.others >= cap:
-            # Whether this page fits under the cap depends on those still out.
-            self.gates.hold(flight.domain, self.frontier.now() + _PAGE_CAP_POLL)
+        may_be_full = (cap := _page_cap(flight)) and lease.visited + lease.others >= cap
+        if may_be_full or (lease.others and bans.is_check_due(gate)):
+            self.gates.hold(flight.domain, self.frontier.now() + _POLL)
         elif crawl_delay > gate.crawl_delay:
             # The gate was told the Crawl-delay of whichever User-Agent fetched the rules.
             self.gates.state_crawl_delay(flight.domain, crawl_delay, gate.last_ended_at, {})

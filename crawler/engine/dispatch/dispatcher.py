@@ -14,6 +14,7 @@ from crawler.engine.dispatch.robots_fetch import RobotsFetcher
 from crawler.engine.dispatch.unscheduled import UnscheduledRequests
 from crawler.engine.flight import QueuedFlight
 from crawler.engine.job import Job
+from crawler.fetching.pool_registry import PoolRegistry
 from crawler.fetching.pool_sync import read_notes
 from crawler.frontier.interface import Frontier, Lease, Permit, TakeResult
 
@@ -37,6 +38,7 @@ class Dispatcher:
     orders: OperatorOrders
     admission: Admission
     robots: RobotsFetcher
+    pools: PoolRegistry
     unscheduled: UnscheduledRequests
     committer: Committer
     caches: Caches
@@ -89,15 +91,15 @@ class Dispatcher:
         alarm.cancel()
 
     async def drain(self) -> None:
-        """Hand back what never started, and wait for robots.txt requests that did."""
+        """Hand back what never started, and wait for those of our own requests that did."""
         self._hand_back_ready()
-        if self.robots.downloads:
-            await asyncio.wait(self.robots.downloads)
+        if downloads := self.robots.downloads | self.admission.bans.downloads:
+            await asyncio.wait(downloads)
 
     def _receive(self, permit: Permit, lease: Lease | None) -> None:
         if permit.notes:
             self.robots.known.read(permit.domain, permit.notes)
-            if self.frontier.is_shared and (pool := self.robots.pools.of(permit.domain)):
+            for pool in self.pools.behind_gate(permit.domain) if self.frontier.is_shared else ():
                 read_notes(pool, permit.notes, permit.granted_at)
         if self.orders.closes(permit.domain):
             self.gates.hand_back(permit)

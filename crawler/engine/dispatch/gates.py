@@ -10,6 +10,8 @@ from crawler.monitoring.words import duration
 from crawler.politeness import pace
 from crawler.politeness.gate import FOR_THIS_RUN, Gate, Limits
 from crawler.politeness.reasons import Cause, Reason
+from crawler.politeness.visiting_hours import closed
+from crawler.robots.rules import Rules
 
 logger = logging.getLogger(__name__)
 
@@ -84,6 +86,15 @@ class Gates:
         wait = duration(until - self.frontier.now())
         logger.warning("%s waits for %s: %s", domain, wait, reason)
         self.frontier.settle(domain, None, lambda gate: pace.resting(gate, until, reason))
+
+    def is_out_of_hours(self, domain: str, rules: Rules | None) -> bool:
+        """If so, the gate is shut until they begin."""
+        if closure := closed(self.domains.options(domain), rules, self.frontier.now()):
+            self.rest(domain, closure.until, closure.reason)
+        return closure is not None
+
+    def waive_ban_check(self, domain: str) -> None:
+        self.frontier.settle(domain, None, lambda gate: replace(gate, forbidden_in_a_row=0))
 
     def hold(self, domain: str, until: float) -> None:
         """Keep the gate shut for a moment, while the answer to something is on its way."""

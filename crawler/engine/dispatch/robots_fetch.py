@@ -22,7 +22,7 @@ from crawler.politeness.reasons import Cause, Reason
 from crawler.politeness.retry import RETRIES, Decision, Fate
 from crawler.politeness.ticket import RobotsTicket
 from crawler.robots.rules import Availability, KnownRules, Rules, note_name
-from crawler.urls import origin_of
+from crawler.urls import host_of, origin_of
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ class RobotsFetcher:
     def rules_for(self, domain: str, url: str) -> Rules | None:
         cooldown = self.domains.options(domain).halt_cooldown
         rules = self.known.current(domain, origin_of(url), self.frontier.now(), cooldown)
-        return unless_overturned(rules, self.pools.of(domain))
+        return unless_overturned(rules, self.pools.of_host(host_of(url)))
 
     def await_rules(self, domain: str, url: str, lease: Lease | None) -> None:
         origin = origin_of(url)
@@ -92,7 +92,8 @@ class RobotsFetcher:
 
     def _answered(self, flight: RobotsFlight, asked: RobotsRequest) -> None:
         assert flight.transfer and flight.judgement
-        step = next_step(asked, flight.transfer, flight.judgement, flight.route)
+        previous = self.known.latest(flight.ticket.domain, flight.ticket.origin)
+        step = next_step(asked, flight.transfer, flight.judgement, flight.route, previous)
         assert step
         if isinstance(step, Rules):
             self._publish(flight, step)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from scrapy import Request
 
 from crawler.config.domains import Domains
+from crawler.engine.background.operator_orders import OperatorOrders
 from crawler.engine.dispatch.gates import Gates
 from crawler.engine.dispatch.robots_fetch import RobotsFetcher
 from crawler.engine.exceptions import DomainUnavailable, Skipped
@@ -14,8 +15,9 @@ from crawler.engine.flight import Flight, Phase, UnscheduledFlight
 from crawler.frontier.interface import Frontier, Permit
 from crawler.monitoring.tally import Count, Tallies
 from crawler.politeness.gate import Gate
+from crawler.politeness.reasons import OPERATORS_PAUSE
 from crawler.politeness.ticket import Ticket
-from crawler.urls import why_unfetchable, without_credentials
+from crawler.urls import host_of, why_unfetchable, without_credentials
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +32,7 @@ class UnscheduledRequests:
     domains: Domains
     gates: Gates
     robots: RobotsFetcher
+    orders: OperatorOrders
     tallies: Tallies
     max_wait: float
     wake_dispatcher: Callable[[], None]
@@ -45,7 +48,14 @@ class UnscheduledRequests:
         domain, deadline = self.domains.of_url(request.url), None
         while True:
             permit = await self._permit(domain)
-            if rules := self.robots.rules_for(domain, request.url):
+            rules = self.robots.rules_for(domain, request.url)
+            if self.orders.has_paused(request.url):
+                self.gates.hand_back(permit)
+                raise self._unavailable(domain, f"{host_of(request.url)} is {OPERATORS_PAUSE}")
+            if self.gates.is_out_of_hours(domain, rules):
+                self.gates.hand_back(permit)
+                continue
+            if rules:
                 options = self.domains.options(domain)
                 return UnscheduledFlight(
                     request=request, ticket=ticket, options=options, permit=permit, rules=rules

@@ -1,1 +1,1 @@
-"""The download handler, on aiohttp."""
+"""The download handler, on libcurl."""

@@ -14,7 +14,7 @@ from scrapy.responsetypes import responsetypes
 from crawler.engine.flight import Flight
 from crawler.engine.run import Run
 from crawler.engine.scrapy_private import internals
-from crawler.transport.aiohttp_client import AiohttpTransport
+from crawler.transport.curl_client import CurlTransport
 from crawler.transport.interface import FailureKind, HttpRequest, Listener, Reply, Transport
 
 # What errbacks expect from Scrapy's own handlers.
@@ -36,7 +36,7 @@ class Handler(BaseDownloadHandler):
         self._run = Run.of(crawler)
         address = crawler.settings.get("DOWNLOAD_BIND_ADDRESS")
         address = (address, 0) if isinstance(address, str) else address
-        self._transport: Transport = AiohttpTransport(self._run.frontier.now, address)
+        self._transport: Transport = CurlTransport(self._run.frontier.now, address)
 
     async def download_request(self, request: Request) -> Response:
         flight = Flight.of(request)
@@ -52,7 +52,7 @@ class Handler(BaseDownloadHandler):
             status=reply.status,
             headers=headers,
             body=reply.body,
-            flags=["download_stopped"] if stop else None,
+            flags=["download_stopped"] if stop else ["dataloss"] if reply.is_cut else None,
             ip_address=_parsed_address(reply.address) if reply.address else None,
             protocol=reply.protocol,
         )
@@ -67,7 +67,7 @@ class Handler(BaseDownloadHandler):
     def _outgoing(self, flight: Flight) -> HttpRequest:
         request = flight.request
         headers = [
-            (name.decode("latin-1"), value.decode(errors="replace"))
+            (name.decode("latin-1"), value.decode("latin-1"))
             for name, values in request.headers.items()
             if name != b"Proxy-Authorization"
             for value in values

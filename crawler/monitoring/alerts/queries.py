@@ -59,7 +59,7 @@ def take_snapshot(connection: Connection, config: Config, now: float) -> Snapsho
     _add_pools(connection, facts)
     _add_requests(connection, facts, opened, config.alerts, now)
     crawled = {name: facts[name] for name in (*states, *config.domains) if name in facts}
-    _add_pages(connection, crawled, config, Overdue(runs, now, config.alerts))
+    _add_pages(connection, crawled, states, config, Overdue(runs, now, config.alerts))
     wants_prices = config.alerts.price_change_percent is not None
     prices = _price_changes(connection, now) if wants_prices else []
     return Snapshot(now, list(facts.values()), runs, opened, prices)
@@ -95,7 +95,7 @@ def _add_state(
     resumed_at = max((row.resumed_at.timestamp() for row in orders if row.resumed_at), default=0)
     seen_at, until = state.updated_at.timestamp(), state.closed_until
     is_lifted = state.is_halted and resumed_at > seen_at
-    if state.reason and state.cause != Cause.OPERATOR and not is_lifted:
+    if state.reason and state.cause not in (Cause.OPERATOR, Cause.HOURS) and not is_lifted:
         domain.closure = Closure(
             state.is_halted, state.reason, seen_at, until and until.timestamp()
         )
@@ -125,15 +125,17 @@ def _add_pools(connection: Connection, facts: Facts) -> None:
             ProxyRow.proxy_port,
             ProxyRow.proxy_protocol,
             AssignmentRow.avg_response_time_ms,
+            ProxyRow.is_rotating,
         )
         .join_from(AssignmentRow, DomainRow)
         .join(ProxyRow)
         .where(ProxyRow.is_active, AssignmentRow.is_active | AssignmentRow.trial_at.is_not(None))
     )
-    for name, key, is_active, host, port, protocol, average in connection.execute(query):
+    for name, key, is_active, host, port, protocol, average, rotates in connection.execute(query):
         if domain := facts.get(name):
             domain.pool = domain.pool or []
-            domain.pool.append(Member(key, Proxy(host, port, protocol).address, is_active, average))
+            address = Proxy(host, port, protocol).address
+            domain.pool.append(Member(key, address, is_active, average, rotates))
 
 
 def _add_requests(
@@ -154,7 +156,13 @@ def _add_requests(
             domain.recent = Sample(len(failed), sum(failed))
 
 
-def _add_pages(connection: Connection, facts: Facts, config: Config, overdue: Overdue) -> None:
+def _add_pages(
+    connection: Connection,
+    facts: Facts,
+    states: Mapping[str, AnyRow],
+    config: Config,
+    overdue: Overdue,
+) -> None:
     query = select(
         PageRow.domain, func.min(PAGE_DUE_AT), func.count(PageRow.broken), func.max(PageRow.broken)
     )
@@ -162,7 +170,7 @@ def _add_pages(connection: Connection, facts: Facts, config: Config, overdue: Ov
     for name, first_due_at, broken, reason in connection.execute(query.group_by(PageRow.domain)):
         if domain := facts.get(name):
             domain.broken, domain.broken_reason = broken, reason
-            if first_due_at and overdue.applies_to(domains.options(name)):
+            if first_due_at and overdue.applies_to(domains.options(name), states.get(name)):
                 domain.first_due_at = float(first_due_at)
 
 

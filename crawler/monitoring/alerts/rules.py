@@ -29,10 +29,11 @@ class Member(NamedTuple):
     address: str
     is_active: bool
     average_ms: float | None
+    is_rotating: bool = False
 
 
 class Closure(NamedTuple):
-    """A halt, or a pause that no operator ordered."""
+    """A halt, or a pause that neither an operator nor its hours ordered."""
 
     is_halt: bool
     reason: str
@@ -127,7 +128,8 @@ def _about(domain: DomainFacts, kind: AlertKind, message: str, *, fires: bool = 
 
 def _few_proxies(domain: DomainFacts, limits: Alerts) -> Findings:
     active = sum(member.is_active for member in domain.pool or ())
-    if domain.pool is not None and active < limits.min_active_proxies:
+    has_gateway = any(member.is_active and member.is_rotating for member in domain.pool or ())
+    if domain.pool is not None and not has_gateway and active < limits.min_active_proxies:
         has = plural(active, "active proxy", "active proxies")
         message = f"has {has}, fewer than {limits.min_active_proxies}"
         yield _about(domain, AlertKind.FEW_PROXIES, message)

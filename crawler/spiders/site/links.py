@@ -32,9 +32,9 @@ class LinkPicker:
             return
         if own.max_depth is not None and depth > own.max_depth:
             return
-        base = (page.base_href and resolve(page.base_href, page_url)) or page_url
+        base = (page.base_href and resolve(page.base_href, page_url, page.encoding)) or page_url
         for href in self._unknown(base, page.hrefs):
-            if (url := resolve(href, base)) and self.is_wanted(url):
+            if (url := resolve(href, base, page.encoding)) and self.is_wanted(url):
                 yield url
 
     def _unknown(self, base: str, hrefs: list[str]) -> list[str]:
@@ -45,9 +45,10 @@ class LinkPicker:
         unknown = []
         for href in [href for href in hrefs if href not in of_origin]:
             target = href.partition("#")[0]
-            if href.startswith(("/", "http://", "https://")):
+            is_own = "?" in target and not target.isascii()  # It goes by the page's encoding.
+            if href.startswith(("/", "http://", "https://")) and not is_own:
                 known, target = of_origin, href
-            elif target and not target.startswith("?"):
+            elif target and not (is_own or target.startswith("?")):
                 known = self._known.setdefault(
                     base.partition("?")[0].rpartition("/")[0] + "/", set()
                 )

@@ -48,7 +48,7 @@ class Sitemaps:
             for request in self._children(response, named or ["/sitemap.xml"]):
                 yield request
             return
-        sitemap = await asyncio.to_thread(read_sitemap, response.body)
+        sitemap = await asyncio.to_thread(read_sitemap, response.body, self.revisits.frontier.now())
         if sitemap.problem:
             self.tallies.warn(logger, "The sitemap %s: %s", response.url, sitemap.problem)
         if sitemap.is_index:

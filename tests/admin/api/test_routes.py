@@ -102,6 +102,7 @@ def test_a_pool_is_listed_by_use_and_rated_by_success(api, engine):
         "proxy_url": "gateway.example",
         "proxy_port": 8002,
         "is_active": True,
+        "is_rotating": False,
         "success_count": 0,
         "failure_count": 0,
         "priority": listing[1]["priority"],
@@ -111,6 +112,16 @@ def test_a_pool_is_listed_by_use_and_rated_by_success(api, engine):
     stats = api.get(f"{POOL}/stats").json()
     assert (stats["domain_id"], stats["domain_name"]) == (1, DOMAIN)
     assert [each["success_rate"] for each in stats["proxies"]] == [99.23, 0, None]
+
+
+def test_a_proxy_is_marked_as_rotating_when_it_is_added_or_later(api, engine):
+    pool(engine)
+    body = {"proxy_url": "exits.example", "proxy_port": 7000}
+    assert api.post("/proxies", json=body | {"is_rotating": True}).json()["is_rotating"]
+    assert api.post("/proxies", json=body).json()["is_rotating"]
+    for wanted in (True, False):
+        marked = api.post(f"{POOL}/1/rotation", json={"is_rotating": wanted})
+        assert marked.json()["is_rotating"] is wanted
 
 
 def test_urls_are_added_once(api, engine):

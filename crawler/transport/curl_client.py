@@ -1,0 +1,207 @@
+"""The transport of the crawl and the probe, on libcurl."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import closing
+
+import pycurl
+
+from crawler.transport import keep_alive, trust
+from crawler.transport.curl_failures import diagnose, is_http2_fault
+from crawler.transport.interface import NOBODY, HttpRequest, Listener, Reply, Transfer
+from crawler.transport.keep_alive import KeptConnections, ProvenExits
+from crawler.transport.receiver import Receiver
+from crawler.urls import origin_of
+from proxies.proxy import Proxy
+
+_PROTOCOLS = pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS
+_WITHOUT_BODY = ("GET", "HEAD", "OPTIONS", "TRACE")
+_ADDED_BY_LIBCURL = ("accept", "content-type", "expect")
+_LINE_BREAK = re.compile(r"[\r\n\0]")
+_ABORT = -1
+
+_Headers = list[tuple[bytes, bytes]]
+
+
+class CurlTransport:
+    """A `Transport` with connections apart for each proxy login and origin."""
+
+    def __init__(
+        self, now: Callable[[], float], bind_address: tuple[str, int] | None = None
+    ) -> None:
+        self._now = now
+        self._bind_address = bind_address
+        self._multi = pycurl.AsyncCurlMulti()
+        self._kept = KeptConnections(_new_connections, keep_alive.IDLE_LIFETIME)
+        self._sessions = KeptConnections(_new_connections, keep_alive.SESSION_LIFETIME)
+        self._exits = ProvenExits()
+        self._hanging_up: set[Proxy | None] = set()
+        self._with_broken_http2: set[str] = set()
+
+    async def send(self, request: HttpRequest, listener: Listener = NOBODY) -> Transfer:
+        transfer, origin = Transfer(self._now()), origin_of(request.url)
+        exchange = _Exchange(request, transfer, listener, self._now)
+        with closing(pycurl.Curl()) as curl:
+            exchange.attach(curl)
+            _describe(curl, request)
+            self._choose_connection(curl, request, origin)
+            failure = None
+            try:
+                await self._multi.perform(curl)
+            except pycurl.error as error:
+                if not exchange.receiver.has_stopped:
+                    code = int(error.args[0])
+                    failure = diagnose(code, curl, request, transfer, exchange.tunnel_reply())
+                    if is_http2_fault(code, curl):
+                        self._with_broken_http2.add(origin)
+        exchange.receiver.end(failure)
+        self._drop_if_spent(request, origin, transfer.reply)
+        transfer.ended_at = self._now()
+        return transfer
+
+    async def close(self) -> None:
+        await self._multi.aclose()
+        self._kept.clear()
+        self._sessions.clear()
+
+    def _choose_connection(self, curl: pycurl.Curl, request: HttpRequest, origin: str) -> None:
+        connections = None
+        hangs_up = request.is_relayed and request.proxy in self._hanging_up
+        if not (hangs_up or keep_alive.wants_new_exit(request)):
+            kept = self._sessions if keep_alive.holds_exit(request) else self._kept
+            connections = kept.of((request.proxy, origin), request.options.concurrency, self._now())
+        if connections:
+            curl.setopt(pycurl.SHARE, connections)
+            curl.setopt(pycurl.MAXAGE_CONN, keep_alive.SESSION_LIFETIME)
+        else:
+            curl.setopt(pycurl.FRESH_CONNECT, True)
+            curl.setopt(pycurl.FORBID_REUSE, True)
+        if origin in self._with_broken_http2:
+            curl.setopt(pycurl.HTTP_VERSION, pycurl.CURL_HTTP_VERSION_1_1)
+        if self._bind_address:
+            curl.setopt(pycurl.INTERFACE, f"host!{self._bind_address[0]}")
+            curl.setopt(pycurl.LOCALPORT, self._bind_address[1])
+
+    def _drop_if_spent(self, request: HttpRequest, origin: str, reply: Reply | None) -> None:
+        route = (request.proxy, origin)
+        if keep_alive.holds_exit(request) and not self._exits.keeps(route, reply):
+            self._sessions.drop(route)
+        if not (request.is_relayed and reply):
+            return
+        if keep_alive.offers_keep_alive(reply.headers):
+            self._hanging_up.discard(request.proxy)
+        else:
+            self._hanging_up.add(request.proxy)
+            self._kept.drop(route)
+            self._sessions.drop(route)
+
+
+def _new_connections() -> pycurl.CurlShare:
+    """They close once nothing refers to it any more."""
+    share = pycurl.CurlShare()
+    share.setopt(pycurl.SH_SHARE, pycurl.LOCK_DATA_CONNECT)
+    return share
+
+
+def _describe(curl: pycurl.Curl, request: HttpRequest) -> None:
+    options, proxy = request.options, request.proxy
+    curl.setopt(pycurl.URL, request.url)
+    curl.setopt(pycurl.PATH_AS_IS, True)
+    curl.setopt(pycurl.PROTOCOLS, _PROTOCOLS)
+    curl.setopt(pycurl.NOSIGNAL, True)
+    curl.setopt(pycurl.TIMEOUT_MS, min(max(1, round(options.timeout * 1000)), 2**31 - 1))
+    curl.setopt(pycurl.USERAGENT, options.user_agent)  # For CONNECT.
+    curl.setopt(pycurl.HTTPHEADER, list(_header_lines(request)))
+    if request.body or request.method not in _WITHOUT_BODY:
+        curl.setopt(pycurl.POSTFIELDS, request.body)
+    if request.method == "HEAD":
+        curl.setopt(pycurl.NOBODY, True)
+    curl.setopt(pycurl.CUSTOMREQUEST, request.method)
+    # Both are set even when empty, or libcurl would take them from the environment.
+    curl.setopt(pycurl.PROXY, proxy.url_with_login if proxy else "")
+    curl.setopt(pycurl.NOPROXY, "")
+    if request.url.startswith("https:"):
+        _trust(curl, request, pycurl.CAINFO, pycurl.SSL_VERIFYPEER, pycurl.SSL_VERIFYHOST)
+    if proxy and proxy.protocol == "https":
+        of_proxy = (pycurl.PROXY_CAINFO, pycurl.PROXY_SSL_VERIFYPEER, pycurl.PROXY_SSL_VERIFYHOST)
+        _trust(curl, request, *of_proxy)
+
+
+def _trust(curl: pycurl.Curl, request: HttpRequest, bundle: int, peer: int, host: int) -> None:
+    curl.setopt(bundle, trust.bundle(request.options.ca_file))
+    if not request.options.verify_certificates:
+        curl.setopt(peer, 0)
+        curl.setopt(host, 0)
+
+
+def _header_lines(request: HttpRequest) -> Iterator[bytes]:
+    """libcurl sends a line as it is. `Name;` is its way to write an empty value."""
+    if not request.method.replace("-", "").isalpha():
+        raise ValueError(f"{request.method!r} is not an HTTP method")
+    for name, value in request.headers:
+        if _LINE_BREAK.search(name + value):
+            raise ValueError(f"the header {name!r} holds a line break or NUL")
+        yield (f"{name}: {value}" if value.strip() else f"{name};").encode("latin-1")
+    given = {name.lower() for name, _ in request.headers}
+    yield from (f"{name}:".encode() for name in _ADDED_BY_LIBCURL if name not in given)
+
+
+class _Exchange:
+    """libcurl's callbacks for one request."""
+
+    def __init__(
+        self, request: HttpRequest, transfer: Transfer, listener: Listener, now: Callable[[], float]
+    ) -> None:
+        self.receiver = Receiver(request, transfer, listener)
+        self._transfer = transfer
+        self._listener = listener
+        self._now = now
+        self._address: str | None = None
+        self._lines: list[bytes] = []
+
+    def attach(self, curl: pycurl.Curl) -> None:
+        curl.setopt(pycurl.PREREQFUNCTION, self._about_to_send)
+        curl.setopt(pycurl.HEADERFUNCTION, self._header_line)
+        curl.setopt(pycurl.WRITEFUNCTION, self._data)
+
+    def tunnel_reply(self) -> Reply | None:
+        """The proxy's answer to CONNECT, while no request has gone through."""
+        return Reply(*_parsed(self._lines)) if self._lines and not self._transfer.sent_at else None
+
+    def _about_to_send(self, address: str, *_ports: object) -> int:
+        if self._transfer.sent_at is not None:
+            return pycurl.PREREQFUNC_ABORT  # libcurl would repeat the request, unseen and unpaced.
+        self._transfer.sent_at, self._address = self._now(), address
+        self._lines.clear()
+        self._listener.sent()
+        return pycurl.PREREQFUNC_OK
+
+    def _header_line(self, line: bytes) -> int | None:
+        transfer = self._transfer
+        if line not in (b"\r\n", b"\n"):
+            self._lines.append(line)
+        elif transfer.sent_at is not None and transfer.reply is None:
+            lines, self._lines = self._lines, []
+            return self._head(lines)
+        return None
+
+    def _head(self, lines: list[bytes]) -> int | None:
+        transfer, (status, headers) = self._transfer, _parsed(lines)
+        if status < 200:
+            return None
+        transfer.latency = self._now() - transfer.left_at
+        goes_on = self.receiver.head(status, headers)
+        assert transfer.reply
+        transfer.reply.address = self._address
+        transfer.reply.protocol = lines[0].split()[0].decode("latin-1")
+        return None if goes_on else _ABORT
+
+    def _data(self, data: bytes) -> int | None:
+        return None if self._transfer.reply and self.receiver.body(data) else _ABORT
+
+
+def _parsed(lines: list[bytes]) -> tuple[int, _Headers]:
+    """The status and the headers of a head, whose folded lines libcurl has joined."""
+    status = re.match(rb"\S+\s+(\d{3})", lines[0]) if lines else None
+    pairs = (line.partition(b":") for line in lines[1:])
+    return int(status[1]) if status else 0, [(n.strip(), v.strip()) for n, _, v in pairs]

@@ -1,0 +1,79 @@
+"""A ban by plain 403, and pages that are merely forbidden."""
+
+import json
+
+import pytest
+
+from tests.support.replies import Reply, page, robots
+
+FORBIDDEN = Reply(403, b"Forbidden")
+
+
+def shop(web, size, is_banned):
+    pages = web.catalogue(size).pages | {"/robots.txt": robots("Disallow: /private")}
+    site = web.site(fallback=lambda visit: FORBIDDEN if is_banned(site) else pages[visit.path])
+    return site
+
+
+def refusals(site):
+    return sum(visit.status == 403 for visit in site.visits)
+
+
+@pytest.mark.parametrize(("size", "concurrency"), [(30, 1), (7, 1), (9, 4)])
+@pytest.mark.parametrize("frontier", ["local", "redis"])
+def test_a_ban_halts_the_domain_and_loses_no_page(
+    web, project, request, size, concurrency, frontier
+):
+    ban = [True]
+    site = shop(web, size, lambda site: ban and len(site.visits) > 6)
+    shared = {"redis_url": request.getfixturevalue("redis").url} if frontier == "redis" else {}
+    project.configure([site], {"challenge_backoff": 0.02, "concurrency": concurrency}, **shared)
+    assert "halted: banned: HTTP 403" in project.crawl(status=3).output
+    assert refusals(site) <= 7 + concurrency
+    (domain,) = json.loads(project.run("status", "--json", "--check", status=3).stdout)["domains"]
+    assert domain["state"] == "halted" and domain["reason"].startswith("banned")
+    ban.clear()
+    project.crawl()
+    assert len(project.export("pages")) == size + 1
+
+
+def test_a_ban_from_the_first_request_is_found_by_a_page_of_an_earlier_run(web, project):
+    ban = []
+    site = shop(web, 30, lambda site: ban)
+    starts = {"start_urls": [site.url(f"/{number}") for number in range(1, 31)], "follow": False}
+    project.configure({site: starts}, {"challenge_backoff": 0.02, "cache_ttl": 0})
+    project.crawl()
+    ban.append(True)
+    project.crawl(status=3)
+    assert [visit.path for visit in site.visits if visit.status == 403][3:] == ["/30"] * 5
+
+
+def test_a_ban_that_ends_during_the_pause_costs_nothing_but_time(web, project):
+    site = shop(web, 12, lambda site: len(site.visits) > 4 and refusals(site) < 5)
+    project.configure([site], {"challenge_backoff": 0.02})
+    project.crawl()
+    assert len(project.export("pages")) == 13
+
+
+def test_a_members_area_is_no_ban_and_costs_few_checks(web, project):
+    closed = dict.fromkeys((f"/members/{number}" for number in range(25)), FORBIDDEN)
+    site = web.site({"/": page(links=[*closed, "/open"]), "/open": page(), **closed})
+    project.configure([site])
+    assert "25 forbidden" in project.crawl().output
+    assert site.page_paths.count("/") == 1 + 3 and len(site.page_paths) == 3 + 27
+
+
+def test_a_ban_of_the_whole_pool_benches_no_proxy(web, project, tinyproxy):
+    site = shop(web, 30, lambda site: len(site.visits) > 6)
+    project.configure([site], {"challenge_backoff": 0.02})
+    project.import_proxies([tinyproxy().url for _ in range(3)], site)
+    output = project.crawl(status=3).output
+    assert "halted: banned" in output and "benched" not in output and refusals(site) <= 14
+
+
+def test_a_site_that_asks_for_payment_is_asked_once(web, project, tinyproxy):
+    site = web.catalogue(2, {"/1": Reply(402, headers={"crawler-price": "USD 0.01"})})
+    project.configure([site])
+    project.import_proxies([tinyproxy().url for _ in range(2)], site)
+    assert "asks for payment (USD 0.01)" in project.crawl().output
+    assert len(site.visits_to("/1")) == 1
