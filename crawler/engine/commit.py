@@ -68,6 +68,8 @@ class Committer:
         """Called when the request's callback and pipelines have all ended."""
         if (flight := self.flights.pop(request, None)) is None:
             return
+        if flight.lease.deaths:
+            self.frontier.acquit(flight.lease)  # Or a wait for the database could condemn it.
         if flight in self._interrupted:
             flight.decision, flight.items = Decision(Fate.RETRY_FIRST, flight.ticket), []
         if flight.items:

@@ -167,6 +167,9 @@ class Frontier(Protocol):
 
     def finish(self, lease: Lease, *, visited: bool = False) -> None: ...
 
+    def acquit(self, lease: Lease) -> None:
+        """Forget its `deaths`: it has been through its callback, and this worker lives."""
+
     def release(self, lease: Lease) -> None:
         """Put it back where it was."""
 

@@ -126,6 +126,9 @@ class LocalFrontier:
         queue.visited += visited
         self._journal.write((sql.DROP_ENTRY, (lease.id,)), self._saved(queue))
 
+    def acquit(self, lease: Lease) -> None:
+        """No deaths are counted here."""
+
     def release(self, lease: Lease) -> None:
         queue = self._end(lease)
         queue.push(_packed(lease))

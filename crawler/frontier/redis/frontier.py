@@ -175,6 +175,9 @@ class RedisFrontier:
     def finish(self, lease: Lease, *, visited: bool = False) -> None:
         self._move(("finish", lease.entry.domain, str(lease.id), visited))
 
+    def acquit(self, lease: Lease) -> None:
+        self._move(("acquit", lease.entry.domain, str(lease.id)))
+
     def release(self, lease: Lease) -> None:
         self._move(("release", lease.entry.domain, str(lease.id)))
 

@@ -110,3 +110,21 @@ def test_a_login_stays_on_one_worker_and_starts_again_when_that_dies(web, cluste
     cookies = {(visit.headers["X-Worker"], visit.headers["Cookie"]) for visit in asked}
     assert cookies == {(owner.name, "session=1"), (heir.name, "session=2")}
     assert len(cluster.project.export("items")) == len(orders)
+
+
+def test_a_request_that_only_waits_for_the_database_is_not_set_aside(web, cluster, postgres):
+    def stop_the_database(visit):
+        postgres.stop()
+        return page()
+
+    site = web.catalogue(1, {"/1": stop_the_database})
+    cluster.configure([site], {"cache_ttl": 0}, lease_timeout=1, cache_storage="files")
+    for number in range(1, 4):
+        worker = cluster.start()
+        worker.wait_until(lambda n=number: len(site.visits_to("/1")) == n, "the request")
+        worker.wait_until(lambda w=worker: "database" in w.output, "the outage")
+        worker.kill()
+        postgres.start()
+    site.pages["/1"] = page()
+    cluster.start().finish()
+    assert len(cluster.project.export("pages")) == 2

@@ -111,6 +111,13 @@ function moves.finish(domain, token, visited)
   end
 end
 
+function moves.acquit(_, token)
+  local held = call('HGET', of_worker('leases', me), token)
+  if held then
+    call('HDEL', of_crawl('deaths', my_crawl), id_of(held:sub(held:find('\0', 1, true) + 1)))
+  end
+end
+
 function moves.release(domain, token)
   local request = end_lease(me, my_crawl, token)
   if request then push(my_crawl, domain, request, 0) end
