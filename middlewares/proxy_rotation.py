@@ -2,7 +2,7 @@ import logging
 
 from scrapy import Request
 
-from crawler.engine.exceptions import TryAgain
+from crawler.engine.exceptions import GivenUp, TryAgain
 from crawler.engine.flight import Flight
 from crawler.engine.http.handler import Handler
 from crawler.engine.run import Run
@@ -10,6 +10,7 @@ from crawler.errors import BadInput
 from crawler.fetching.pool_registry import Route
 from crawler.fetching.robots_steps import proxy_to_prove
 from crawler.politeness.reasons import Cause, Reason
+from crawler.politeness.retry import Decision, Fate
 from middlewares.base import RunComponent
 from proxies.formats import parse_url
 from proxies.pool import Pool, Wishes
@@ -50,13 +51,13 @@ class ProxyRotationMiddleware(RunComponent):
         session_was_on = pool.sessions.get(wishes.session)
         standing = pool.pick(self.run.frontier.now(), wishes)
         if standing is None:
-            self._stop_domain(flight.domain, pool, wishes)
+            self._stop_domain(flight, pool, wishes)
             raise TryAgain
         flight.route = Route(standing.proxy, pool, standing)
         self._warn_of_lost_sessions(flight, pool, session_was_on)
 
-    def _stop_domain(self, domain: str, pool: Pool, wishes: Wishes) -> None:
-        rules, now = pool.rules, self.run.frontier.now()
+    def _stop_domain(self, flight: Flight, pool: Pool, wishes: Wishes) -> None:
+        domain, rules, now = flight.domain, pool.rules, self.run.frontier.now()
         if (first := pool.next_rested(wishes)) and (until := first.rests_until) > now:
             is_spent = first.spent_until == until
             why = f"each has made its {rules.hourly_budget} requests this hour"
@@ -68,11 +69,11 @@ class ProxyRotationMiddleware(RunComponent):
         elif pool.active or any(standing.in_flight for standing in pool.standings.values()):
             self.run.gates.hold(domain, now + _TRIAL_POLL)  # What is out may yet succeed.
         else:
-            why = "its proxies are benched" if pool.standings else "its pool is empty or disabled"
-            if said := pool.usual_trouble:
-                why += f" ({said})"
-            where = f" (country: {rules.country})" if rules.country else ""
-            self.run.gates.halt(domain, Reason(Cause.NO_PROXY, (why + where,)), pool.next_trial_at)
+            reason, own = _why_dead(pool), self.run.pools.of(domain)
+            if rules.subdomain and own and own.active:  # The rest of the domain can go on.
+                flight.decision = Decision(Fate.GIVE_UP, flight.ticket, reason=str(reason))
+                raise GivenUp(str(reason))
+            self.run.gates.halt(domain, reason, pool.next_trial_at)
 
     def _pool_changed(self, domain: str, pool: Pool | None) -> None:
         if pool is None or pool.active:
@@ -96,6 +97,17 @@ class ProxyRotationMiddleware(RunComponent):
                 "them. For a login or a cart, set `sticky: true` on that domain",
                 flight.domain,
             )
+
+
+def _why_dead(pool: Pool) -> Reason:
+    why = "its proxies are benched" if pool.standings else "its pool is empty or disabled"
+    subdomain, country = pool.rules.subdomain, pool.rules.country
+    details = (
+        subdomain and f"pool: {subdomain}",
+        pool.usual_trouble,
+        country and f"country: {country}",
+    )
+    return Reason(Cause.NO_PROXY, (why + "".join(f" ({each})" for each in details if each),))
 
 
 def _wishes(flight: Flight, pool: Pool) -> Wishes:

@@ -95,6 +95,8 @@ class VerdictMiddleware(RunComponent):
         )
         conclusion = conclude(attempt)
         flight.judgement, flight.decision = conclusion.judgement, conclusion.decision
+        if conclusion.has_worked and flight.is_repeatable_get:
+            self.run.good_pages.add(flight.domain, flight.request)
         if rules := after_page(flight.rules, conclusion):
             notes = {note_name(origin_of(attempt.url)): rules.to_note()}
             self.run.frontier.settle(flight.domain, None, None, notes)
@@ -134,10 +136,17 @@ class VerdictMiddleware(RunComponent):
         if transfer.skipped:
             tallies.count(flight.domain, Count.SKIPPED)
             tallies.warn(logger, "Skipped %s: %s", url, transfer.skipped)
+        elif judgement.verdict is Verdict.REDIRECT and not _leads_anywhere(transfer.reply):
+            tallies.count(flight.domain, Count.SKIPPED)
+            tallies.warn(logger, "Skipped %s: HTTP %s with no Location", url, judgement.status)
         elif count := _COUNTS.get(judgement.verdict):
             tallies.count(flight.domain, count)
             if count in (Count.GONE, Count.FORBIDDEN):
                 tallies.warn(logger, "%s answered %s", url, judgement.reason)
+
+
+def _leads_anywhere(reply: Reply | None) -> bool:
+    return reply is not None and ("location" in reply.headers or "refresh" in reply.headers)
 
 
 def _reply_of(response: Response) -> Reply:

@@ -19,6 +19,8 @@ class PoolRules:
     hourly_budget: int | None = None
     worker: str = ""
     """Whose requests the picks are counted as."""
+    subdomain: str | None = None
+    """Its name, if it is a subdomain's and shares its domain's gate."""
 
 
 @dataclass(frozen=True, slots=True)

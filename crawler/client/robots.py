@@ -122,7 +122,7 @@ class RobotsClient:
             transfer = await send_with(self.client, request)
             judgement = judge(transfer, None, gateways.Path.OPEN)  # The client may have a proxy.
             step = next_step(step, transfer, judgement, previous=self._known.latest(origin, origin))
-        if step and step.doubt and step.text and not step.doubt.says_absent:
+        if step and step.was_denied and step.text:
             return step  # The last good rules. No page comes this way to prove the 4xx the site's.
         if step is None or judgement.verdict is not Verdict.OK:
             why = judgement.reason or f"HTTP {judgement.status}"

@@ -59,8 +59,8 @@ def _write_key(path: Path) -> None:
         raise BadInput(f"cannot write {path}: {error.strerror}") from None
     print(
         f"Wrote {path}, the key {thumbprint(key)}. Keep it secret, and out of version control.\n"
-        "Add it to treadlight.yaml, with a site of yours:\n\n"
-        f"fetcher:\n  signature_key: {path}\n  signature_agent: https://bot.example\n\n"
+        "Add it under `fetcher:` in treadlight.yaml, with a site of yours:\n\n"
+        f"  signature_key: {path}\n  signature_agent: https://bot.example\n\n"
         "Then publish there what `treadlight keys directory` prints."
     )
 

@@ -20,6 +20,7 @@ from crawler.frontier.open import redis_server
 from crawler.monitoring.alerts.sending import is_valid
 from crawler.monitoring.overview import State, Survey
 from crawler.monitoring.words import duration, one_line, plural
+from crawler.politeness.bans import may_be_a_ban
 from crawler.politeness.verdict import ANSWERS, REFUSALS, Judgement, Verdict
 from crawler.robots.rules import Rules
 from crawler.spiders.site.scope import Scope
@@ -185,6 +186,8 @@ async def _ask_all_origins(report: Checklist, command: BaseCommand) -> None:
         if state in (State.PAUSED, State.WAITING):
             report.note(f"{domain} was not asked: {reason}")
             return
+        if state is State.HALTED:
+            report.note(f"{domain} was halted in its last crawl: {reason}")
         async with at_once:
             probe = Probe(domains, domain)
             for origin, urls in origins.items():
@@ -195,7 +198,9 @@ async def _ask_all_origins(report: Checklist, command: BaseCommand) -> None:
                 proxy = proxies[0] if proxies else None
                 judgement, rules = await probe.robots_txt(origin, proxy)
                 where = f"{origin} through {proxy.address}" if proxy else origin
-                if rules:
+                if state is State.HALTED and may_be_a_ban(judgement):
+                    report.problem(f"{where} still refuses ({judgement.reason}): wait, or ask why")
+                elif rules:
                     _report_rules(report, where, rules, urls, options)
                 else:
                     _report_no_rules(report, where, judgement, options)

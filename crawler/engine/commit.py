@@ -11,16 +11,17 @@ from scrapy.http import Response
 from crawler.db.write.records import ItemsRecord, Record, RejectRecord
 from crawler.db.write.writer import Writer
 from crawler.engine.dispatch.redirect_dedupe import ReachedPages
-from crawler.engine.enqueue.serialise import with_ticket
+from crawler.engine.enqueue.serialise import dump_request, with_ticket
 from crawler.engine.exceptions import Disallowed, Skipped
 from crawler.engine.flight import Phase, QueuedFlight
 from crawler.engine.job import Job
-from crawler.engine.keys import FLIGHT, REVISIT
+from crawler.engine.keys import FLIGHT, REVISIT, STEPS
 from crawler.frontier.interface import FEED, FIRST, LAST, Frontier, Lease, QueueEntry
 from crawler.monitoring.tally import Count, Tallies
 from crawler.politeness.retry import RETRIES, Decision, Fate
+from crawler.politeness.ticket import Ticket
 from crawler.politeness.verdict import Verdict
-from crawler.urls import without_credentials
+from crawler.urls import host_of, without_credentials
 
 logger = logging.getLogger(__name__)
 
@@ -56,7 +57,7 @@ class Committer:
             return
         judgement = flight.judgement
         redirect = judgement.status if judgement and judgement.verdict is Verdict.REDIRECT else None
-        if isinstance(result, Response):
+        if isinstance(result, Response) and not (flight.decision and flight.decision.spare):
             self.reached.add(flight, result.status)
         if isinstance(result, Disallowed | Skipped) or (redirect and isinstance(result, Response)):
             flight.records += self.job.hooks.redirects_ending_at(flight.request, redirect)
@@ -72,6 +73,8 @@ class Committer:
             self.frontier.acquit(flight.lease)  # Or a wait for the database could condemn it.
         if flight in self._interrupted:
             flight.decision, flight.items = Decision(Fate.RETRY_FIRST, flight.ticket), []
+        if flight.decision and flight.decision.spare:
+            self._rewind(flight, flight.decision.spare)
         if flight.items:
             flight.records.append(self._items_of(flight))
         self.commit(flight.lease, flight.records, self._last_word(flight), visited=flight.visited)
@@ -116,6 +119,17 @@ class Committer:
         while self._committed:
             self._uncommitted -= 1
             self._acknowledge(*self._committed.popleft())
+
+    def _rewind(self, flight: QueuedFlight, spare: Ticket) -> None:
+        """A ban may be a redirect, so the spare copy is of the URL that the chain began with."""
+        meta, entry = flight.request.meta, flight.lease.entry
+        # Another spider's chain may have begun as a POST.
+        urls = meta.get("redirect_urls") if self.job.anonymous else None
+        if urls and host_of(urls[0]) == host_of(flight.request.url):
+            own = {k: v for k, v in meta.items() if not k.startswith("redirect_") and k != STEPS}
+            first = flight.request.replace(url=urls[0], meta=own, headers={})
+            entry.payload, spare.hops = dump_request(first, None, self.job.spider), 0
+            spare.forbidden_at = meta.get(STEPS, {}).get(urls[0], spare.forbidden_at)
 
     def _items_of(self, flight: QueuedFlight) -> ItemsRecord:
         return ItemsRecord(

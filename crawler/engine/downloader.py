@@ -16,7 +16,6 @@ from crawler.engine.flight import (
     OwnFlight,
     Phase,
     QueuedFlight,
-    RobotsFlight,
     UnscheduledFlight,
 )
 from crawler.engine.keys import FLIGHT
@@ -114,7 +113,7 @@ class GatedDownloader(Downloader):
     def _ended(self, flight: Flight, result: Response | Request | Exception) -> None:
         if not isinstance(result, Request):
             flight.phase = Phase.DELIVERED
-        if flight.transfer and not isinstance(flight, RobotsFlight):
+        if flight.transfer and not isinstance(flight, OwnFlight):
             flight.transfer.reply = None  # Or its body would live until the cycle collector runs.
         if isinstance(flight, QueuedFlight):
             self._scheduler.committer.downloaded(flight, result)

@@ -25,7 +25,7 @@ from crawler.urls import without_credentials
 
 # Those that middlewares give every request, in title case as Scrapy keeps them.
 _PLAIN_HEADERS = frozenset(
-    {b"Accept", b"Accept-Encoding", b"Accept-Language", b"Cookie", b"Referer", b"User-Agent"}
+    {b"Accept", b"Accept-Encoding", b"Accept-Language", b"Cookie", b"User-Agent"}
 )
 
 
@@ -97,11 +97,15 @@ class Flight:
     def is_plain(self) -> bool:
         """Whether a GET of its URL alone would be the same request."""
         request = self.request
-        has_more = (
-            request.body or request.cookies or without_credentials(request.url) != request.url
+        is_routed = "proxy" in request.meta or "cookiejar" in request.meta
+        has_more = request.cookies or is_routed or without_credentials(request.url) != request.url
+        return (
+            self.is_repeatable_get and not has_more and _PLAIN_HEADERS.issuperset(request.headers)
         )
-        is_get = request.method == "GET" and self.may_repeat and "cookiejar" not in request.meta
-        return is_get and not has_more and _PLAIN_HEADERS.issuperset(request.headers)
+
+    @property
+    def is_repeatable_get(self) -> bool:
+        return self.request.method == "GET" and not self.request.body and self.may_repeat
 
     @property
     def own_options(self) -> DomainOptions:

@@ -20,6 +20,7 @@ from crawler.engine.background.operator_orders import OperatorOrders
 from crawler.engine.background.worker_status import WorkerStatus
 from crawler.engine.configuration import Throttle, apply_scrapy_settings, domains_of, logs_at
 from crawler.engine.dispatch.gates import Gates
+from crawler.engine.dispatch.good_pages import GoodPages
 from crawler.engine.dispatch.redirect_dedupe import ReachedPages
 from crawler.engine.job import Job
 from crawler.engine.keys import TEAM
@@ -53,6 +54,7 @@ class Run:
         apply_scrapy_settings(config, crawler.settings)
         self.tallies = Tallies(crawler.stats)
         self.reached = ReachedPages()
+        self.good_pages = GoodPages()
         self.challenges = ChallengeKeeper(config.state_dir)
         self.is_seeding = False
         self.has_joined_others = False

@@ -202,7 +202,8 @@ class _XmlReader:
         elif depth == self._layout.depth + 1 and name not in self._fields:
             is_own = prefix == self._open[-2].rpartition(":")[0]
             # An Atom entry also links to its enclosures, its replies and so on.
-            if is_own and attributes.get("rel", "alternate") == "alternate":
+            is_page = attributes.get("rel", "alternate") == "alternate"
+            if is_own and is_page and attributes.get("isPermaLink") != "false":
                 self._field = self._fields[name] = [attributes.get("href", "")]
         elif depth > _MAX_DEPTH:
             raise _Stop("its XML is nested too deeply")
@@ -222,6 +223,8 @@ class _XmlReader:
         if len(self._open) == layout.depth - 1:
             fields = {key: "".join(pieces).strip() for key, pieces in self._fields.items()}
             self._fields = {}
+            if _URL.fullmatch(fields.get("guid", "")):  # An RSS item may have only that.
+                fields.setdefault("link", fields["guid"])
             if fields.get(layout.url) and layout.entry in (None, name):
                 stated = next((fields[key] for key in layout.times if key in fields), "")
                 self._sitemap.add(fields[layout.url], _timestamp(stated, self._now))

@@ -26,6 +26,8 @@ from crawler.politeness.verdict import (
 from crawler.transport.interface import Transfer
 from crawler.urls import without_credentials
 
+_ROUTINE_TRIES = 10
+
 
 @dataclass(slots=True, kw_only=True)
 class Attempt:
@@ -63,14 +65,18 @@ class Conclusion:
     def judgement(self) -> Judgement:
         return self.blame.judgement
 
+    @property
+    def has_worked(self) -> bool:
+        return _has_worked(self.attempt, self.judgement)
+
 
 def conclude(attempt: Attempt) -> Conclusion:
     options, proxy = attempt.options, attempt.route.proxy
     secrets = (proxy.password or "", proxy.username or "") if proxy else ()
     blame = _blame(attempt, judge(attempt.transfer, attempt.challenge, _path(attempt), secrets))
-    is_check = isinstance(attempt.ticket, BanCheckTicket)
-    if is_check and bans.may_be_a_ban(blame.judgement) and not blame.wants_witness:
-        blame = replace(blame, judgement=bans.as_ban(blame.judgement))
+    if isinstance(attempt.ticket, BanCheckTicket) and not blame.wants_witness:
+        checked = bans.judge_check(blame.judgement, blame.ticket, attempt.gate, options.max_retries)
+        blame = replace(blame, judgement=checked)
     decision = decide(
         blame.judgement,
         blame.ticket,
@@ -104,14 +110,18 @@ def judge(
 
 def _path(attempt: Attempt) -> gateways.Path:
     options = attempt.options
-    if attempt.route.proxy is None:
+    if (proxy := attempt.route.proxy) is None:
         return gateways.Path.DIRECT
+    if proxy.is_socks:
+        return gateways.Path.TUNNEL
     is_sealed = attempt.url.startswith("https:") and options.verify_certificates
     return gateways.Path.TUNNEL if is_sealed and not options.ca_file else gateways.Path.OPEN
 
 
 def _blame(attempt: Attempt, judgement: Judgement) -> Blame:
     ticket, route = replace(attempt.ticket, tries=attempt.ticket.tries + 1), attempt.route
+    if judgement.is_routine:
+        return Blame(replace(judgement, is_routine=ticket.tries <= _ROUTINE_TRIES), ticket)
     if route.pool is None or route.standing is None:
         if judgement.verdict is Verdict.PROXY_ERROR:
             # The spider's own meta["proxy"]: with no other to turn to, it uses up the retries.
@@ -126,7 +136,7 @@ def _blame(attempt: Attempt, judgement: Judgement) -> Blame:
         route.standing,
         attempt.transfer.ended_at,
         may_switch=attempt.may_repeat and not is_banned,
-        is_sticky=attempt.options.sticky,
+        is_sticky=attempt.options.sticky and not attempt.transfer.has_left_exit,
     )
 
 
@@ -142,7 +152,6 @@ def _event(attempt: Attempt, blame: Blame) -> PaceEvent | None:
         is_news = not ticket.counted_toward_halt
     others_succeed = ticket.successes_at_first_failure != attempt.gate.successes
     sign = bans.sign_of(judgement, ticket, wants_witness=blame.wants_witness)
-    is_good = sign is bans.Sign.LET_IN and judgement.verdict is not Verdict.GONE
     return PaceEvent(
         judgement=judgement,
         granted_at=attempt.granted_at,
@@ -152,8 +161,15 @@ def _event(attempt: Attempt, blame: Blame) -> PaceEvent | None:
         is_news=is_news,
         urls_fault=ticket.refusals > 0 and others_succeed,
         ban_sign=sign,
-        good_url=attempt.url if is_good and attempt.is_plain else None,
+        good_url=attempt.url if attempt.is_plain and _has_worked(attempt, judgement) else None,
     )
+
+
+def _has_worked(attempt: Attempt, judgement: Judgement) -> bool:
+    """As a page that could serve to check for a ban. Bans often spare robots.txt."""
+    is_page = attempt.ticket.needs_whole_body or isinstance(attempt.ticket, BanCheckTicket)
+    is_page = is_page and not attempt.url.endswith("/robots.txt")
+    return is_page and judgement.verdict in (Verdict.OK, Verdict.NOT_MODIFIED)
 
 
 def _record(attempt: Attempt, blame: Blame) -> AttemptRecord:

@@ -125,7 +125,9 @@ class PoolRegistry:
         if owner is None and not options.require_proxy:
             return None
         budget = options.max_requests_per_proxy_per_hour
-        pool = pool or Pool([], PoolRules(options.strategy, options.country, budget, self._worker))
+        subdomain = None if self._domains.of_host(domain) == domain else domain
+        rules = PoolRules(options.strategy, options.country, budget, self._worker, subdomain)
+        pool = pool or Pool([], rules)
         usage = self._usage.setdefault(self._domains.of_host(domain), {})
 
         def newest(stored: Standing) -> Standing:

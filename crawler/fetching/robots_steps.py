@@ -50,14 +50,21 @@ def next_step(
     body = reply.body if judgement.verdict is Verdict.OK else b""
     rules = Rules.from_body(body, transfer.ended_at)
     if reply.status >= 400:
-        is_outdated = previous is None or (previous.doubt and previous.doubt.page_came)
-        kept = previous.text if previous and not is_outdated else ""
-        rules = Rules(kept, transfer.ended_at, doubt=Doubt(reply.status, route.proxy_id))
+        doubt = Doubt(reply.status, route.proxy_id)
+        rules = Rules(_still_in_force(previous, doubt), transfer.ended_at, doubt=doubt)
     # After a redirect it may be another domain's pool, which says nothing of this one's.
     is_own_pool_unproven = not ticket.hops and route.pool and not _any_has_worked(route.pool)
     if judgement.doubtful and ticket.failed_proxies and is_own_pool_unproven:
         return replace(rules, unproven=ticket.failed_proxies[-1])  # Earlier ones may be down.
     return rules
+
+
+def _still_in_force(previous: Rules | None, doubt: Doubt) -> str:
+    if previous is None or previous.doubt is None:
+        return previous.text if previous else ""
+    # A second 404 will do, since under `Disallow: /` no page can come.
+    is_gone = previous.doubt.page_came or (previous.doubt.says_absent and doubt.says_absent)
+    return "" if is_gone else previous.text
 
 
 def after_page(rules: Rules | None, conclusion: Conclusion) -> Rules | None:
@@ -67,11 +74,12 @@ def after_page(rules: Rules | None, conclusion: Conclusion) -> Rules | None:
     attempt, gate = conclusion.attempt, conclusion.attempt.gate
     # Past their lifetime, newer rules may be known already.
     is_current = rules.is_current(attempt.transfer.ended_at, attempt.options.halt_cooldown)
-    has_come = conclusion.judgement.verdict in SUCCESSES and is_current
-    if not has_come or attempt.route.proxy_id != doubt.proxy_id:
+    if conclusion.judgement.verdict not in SUCCESSES or not is_current:
         return None
-    if not doubt.says_absent and (gate.forbidden_in_a_row or gate.banned_at > rules.fetched_at):
+    if rules.was_denied and gate.forbidden_in_a_row + gate.ban_checks_passed:
         return replace(rules, fetched_at=0)  # Pages were refused too, and no longer are: ask again.
+    if attempt.route.proxy_id != doubt.proxy_id:
+        return None
     return replace(rules, doubt=replace(doubt, page_came=True) if rules.text else None)
 
 

@@ -71,7 +71,10 @@ class Outcome:
                     f"`treadlight proxies import FILE --domain {domain}`."
                 )
             elif gate.cause is Cause.BANNED:
-                advice = "Ask the site's owner, or wait and raise request_delay."
+                advice = (
+                    "Ask the site's owner, or wait and raise request_delay. If you use proxies, "
+                    "check their account too."
+                )
             elif gate.cause is Cause.OPERATOR:
                 advice = f"Resume it with `treadlight resume {domain}`."
             else:

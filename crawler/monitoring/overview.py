@@ -153,7 +153,7 @@ class Survey:
             self._cutoff = utc(overdue.cutoff)
             late = queries.domains_due_before(connection, self._cutoff)
             for report in queries.reports(connection):
-                self._reports[report.domain].append(report)
+                self._reports[report.domain].append(self._unless_resumed(report))
         domains = Domains(config, self._registered)
         self._overdue = {
             name
@@ -175,6 +175,14 @@ class Survey:
             )
             for name in {*config.domains, *self._registered, *self._reports}
         }
+
+    def _unless_resumed(self, report: StateReport) -> StateReport:
+        """With no crawl running, nobody has reported that its halt is lifted."""
+        row = self._registered.get(report.domain, _UNREGISTERED)
+        is_resumed = row.resumed_at and report.updated_at and row.resumed_at > report.updated_at
+        if report.is_halted and is_resumed:
+            return report._replace(is_halted=False, closed_until=None)
+        return report
 
     def state_counts(self) -> dict[State, int]:
         counts = Counter(each.state for each in self.conditions.values())

@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 from crawler.politeness.gate import Gate
 from crawler.politeness.ticket import BanCheckTicket, RobotsTicket, Ticket
-from crawler.politeness.verdict import REFUSALS, Judgement, Verdict
+from crawler.politeness.verdict import ANSWERS, REFUSALS, Judgement, Verdict
 
 FORBIDDEN_TO_CHECK = 3
 _MOST_DOUBLINGS = 3
@@ -28,21 +28,28 @@ def may_be_a_ban(judgement: Judgement) -> bool:
     )
 
 
-def as_ban(judgement: Judgement) -> Judgement:
-    reason = f"{judgement.reason} for page after page, and for one that should work"
-    return replace(judgement, verdict=Verdict.BANNED, reason=reason)
+def judge_check(judgement: Judgement, ticket: Ticket, gate: Gate, retries: int) -> Judgement:
+    """It is a ban if the check is forbidden, or is still failing when its retries are used up."""
+    is_last_try = ticket.server_errors >= retries or gate.refusals_in_a_row > 0
+    has_failed = judgement.verdict is Verdict.SERVER_ERROR and not judgement.is_routine
+    if not (may_be_a_ban(judgement) or (has_failed and is_last_try)):
+        return judgement
+    reason = f"page after page is forbidden, and the check failed too ({judgement.reason})"
+    return replace(judgement, verdict=Verdict.BANNED, reason=reason, retry_after=None)
 
 
 def sign_of(judgement: Judgement, ticket: Ticket, *, wants_witness: bool) -> Sign | None:
     verdict = judgement.verdict
-    if wants_witness or verdict is Verdict.PROXY_ERROR or isinstance(ticket, RobotsTicket):
+    # A redirect says nothing: the one from http to https comes before any ban.
+    if wants_witness or verdict is Verdict.REDIRECT or isinstance(ticket, RobotsTicket):
         return None
     if isinstance(ticket, BanCheckTicket):
-        return Sign.CHECK_FAILED if verdict in REFUSALS else Sign.CHECK_PASSED
-    # A redirect says nothing: the one from http to https comes before any ban.
-    return (
-        Sign.FORBIDDEN if may_be_a_ban(judgement) else Sign.LET_IN if verdict in _LET_IN else None
-    )
+        if verdict in REFUSALS:
+            return Sign.CHECK_FAILED
+        return Sign.CHECK_PASSED if verdict in ANSWERS else None
+    if may_be_a_ban(judgement):
+        return Sign.FORBIDDEN
+    return Sign.LET_IN if verdict in _LET_IN else None
 
 
 def note(gate: Gate, sign: Sign | None, good_url: str | None, now: float) -> None:
@@ -56,8 +63,8 @@ def note(gate: Gate, sign: Sign | None, good_url: str | None, now: float) -> Non
         gate.ban_checks_passed += 1
     elif sign is Sign.LET_IN:
         gate.forbidden_in_a_row = gate.ban_checks_passed = 0
-    if good_url:
-        gate.first_good_url, gate.last_good_url = gate.first_good_url or good_url, good_url
+    if good_url and good_url != gate.last_good_url:
+        gate.earlier_good_url, gate.last_good_url = gate.last_good_url, good_url
 
 
 def is_check_due(gate: Gate) -> bool:
@@ -66,7 +73,12 @@ def is_check_due(gate: Gate) -> bool:
     return gate.forbidden_in_a_row >= FORBIDDEN_TO_CHECK << doublings
 
 
-def pages_to_check(gate: Gate) -> list[str]:
-    """The best first. They take turns, since one page may have been closed since it worked."""
-    pages = [url for url in (gate.last_good_url, gate.first_good_url) if url]
-    return pages[::-1] if gate.refusals_in_a_row % 2 else pages
+def is_needless_spare(ticket: Ticket, gate: Gate) -> bool:
+    """The copy of a forbidden request, with no ban since then to ask again for."""
+    forbidden_at = ticket.forbidden_at
+    return forbidden_at is not None and gate.banned_at <= forbidden_at and not is_check_due(gate)
+
+
+def has_ended(gate: Gate, since: float) -> bool:
+    """Whether a ban was found after `since`, and it or its halt is over."""
+    return gate.banned_at > since and not is_check_due(gate)

@@ -84,7 +84,7 @@ def assign_blame(
     is_rotating: bool = False,
 ) -> Blame:
     if judgement.is_busy_gateway:
-        return Blame(judgement, ticket)
+        return _when_busy(judgement, ticket, proxy_id)
     is_first_try = is_rotating or proxy_id not in ticket.failed_proxies
     may_be_sites = judgement.reached_site and judgement.gateway in (None, Trouble.REFUSED)
     if judgement.verdict is Verdict.PROXY_ERROR and may_be_sites and has_worked:
@@ -119,6 +119,16 @@ def assign_blame(
     if judgement.doubtful and verdict is Verdict.SERVER_ERROR:
         judgement = replace(judgement, verdict=Verdict.PROXY_ERROR)
     return Blame(judgement, ticket, None, convicted, wants_witness=judgement.doubtful)
+
+
+def _when_busy(judgement: Judgement, ticket: Ticket, proxy_id: int) -> Blame:
+    """If a site could have said it, a second proxy that hears the same makes it the site's."""
+    if not judgement.reached_site:
+        return Blame(judgement, ticket)
+    if any(other != proxy_id for other in ticket.failed_proxies):
+        reason = f"HTTP {judgement.status}"
+        judgement = replace(judgement, verdict=Verdict.RATE_LIMITED, reason=reason, gateway=None)
+    return Blame(judgement, _with_failure(ticket, proxy_id))
 
 
 def _with_failure(ticket: Ticket, proxy_id: int) -> Ticket:

@@ -65,9 +65,9 @@ class Gate:
     """Since a page was last let in."""
     banned_at: float = 0
     """When a check for a ban was last refused."""
-    first_good_url: str | None = None
     last_good_url: str | None = None
-    """Pages that have worked, for that check: the first of this run, and the latest."""
+    earlier_good_url: str | None = None
+    """The last two pages that have worked, for that check."""
 
     @property
     def cause(self) -> Cause | None:

@@ -17,7 +17,7 @@ class Path(Enum):
 
     DIRECT = auto()
     TUNNEL = auto()
-    """Encrypted from the site, under a certificate that the system trusts."""
+    """Through SOCKS, or under TLS that the system trusts, which may still be a provider's."""
     OPEN = auto()
     """Through a proxy that may have read it: plain HTTP, or TLS under the user's own trust."""
     CONNECT = auto()
@@ -58,7 +58,6 @@ class _Signature:
     from_status: int = 400
     statuses: Sequence[int] = ()
     sites_too: bool = False
-    not_in_tls: bool = False
 
     def words(self, status: int, headers: Mapping[str, str], body: bytes) -> str | None:
         """What the gateway said, or None if the reply does not fit."""
@@ -85,7 +84,7 @@ def recognise(
     if path is Path.DIRECT:
         return None
     for signature in _SIGNATURES:
-        if signature.not_in_tls and path is Path.TUNNEL:
+        if signature.sites_too and (path is Path.TUNNEL or status == 401):
             continue
         if (words := signature.words(status, headers, body)) is not None:
             said = f'{signature.vendor} says "{_quoted(words, secrets)}"' if words else ""

@@ -61,7 +61,7 @@ def after_attempt(gate: Gate, event: PaceEvent, limits: Limits, random: Random) 
     bans.note(gate, event.ban_sign, event.good_url, event.ended_at)
     if verdict in REFUSALS:
         _back_off(gate, event, limits, is_current)
-    elif verdict is Verdict.SERVER_ERROR:
+    elif verdict is Verdict.SERVER_ERROR and not event.judgement.is_routine:
         _count_error(gate, event, limits)
     elif verdict in ANSWERS and is_current and not bans.is_check_due(gate):
         gate.errors_in_a_row = gate.failed_urls_in_a_row = gate.refusals_in_a_row = 0
@@ -119,7 +119,6 @@ def reopened(gate: Gate, limits: Limits, crashed_at: float | None = None) -> Gat
         failed_urls_in_a_row=0,
         forbidden_in_a_row=0,
         ban_checks_passed=0,
-        first_good_url=None,
     )
 
 

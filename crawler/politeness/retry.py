@@ -63,6 +63,8 @@ def decide(
         return Decision(Fate.RETRY_FIRST if again else Fate.DONE, ticket)
     if not rules.may_repeat and judgement.reached_site:
         return Decision(Fate.ABANDON, ticket, reason=judgement.reason)
+    if judgement.is_routine:
+        return Decision(Fate.RETRY_FIRST, ticket)
     if ticket.successes_at_first_failure is None:
         ticket = replace(ticket, successes_at_first_failure=domain_successes)
     others_succeed = domain_successes != ticket.successes_at_first_failure

@@ -38,6 +38,8 @@ class FailedAt(Enum):
     PROXY = auto()
     SITE = auto()
     EITHER = auto()
+    CONNECTION = auto()
+    """An HTTP/2 connection ended under it, as servers routinely have them do."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +57,8 @@ class Judgement:
     """False only when it is certain that the site saw nothing."""
     gateway: Trouble | None = None
     """Set when the reply was the proxy's own."""
+    is_routine: bool = False
+    """A failure that says nothing of the site, the proxy or the URL, unless it recurs."""
 
     @property
     def is_busy_gateway(self) -> bool:
@@ -109,6 +113,8 @@ def judge_gateway(reply: GatewayReply, headers: Mapping[str, str], now: float) -
 
 
 def judge_failure(where: FailedAt, reason: str) -> Judgement:
+    if where is FailedAt.CONNECTION:
+        return Judgement(Verdict.SERVER_ERROR, reason, is_routine=True)
     if where in (FailedAt.SITE, FailedAt.EITHER):
         return Judgement(Verdict.SERVER_ERROR, reason, doubtful=where is FailedAt.EITHER)
     return Judgement(Verdict.PROXY_ERROR, reason, reached_site=where is FailedAt.PROXY)

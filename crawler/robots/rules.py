@@ -9,6 +9,7 @@ from protego import Protego
 from crawler.hours import Window
 from crawler.robots import octets
 from crawler.robots.groups import OURS, product_token, with_groups_renamed
+from crawler.robots.limits import with_limits_tidied
 
 MAX_ROBOTS_BYTES = 500 * 1024  # RFC 9309, section 2.5
 MAX_ROBOTS_REDIRECTS = 5  # section 2.3.1.2
@@ -74,10 +75,13 @@ class Rules:
         rare = [self.unproven, doubt] if self.unproven or doubt else []
         return json.dumps([self.text, self.fetched_at, self.availability, *rare]).encode()
 
+    @property
+    def was_denied(self) -> bool:
+        return self.doubt is not None and not self.doubt.says_absent
+
     def is_current(self, now: float, retry_after: float) -> bool:
-        """A failure, or a 4xx that may have been one, holds for `retry_after` only."""
-        is_denied = self.doubt is not None and not self.doubt.says_absent
-        has_failed = is_denied or self.availability is not Availability.FETCHED
+        """A failure holds for `retry_after` only."""
+        has_failed = self.availability is not Availability.FETCHED
         lifetime = min(retry_after, ROBOTS_LIFETIME) if has_failed else ROBOTS_LIFETIME
         return now - self.fetched_at < lifetime
 
@@ -93,7 +97,7 @@ class Rules:
         """
         group = self._for(user_agent)
         rate = group.request_rate(OURS)
-        by_rate = min(rate.seconds, ROBOTS_LIFETIME * rate.requests) / rate.requests if rate else 0
+        by_rate = rate.seconds / rate.requests if rate else 0
         return min(max(group.crawl_delay(OURS) or 0, by_rate), ROBOTS_LIFETIME)
 
     def visit_time(self, user_agent: str) -> Window | None:
@@ -107,7 +111,7 @@ class Rules:
     def _for(self, user_agent: str) -> Protego:
         if (token := product_token(user_agent)) not in self._groups:
             renamed = with_groups_renamed(self.text, token)
-            self._groups[token] = Protego.parse(octets.comparable(renamed))
+            self._groups[token] = Protego.parse(with_limits_tidied(octets.comparable(renamed)))
         return self._groups[token]
 
 

@@ -6,9 +6,17 @@ from contextlib import closing
 
 import pycurl
 
+from crawler.politeness.verdict import FailedAt
 from crawler.transport import keep_alive, trust
-from crawler.transport.curl_failures import diagnose, is_http2_fault
-from crawler.transport.interface import NOBODY, HttpRequest, Listener, Reply, Transfer
+from crawler.transport.curl_failures import diagnose, is_end_of_unframed_body, is_http2_fault
+from crawler.transport.interface import (
+    NOBODY,
+    HttpRequest,
+    Listener,
+    Reply,
+    Transfer,
+    TransportFailure,
+)
 from crawler.transport.keep_alive import KeptConnections, ProvenExits
 from crawler.transport.receiver import Receiver
 from crawler.urls import origin_of
@@ -36,7 +44,8 @@ class CurlTransport:
         self._sessions = KeptConnections(_new_connections, keep_alive.SESSION_LIFETIME)
         self._exits = ProvenExits()
         self._hanging_up: set[Proxy | None] = set()
-        self._with_broken_http2: set[str] = set()
+        self._has_http2: dict[str, bool] = {}
+        """By origin. False if it is offered, but broken."""
 
     async def send(self, request: HttpRequest, listener: Listener = NOBODY) -> Transfer:
         transfer, origin = Transfer(self._now()), origin_of(request.url)
@@ -45,17 +54,17 @@ class CurlTransport:
             exchange.attach(curl)
             _describe(curl, request)
             self._choose_connection(curl, request, origin)
-            failure = None
             try:
                 await self._multi.perform(curl)
-            except pycurl.error as error:
-                if not exchange.receiver.has_stopped:
-                    code = int(error.args[0])
-                    failure = diagnose(code, curl, request, transfer, exchange.tunnel_reply())
-                    if is_http2_fault(code, curl):
-                        self._with_broken_http2.add(origin)
+                # libcurl calls it a success when the connection closes inside the head.
+                error = None if transfer.reply else pycurl.error(pycurl.E_GOT_NOTHING, "")
+            except pycurl.error as raised:
+                error = None if exchange.receiver.has_stopped else raised
+            failure = self._failure(error, curl, request, exchange) if error else None
         exchange.receiver.end(failure)
-        self._drop_if_spent(request, origin, transfer.reply)
+        if transfer.reply and transfer.reply.protocol == "HTTP/2":
+            self._has_http2.setdefault(origin, True)
+        self._drop_if_spent(request, origin, transfer)
         transfer.ended_at = self._now()
         return transfer
 
@@ -64,9 +73,24 @@ class CurlTransport:
         self._kept.clear()
         self._sessions.clear()
 
+    def _failure(
+        self, error: pycurl.error, curl: pycurl.Curl, request: HttpRequest, exchange: "_Exchange"
+    ) -> TransportFailure | None:
+        code, origin, transfer = int(error.args[0]), origin_of(request.url), exchange.transfer
+        if is_end_of_unframed_body(code, curl, transfer.reply):
+            return None
+        exchange.salvage_head()
+        is_fault = is_http2_fault(code, curl)
+        is_retired = code == pycurl.E_ABORTED_BY_CALLBACK and self._has_http2.get(origin)
+        if is_fault and not is_retired:
+            self._has_http2[origin] = False
+        if (is_fault or is_retired) and transfer.reply is None:
+            return TransportFailure(FailedAt.CONNECTION, "its HTTP/2 stream was closed unanswered")
+        return diagnose(error, curl, request, transfer, exchange.tunnel_reply())
+
     def _choose_connection(self, curl: pycurl.Curl, request: HttpRequest, origin: str) -> None:
         connections = None
-        hangs_up = request.is_relayed and request.proxy in self._hanging_up
+        hangs_up = keep_alive.needs_offer(request) and request.proxy in self._hanging_up
         if not (hangs_up or keep_alive.wants_new_exit(request)):
             kept = self._sessions if keep_alive.holds_exit(request) else self._kept
             connections = kept.of((request.proxy, origin), request.options.concurrency, self._now())
@@ -76,24 +100,23 @@ class CurlTransport:
         else:
             curl.setopt(pycurl.FRESH_CONNECT, True)
             curl.setopt(pycurl.FORBID_REUSE, True)
-        if origin in self._with_broken_http2:
+        if self._has_http2.get(origin) is False:
             curl.setopt(pycurl.HTTP_VERSION, pycurl.CURL_HTTP_VERSION_1_1)
         if self._bind_address:
             curl.setopt(pycurl.INTERFACE, f"host!{self._bind_address[0]}")
             curl.setopt(pycurl.LOCALPORT, self._bind_address[1])
 
-    def _drop_if_spent(self, request: HttpRequest, origin: str, reply: Reply | None) -> None:
-        route = (request.proxy, origin)
-        if keep_alive.holds_exit(request) and not self._exits.keeps(route, reply):
+    def _drop_if_spent(self, request: HttpRequest, origin: str, transfer: Transfer) -> None:
+        route, reply = (request.proxy, origin), transfer.reply
+        if keep_alive.holds_exit(request) and not self._exits.keeps(route, request, transfer):
             self._sessions.drop(route)
-        if not (request.is_relayed and reply):
+        if not (reply and keep_alive.needs_offer(request)):
             return
         if keep_alive.offers_keep_alive(reply.headers):
             self._hanging_up.discard(request.proxy)
         else:
             self._hanging_up.add(request.proxy)
             self._kept.drop(route)
-            self._sessions.drop(route)
 
 
 def _new_connections() -> pycurl.CurlShare:
@@ -153,7 +176,7 @@ class _Exchange:
         self, request: HttpRequest, transfer: Transfer, listener: Listener, now: Callable[[], float]
     ) -> None:
         self.receiver = Receiver(request, transfer, listener)
-        self._transfer = transfer
+        self.transfer = transfer
         self._listener = listener
         self._now = now
         self._address: str | None = None
@@ -166,18 +189,24 @@ class _Exchange:
 
     def tunnel_reply(self) -> Reply | None:
         """The proxy's answer to CONNECT, while no request has gone through."""
-        return Reply(*_parsed(self._lines)) if self._lines and not self._transfer.sent_at else None
+        return Reply(*_parsed(self._lines)) if self._lines and not self.transfer.sent_at else None
 
-    def _about_to_send(self, address: str, *_ports: object) -> int:
-        if self._transfer.sent_at is not None:
+    def salvage_head(self) -> None:
+        """A refusal or a redirect stands even if libcurl rejects one of its header lines."""
+        if self.transfer.sent_at and not self.transfer.reply and _parsed(self._lines)[0] >= 300:
+            self._head(self._lines)
+
+    def _about_to_send(self, address: str, _own: str, _port: int, own_port: int) -> int:
+        if self.transfer.sent_at is not None:
             return pycurl.PREREQFUNC_ABORT  # libcurl would repeat the request, unseen and unpaced.
-        self._transfer.sent_at, self._address = self._now(), address
+        self.transfer.sent_at, self._address = self._now(), address
+        self.transfer.local_port = own_port
         self._lines.clear()
         self._listener.sent()
         return pycurl.PREREQFUNC_OK
 
     def _header_line(self, line: bytes) -> int | None:
-        transfer = self._transfer
+        transfer = self.transfer
         if line not in (b"\r\n", b"\n"):
             self._lines.append(line)
         elif transfer.sent_at is not None and transfer.reply is None:
@@ -186,7 +215,7 @@ class _Exchange:
         return None
 
     def _head(self, lines: list[bytes]) -> int | None:
-        transfer, (status, headers) = self._transfer, _parsed(lines)
+        transfer, (status, headers) = self.transfer, _parsed(lines)
         if status < 200:
             return None
         transfer.latency = self._now() - transfer.left_at
@@ -197,7 +226,7 @@ class _Exchange:
         return None if goes_on else _ABORT
 
     def _data(self, data: bytes) -> int | None:
-        return None if self._transfer.reply and self.receiver.body(data) else _ABORT
+        return None if self.transfer.reply and self.receiver.body(data) else _ABORT
 
 
 def _parsed(lines: list[bytes]) -> tuple[int, _Headers]:

@@ -1,4 +1,4 @@
-"""From libcurl's error codes to whose failure it was. Its own messages are never quoted."""
+"""From libcurl's error codes to whose failure it was. Its words on connecting are never quoted."""
 
 import os
 
@@ -33,13 +33,20 @@ def is_http2_fault(code: int, curl: pycurl.Curl) -> bool:
     return was_repeated or code in (pycurl.E_HTTP2, _E_HTTP2_STREAM)
 
 
+def is_end_of_unframed_body(code: int, curl: pycurl.Curl, reply: Reply | None) -> bool:
+    """Many servers close a TLS connection without saying so first, and browsers accept that."""
+    is_closed = code == pycurl.E_RECV_ERROR and not curl.getinfo(pycurl.OS_ERRNO)
+    return is_closed and reply is not None and reply.protocol != "HTTP/2" and not reply.is_framed
+
+
 def diagnose(
-    code: int,
+    error: pycurl.error,
     curl: pycurl.Curl,
     request: HttpRequest,
     transfer: Transfer,
     tunnel_reply: Reply | None,
 ) -> TransportFailure:
+    code = int(error.args[0])
     if tunnel_reply and tunnel_reply.status >= 300:
         reason = f"the proxy refused the tunnel: HTTP {tunnel_reply.status}"
         return TransportFailure(FailedAt.PROXY_UNREACHABLE, reason, tunnel_reply=tunnel_reply)
@@ -50,8 +57,12 @@ def diagnose(
         return _before_sending(code, curl, request, has_tunnel=tunnel_reply is not None)
     if transfer.reply:
         return cut_body(request)
+    if code == pycurl.E_UNSUPPORTED_PROTOCOL and request.is_relayed:
+        return TransportFailure(FailedAt.PROXY, "the proxy's reply was not HTTP; is it socks5://?")
     if code not in _HANG_UPS:
-        return TransportFailure(unclear, f"the reply was not valid HTTP (libcurl error {code})")
+        return TransportFailure(
+            unclear, f"the reply was not valid HTTP ({str(error.args[-1])[:80]})"
+        )
     if request.is_relayed:
         return TransportFailure(FailedAt.PROXY, "the proxy hung up")
     return TransportFailure(unclear, "the connection was closed without a reply")

@@ -50,6 +50,11 @@ class Reply:
     headers: dict[str, str] = field(init=False)
     """The last value of each, or all of them for a list that is acted on."""
 
+    @property
+    def is_framed(self) -> bool:
+        """In HTTP/1: its body ends by a length or a last chunk, and not with the connection."""
+        return "content-length" in self.headers or "transfer-encoding" in self.headers
+
     def __post_init__(self) -> None:
         self.fields = [
             (name.decode("latin-1").lower(), value.decode("latin-1"))
@@ -96,6 +101,10 @@ class Transfer:
     failure: TransportFailure | None = None
     skipped: str | None = None
     """Why the body was not read."""
+    local_port: int | None = None
+    """Tells one connection from another."""
+    has_left_exit: bool = False
+    """It went through a rotating gateway under `sticky`, and the next will take another exit."""
 
     @property
     def left_at(self) -> float:

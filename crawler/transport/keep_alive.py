@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from crawler.transport.interface import HttpRequest, Reply
+from crawler.transport.interface import HttpRequest, Transfer
 
 IDLE_LIFETIME = 15
 SESSION_LIFETIME = 3600
@@ -20,6 +20,11 @@ def offers_keep_alive(headers: Mapping[str, str]) -> bool:
     return "keep-alive" in said
 
 
+def needs_offer(request: HttpRequest) -> bool:
+    """Of keep-alive. A connection that holds a session's exit is worth the risk of a hang-up."""
+    return request.is_relayed and not holds_exit(request)
+
+
 def wants_new_exit(request: HttpRequest) -> bool:
     """A rotating gateway picks an exit for each connection."""
     return bool(request.proxy and request.proxy.is_rotating and not request.options.sticky)
@@ -30,17 +35,19 @@ def holds_exit(request: HttpRequest) -> bool:
 
 
 class ProvenExits:
-    """As with any sticky proxy, an exit is kept only once the site has answered through it."""
+    """An exit is kept through a refusal or an error only once a page has come through it."""
 
     def __init__(self) -> None:
-        self._routes: set[Hashable] = set()
+        self._ports: dict[Hashable, int | None] = {}
 
-    def keeps(self, route: Hashable, reply: Reply | None) -> bool:
-        if reply is None:
-            self._routes.discard(route)  # Its connection is gone.
-        elif reply.status < 400 or reply.status in (404, 410):
-            self._routes.add(route)
-        return route in self._routes
+    def keeps(self, route: Hashable, request: HttpRequest, transfer: Transfer) -> bool:
+        reply, port = transfer.reply, transfer.local_port
+        is_answered = reply is not None and (reply.status < 400 or reply.status in (404, 410))
+        if is_answered and request.needs_whole_body:
+            self._ports[route] = port
+        is_proven = reply is not None and port is not None and self._ports.get(route) == port
+        transfer.has_left_exit = not (is_answered or is_proven)
+        return not transfer.has_left_exit
 
 
 @dataclass(slots=True)

@@ -1,5 +1,7 @@
 """Builds a transfer's reply from what any client receives, and decides whether it is whole."""
 
+import re
+
 from crawler.extraction.decoding import is_text_type, media_type
 from crawler.politeness.challenge import announced_by_header
 from crawler.politeness.verdict import FailedAt
@@ -16,6 +18,7 @@ from crawler.transport.interface import (
 
 _NO_CONTENT = (204, 205)
 _PARTIAL_CONTENT = 206
+_FROM_THE_START = re.compile(r"bytes 0-(\d{1,20})/(\d{1,20})")
 
 
 def cut_body(request: HttpRequest) -> TransportFailure:
@@ -53,6 +56,9 @@ class Receiver:
         self._has_whole_stream = has_body and length != 0 and status != _PARTIAL_CONTENT
         is_success = 200 <= status < 300 and request.method != "HEAD"
         self._must_be_whole = is_success and request.needs_whole_body
+        if status == _PARTIAL_CONTENT and _is_unasked_part(request, reply):
+            self._is_corrupt = True
+            return self._stop()
         if not self._listener.wants_body(reply, length, transfer.latency):
             return self._stop()
         content_type = reply.headers.get("content-type")
@@ -98,6 +104,12 @@ class Receiver:
     def _stop(self, why_skipped: str | None = None) -> bool:
         self.has_stopped, self._transfer.skipped = True, why_skipped
         return False
+
+
+def _is_unasked_part(request: HttpRequest, reply: Reply) -> bool:
+    whole = _FROM_THE_START.fullmatch(reply.headers.get("content-range", ""))
+    is_whole = whole is not None and int(whole[1]) + 1 == int(whole[2])
+    return not is_whole and all(name.lower() != "range" for name, _ in request.headers)
 
 
 def _is_page(reply: Reply) -> bool:

@@ -17,6 +17,7 @@ from crawler.politeness.verdict import FailedAt
 from crawler.transport import keep_alive
 from crawler.transport.interface import HttpRequest, Reply, Transfer, TransportFailure
 from crawler.transport.receiver import Receiver, cut_body
+from crawler.transport.stdlib_head import with_whole_heads
 from crawler.transport.trust import bad_certificate, tls_context
 from crawler.urls import origin_of
 from proxies.proxy import Proxy
@@ -33,7 +34,8 @@ class _Session(requests.Session):
 class _Adapter(HTTPAdapter):
     """The connections through one proxy, or none, under one TLS context."""
 
-    def __init__(self, proxy: Proxy | None, tls: ssl.SSLContext) -> None:
+    def __init__(self, proxy: Proxy | None, tls: ssl.SSLContext, *, holds_exit: bool) -> None:
+        self._holds_exit = holds_exit
         self._proxy = proxy
         self._tls = tls
         super().__init__()
@@ -41,6 +43,11 @@ class _Adapter(HTTPAdapter):
     def build_connection_pool_key_attributes(self, *arguments: Any, **named: Any) -> Any:
         host, _ = super().build_connection_pool_key_attributes(*arguments, **named)
         return host, {"ssl_context": self._tls, "cert_reqs": self._tls.verify_mode}
+
+    def get_connection_with_tls_context(self, *arguments: Any, **named: Any) -> Any:
+        pool: Any = super().get_connection_with_tls_context(*arguments, **named)
+        pool.ConnectionCls = with_whole_heads(pool.ConnectionCls)
+        return pool
 
     def cert_verify(self, *arguments: Any, **named: Any) -> None:
         """The context has all that is trusted."""
@@ -61,7 +68,7 @@ class _Adapter(HTTPAdapter):
         self, req: requests.PreparedRequest, resp: HTTPResponse
     ) -> requests.Response:
         connection = resp.connection
-        is_relayed = self._proxy and self._proxy.relays(req.url or "")
+        is_relayed = self._proxy and self._proxy.relays(req.url or "") and not self._holds_exit
         is_spent = is_relayed and not keep_alive.offers_keep_alive(resp.headers)
         if is_spent and connection and connection.sock:
             # As http.client does at "Connection: close": the reply keeps the socket until read.
@@ -84,7 +91,7 @@ class RequestsTransport:
         tls = tls_context(options.verify_certificates, options.ca_file)
         route = (proxy, tls, origin_of(request.url) if keep_alive.holds_exit(request) else None)
         if route not in self._adapters:
-            self._adapters[route] = _Adapter(proxy, tls)
+            self._adapters[route] = _Adapter(proxy, tls, holds_exit=keep_alive.holds_exit(request))
         receiver, failure = Receiver(request, transfer), None
         try:
             self._exchange(request, self._adapters[route], transfer, receiver)
@@ -92,7 +99,7 @@ class RequestsTransport:
             failure = _diagnose(error, request, has_head=transfer.reply is not None)
         receiver.end(failure)
         if keep_alive.wants_new_exit(request) or (
-            keep_alive.holds_exit(request) and not self._exits.keeps(route, transfer.reply)
+            keep_alive.holds_exit(request) and not self._exits.keeps(route, request, transfer)
         ):
             self._adapters.pop(route).close()
         transfer.ended_at = self._now()
@@ -118,6 +125,8 @@ class RequestsTransport:
             stream=True,
         ) as response:
             transfer.latency = self._now() - transfer.started_at
+            if (connection := response.raw.connection) and connection.sock:
+                transfer.local_port = connection.sock.getsockname()[1]
             lines = response.raw.headers.items()
             headers = [(name.encode("latin-1"), value.encode("latin-1")) for name, value in lines]
             goes_on = receiver.head(response.status_code, headers)

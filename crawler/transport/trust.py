@@ -1,5 +1,6 @@
 """Which certificates are trusted, and what to do about one that is not."""
 
+import os
 import ssl
 from functools import cache
 from pathlib import Path
@@ -15,23 +16,36 @@ _WRONG_NAME = (0, 1, 62, 64)
 """libcurl checks the name itself, and so gives no result of OpenSSL's."""
 
 
+_joined: dict[Path | None, IO[bytes]] = {}
+
+
 def bundle(ca_file: Path | None) -> str:
-    """The path of one file with the system's authorities and those of `ca_file`."""
-    return _joined(ca_file).name if ca_file else _system_bundle()
+    """The path of one file with the system's authorities and those of `ca_file`.
+
+    libcurl parses a file once, but a blob or a folder again for every connection.
+    """
+    if not (ca_file or _only_in_system_folder()):
+        return _system_file()
+    if ca_file not in _joined or not Path(_joined[ca_file].name).exists():  # Cleaned away, in time.
+        joined = _joined[ca_file] = NamedTemporaryFile(prefix="treadlight-", suffix=".pem")  # noqa: SIM115
+        files = [path.read_bytes() for path in (ca_file, Path(_system_file())) if path]
+        joined.write(b"\n".join([*files, *_only_in_system_folder()]))
+        joined.flush()
+    return _joined[ca_file].name
 
 
 @cache
-def _system_bundle() -> str:
+def _system_file() -> str:
     return ssl.get_default_verify_paths().cafile or certifi.where()
 
 
 @cache
-def _joined(ca_file: Path) -> IO[bytes]:
-    """A file, since libcurl parses a blob again for every connection."""
-    joined = NamedTemporaryFile(prefix="treadlight-", suffix=".pem")  # noqa: SIM115
-    joined.write(ca_file.read_bytes() + b"\n" + Path(_system_bundle()).read_bytes())
-    joined.flush()
-    return joined
+def _only_in_system_folder() -> list[bytes]:
+    """As when SSL_CERT_DIR names a company's own."""
+    folder, known = ssl.get_default_verify_paths().capath, Path(_system_file()).read_bytes()
+    hashed = Path(folder).glob("????????.[0-9]") if folder else ()
+    readable = (path.read_bytes() for path in hashed if os.access(path, os.R_OK))
+    return [pem for pem in readable if pem.strip() not in known]
 
 
 @cache

@@ -18,6 +18,7 @@ from crawler.engine.dispatch.admission import Admission
 from crawler.engine.dispatch.ban_check import BanChecker
 from crawler.engine.dispatch.dispatcher import Dispatcher
 from crawler.engine.dispatch.gates import Gates
+from crawler.engine.dispatch.good_pages import GoodPages
 from crawler.engine.dispatch.redirect_dedupe import ReachedPages
 from crawler.engine.dispatch.robots_fetch import RobotsFetcher
 from crawler.engine.dispatch.unscheduled import UnscheduledRequests
@@ -63,7 +64,9 @@ class RequestPath:
             in_background=asyncio.ensure_future,
         )
         orders = OperatorOrders(database, frontier, gates, config.max_wait)
-        bans = BanChecker(frontier, gates, robots, self._download, asyncio.ensure_future)
+        bans = BanChecker(
+            frontier, gates, robots, orders, GoodPages(), self._download, asyncio.ensure_future
+        )
         self.admission = Admission(
             job,
             frontier,

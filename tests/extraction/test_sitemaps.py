@@ -92,3 +92,10 @@ def test_a_feed_lists_its_entries_own_links(body):
 @pytest.mark.parametrize(("now", "lastmod"), [(0, 86400), (90_000, 90_000), (NOW, 2 * 86400)])
 def test_a_date_covers_as_much_of_its_day_as_has_passed(now, lastmod):
     assert read_sitemap(XML, now).entries[0] == (A, lastmod)
+
+
+def test_an_rss_item_may_have_only_a_permalink():
+    items = f'<item><guid>{A}</guid></item><item><guid isPermaLink="false">{A}/id</guid></item>'
+    assert read_sitemap(f"<rss><channel>{items}</channel></rss>".encode(), NOW).entries == [
+        (A, None)
+    ]

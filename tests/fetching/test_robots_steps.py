@@ -44,6 +44,8 @@ def test_a_4xx_is_provisional_and_replaces_good_rules_only_after_a_page_has_come
     )
     proven = replace(held, doubt=Doubt(403, None, page_came=True))
     assert after(FIRST, 403, previous=proven).text == ""
+    absent = after(FIRST, 404, previous=held)
+    assert absent.text == held.text and after(FIRST, 404, previous=absent).text == ""
 
 
 def test_five_redirects_are_followed_for_the_origin_that_asked():

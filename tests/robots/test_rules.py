@@ -108,11 +108,19 @@ def test_utf8_matches_however_it_is_escaped(path):
         ("Request-rate: 2/1m", 30),
         ("Request-rate: 1/5\nCrawl-delay: 9", 9),
         ("Request-rate: 0/5s", 0),
+        ("Request-rate: 10/m", 6),
+        ("request-rate: 1 / 1.5 s 0800-1200", 1.5),
         (f"Request-rate: 1/{'9' * 400}d", 86400),
     ],
 )
 def test_the_slower_of_request_rate_and_crawl_delay_applies(lines, delay):
     assert Rules(f"User-agent: *\n{lines}", 0).crawl_delay(AGENT) == delay
+
+
+@pytest.mark.parametrize("written", ["2200-0000", "22:00 - 24:00 UTC", "2200 2400 # late"])
+def test_a_visit_time_is_read_as_owners_write_it(written):
+    rules = Rules(f"User-agent: *\nVisit-time: {written}", 0)
+    assert str(rules.visit_time(AGENT)) == "22:00-00:00 UTC"
 
 
 def test_provisional_rules_are_not_kept_for_a_later_run():

@@ -30,7 +30,7 @@ class Nginx(Server):
                 {" ".join(f"{name}_temp_path {name};" for name in temporary)}
                 log_format short '$server_protocol $connection $uri';
                 access_log access.log short;
-                default_type text/html; gzip on; gzip_min_length 1;
+                default_type text/html; keepalive_requests 40; gzip on; gzip_min_length 1;
                 server {{
                     listen {self.host}:{self.port} ssl http2;
                     ssl_certificate site.pem; ssl_certificate_key site.pem;

@@ -21,7 +21,7 @@ from crawler.transport.trust import tls_context
 from crawler.zstd import zstd
 from tests.support.coroutines import run
 from tests.support.loopback import own_address
-from tests.support.replies import HANG, HANG_UP, content, gzipped, raw, redirect
+from tests.support.replies import HANG, HANG_UP, Reply, content, gzipped, raw, redirect
 
 
 async def by_curl(request):
@@ -113,8 +113,10 @@ def test_half_a_stream_in_whole_framing_is_a_failure(send, coding):
         raw(b"HTTP/1.1 200 OK", b"Content-Length: 9", body=b"half"),
         raw(b"HTTP/1.1 200 OK", b"Transfer-Encoding: chunked", body=b"4\r\nhalf\r\n"),
         raw(b"HTTP/1.1 200 OK", b"Content-Encoding: gzip"),
+        Reply(raw=b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"),
+        Reply(206, b"half", {"Content-Range": "bytes 0-3/9"}),
     ],
-    ids=["length", "chunks", "nothing"],
+    ids=["length", "chunks", "nothing", "head", "unasked range"],
 )
 @pytest.mark.parametrize("needs_whole_body", [True, False])
 def test_a_body_that_breaks_off_is_a_failure(send, cut, needs_whole_body):
@@ -186,3 +188,22 @@ def test_the_advice_about_any_other_bad_certificate_works(client, web, problem):
     reason = ask_over_tls(client, web, certificate, ca_file=web.ca_file).failure.reason
     assert problem in reason and "verify_certificates: false" in reason
     assert ask_over_tls(client, web, certificate, verify_certificates=False).reply
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_body_may_end_with_a_tls_connection_that_just_closes(client, web):
+    site = web.site(fallback=raw(b"HTTP/1.0 200 OK", body=b"tea"), tls=True)
+    asked = HttpRequest(site.url(), [], None, DomainOptions(ca_file=web.ca_file))
+    assert run(client(asked)).reply.body == b"tea"
+
+
+def test_early_hints_are_not_the_reply(send):
+    hints = b"HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n"
+    reply = send(raw(hints, b"HTTP/1.1 200 OK", b"Content-Length: 3", body=b"tea")).reply
+    assert (reply.status, reply.body) == (200, b"tea")
+
+
+@pytest.mark.parametrize("odd", [b"X Y : z", b"no colon"])
+def test_an_odd_header_line_never_hides_the_later_ones(send, odd):
+    reply = send(raw(b"HTTP/1.1 200 OK", odd, b"Content-Encoding: gzip", body=PACKED["gzip"])).reply
+    assert reply is None or reply.body == TEXT

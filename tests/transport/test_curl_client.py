@@ -113,3 +113,9 @@ def test_http2_is_used_where_it_is_offered(nginx, web, request, through):
 def test_a_site_whose_http2_is_broken_is_asked_in_http1_next(nginx, web):
     first, second = send(*[nginx.url("/not-h2")] * 2, ca_file=web.ca_file)
     assert first.failure and second.reply.protocol == "HTTP/1.1"
+
+
+def test_a_refusal_stands_although_a_header_line_is_malformed(web):
+    site = web.site(fallback=raw(b"HTTP/1.1 429 No", b"Retry-After: 9", b"Content-Length: x"))
+    reply = send(site.url())[0].reply
+    assert (reply.status, reply.headers["retry-after"]) == (429, "9")

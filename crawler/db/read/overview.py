@@ -43,6 +43,7 @@ class Registration(NamedTuple):
     """None for a domain that was crawled, but is in no config and has no pool."""
     is_active: bool = True
     is_pooled: bool = False
+    resumed_at: datetime | None = None
 
 
 class StateReport(NamedTuple):
@@ -59,6 +60,7 @@ class StateReport(NamedTuple):
     reason: str | None
     content_at: datetime | None
     fruitless_since: datetime | None
+    updated_at: datetime | None = None
 
 
 class Freshness(NamedTuple):
@@ -97,9 +99,8 @@ def workers(connection: Connection, now: datetime) -> list[Worker]:
 
 
 def registrations(connection: Connection) -> dict[str, Registration]:
-    query = select(DomainRow.domain_name, DomainRow.id, DomainRow.is_active, DomainRow.is_pooled)
-    rows = connection.execute(query).all()
-    return {name: Registration(key, active, pooled) for name, key, active, pooled in rows}
+    query = select(DomainRow.domain_name, *table_of(DomainRow).c[Registration._fields])
+    return {name: Registration(*row) for name, *row in connection.execute(query).all()}
 
 
 def reports(connection: Connection) -> list[StateReport]:

@@ -14,9 +14,10 @@ from crawler.engine.flight import QueuedFlight
 from crawler.engine.job import Job
 from crawler.engine.keys import FLIGHT
 from crawler.frontier.interface import FEED, Frontier, Lease, Permit
-from crawler.monitoring.tally import Tallies
+from crawler.monitoring.tally import Count, Tallies
 from crawler.politeness import bans
 from crawler.politeness.ticket import RobotsTicket, Ticket
+from crawler.robots.rules import Rules
 from crawler.urls import without_credentials
 
 DEATHS_TO_SET_ASIDE = 3
@@ -43,26 +44,38 @@ class Admission:
         """With no flight, the permit and the lease have both been dealt with."""
         if lease.visited:
             self.tallies.with_pages_in_pass.add(permit.domain)
-        loaded = self._load(lease)
-        if loaded and isinstance(loaded[1], RobotsTicket):
-            if not self.gates.is_out_of_hours(permit.domain, None):
-                self.robots.start(loaded[0], loaded[1], permit, lease)
-                return None
-            self.frontier.release(lease)
-        elif loaded:
+        if loaded := self._load(lease):
             request, ticket = loaded
-            options = self.domains.options(permit.domain)
-            flight = QueuedFlight(
-                request=request, ticket=ticket, options=options, permit=permit, lease=lease
-            )
-            if self._is_wanted(flight) and self._is_its_turn(flight):
-                if bans.is_check_due(permit.gate):
-                    self.bans.start(flight)
+            if isinstance(ticket, RobotsTicket):
+                if self._is_open(permit.domain, None, lease):
+                    self.robots.start(request, ticket, permit, lease)
                     return None
-                request.meta[FLIGHT] = flight
-                return flight
+            else:
+                options = self.domains.options(permit.domain)
+                flight = QueuedFlight(
+                    request=request, ticket=ticket, options=options, permit=permit, lease=lease
+                )
+                if self._is_wanted(flight) and self._is_its_turn(flight):
+                    return self._send_or_check(flight)
         self.gates.hand_back(permit)
         return None
+
+    def _send_or_check(self, flight: QueuedFlight) -> QueuedFlight | None:
+        if bans.is_check_due(flight.permit.gate):
+            if not self.bans.start(flight):
+                self.frontier.release(flight.lease)
+                self.gates.hand_back(flight.permit)
+            return None
+        if flight.ticket.forbidden_at and self.tallies.by_domain[flight.domain][Count.FORBIDDEN]:
+            self.tallies.count(flight.domain, Count.FORBIDDEN, -1)  # That was the ban.
+        flight.ticket.forbidden_at = None
+        flight.request.meta[FLIGHT] = flight
+        return flight
+
+    def _is_open(self, domain: str, rules: Rules | None, lease: Lease) -> bool:
+        if is_closed := self.gates.is_out_of_hours(domain, rules):
+            self.frontier.release(lease)
+        return not is_closed
 
     def _load(self, lease: Lease) -> tuple[Request, Ticket] | None:
         try:
@@ -85,8 +98,8 @@ class Admission:
             self.frontier.requeue(lease, replace(lease.entry, domain=domain))
         elif self.orders.has_paused(request.url):
             self.frontier.give_up(lease, lease.entry.payload)
-        elif flight.ticket.forbidden_at is not None:
-            return self._is_spare_wanted(flight, flight.ticket.forbidden_at)
+        elif bans.is_needless_spare(flight.ticket, flight.permit.gate):
+            self._put_off_or_drop_spare(flight)
         elif not hooks.accepts(request) or self.committer.reached.has(flight):
             self.committer.commit(lease, hooks.redirects_ending_at(request))
         elif (cap := _page_cap(flight)) is not None and lease.visited >= cap:
@@ -95,25 +108,17 @@ class Admission:
             return True
         return False
 
-    def _is_spare_wanted(self, flight: QueuedFlight, forbidden_at: float) -> bool:
-        """The copy of a forbidden request: only a ban since then is a reason to ask again."""
-        gate, lease = flight.permit.gate, flight.lease
-        if gate.banned_at > forbidden_at or bans.is_check_due(gate):
-            flight.ticket.forbidden_at = None
-            self.committer.reached.discard(flight)
-            return self._is_wanted(flight)
-        if gate.forbidden_in_a_row and lease.others:
+    def _put_off_or_drop_spare(self, flight: QueuedFlight) -> None:
+        if flight.permit.gate.forbidden_in_a_row and flight.lease.others:
             self.gates.hold(flight.domain, self.frontier.now() + _POLL)
-            self.frontier.release(lease)
+            self.frontier.release(flight.lease)
         else:
-            self.frontier.finish(lease)
-        return False
+            self.frontier.finish(flight.lease)
 
     def _is_its_turn(self, flight: QueuedFlight) -> bool:
         url, lease = flight.request.url, flight.lease
         flight.rules = self.robots.rules_for(flight.domain, url)
-        if self.gates.is_out_of_hours(flight.domain, flight.rules):
-            self.frontier.release(lease)
+        if not self._is_open(flight.domain, flight.rules, lease):
             return False
         if flight.rules is None:
             self.robots.await_rules(flight.domain, url, lease)
@@ -122,6 +127,8 @@ class Admission:
         may_be_full = (cap := _page_cap(flight)) and lease.visited + lease.others >= cap
         if may_be_full or (lease.others and bans.is_check_due(gate)):
             self.gates.hold(flight.domain, self.frontier.now() + _POLL)
+        elif flight.rules.was_denied and bans.has_ended(gate, flight.rules.fetched_at):
+            self.robots.forget(flight.domain, url, flight.rules)
         elif crawl_delay > gate.crawl_delay:
             # The gate was told the Crawl-delay of whichever User-Agent fetched the rules.
             self.gates.state_crawl_delay(flight.domain, crawl_delay, gate.last_ended_at, {})

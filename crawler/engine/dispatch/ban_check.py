@@ -6,27 +6,30 @@ turn comes it is asked for again if a ban has been found since, and dropped if n
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass, field, replace
 
 from scrapy import Request
 from scrapy.http import Response
-from scrapy.http.request import NO_CALLBACK
 
+from crawler.engine.background.operator_orders import OperatorOrders
 from crawler.engine.dispatch.gates import Gates
+from crawler.engine.dispatch.good_pages import GoodPage, GoodPages
 from crawler.engine.dispatch.robots_fetch import RobotsFetcher
 from crawler.engine.exceptions import TryAgain
 from crawler.engine.flight import BanCheckFlight, QueuedFlight
 from crawler.engine.job import InBackground
 from crawler.engine.keys import FLIGHT
+from crawler.extraction.links import redirect_target
 from crawler.frontier.interface import Frontier, Lease
-from crawler.politeness import bans
 from crawler.politeness.retry import RETRIES
-from crawler.politeness.ticket import BanCheckTicket
-from crawler.politeness.verdict import Verdict
+from crawler.politeness.ticket import BanCheckTicket, Ticket
+from crawler.politeness.verdict import REFUSALS, Verdict
 from crawler.urls import origin_of
 
 logger = logging.getLogger(__name__)
+
+_MOST_HOPS = 5
 
 
 @dataclass
@@ -36,34 +39,46 @@ class BanChecker:
     frontier: Frontier
     gates: Gates
     robots: RobotsFetcher
+    orders: OperatorOrders
+    good_pages: GoodPages
     download: Callable[[Request], Awaitable[Response | None]]
     in_background: InBackground
     downloads: set[asyncio.Task[None]] = field(default_factory=set)
-    _unsettled: dict[str, BanCheckTicket] = field(default_factory=dict)
-    """The ticket of a check that another proxy has yet to repeat."""
+    _unfinished: dict[str, tuple[GoodPage, Ticket]] = field(default_factory=dict)
+    """Checks that need a further request: a retry, a witness or a redirect's hop."""
 
-    def start(self, waiting: QueuedFlight) -> None:
-        """Takes over the flight's permit and lease."""
-        meta = {"dont_redirect": True, "dont_cache": True}
-        request = Request(self._url(waiting), NO_CALLBACK, meta=meta, dont_filter=True)
+    def start(self, waiting: QueuedFlight) -> bool:
+        """Takes over the flight's permit and lease, unless there is nothing to check with."""
+        page, ticket = self._unfinished.pop(waiting.domain, (None, BanCheckTicket()))
+        if (page := page or next(self._candidates(waiting), None)) is None:
+            self.gates.waive_ban_check(waiting.domain)
+            return False
+        request = page.request()
         flight = request.meta[FLIGHT] = BanCheckFlight(
-            request=request,
-            ticket=self._unsettled.pop(waiting.domain, BanCheckTicket()),
-            options=waiting.options,
-            permit=waiting.permit,
+            request=request, ticket=ticket, options=waiting.options, permit=waiting.permit
         )
-        task = self.in_background(self._check(flight, waiting.lease))
+        task = self.in_background(self._check(page, flight, waiting.lease))
         self.downloads.add(task)
         task.add_done_callback(self.downloads.discard)
+        return True
 
-    def _url(self, waiting: QueuedFlight) -> str:
-        for url in bans.pages_to_check(waiting.permit.gate):
-            rules = self.robots.rules_for(waiting.domain, url)
-            if rules and rules.allows(url, waiting.options.user_agent):
-                return url
-        return f"{origin_of(waiting.request.url)}/robots.txt"
+    def _candidates(self, waiting: QueuedFlight) -> Iterator[GoodPage]:
+        gate, domain = waiting.permit.gate, waiting.domain
+        yield from (p for p in self.good_pages.of(domain, gate) if self._may_ask(domain, p.url))
+        # If robots.txt was denied too, that may be the site's way, as on S3: wait for more 403s.
+        is_denied = waiting.rules and waiting.rules.was_denied
+        if not is_denied or gate.ban_checks_passed:
+            robots_txt = f"{origin_of(waiting.request.url)}/robots.txt"
+            yield replace(GoodPage.of(waiting.request), url=robots_txt)
 
-    async def _check(self, flight: BanCheckFlight, lease: Lease) -> None:
+    def _may_ask(self, domain: str, url: str) -> bool:
+        rules, agent = (
+            self.robots.rules_for(domain, url),
+            self.gates.domains.options(domain).user_agent,
+        )
+        return bool(rules and rules.allows(url, agent)) and not self.orders.has_paused(url)
+
+    async def _check(self, page: GoodPage, flight: BanCheckFlight, lease: Lease) -> None:
         try:
             is_postponed = await self.download(flight.request) is None
         except TryAgain:
@@ -73,10 +88,23 @@ class BanChecker:
             is_postponed = False
         self.gates.release(flight)
         judgement, decision = flight.judgement, flight.decision
-        if judgement and decision and decision.fate in RETRIES:
-            if judgement.verdict in (Verdict.FORBIDDEN, Verdict.PROXY_ERROR):
-                assert isinstance(decision.ticket, BanCheckTicket)
-                self._unsettled[flight.domain] = decision.ticket
-        elif not (judgement or is_postponed):
-            self.gates.waive_ban_check(flight.domain)  # A project's middleware has dropped it.
+        if judgement is None or decision is None:
+            if not is_postponed:  # A project's middleware has dropped it.
+                self.gates.waive_ban_check(flight.domain)
+        elif judgement.verdict is Verdict.REDIRECT:
+            self._follow(page, flight)
+        elif decision.fate in RETRIES and judgement.verdict not in REFUSALS:
+            self._unfinished[flight.domain] = page, decision.ticket
+            self.gates.hold(flight.domain, self.frontier.now() + decision.wait)
         self.frontier.release(lease)
+
+    def _follow(self, page: GoodPage, flight: BanCheckFlight) -> None:
+        """A ban may be a redirect to a page that answers 403."""
+        reply, hops = flight.transfer and flight.transfer.reply, flight.ticket.hops + 1
+        url = reply and redirect_target(page.url, reply.headers)
+        is_same_site = url and origin_of(url) == origin_of(page.url)
+        if url and is_same_site and hops <= _MOST_HOPS and self._may_ask(flight.domain, url):
+            ticket = BanCheckTicket(hops=hops, keep_proxy=flight.route.proxy_id)
+            self._unfinished[flight.domain] = replace(page, url=url), ticket
+        else:
+            self.gates.waive_ban_check(flight.domain)

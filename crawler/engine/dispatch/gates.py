@@ -94,7 +94,12 @@ class Gates:
         return closure is not None
 
     def waive_ban_check(self, domain: str) -> None:
-        self.frontier.settle(domain, None, lambda gate: replace(gate, forbidden_in_a_row=0))
+        """Counts as passed a check that could not be made."""
+
+        def change(gate: Gate) -> Gate:
+            return replace(gate, forbidden_in_a_row=0, ban_checks_passed=gate.ban_checks_passed + 1)
+
+        self.frontier.settle(domain, None, change)
 
     def hold(self, domain: str, until: float) -> None:
         """Keep the gate shut for a moment, while the answer to something is on its way."""

@@ -119,10 +119,18 @@ def test_a_request_that_only_waits_for_the_database_is_not_set_aside(web, cluste
 
     site = web.catalogue(1, {"/1": stop_the_database})
     cluster.configure([site], {"cache_ttl": 0}, lease_timeout=1, cache_storage="files")
+
+    def answers():
+        return sum(bool(visit.status) for visit in site.visits_to("/1"))
+
+    def counted_deaths():
+        with Redis.from_url(cluster.redis.url) as client:
+            return any(client.hlen(key) for key in client.keys("treadlight:*:deaths"))
+
     for number in range(1, 4):
         worker = cluster.start()
-        worker.wait_until(lambda n=number: len(site.visits_to("/1")) == n, "the request")
-        worker.wait_until(lambda w=worker: "database" in w.output, "the outage")
+        worker.wait_until(lambda n=number: answers() == n, "the request")
+        worker.wait_until(lambda: not counted_deaths(), "its callback to end")
         worker.kill()
         postgres.start()
     site.pages["/1"] = page()

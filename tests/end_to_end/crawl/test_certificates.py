@@ -28,3 +28,11 @@ def test_any_other_certificate_is_verified(crawl, name):
 
 def test_the_summary_says_what_to_do(crawl):
     assert "ca_file" in crawl.output
+
+
+def test_the_systems_folder_of_certificates_is_trusted(web, project, tmp_path):
+    site = web.catalogue(1, tls=True)
+    (tmp_path / "0123abcd.0").write_bytes(web.ca_file.read_bytes())
+    project.environment["SSL_CERT_DIR"] = str(tmp_path)
+    project.configure([site])
+    assert "2 fetched" in project.crawl().output

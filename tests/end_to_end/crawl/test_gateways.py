@@ -15,12 +15,12 @@ SPENT = Reply(402, b"Bandwidth limit reached.", {"X-Webshare-Reason": "bandwidth
 KEPT = {"Proxy-Connection": "keep-alive"}
 
 
-def gateway(web, site, own=lambda visit: None):
+def gateway(web, site, own=lambda visit: None, offers=KEPT):
     """Answers as `site` would, unless `own` has a reply of the gateway's."""
 
     def answer(visit):
         reply = own(visit) or site.pages.get(urlsplit(visit.path).path, site.fallback)
-        return replace(reply, headers=reply.headers | KEPT)
+        return replace(reply, headers=reply.headers | offers)
 
     return web.site(fallback=answer, host="127.0.0.1")
 
@@ -97,7 +97,7 @@ def test_a_page_that_every_exit_is_forbidden_is_asked_a_few_times(web, project):
 @pytest.mark.parametrize("client", ["crawl", "Fetcher"])
 def test_under_sticky_the_first_exit_that_works_is_kept(web, project, client, sticky):
     site = web.catalogue(2)
-    proxy = gateway(web, site, in_turn(Reply(403), None))
+    proxy = gateway(web, site, in_turn(Reply(403), None), offers={} if sticky else KEPT)
     project.configure([site], {"sticky": sticky})
     import_rotating(project, proxy, site)
     if client == "crawl":
@@ -147,3 +147,38 @@ def test_a_subdomains_pool_shares_its_domains_gate_and_can_be_paused_alone(web, 
     project.run("pause", "www.shop.test")
     assert "www.shop.test is paused" in project.crawl(status=3).output
     assert (len(bare.visits), len(www.visits)) == (7, 4)
+
+
+def test_a_subdomains_dead_pool_leaves_the_rest_of_its_domain_to_finish(web, project):
+    site = web.catalogue(5)
+    pools = {"shop.test": gateway(web, site), "www.shop.test": web.broken_proxy("407")}
+    domains = {"shop.test": {"start_urls": [f"http://{name}/" for name in pools]}}
+    project.configure([], domains=domains, require_proxy=True)
+    for name, proxy in pools.items():
+        project.run("proxies", "import", project.write("list", proxy.origin), "--domain", name)
+    assert "(pool: www.shop.test)" in project.crawl(status=3).output
+    assert len(project.export("pages")) == 6
+
+
+def test_busy_from_two_proxies_is_the_sites_rate_limit_if_a_site_could_have_said_it(web, project):
+    site = web.catalogue(1)
+    limit = Reply(429, headers={"X-Error-Description": "Slow down", "Retry-After": "3600"})
+    proxies = [gateway(web, site, lambda visit: limit) for _ in range(4)]
+    project.configure([site])
+    project.import_proxies([proxy.origin for proxy in proxies], site)
+    assert "rate_limited" in project.crawl(status=3).output
+    assert sum(len(proxy.visits) for proxy in proxies) == 2
+
+
+def test_under_sticky_an_exit_that_gets_only_robots_txt_is_left(web, project):
+    site = web.catalogue(2)
+
+    def first_exit_is_banned(visit):
+        is_first = visit.peer_port == proxy.visits[0].peer_port
+        return is_first and not visit.path.endswith("/robots.txt") and Reply(403)
+
+    proxy = gateway(web, site, first_exit_is_banned)
+    project.configure([site], {"sticky": True})
+    import_rotating(project, proxy, site)
+    assert "3 fetched" in project.crawl().output
+    assert len({visit.peer_port for visit in proxy.visits}) == 2

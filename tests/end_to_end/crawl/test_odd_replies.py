@@ -2,7 +2,7 @@ from warcio.archiveiterator import ArchiveIterator
 
 from crawler.client import Fetcher
 from tests.support.project import QUICK
-from tests.support.replies import page
+from tests.support.replies import Reply, page
 
 
 def test_an_odd_byte_in_a_cookie_goes_back_as_it_came_or_not_at_all(web, project):
@@ -49,3 +49,18 @@ def test_a_crawl_takes_http2_through_tinyproxy(nginx, web, project, tinyproxy):
     project.crawl()
     assert sorted(row["title"] for row in project.export("pages")) == ["/", "/1", "/2"]
     assert {protocol for protocol, _, _ in nginx.requests()} == {"HTTP/2.0"}
+
+
+def test_a_server_that_retires_its_http2_connections_is_not_failing(nginx, web, project):
+    starts = {"start_urls": [nginx.url(f"/{number}") for number in range(150)]}
+    project.configure(
+        {nginx: starts}, {"ca_file": str(web.ca_file), "concurrency": 16, "max_retries": 0}
+    )
+    assert "150 fetched" in project.crawl("-s", "AUTOTHROTTLE_ENABLED=0").output
+    paths = [path for _, _, path in nginx.requests()]
+    assert len(paths) == len(set(paths))
+
+
+def test_a_redirect_to_nowhere_is_reported(web, project):
+    project.configure([web.site({"/": Reply(302)})])
+    assert "HTTP 302 with no Location" in project.crawl().output
