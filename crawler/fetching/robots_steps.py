@@ -80,7 +80,7 @@ def after_page(rules: Rules | None, conclusion: Conclusion) -> Rules | None:
         return replace(rules, fetched_at=0)  # Pages were refused too, and no longer are: ask again.
     if attempt.route.proxy_id != doubt.proxy_id:
         return None
-    return replace(rules, doubt=replace(doubt, page_came=True) if rules.text else None)
+    return replace(rules, doubt=replace(doubt, page_came=True))
 
 
 def proxy_to_prove(rules: Rules | None, pool: Pool | None) -> int | None:

@@ -53,7 +53,7 @@ class Rules:
     unproven: int | None = None
     """The last proxy that was refused it, when none of its pool had ever worked."""
     doubt: Doubt | None = None
-    """If so, these rules are provisional, and `text` is that of the last good ones."""
+    """Set after a 4xx, when `text` is that of the last good rules, if any."""
     _groups: dict[str, Protego] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @classmethod
@@ -78,6 +78,10 @@ class Rules:
     @property
     def was_denied(self) -> bool:
         return self.doubt is not None and not self.doubt.says_absent
+
+    @property
+    def is_provisional(self) -> bool:
+        return self.doubt is not None and (bool(self.text) or not self.doubt.page_came)
 
     def is_current(self, now: float, retry_after: float) -> bool:
         """A failure holds for `retry_after` only."""
@@ -143,7 +147,7 @@ class KnownRules:
         """None when they must be fetched. A failure or a doubt holds for one run at most."""
         if (rules := self.latest(domain, origin)) is None:
             return None
-        is_unsure = rules.availability is not Availability.FETCHED or rules.doubt is not None
+        is_unsure = rules.availability is not Availability.FETCHED or rules.is_provisional
         if (is_unsure or self._refresh) and rules.fetched_at < self.run_started_at:
             return None
         return rules if rules.is_current(now, retry_after) else None

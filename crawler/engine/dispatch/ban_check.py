@@ -65,9 +65,9 @@ class BanChecker:
     def _candidates(self, waiting: QueuedFlight) -> Iterator[GoodPage]:
         gate, domain = waiting.permit.gate, waiting.domain
         yield from (p for p in self.good_pages.of(domain, gate) if self._may_ask(domain, p.url))
-        # If robots.txt was denied too, that may be the site's way, as on S3: wait for more 403s.
-        is_denied = waiting.rules and waiting.rules.was_denied
-        if not is_denied or gate.ban_checks_passed:
+        # Some sites always deny it, as S3 does. Unless this is known to be one, wait for more 403s.
+        denial = waiting.rules.doubt if waiting.rules and waiting.rules.was_denied else None
+        if denial is None or (gate.ban_checks_passed and not denial.page_came):
             robots_txt = f"{origin_of(waiting.request.url)}/robots.txt"
             yield replace(GoodPage.of(waiting.request), url=robots_txt)
 

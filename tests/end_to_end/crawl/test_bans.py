@@ -118,7 +118,7 @@ class Keyed(scrapy.Spider):
 """
 
 
-@pytest.mark.parametrize(("closed", "status"), [(range(5), 0), (range(3, 9), 0), (None, 3)])
+@pytest.mark.parametrize(("closed", "status"), [(range(5), 0), (range(3, 15), 0), (None, 3)])
 def test_a_spiders_own_headers_go_with_the_check(web, project, closed, status):
     def answer(visit):
         if not visit.headers["X-Key"] or visit.path == "/robots.txt":
@@ -129,8 +129,9 @@ def test_a_spiders_own_headers_go_with_the_check(web, project, closed, status):
     site = web.site(fallback=answer)
     project.configure([site], {"challenge_backoff": 0.02})
     spider = project.write("keyed.py", KEYED_SPIDER)
-    output = project.run("runspider", spider, "-a", f"api={site.url()}", status=status).output
-    assert ("banned" in output) == (closed is None)
+    for _ in range(1 if closed is None else 2):  # The second run has its good pages in the cache.
+        output = project.run("runspider", spider, "-a", f"api={site.url()}", status=status).output
+        assert ("banned" in output) == (closed is None)
 
 
 def test_a_check_page_that_has_been_closed_since_costs_one_pause(web, project):
