@@ -42,7 +42,7 @@ def blame_in_pool(
     """`may_switch`: the request may be sent again, through another of the pool's proxies.
 
     Each try through a rotating gateway counts as another proxy. Its exits are of unknown
-    worth, so a forbidden page gets several as witnesses.
+    worth, so a doubtful answer gets several as witnesses.
     """
     proxy_id = standing.proxy.id
     if is_sticky and standing.last_success_at:
@@ -53,8 +53,9 @@ def blame_in_pool(
     )
     exits_tried = ticket.failed_proxies.count(proxy_id) + 1
     has_exits_left = is_rotating and exits_tried < exits_to_believe(standing)
-    is_forbidden_again = judgement.verdict == ticket.suspected_of == Verdict.FORBIDDEN
-    if has_exits_left and is_forbidden_again and judgement.doubtful:
+    if has_exits_left and judgement.doubtful and judgement.verdict == ticket.suspected_of:
+        if judgement.verdict is Verdict.SERVER_ERROR:
+            judgement = replace(judgement, verdict=Verdict.PROXY_ERROR)
         again = replace(_with_failure(ticket, proxy_id), suspect=proxy_id)
         return Blame(judgement, again, acquitted=ticket.suspect, wants_witness=True)
     return assign_blame(

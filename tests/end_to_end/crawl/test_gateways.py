@@ -76,7 +76,7 @@ def test_a_gateway_that_stays_busy_ends_the_run(web, project):
 @pytest.mark.parametrize("bad", [Reply(403), Reply(502), HANG_UP], ids=["403", "502", "hang-up"])
 def test_bad_exits_of_a_rotating_gateway_lose_no_page_and_bench_nothing(web, project, bad):
     site = web.catalogue(8)
-    proxy = gateway(web, site, lambda visit: len(proxy.visits) % 5 in (0, 3, 4) and bad)
+    proxy = gateway(web, site, lambda visit: len(proxy.visits_to(visit.path)) < 3 and bad)
     project.configure([site], {"retry_backoff_base": 0.01})
     import_rotating(project, proxy, site)
     project.crawl()
