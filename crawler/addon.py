@@ -5,6 +5,7 @@ from scrapy.settings import BaseSettings
 from crawler.engine.keys import ONE_OFF
 from crawler.errors import BadInput
 from crawler.treadlight_entry.shadowing import find_shadowing
+from crawler.urls import LONGEST_REFRESH
 
 _SCRAPY = "scrapy.downloadermiddlewares"
 _HANDLER = "crawler.engine.http.handler.Handler"
@@ -54,7 +55,7 @@ _DEFAULTS = {
     "TELNETCONSOLE_ENABLED": False,
     "DOWNLOAD_VERIFY_CERTIFICATES": True,
     "DOWNLOAD_MAXSIZE": 10 * 2**20,
-    "METAREFRESH_MAXDELAY": 11,  # As for `Fetcher`: see `LONGEST_REFRESH`.
+    "METAREFRESH_MAXDELAY": LONGEST_REFRESH,
     "LOG_FORMATTER": "crawler.engine.log_format.QuietLogFormatter",
     "STATS_CLASS": "crawler.engine.stats.Stats",
     # Scrapy starts this many tasks for every response.

@@ -13,6 +13,8 @@ from w3lib.url import canonicalize_url
 
 MAX_URL_LENGTH = 2083
 MAX_SEGMENT_REPEATS = 3
+LONGEST_REFRESH = 11
+"""Seconds. A page that stays up this long before moving on is there to be read."""
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _HOST_NAME = re.compile(r"[a-z0-9_]([a-z0-9_-]{0,62})(\.[a-z0-9_][a-z0-9_-]{0,62})*")
@@ -121,9 +123,8 @@ def parse_refresh(header: str) -> tuple[float, str]:
     if not (match := _REFRESH.match(header)):
         return 0, ""
     delay, quote, rest = match.groups()
-    return float(delay.partition(".")[0] or 0), (
-        rest.partition(quote)[0] if quote else rest
-    ).strip()
+    url = rest.partition(quote)[0] if quote else rest
+    return float(delay.partition(".")[0] or 0), url.strip()
 
 
 def with_scheme(typed: str) -> str:

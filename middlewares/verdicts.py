@@ -17,9 +17,7 @@ from crawler.monitoring.request_log import LogLine
 from crawler.monitoring.tally import Count
 from crawler.politeness.retry import RETRIES, Fate
 from crawler.politeness.verdict import REFUSALS, FailedAt, Verdict
-from crawler.robots.rules import note_name
 from crawler.transport.interface import Reply, Transfer, TransportFailure
-from crawler.urls import origin_of
 from middlewares.base import RunComponent
 from middlewares.throttle import AutoThrottle
 
@@ -98,8 +96,7 @@ class VerdictMiddleware(RunComponent):
         if conclusion.has_worked and flight.is_repeatable_get:
             self.run.good_pages.add(flight.domain, flight.request)
         if rules := after_page(flight.rules, conclusion):
-            notes = {note_name(origin_of(attempt.url)): rules.to_note()}
-            self.run.frontier.settle(flight.domain, None, None, notes)
+            self.run.gates.share_rules(flight.domain, attempt.url, rules)
         self._throttle.observe(flight, conclusion.event)
         self._record(flight, conclusion)
         self._count(flight, transfer, conclusion)

@@ -120,7 +120,7 @@ class RobotsClient:
         while isinstance(step, RobotsRequest):
             request = HttpRequest(step.url, headers, None, options, needs_whole_body=False)
             transfer = await send_with(self.client, request)
-            judgement = judge(transfer, None, gateways.Path.OPEN)  # The client may have a proxy.
+            judgement = judge(transfer, None, gateways.Via.OPEN)  # The client may have a proxy.
             step = next_step(step, transfer, judgement, previous=self._known.latest(origin, origin))
         if step and step.was_denied and step.text:
             return step  # The last good rules. No page comes this way to prove the 4xx the site's.

@@ -3,17 +3,17 @@
 import re
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from pydantic import AfterValidator, BeforeValidator
 
 from crawler.config.textfile import read_text
 from crawler.config.values import ExistingFile
 from crawler.errors import BadInput
 from crawler.urls import why_unfetchable
+
+if TYPE_CHECKING:  # Slow to import, and most configs have no key.
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 _MAX_KEY_BYTES = 65536
 _ADVICE = "`treadlight keys new` makes one"
@@ -22,8 +22,12 @@ _LOOKS_LIKE_A_KEY = re.compile(r"-----BEGIN|MC4CAQAw")
 
 
 @lru_cache(maxsize=64)
-def read_key(path: Path) -> Ed25519PrivateKey:
-    """Raises ValueError."""
+def read_key(path: Path) -> "Ed25519PrivateKey":
+    """The key in a PEM file. Raises ValueError for any other content."""
+    from cryptography.exceptions import UnsupportedAlgorithm
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+    from cryptography.hazmat.primitives.serialization import load_pem_private_key
+
     try:
         key = load_pem_private_key(read_text(path, _MAX_KEY_BYTES).encode(), None)
     except BadInput as error:

@@ -8,10 +8,7 @@ from urllib.parse import quote, unquote, urljoin
 
 from w3lib.url import safe_url_string
 
-from crawler.urls import ascii_host, normalised, parse_refresh, why_unfetchable
-
-LONGEST_REFRESH = 11
-"""Seconds. A page that stays up this long before moving on is there to be read."""
+from crawler.urls import LONGEST_REFRESH, ascii_host, normalised, parse_refresh, why_unfetchable
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _SPACE_AND_CONTROLS = "".join(map(chr, range(33)))

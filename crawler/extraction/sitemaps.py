@@ -6,12 +6,12 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from io import StringIO
 from xml.parsers import expat
 
 from w3lib.encoding import read_bom
+
+from crawler.times import parse_timestamp
 
 MAX_SITEMAP_BYTES = 50 * 2**20
 MAX_SITEMAP_ENTRIES = 50_000
@@ -237,10 +237,5 @@ def _timestamp(text: str, now: float) -> float | None:
     """
     is_day = len(text) in (len("20260131"), len("2026-01-31"))
     text += {4: "-01-01", 7: "-01"}.get(len(text), "")
-    try:
-        parse = datetime.fromisoformat if text[:4].isdigit() else parsedate_to_datetime
-        moment = parse(text.upper())
-        start = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except (ValueError, OverflowError):
-        return None
-    return max(start, min(start + _DAY, now)) if is_day else start
+    start = parse_timestamp(text.upper())
+    return max(start, min(start + _DAY, now)) if is_day and start is not None else start

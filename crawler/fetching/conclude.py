@@ -73,7 +73,7 @@ class Conclusion:
 def conclude(attempt: Attempt) -> Conclusion:
     options, proxy = attempt.options, attempt.route.proxy
     secrets = (proxy.password or "", proxy.username or "") if proxy else ()
-    blame = _blame(attempt, judge(attempt.transfer, attempt.challenge, _path(attempt), secrets))
+    blame = _blame(attempt, judge(attempt.transfer, attempt.challenge, _via(attempt), secrets))
     if isinstance(attempt.ticket, BanCheckTicket) and not blame.wants_witness:
         checked = bans.judge_check(blame.judgement, blame.ticket, attempt.gate, options.max_retries)
         blame = replace(blame, judgement=checked)
@@ -92,30 +92,30 @@ def conclude(attempt: Attempt) -> Conclusion:
 
 
 def judge(
-    transfer: Transfer, challenge: str | None, path: gateways.Path, secrets: Sequence[str] = ()
+    transfer: Transfer, challenge: str | None, via: gateways.Via, secrets: Sequence[str] = ()
 ) -> Judgement:
     """First who spoke, and then what kind of reply it is."""
     reply, now = transfer.reply, transfer.ended_at
     if failure := transfer.failure:
         if failure.tunnel_reply is None:
             return judge_failure(failure.where, failure.reason)
-        reply, path = failure.tunnel_reply, gateways.Path.CONNECT
+        reply, via = failure.tunnel_reply, gateways.Via.CONNECT
     assert reply
-    if own := gateways.recognise(reply.status, reply.headers, reply.body, path, secrets):
+    if own := gateways.recognise(reply.status, reply.headers, reply.body, via, secrets):
         judgement = judge_gateway(own, reply.headers, now)
         return replace(judgement, status=None) if failure else judgement
-    is_proxied = path is not gateways.Path.DIRECT
+    is_proxied = via is not gateways.Via.DIRECT
     return judge_response(reply.status, reply.headers, challenge, proxied=is_proxied, now=now)
 
 
-def _path(attempt: Attempt) -> gateways.Path:
+def _via(attempt: Attempt) -> gateways.Via:
     options = attempt.options
     if (proxy := attempt.route.proxy) is None:
-        return gateways.Path.DIRECT
+        return gateways.Via.DIRECT
     if proxy.is_socks:
-        return gateways.Path.TUNNEL
+        return gateways.Via.TUNNEL
     is_sealed = attempt.url.startswith("https:") and options.verify_certificates
-    return gateways.Path.TUNNEL if is_sealed and not options.ca_file else gateways.Path.OPEN
+    return gateways.Via.TUNNEL if is_sealed and not options.ca_file else gateways.Via.OPEN
 
 
 def _blame(attempt: Attempt, judgement: Judgement) -> Blame:

@@ -15,7 +15,7 @@ from crawler.fetching.conclude import Conclusion
 from crawler.fetching.pool_registry import DIRECT, Route
 from crawler.politeness.ticket import RobotsTicket, Ticket
 from crawler.politeness.verdict import ANSWERS, SUCCESSES, Judgement, Verdict
-from crawler.robots.rules import MAX_ROBOTS_REDIRECTS, Doubt, Rules
+from crawler.robots.rules import MAX_ROBOTS_REDIRECTS, ROBOTS_LIFETIME, Doubt, Rules
 from crawler.transport.interface import Transfer
 from proxies.pool import Pool
 
@@ -73,11 +73,11 @@ def after_page(rules: Rules | None, conclusion: Conclusion) -> Rules | None:
         return None
     attempt, gate = conclusion.attempt, conclusion.attempt.gate
     # Past their lifetime, newer rules may be known already.
-    is_current = rules.is_current(attempt.transfer.ended_at, attempt.options.halt_cooldown)
+    is_current = attempt.transfer.ended_at - rules.fetched_at < ROBOTS_LIFETIME
     if conclusion.judgement.verdict not in SUCCESSES or not is_current:
         return None
     if rules.was_denied and gate.forbidden_in_a_row + gate.ban_checks_passed:
-        return replace(rules, fetched_at=0)  # Pages were refused too, and no longer are: ask again.
+        return rules.expired()  # Pages were refused too, and no longer are: ask again.
     if attempt.route.proxy_id != doubt.proxy_id:
         return None
     return replace(rules, doubt=replace(doubt, page_came=True))

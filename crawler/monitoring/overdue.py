@@ -7,8 +7,8 @@ from crawler.config.schema import Alerts, DomainOptions
 from crawler.db.control.workers import WORKER_SILENCE, WorkerRun
 from crawler.db.read.overview import StateReport
 from crawler.db.sql.statements import AnyRow
-from crawler.hours import is_open
 from crawler.politeness.reasons import Cause
+from crawler.times import is_open
 
 _WHOLE_CRAWL = "site"
 _DAY = 86400

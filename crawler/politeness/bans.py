@@ -52,8 +52,8 @@ def sign_of(judgement: Judgement, ticket: Ticket, *, wants_witness: bool) -> Sig
     return Sign.LET_IN if verdict in _LET_IN else None
 
 
-def note(gate: Gate, sign: Sign | None, good_url: str | None, now: float) -> None:
-    """Changes `gate`, which must be the caller's own copy."""
+def record(gate: Gate, sign: Sign | None, good_url: str | None, now: float) -> None:
+    """Counts an attempt's sign on `gate`, which must be the caller's own copy."""
     if sign is Sign.FORBIDDEN:
         gate.forbidden_in_a_row += 1
     elif sign is Sign.CHECK_FAILED:
@@ -67,6 +67,12 @@ def note(gate: Gate, sign: Sign | None, good_url: str | None, now: float) -> Non
         gate.earlier_good_url, gate.last_good_url = gate.last_good_url, good_url
 
 
+def waived(gate: Gate) -> Gate:
+    """A check that could not be made counts as passed."""
+    record(gate := replace(gate), Sign.CHECK_PASSED, None, 0)
+    return gate
+
+
 def is_check_due(gate: Gate) -> bool:
     """Less often after each that passed, so that a members' area costs few extra requests."""
     doublings = min(gate.ban_checks_passed, _MOST_DOUBLINGS)
@@ -74,7 +80,7 @@ def is_check_due(gate: Gate) -> bool:
 
 
 def is_needless_spare(ticket: Ticket, gate: Gate) -> bool:
-    """The copy of a forbidden request, with no ban since then to ask again for."""
+    """Whether it is the spare copy of a forbidden request, and no ban has been found since."""
     forbidden_at = ticket.forbidden_at
     return forbidden_at is not None and gate.banned_at <= forbidden_at and not is_check_due(gate)
 

@@ -1,18 +1,18 @@
 """Who spoke: tells a proxy's own reply from the site's, by gateways.toml, and what it means."""
 
 import re
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from importlib.resources import files
+
+from crawler.politeness.signatures import read_data
 
 _LONGEST_VALUE = 1000
 _LONGEST_QUOTE = 160
 _PROXY_AUTHENTICATION_REQUIRED = 407
 
 
-class Path(Enum):
+class Via(Enum):
     """How a reply came, which decides who can have written it."""
 
     DIRECT = auto()
@@ -72,27 +72,27 @@ class _Signature:
         return " ".join([match[1], *(headers[name] for name in self.words_in if name in headers)])
 
 
-_DATA = tomllib.loads(files("crawler.politeness").joinpath("gateways.toml").read_text("utf-8"))
+_DATA = read_data("gateways.toml")
 _SIGNATURES = [_Signature(**row) for row in _DATA["signature"]]
 _QUOTA, _BUSY = (re.compile(_DATA["words"][kind], re.I) for kind in ("quota", "busy"))
 
 
 def recognise(
-    status: int, headers: Mapping[str, str], body: bytes, path: Path, secrets: Sequence[str] = ()
+    status: int, headers: Mapping[str, str], body: bytes, via: Via, secrets: Sequence[str] = ()
 ) -> GatewayReply | None:
     """None if it is the site's, as far as can be told. `secrets` are kept out of what was said."""
-    if path is Path.DIRECT:
+    if via is Via.DIRECT:
         return None
     for signature in _SIGNATURES:
-        if signature.sites_too and (path is Path.TUNNEL or status == 401):
+        if signature.sites_too and (via is Via.TUNNEL or status == 401):
             continue
         if (words := signature.words(status, headers, body)) is not None:
             said = f'{signature.vendor} says "{_quoted(words, secrets)}"' if words else ""
-            may_be_sites = signature.sites_too and path is not Path.CONNECT
+            may_be_sites = signature.sites_too and via is not Via.CONNECT
             may_be_sites &= status != _PROXY_AUTHENTICATION_REQUIRED
             return GatewayReply(_trouble(status, headers, words), status, said, may_be_sites)
-    if path is Path.CONNECT or status == _PROXY_AUTHENTICATION_REQUIRED:
-        words = body[:_LONGEST_VALUE].decode("latin-1") if len(body) < _LONGEST_VALUE else ""
+    if via is Via.CONNECT or status == _PROXY_AUTHENTICATION_REQUIRED:
+        words = body.decode("latin-1") if len(body) < _LONGEST_VALUE else ""
         return GatewayReply(_trouble(status, headers, words), status)
     return None
 

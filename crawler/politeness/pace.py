@@ -58,7 +58,7 @@ def after_attempt(gate: Gate, event: PaceEvent, limits: Limits, random: Random) 
     # What was already on its way when the domain backed off neither escalates nor eases.
     is_current = event.granted_at >= gate.backed_off_at
     _follow_latency(gate, event, limits)
-    bans.note(gate, event.ban_sign, event.good_url, event.ended_at)
+    bans.record(gate, event.ban_sign, event.good_url, event.ended_at)
     if verdict in REFUSALS:
         _back_off(gate, event, limits, is_current)
     elif verdict is Verdict.SERVER_ERROR and not event.judgement.is_routine:

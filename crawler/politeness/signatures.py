@@ -78,12 +78,12 @@ def _frozen(table: dict[str, Any]) -> dict[str, Any]:
     return {key: tuple(value) if isinstance(value, list) else value for key, value in table.items()}
 
 
-def _read(name: str) -> dict[str, Any]:
+def read_data(name: str) -> dict[str, Any]:
     return tomllib.loads(files("crawler.politeness").joinpath(name).read_text("utf-8"))
 
 
 def _load() -> Signatures:
-    data = _read("signatures.toml")
+    data = read_data("signatures.toml")
     return Signatures(
         headers=tuple(HeaderSignature(**_frozen(row)) for row in data["header"]),
         redirects=tuple(
@@ -91,7 +91,7 @@ def _load() -> Signatures:
             for row in data["redirect"]
         ),
         pages=tuple(PageSignature(**_frozen(row)) for row in data["page"]),
-        interstitial=Interstitial(**_frozen(_read("interstitial.toml"))),
+        interstitial=Interstitial(**_frozen(read_data("interstitial.toml"))),
     )
 
 

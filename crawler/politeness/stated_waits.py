@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
+
+from crawler.times import parse_timestamp
 
 LONGEST_RETRY_AFTER = 7 * 86400
 LONGEST_RESET = 3600
@@ -21,7 +21,9 @@ _UNIX_TIME = 10**9
 def parse_retry_after(headers: Mapping[str, str], now: float) -> float | None:
     """Seconds to wait (RFC 9110, section 10.2.3). A date is read against the site's own clock."""
     value = headers.get("retry-after", "").strip()
-    wait = float(value) if _NUMBER.fullmatch(value) else _until(_timestamp(value), headers, now)
+    wait = (
+        float(value) if _NUMBER.fullmatch(value) else _until(parse_timestamp(value), headers, now)
+    )
     return None if wait is None else min(wait, LONGEST_RETRY_AFTER)
 
 
@@ -48,7 +50,7 @@ def _quotas(headers: Mapping[str, str]) -> Iterator[tuple[str, str]]:
 
 def _until_reset(reset: str, headers: Mapping[str, str], now: float) -> float:
     if not _NUMBER.fullmatch(reset):
-        wait = _until(_timestamp(reset), headers, now)
+        wait = _until(parse_timestamp(reset), headers, now)
         return UNSTATED_RESET if wait is None else wait
     number = float(reset)
     if number >= _UNIX_TIME:
@@ -60,12 +62,4 @@ def _until_reset(reset: str, headers: Mapping[str, str], now: float) -> float:
 def _until(moment: float | None, headers: Mapping[str, str], now: float) -> float | None:
     if moment is None:
         return None
-    return max(0.0, moment - (_timestamp(headers.get("date", "")) or now))
-
-
-def _timestamp(text: str) -> float | None:
-    try:
-        moment = (datetime.fromisoformat if text[:4].isdigit() else parsedate_to_datetime)(text)
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except (ValueError, OverflowError):
-        return None
+    return max(0.0, moment - (parse_timestamp(headers.get("date", "")) or now))

@@ -1,34 +1,41 @@
 """When a domain is closed: outside its `hours`, or outside robots.txt's Visit-time."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from crawler.config.schema import Fetching
-from crawler.hours import opens_at
 from crawler.politeness.reasons import Cause, Reason
 from crawler.robots.rules import ROBOTS_LIFETIME, Rules
+from crawler.times import Window, opens_at
 
 _LOOKS = 8
 
 
 @dataclass(frozen=True, slots=True)
 class Closed:
-    """Until when, and why."""
+    """Until when a domain is outside its hours, and which those are."""
 
     until: float
     reason: Reason
 
 
 def closed(options: Fetching, rules: Rules | None, now: float) -> Closed | None:
-    """None while it is open. With both, it opens where they overlap."""
+    """Until when the domain is closed, or None. `hours` and a Visit-time must both be open."""
     stated = rules.visit_time(options.user_agent) if rules else None
     if not (stated or options.hours):
         return None
     visit_time, until = [stated] if stated else [], now
-    names = [f"its hours, {' and '.join(map(str, options.hours))}"] if options.hours else []
-    names += [f"robots.txt's Visit-time, {stated}"] if stated else []
     for _ in range(_LOOKS):
         earlier, until = until, opens_at(visit_time, opens_at(options.hours, until))
+        if until == now:
+            return None
         if until == earlier:
-            reason = Reason(Cause.HOURS, (", or ".join(names),))
-            return Closed(until, reason) if until > now else None
-    return Closed(now + ROBOTS_LIFETIME, Reason(Cause.NEVER_OPEN, tuple(names)))
+            return Closed(until, Reason(Cause.HOURS, (", or ".join(_names(options, stated)),)))
+    return Closed(now + ROBOTS_LIFETIME, Reason(Cause.NEVER_OPEN, tuple(_names(options, stated))))
+
+
+def _names(options: Fetching, visit_time: Window | None) -> Iterator[str]:
+    if options.hours:
+        yield f"its hours, {' and '.join(map(str, options.hours))}"
+    if visit_time:
+        yield f"robots.txt's Visit-time, {visit_time}"

@@ -10,8 +10,8 @@ from crawler.db import schedule
 from crawler.db.schedule import Outlook
 from crawler.errors import ServiceUnavailable
 from crawler.frontier.interface import Census, Frontier
-from crawler.hours import is_open
 from crawler.recrawl.revisits import Revisits
+from crawler.times import is_open
 
 # A domain's due pages are gathered for a sixtieth of its interval, so that many domains stay cheap.
 _GATHERING = 1 / 60

@@ -1,15 +1,15 @@
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 
 from protego import Protego
 
-from crawler.hours import Window
 from crawler.robots import octets
 from crawler.robots.groups import OURS, product_token, with_groups_renamed
 from crawler.robots.limits import with_limits_tidied
+from crawler.times import Window
 
 MAX_ROBOTS_BYTES = 500 * 1024  # RFC 9309, section 2.5
 MAX_ROBOTS_REDIRECTS = 5  # section 2.3.1.2
@@ -77,17 +77,17 @@ class Rules:
 
     @property
     def was_denied(self) -> bool:
+        """robots.txt answered a 4xx other than 404 or 410."""
         return self.doubt is not None and not self.doubt.says_absent
 
     @property
     def is_provisional(self) -> bool:
+        """A 4xx has yet to be borne out, so these rules are not kept for a later run."""
         return self.doubt is not None and (bool(self.text) or not self.doubt.page_came)
 
-    def is_current(self, now: float, retry_after: float) -> bool:
-        """A failure holds for `retry_after` only."""
-        has_failed = self.availability is not Availability.FETCHED
-        lifetime = min(retry_after, ROBOTS_LIFETIME) if has_failed else ROBOTS_LIFETIME
-        return now - self.fetched_at < lifetime
+    def expired(self) -> "Rules":
+        """A copy that has robots.txt asked for again, and keeps the text until then."""
+        return replace(self, fetched_at=0)
 
     def allows(self, url: str, user_agent: str) -> bool:
         if self.availability is not Availability.FETCHED:
@@ -144,13 +144,15 @@ class KnownRules:
         return self._by_domain.get(domain, {}).get(origin)
 
     def current(self, domain: str, origin: str, now: float, retry_after: float) -> Rules | None:
-        """None when they must be fetched. A failure or a doubt holds for one run at most."""
+        """None when they must be fetched. A failure holds for `retry_after`, within one run."""
         if (rules := self.latest(domain, origin)) is None:
             return None
-        is_unsure = rules.availability is not Availability.FETCHED or rules.is_provisional
-        if (is_unsure or self._refresh) and rules.fetched_at < self.run_started_at:
+        failed = rules.availability is not Availability.FETCHED
+        is_for_one_run = failed or rules.is_provisional or self._refresh
+        if is_for_one_run and rules.fetched_at < self.run_started_at:
             return None
-        return rules if rules.is_current(now, retry_after) else None
+        lifetime = min(retry_after, ROBOTS_LIFETIME) if failed else ROBOTS_LIFETIME
+        return rules if now - rules.fetched_at < lifetime else None
 
     def crawl_delay(self, domain: str, user_agent: str, now: float, other_than: str = "") -> float:
         """A domain has one pace, so the longest of its origins' delays applies."""

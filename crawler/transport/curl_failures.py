@@ -50,7 +50,7 @@ def diagnose(
     if tunnel_reply and tunnel_reply.status >= 300:
         reason = f"the proxy refused the tunnel: HTTP {tunnel_reply.status}"
         return TransportFailure(FailedAt.PROXY_UNREACHABLE, reason, tunnel_reply=tunnel_reply)
-    unclear = FailedAt.EITHER if request.proxy else FailedAt.SITE
+    unclear = request.if_unclear
     if code == pycurl.E_OPERATION_TIMEDOUT:
         return TransportFailure(unclear, "timed out", FailureKind.TIMEOUT)
     if transfer.sent_at is None:
@@ -60,9 +60,8 @@ def diagnose(
     if code == pycurl.E_UNSUPPORTED_PROTOCOL and request.is_relayed:
         return TransportFailure(FailedAt.PROXY, "the proxy's reply was not HTTP; is it socks5://?")
     if code not in _HANG_UPS:
-        return TransportFailure(
-            unclear, f"the reply was not valid HTTP ({str(error.args[-1])[:80]})"
-        )
+        said = str(error.args[-1])[:80]
+        return TransportFailure(unclear, f"the reply was not valid HTTP ({said})")
     if request.is_relayed:
         return TransportFailure(FailedAt.PROXY, "the proxy hung up")
     return TransportFailure(unclear, "the connection was closed without a reply")
@@ -100,7 +99,7 @@ def _before_sending(
     if is_at_proxy:
         reason = f"cannot reach the proxy: {reason}"
         return TransportFailure(FailedAt.PROXY_UNREACHABLE, reason, kind)
-    return TransportFailure(FailedAt.EITHER if proxy else FailedAt.SITE, reason, kind)
+    return TransportFailure(request.if_unclear, reason, kind)
 
 
 def _of_socks(error: int) -> TransportFailure:

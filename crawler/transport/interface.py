@@ -28,6 +28,11 @@ class HttpRequest:
     text_only: bool = False
 
     @property
+    def if_unclear(self) -> FailedAt:
+        """Where it failed, when the failure itself does not tell."""
+        return FailedAt.EITHER if self.proxy else FailedAt.SITE
+
+    @property
     def is_relayed(self) -> bool:
         return self.proxy is not None and self.proxy.relays(self.url)
 

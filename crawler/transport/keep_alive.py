@@ -21,16 +21,20 @@ def offers_keep_alive(headers: Mapping[str, str]) -> bool:
 
 
 def needs_offer(request: HttpRequest) -> bool:
-    """Of keep-alive. A connection that holds a session's exit is worth the risk of a hang-up."""
+    """Whether its connection is kept only if the reply offers keep-alive.
+
+    One that holds a session's exit is worth the risk of a hang-up.
+    """
     return request.is_relayed and not holds_exit(request)
 
 
 def wants_new_exit(request: HttpRequest) -> bool:
-    """A rotating gateway picks an exit for each connection."""
+    """Whether it needs its own connection, for which a rotating gateway picks a new exit."""
     return bool(request.proxy and request.proxy.is_rotating and not request.options.sticky)
 
 
 def holds_exit(request: HttpRequest) -> bool:
+    """Whether it must stay on one connection, and so one exit, of a rotating gateway."""
     return bool(request.proxy and request.proxy.is_rotating and request.options.sticky)
 
 

@@ -4,7 +4,6 @@ import re
 
 from crawler.extraction.decoding import is_text_type, media_type
 from crawler.politeness.challenge import announced_by_header
-from crawler.politeness.verdict import FailedAt
 from crawler.transport.decompression import CorruptBody, Decompressor
 from crawler.transport.interface import (
     NOBODY,
@@ -22,8 +21,8 @@ _FROM_THE_START = re.compile(r"bytes 0-(\d{1,20})/(\d{1,20})")
 
 
 def cut_body(request: HttpRequest) -> TransportFailure:
-    where = FailedAt.EITHER if request.proxy else FailedAt.SITE
-    return TransportFailure(where, "the body was cut short or corrupt", FailureKind.CUT_BODY)
+    reason = "the body was cut short or corrupt"
+    return TransportFailure(request.if_unclear, reason, FailureKind.CUT_BODY)
 
 
 class Receiver:

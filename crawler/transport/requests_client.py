@@ -147,8 +147,7 @@ class RequestsTransport:
 
 
 def _diagnose(error: Exception, request: HttpRequest, *, has_head: bool) -> TransportFailure:
-    proxy, text = request.proxy, str(error)
-    unclear = FailedAt.EITHER if proxy else FailedAt.SITE
+    proxy, text, unclear = request.proxy, str(error), request.if_unclear
     if refused := _REFUSED_TUNNEL.search(text):
         reply = Reply(int(refused[1]), [])  # http.client keeps its headers to itself.
         return TransportFailure(FailedAt.PROXY_UNREACHABLE, refused[0], tunnel_reply=reply)

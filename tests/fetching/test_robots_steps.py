@@ -4,7 +4,7 @@ import pytest
 
 from crawler.fetching.conclude import judge
 from crawler.fetching.robots_steps import first_step, next_step
-from crawler.politeness.gateways import Path
+from crawler.politeness.gateways import Via
 from crawler.robots.rules import Doubt, Rules
 from crawler.transport.interface import Reply, Transfer
 
@@ -15,7 +15,7 @@ NOTHING = b"User-agent: *\nDisallow: /"
 def after(asked, status, location=None, challenge=None, previous=None):
     headers = [(b"Location", location.encode())] if location else []
     transfer = Transfer(0, ended_at=5, reply=Reply(status, headers, NOTHING))
-    return next_step(asked, transfer, judge(transfer, challenge, Path.OPEN), previous=previous)
+    return next_step(asked, transfer, judge(transfer, challenge, Via.OPEN), previous=previous)
 
 
 def test_a_2xx_holds_the_rules():

@@ -1,6 +1,6 @@
 import pytest
 
-from crawler.politeness.gateways import Path, Trouble, recognise
+from crawler.politeness.gateways import Trouble, Via, recognise
 from crawler.politeness.verdict import judge_gateway
 
 CDN_PASSED_ON = {"proxy-status": "cdn; error=connection_timeout, gateway"}
@@ -34,19 +34,19 @@ CDN_PASSED_ON = {"proxy-status": "cdn; error=connection_timeout, gateway"}
     ],
 )
 def test_who_spoke_and_what_it_means(status, headers, trouble):
-    found = recognise(status, headers, b"", Path.OPEN)
+    found = recognise(status, headers, b"", Via.OPEN)
     assert (found and found.trouble) == trouble
-    assert recognise(status, headers, b"", Path.DIRECT) is None
+    assert recognise(status, headers, b"", Via.DIRECT) is None
 
 
 def test_a_generic_header_inside_a_tunnel_is_the_sites():
     denied = {"proxy-status": "cdn; error=http_request_denied"}
-    assert recognise(403, denied, b"", Path.TUNNEL) is None
+    assert recognise(403, denied, b"", Via.TUNNEL) is None
 
 
 def test_a_bare_403_is_known_by_its_words():
     body = b"You have exhausted the API Credits available in this monthly cycle."
-    assert recognise(403, {}, body, Path.OPEN).trouble is Trouble.QUOTA
+    assert recognise(403, {}, body, Via.OPEN).trouble is Trouble.QUOTA
 
 
 @pytest.mark.parametrize(
@@ -59,11 +59,24 @@ def test_a_bare_403_is_known_by_its_words():
     ],
 )
 def test_any_answer_to_connect_is_the_proxys(status, headers, verdict, wait):
-    judgement = judge_gateway(recognise(status, headers, b"", Path.CONNECT), headers, 0)
+    judgement = judge_gateway(recognise(status, headers, b"", Via.CONNECT), headers, 0)
     assert (judgement.verdict, judgement.retry_after) == (verdict, wait)
 
 
 def test_what_was_said_is_quoted_short_and_without_the_login():
     headers = {"x-brd-err-code": "c1", "x-brd-err-msg": "bad \x1bpassword hunter2 " + "x" * 999}
-    words = str(recognise(407, headers, b"", Path.CONNECT, ["hunter2"]))
+    words = str(recognise(407, headers, b"", Via.CONNECT, ["hunter2"]))
     assert 'Bright Data says "c1 bad password *** x' in words and len(words) < 250
+
+
+@pytest.mark.parametrize(
+    ("status", "headers", "verdict", "doubtful"),
+    [
+        (407, {}, "proxy_error", False),
+        (401, {"server": "tinyproxy/1.11"}, "proxy_error", False),
+        (500, {"server": "tinyproxy/1.11"}, "server_error", True),
+    ],
+)
+def test_the_verdict_on_a_relayed_reply_of_the_proxys_own(status, headers, verdict, doubtful):
+    judgement = judge_gateway(recognise(status, headers, b"", Via.OPEN), headers, 0)
+    assert (judgement.verdict, judgement.doubtful) == (verdict, doubtful)

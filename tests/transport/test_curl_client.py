@@ -119,3 +119,8 @@ def test_a_refusal_stands_although_a_header_line_is_malformed(web):
     site = web.site(fallback=raw(b"HTTP/1.1 429 No", b"Retry-After: 9", b"Content-Length: x"))
     reply = send(site.url())[0].reply
     assert (reply.status, reply.headers["retry-after"]) == (429, "9")
+
+
+def test_of_two_locations_the_first_stands(web):
+    site = web.site(fallback=Reply(302, headers={"Location": ["/first", "/second"]}))
+    assert send(site.url())[0].reply.headers["location"] == "/first"

@@ -40,7 +40,7 @@ class OperatorOrders:
         return paused is not None
 
     def has_paused(self, url: str) -> bool:
-        """For a subdomain that shares its domain's gate, which stays open for the rest."""
+        """Whether the URL's host is paused, as a subdomain may be behind a gate that is open."""
         paused = self._orders.paused and self._orders.paused_as(host_of(url))
         if paused and paused not in self._subdomains_held:
             self._subdomains_held.add(paused)

@@ -87,6 +87,7 @@ class WorkerStatus:
         reason = gate.reason if until > now else None
         # Kept once it has opened, so that its pages get time to catch up before they are overdue.
         has_hours = gate.cause is Cause.HOURS and gate.rests_until > 0
+        has_end = (has_hours or now < until) and until < FOR_THIS_RUN
         is_fruitless = self.job.reports_health and self.tallies.is_fruitless(domain)
         return {
             "queued": census.unfinished,
@@ -94,9 +95,7 @@ class WorkerStatus:
             "concurrency": gate.limit,
             "delay": max(pace.floor(gate, limits) + limits.jitter / 2, gate.learned_delay),
             "is_halted": gate.halted_until > now,
-            "closed_until": utc(until)
-            if (has_hours or now < until) and until < FOR_THIS_RUN
-            else None,
+            "closed_until": utc(until) if has_end else None,
             "cause": gate.cause if reason or has_hours else None,
             "reason": reason and storable(str(reason)),
             "last_request_at": utc(gate.last_ended_at) if gate.last_ended_at else None,

@@ -128,7 +128,7 @@ class Admission:
         if may_be_full or (lease.others and bans.is_check_due(gate)):
             self.gates.hold(flight.domain, self.frontier.now() + _POLL)
         elif flight.rules.was_denied and bans.has_ended(gate, flight.rules.fetched_at):
-            self.robots.forget(flight.domain, url, flight.rules)
+            self.gates.share_rules(flight.domain, url, flight.rules.expired())
         elif crawl_delay > gate.crawl_delay:
             # The gate was told the Crawl-delay of whichever User-Agent fetched the rules.
             self.gates.state_crawl_delay(flight.domain, crawl_delay, gate.last_ended_at, {})

@@ -65,17 +65,16 @@ class BanChecker:
     def _candidates(self, waiting: QueuedFlight) -> Iterator[GoodPage]:
         gate, domain = waiting.permit.gate, waiting.domain
         yield from (p for p in self.good_pages.of(domain, gate) if self._may_ask(domain, p.url))
-        # Some sites always deny it, as S3 does. Unless this is known to be one, wait for more 403s.
+        # Else robots.txt. S3 and others always deny that, so a denied one serves only after more
+        # 403s, and never once pages have come in spite of it.
         denial = waiting.rules.doubt if waiting.rules and waiting.rules.was_denied else None
         if denial is None or (gate.ban_checks_passed and not denial.page_came):
             robots_txt = f"{origin_of(waiting.request.url)}/robots.txt"
             yield replace(GoodPage.of(waiting.request), url=robots_txt)
 
     def _may_ask(self, domain: str, url: str) -> bool:
-        rules, agent = (
-            self.robots.rules_for(domain, url),
-            self.gates.domains.options(domain).user_agent,
-        )
+        rules = self.robots.rules_for(domain, url)
+        agent = self.gates.domains.options(domain).user_agent
         return bool(rules and rules.allows(url, agent)) and not self.orders.has_paused(url)
 
     async def _check(self, page: GoodPage, flight: BanCheckFlight, lease: Lease) -> None:

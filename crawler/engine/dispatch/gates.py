@@ -7,11 +7,12 @@ from crawler.engine.configuration import Throttle
 from crawler.engine.flight import Flight, Phase
 from crawler.frontier.interface import Frontier, GateChange, Notes, Permit
 from crawler.monitoring.words import duration
-from crawler.politeness import pace
+from crawler.politeness import bans, pace
 from crawler.politeness.gate import FOR_THIS_RUN, Gate, Limits
 from crawler.politeness.reasons import Cause, Reason
 from crawler.politeness.visiting_hours import closed
-from crawler.robots.rules import Rules
+from crawler.robots.rules import Rules, note_name
+from crawler.urls import origin_of
 
 logger = logging.getLogger(__name__)
 
@@ -94,12 +95,11 @@ class Gates:
         return closure is not None
 
     def waive_ban_check(self, domain: str) -> None:
-        """Counts as passed a check that could not be made."""
+        self.frontier.settle(domain, None, bans.waived)
 
-        def change(gate: Gate) -> Gate:
-            return replace(gate, forbidden_in_a_row=0, ban_checks_passed=gate.ban_checks_passed + 1)
-
-        self.frontier.settle(domain, None, change)
+    def share_rules(self, domain: str, url: str, rules: Rules) -> None:
+        """Replaces, for every worker, the rules of the URL's origin with a revised copy."""
+        self.frontier.settle(domain, None, None, {note_name(origin_of(url)): rules.to_note()})
 
     def hold(self, domain: str, until: float) -> None:
         """Keep the gate shut for a moment, while the answer to something is on its way."""

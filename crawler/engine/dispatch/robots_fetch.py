@@ -50,11 +50,6 @@ class RobotsFetcher:
         origin = origin_of(url)
         self.frontier.park(lease, note_name(origin), self._entry(first_step(origin, domain)))
 
-    def forget(self, domain: str, url: str, rules: Rules) -> None:
-        """Has every worker ask for them again."""
-        note = replace(rules, fetched_at=0).to_note()
-        self.frontier.settle(domain, None, None, {note_name(origin_of(url)): note})
-
     def start(self, request: Request, ticket: RobotsTicket, permit: Permit, lease: Lease) -> None:
         """Takes over the permit and the lease of a request for robots.txt whose turn has come."""
         is_left_over = ticket.wanted_at < self.known.run_started_at

@@ -76,15 +76,20 @@ local function lease_next(domain, token)
 end
 
 -- Nothing for a lease that was taken back, which is what makes a late move harmless.
-local function end_lease(worker, crawl, token)
+local function leased(worker, token)
   local held = call('HGET', of_worker('leases', worker), token)
   if not held then return nil end
   local split = held:find('\0', 1, true)
-  local domain = held:sub(1, split - 1)
+  return held:sub(split + 1), held:sub(1, split - 1)
+end
+
+local function end_lease(worker, crawl, token)
+  local request, domain = leased(worker, token)
+  if not request then return nil end
   call('HDEL', of_worker('leases', worker), token)
   call('HINCRBY', of_queue('pass', crawl, domain), 'leases', -1)
   call('HINCRBY', of_crawl('state', crawl), 'leased', -1)
-  return held:sub(split + 1), domain
+  return request, domain
 end
 
 local function complete(token)
@@ -112,10 +117,8 @@ function moves.finish(domain, token, visited)
 end
 
 function moves.acquit(_, token)
-  local held = call('HGET', of_worker('leases', me), token)
-  if held then
-    call('HDEL', of_crawl('deaths', my_crawl), id_of(held:sub(held:find('\0', 1, true) + 1)))
-  end
+  local request = leased(me, token)
+  if request then call('HDEL', of_crawl('deaths', my_crawl), id_of(request)) end
 end
 
 function moves.release(domain, token)

@@ -1,10 +1,11 @@
-"""Daily windows of time, on the clocks of a time zone: `hours`, and robots.txt's Visit-time."""
+"""Times as sites and users write them: moments, and daily windows such as `hours`."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from difflib import get_close_matches
+from email.utils import parsedate_to_datetime
 from zoneinfo import ZoneInfo, available_timezones
 
 _WINDOW = re.compile(r"(\d\d?):(\d\d)\s*[-–]\s*(\d\d?):(\d\d)(?:\s+(\S+))?", re.A)
@@ -12,6 +13,16 @@ _EXAMPLE = "write it like 22:00-06:00 Europe/Berlin"
 _MINUTE = timedelta(minutes=1)
 
 Span = tuple[float, float]
+
+
+def parse_timestamp(text: str) -> float | None:
+    """From ISO 8601, or a date as HTTP and RSS write it. No zone means UTC."""
+    parse = datetime.fromisoformat if text[:4].isdigit() else parsedate_to_datetime
+    try:
+        moment = parse(text)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        return None
 
 
 @dataclass(frozen=True, slots=True)
