@@ -4,6 +4,8 @@ from decimal import Decimal
 from typing import Any, Self
 
 BUILT_IN_FIELDS = ("name", "sku", "gtin", "brand", "price", "currency", "availability")
+"""Those that a domain's `fields` can replace."""
+PRICE_DETAILS = ("regular_price", "price_source")
 
 
 @dataclass(slots=True)
@@ -21,12 +23,18 @@ class Product:
     """The last word of schema.org's URL, such as `InStock`."""
     fields: dict[str, Any] = field(default_factory=dict)
     """The domain's added values: str, int, bool, or Decimal until it is exported."""
+    regular_price: Decimal | None = None
+    """The higher price that is struck out beside `price`."""
+    price_source: str | None = None
+    """Where on the page `price` was read, such as `json-ld` or `visible`."""
 
     @classmethod
     def from_exported(cls, exported: Mapping[str, Any]) -> Self:
-        values = {name: exported.get(name) for name in BUILT_IN_FIELDS if name != "price"}
-        price = None if exported.get("price") is None else Decimal(str(exported["price"]))
-        return cls(price=price, fields=exported.get("fields") or {}, **values)
+        values = {name: exported.get(name) for name in (*BUILT_IN_FIELDS, *PRICE_DETAILS)}
+        for name in ("price", "regular_price"):
+            if values[name] is not None:
+                values[name] = Decimal(str(values[name]))
+        return cls(fields=exported.get("fields") or {}, **values)
 
     def fill_from(self, other: "Product") -> None:
         for name in BUILT_IN_FIELDS:
@@ -35,8 +43,11 @@ class Product:
 
     def exported(self) -> dict[str, Any]:
         """In types that every feed format can hold."""
-        built_in = {name: _plain(getattr(self, name)) for name in BUILT_IN_FIELDS}
-        return built_in | {"fields": {name: _plain(value) for name, value in self.fields.items()}}
+        return {
+            **{name: _plain(getattr(self, name)) for name in BUILT_IN_FIELDS},
+            "fields": {name: _plain(value) for name, value in self.fields.items()},
+            **{name: _plain(getattr(self, name)) for name in PRICE_DETAILS},
+        }
 
 
 def _plain(value: object) -> object:

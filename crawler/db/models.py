@@ -177,6 +177,8 @@ class ProductRow(Base):
     is_gone: Mapped[bool]
     """Its page is gone. It is kept to be compared with, should the page return."""
     fields: Mapped[dict[str, Any]] = mapped_column(sa.JSON)
+    regular_price: Mapped[Decimal | None] = mapped_column(ExactDecimal)
+    price_source: Mapped[str | None]
 
 
 class ChangeRow(Base):

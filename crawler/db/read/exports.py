@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Engine, Select, Table, select
 
 from crawler.db import models
 from crawler.db.sql.transactions import read_rows, reading
-from crawler.product import BUILT_IN_FIELDS
+from crawler.product import BUILT_IN_FIELDS, PRICE_DETAILS
 
 _ROWS_PER_FETCH = 200
 _COLUMN_OF_FIELD = {"try": "try_number", "pass": "pass_number", "type": "item_type"}
@@ -32,7 +32,7 @@ EXPORTS = {
     ),
     "products": Export(
         models.ProductRow,
-        f"url domain {' '.join(BUILT_IN_FIELDS)} fields checked_at",
+        f"url domain {' '.join(BUILT_IN_FIELDS)} fields checked_at {' '.join(PRICE_DETAILS)}",
         time_column="checked_at",
     ),
     "changes": Export(models.ChangeRow, "url domain name sku currency field old new at"),
