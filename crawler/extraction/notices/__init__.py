@@ -1,0 +1,1 @@
+"""Pages that answer 200 with a notice in place of their content."""

@@ -1,0 +1,144 @@
+"""A page's own content as lines of text, without the site's frame and what is laid over it."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from crawler.extraction.notices.wording import read_data
+
+_UNSEEN = frozenset(
+    [
+        "script",
+        "style",
+        "template",
+        "noscript",
+        "iframe",
+        "noembed",
+        "noframes",
+        "title",
+        "svg",
+        "select",
+        "textarea",
+        "-comment",
+        "nav",
+        "footer",
+        "aside",
+    ]
+)
+_INLINE = frozenset(
+    [
+        "abbr",
+        "b",
+        "bdi",
+        "big",
+        "cite",
+        "code",
+        "em",
+        "font",
+        "i",
+        "kbd",
+        "mark",
+        "q",
+        "s",
+        "small",
+        "span",
+        "strong",
+        "sub",
+        "sup",
+        "time",
+        "tt",
+        "u",
+    ]
+)
+_CONTROLS = frozenset({"a", "button", "label"})
+HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+_NOT_DISPLAYED = re.compile(r"display\s*:\s*none")
+_FRAME, _OVERLAY = "frame", "overlay"
+
+
+class Line(NamedTuple):
+    """The text of a heading, a paragraph, a link or a button."""
+
+    text: str
+    tag: str
+    """A heading's or a control's, `pre` for code, and otherwise `p`."""
+
+    @property
+    def is_heading(self) -> bool:
+        return self.tag in HEADINGS
+
+    @property
+    def is_control(self) -> bool:
+        return self.tag in _CONTROLS
+
+
+def lines_in(root: LexborNode, *, overlays: bool = False) -> Iterator[Line]:
+    """In order, and lazily: most pages are told from a notice by their first few lines."""
+    pieces: list[str] = []
+    unfinished: list[tuple[LexborNode | None, str, bool]] = [(root.first_child, "p", True)]
+    current = "p"
+    while unfinished:
+        node, context, breaks = unfinished.pop()
+        if breaks and pieces:
+            yield from _line(pieces, current)
+        while node is not None:
+            tag = node.tag or ""
+            if tag == "-text":
+                if (text := node.text_content) and (pieces or not text.isspace()):
+                    pieces.append(text)
+                    current = context
+            elif tag == "br":
+                pieces.append(" ")
+            elif tag == "input":
+                if node.attrs.get("type") in ("submit", "button"):
+                    yield Line(node.attrs.get("value") or "", "button")
+            elif tag not in _UNSEEN and (child := node.first_child) and _is_own(node, overlays):
+                # A link within a sentence is part of it.
+                breaks = tag not in _INLINE and not (tag == "a" and pieces)
+                unfinished.append((node.next, context, breaks))
+                if breaks and pieces:
+                    yield from _line(pieces, current)
+                is_named = tag in _CONTROLS or tag in HEADINGS or tag == "pre"
+                if breaks and is_named and context not in _CONTROLS:
+                    context = tag
+                node = child
+                continue
+            node = node.next
+    yield from _line(pieces, current)
+
+
+def _line(pieces: list[str], tag: str) -> Iterator[Line]:
+    text = " ".join("".join(pieces).split())
+    pieces.clear()
+    if text:
+        yield Line(text, tag)
+
+
+def _is_own(node: LexborNode, overlays: bool) -> bool:
+    tag, attributes = node.tag, node.attributes
+    part = _FRAME if tag == "header" else _OVERLAY if tag == "dialog" else None
+    if attributes:
+        get = attributes.get
+        if "hidden" in attributes or ((style := get("style")) and _NOT_DISPLAYED.search(style)):
+            return False
+        part = part or _part_named(get("class"), get("id"), get("role"))
+    if part == _FRAME:
+        # Themes put the page's heading in a <header>, and its content in a "with-sidebar".
+        heading = node.css_first("h1")
+        return heading is not None and heading.css_first("a, img") is None
+    return part is None or (overlays and part == _OVERLAY)
+
+
+@lru_cache(maxsize=4096)
+def _part_named(*names: str | None) -> str | None:
+    match = _parts().search(" ".join(filter(None, names)).lower())
+    return match.lastgroup if match else None
+
+
+@cache
+def _parts() -> re.Pattern[str]:
+    parts = read_data("page")["parts"].items()
+    return re.compile("|".join(f"(?P<{part}>{'|'.join(names)})" for part, names in parts))

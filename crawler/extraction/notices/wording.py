@@ -1,0 +1,107 @@
+"""What a line of text says of each kind of notice, by the phrases in data/."""
+
+import re
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterator
+from enum import StrEnum
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from crawler.extraction.notices.kinds import NoticeKind
+from crawler.extraction.notices.phrases import PhraseIndex, folded, spellings
+
+_LONGEST_READ = 400
+_LONGEST_LABEL = 80
+_SENTENCE_END = re.compile(r"(?<=[.!?…؟])\s|(?<=[。！？])|\s[|·•»]\s")
+_CLAUSE_END = re.compile(r"\s[-/]\s|[|–—:,()：，、｜]")
+_QUOTATION = re.compile(r'"[^"]{1,99}"|“[^”]{1,99}”|„[^“”]{1,99}[“”]|«[^»]{1,99}»|「[^」]{1,99}」')
+
+
+class Role(StrEnum):
+    """What a phrase proves. The values are the keys in the data, which data/page.toml explains."""
+
+    LABEL = "labels"
+    STATEMENT = "statements"
+    HINT = "hints"
+    CUE = "cues"
+    VETO = "unless"
+
+
+class Sign(NamedTuple):
+    """A phrase that was found."""
+
+    kind: NoticeKind
+    role: Role
+    sentence: str
+
+    @property
+    def is_sure(self) -> bool:
+        return self.role in (Role.LABEL, Role.STATEMENT)
+
+
+_Meaning = tuple[NoticeKind, Role]
+
+
+@cache
+def read_data(name: str) -> dict[str, Any]:
+    path = files("crawler.extraction.notices") / "data" / f"{name}.toml"
+    return tomllib.loads(path.read_text("utf-8"))
+
+
+def signs_in(line: str) -> list[Sign]:
+    line = line[:_LONGEST_READ]
+    # In quotation marks within a sentence, a notice is being written about.
+    if (unquoted := _QUOTATION.sub(" ", line)) != line and folded(unquoted):
+        line = unquoted
+    signs = []
+    for sentence in _SENTENCE_END.split(line):
+        words = folded(sentence)
+        meanings = [meaning for _, meaning in _partial().found_in(words)]
+        if len(sentence) <= _LONGEST_LABEL:
+            clauses = _CLAUSE_END.split(sentence)
+            for clause in [words, *map(folded, clauses)] if len(clauses) > 1 else [words]:
+                meanings += _whole().get(clause) or _whole().get(_without_fillers(clause), ())
+        signs += [Sign(kind, role, sentence.strip()) for kind, role in dict.fromkeys(meanings)]
+    return signs
+
+
+def is_filler(line: str) -> bool:
+    """Whether it says no more than "Oops!" or "We are sorry"."""
+    return not _without_fillers(folded(line))
+
+
+def _without_fillers(words: str) -> str:
+    fillers, rest = _fillers(), words.split()
+    while size := next((n for n in (4, 3, 2, 1) if " ".join(rest[:n]) in fillers), 0):
+        del rest[:size]
+    while rest and rest[-1] in fillers:
+        rest.pop()
+    return " ".join(rest)
+
+
+@cache
+def _fillers() -> frozenset[str]:
+    return frozenset(word for phrase in read_data("page")["fillers"] for word in spellings(phrase))
+
+
+@cache
+def _whole() -> dict[str, list[_Meaning]]:
+    meanings = defaultdict(list)
+    for phrase, meaning in _phrases(Role.LABEL, Role.HINT):
+        for spelling in spellings(phrase):
+            meanings[spelling].append(meaning)
+    return dict(meanings)
+
+
+@cache
+def _partial() -> PhraseIndex[_Meaning]:
+    return PhraseIndex(_phrases(Role.STATEMENT, Role.CUE, Role.VETO))
+
+
+def _phrases(*roles: Role) -> Iterator[tuple[str, _Meaning]]:
+    for kind in NoticeKind:
+        for language in read_data(kind.name.lower()).values():
+            for role in roles:
+                yield from ((phrase, (kind, role)) for phrase in language.get(role, ()))
