@@ -1,20 +1,21 @@
 """How a page opens and what else it has: the facts by which a notice is told from content."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice, takewhile
 
 from crawler.extraction.document import Document
 from crawler.extraction.notices.kinds import NoticeKind
 from crawler.extraction.notices.outline import Line, lines_in
 from crawler.extraction.notices.wording import Role, Sign, is_filler, read_data, signs_in
 
-_OPENING_LINES = 14
+_OPENING_LINES = 8
 _OPENING_TEXT = 300
-_MOST_LINES = 400
+_MOST_LINES = 600
 _MOST_READ = 40
 _LONGEST_CAPTION = 40
+_LINKS_OF_A_BARE_PAGE = 3
 _AMOUNT = r"\d(?:[\d.,' ]{0,10}\d)?"
 _CURRENCY = (
     r"[$€£¥₹₽₺₴₩₪฿₫円元원]|\b(?:EUR|USD|GBP|CHF|PLN|SEK|NOK|DKK|CZK|RON|TL|Rp)\b"
@@ -28,6 +29,7 @@ class Content:
 
     def __init__(self, document: Document) -> None:
         self._document = document
+        self.title = Line(document.title or "", "title")
         self._signs: dict[str, list[Sign]] = {}
         self.is_overlay = False
         """Whether the lines are those of a banner or dialog, with nothing under it."""
@@ -46,12 +48,15 @@ class Content:
 
     def _start(self, lines: Iterator[Line]) -> None:
         self.opening, self._rest = [], lines
-        length = 0
-        for line in islice(lines, _OPENING_LINES):
+        length = count = 0
+        for line in islice(lines, _MOST_LINES):
             self.opening.append(line)
-            length += 0 if line.is_control else len(line.text)
-            if length > _OPENING_TEXT:
-                break
+            # Links do not count, as they may be a menu that is not marked as one.
+            if not line.is_control:
+                length += len(line.text)
+                count += 1
+                if length > _OPENING_TEXT or count == _OPENING_LINES:
+                    break
 
     @cached_property
     def lines(self) -> list[Line]:
@@ -67,14 +72,18 @@ class Content:
 
     @cached_property
     def lead(self) -> list[Line]:
-        """The opening up to where a link or a later heading starts on something else."""
+        """What follows the heading, until a link or another heading starts on something else."""
         start = self.opening.index(self.heading) + 1 if self.heading else 0
-        lead = self.opening[:start]
-        for line in self.opening[start:]:
-            if (line.is_heading or line.tag == "a") and not self.signs(line.text):
-                break
-            lead.append(line)
-        return lead
+        return list(takewhile(self._goes_on, self.lines[start : start + _MOST_READ]))
+
+    def _goes_on(self, line: Line) -> bool:
+        is_new_start = line.is_heading or line.tag == "a"
+        return not is_new_start or any(sign.is_sure for sign in self.signs(line.text))
+
+    @cached_property
+    def from_first_text(self) -> list[Line]:
+        """The lines without the links that they start with."""
+        return list(dropwhile(lambda line: line.is_control, self.lines))
 
     def signs(self, text: str) -> list[Sign]:
         if text not in self._signs:
@@ -87,14 +96,17 @@ class Content:
         return [sign for sign in signs if sign.kind is kind and sign.role is not Role.VETO]
 
     def all_signs_of(self, kind: NoticeKind) -> list[Sign]:
-        return [sign for line in self.lines[:_MOST_READ] for sign in self.signs_of(kind, line)]
+        lines = self.from_first_text[:_MOST_READ]
+        return [sign for line in lines for sign in self.signs_of(kind, line)]
 
-    def other_text(self, kind: NoticeKind) -> int:
+    def other_text(self, kind: NoticeKind, *, captions: bool = True) -> int:
         """The length of the paragraphs that have no sign of this kind."""
         return sum(
             len(line.text)
-            for position, line in enumerate(self.lines)
-            if line.tag == "p" and (position >= _MOST_READ or not self.signs_of(kind, line))
+            for position, line in enumerate(self.from_first_text)
+            if line.tag == "p"
+            and (captions or len(line.text) > _LONGEST_CAPTION)
+            and (position >= _MOST_READ or not self.signs_of(kind, line))
         )
 
     @cached_property
@@ -102,10 +114,6 @@ class Content:
         """The length of the paragraphs, without the captions and prices of cards."""
         lengths = (len(line.text) for line in self.lines if line.tag == "p")
         return sum(length for length in lengths if length > _LONGEST_CAPTION)
-
-    @cached_property
-    def links(self) -> int:
-        return sum(line.tag == "a" for line in self.lines)
 
     @cached_property
     def prices(self) -> int:
@@ -119,11 +127,24 @@ class Content:
         return any(found and len(rest.split()) <= 1 for rest, found in remains)
 
     @property
+    def has_button(self) -> bool:
+        return any(line.tag == "button" for line in self.lines)
+
+    @property
+    def has_buy_button(self) -> bool:
+        """Whether the lead has one. A card's comes after its link or heading."""
+        return any(line.tag == "buy" for line in self.lead)
+
+    @property
     def is_article(self) -> bool:
         has_code = any(line.tag == "pre" for line in self.lines)
         return has_code or self._document.has(read_data("page")["article"])
 
     @property
-    def is_bare(self) -> bool:
-        """Whether even the site's frame is missing."""
-        return not self._document.hrefs
+    def is_framed(self) -> bool:
+        """Whether the site's menus are around it."""
+        return len(self._document.hrefs) - links_in(self.lines) > _LINKS_OF_A_BARE_PAGE
+
+
+def links_in(lines: Iterable[Line]) -> int:
+    return sum(line.tag == "a" for line in lines)

@@ -9,52 +9,19 @@ from selectolax.lexbor import LexborNode
 
 from crawler.extraction.notices.wording import read_data
 
-_UNSEEN = frozenset(
-    [
-        "script",
-        "style",
-        "template",
-        "noscript",
-        "iframe",
-        "noembed",
-        "noframes",
-        "title",
-        "svg",
-        "select",
-        "textarea",
-        "-comment",
-        "nav",
-        "footer",
-        "aside",
-    ]
+
+def _tags(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+_SKIPPED = _tags(
+    "script style template noscript iframe noembed noframes title svg select textarea -comment"
+    " nav footer aside"
 )
-_INLINE = frozenset(
-    [
-        "abbr",
-        "b",
-        "bdi",
-        "big",
-        "cite",
-        "code",
-        "em",
-        "font",
-        "i",
-        "kbd",
-        "mark",
-        "q",
-        "s",
-        "small",
-        "span",
-        "strong",
-        "sub",
-        "sup",
-        "time",
-        "tt",
-        "u",
-    ]
-)
-_CONTROLS = frozenset({"a", "button", "label"})
-HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+_INLINE = _tags("abbr b bdi big cite code em font i kbd mark q s small span strong sub sup time u")
+_CONTROLS = _tags("a button buy label")
+_HEADINGS = _tags("h1 h2 h3 h4 h5 h6")
+_NAMING = _CONTROLS | _HEADINGS | {"pre"}
 _NOT_DISPLAYED = re.compile(r"display\s*:\s*none")
 _FRAME, _OVERLAY = "frame", "overlay"
 
@@ -64,11 +31,11 @@ class Line(NamedTuple):
 
     text: str
     tag: str
-    """A heading's or a control's, `pre` for code, and otherwise `p`."""
+    """A heading's or a control's, `buy` for a buy button, `pre` for code, and otherwise `p`."""
 
     @property
     def is_heading(self) -> bool:
-        return self.tag in HEADINGS
+        return self.tag in _HEADINGS
 
     @property
     def is_control(self) -> bool:
@@ -94,16 +61,15 @@ def lines_in(root: LexborNode, *, overlays: bool = False) -> Iterator[Line]:
                 pieces.append(" ")
             elif tag == "input":
                 if node.attrs.get("type") in ("submit", "button"):
-                    yield Line(node.attrs.get("value") or "", "button")
-            elif tag not in _UNSEEN and (child := node.first_child) and _is_own(node, overlays):
+                    yield Line(node.attrs.get("value") or "", _button_tag(node))
+            elif tag not in _SKIPPED and (child := node.first_child) and _is_own(node, overlays):
                 # A link within a sentence is part of it.
                 breaks = tag not in _INLINE and not (tag == "a" and pieces)
                 unfinished.append((node.next, context, breaks))
                 if breaks and pieces:
                     yield from _line(pieces, current)
-                is_named = tag in _CONTROLS or tag in HEADINGS or tag == "pre"
-                if breaks and is_named and context not in _CONTROLS:
-                    context = tag
+                if breaks and tag in _NAMING and context not in _CONTROLS:
+                    context = _button_tag(node) if tag == "button" else tag
                 node = child
                 continue
             node = node.next
@@ -115,6 +81,13 @@ def _line(pieces: list[str], tag: str) -> Iterator[Line]:
     pieces.clear()
     if text:
         yield Line(text, tag)
+
+
+def _button_tag(button: LexborNode) -> str:
+    form = button.parent
+    values = [*button.attributes.values(), form.attrs.get("action") if form else None]
+    names = " ".join(filter(None, values)).lower()
+    return "buy" if any(word in names for word in read_data("page")["buy_words"]) else "button"
 
 
 def _is_own(node: LexborNode, overlays: bool) -> bool:

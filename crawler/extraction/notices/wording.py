@@ -24,6 +24,7 @@ class Role(StrEnum):
 
     LABEL = "labels"
     STATEMENT = "statements"
+    WITHDRAWAL = "withdrawals"
     HINT = "hints"
     CUE = "cues"
     VETO = "unless"
@@ -38,7 +39,7 @@ class Sign(NamedTuple):
 
     @property
     def is_sure(self) -> bool:
-        return self.role in (Role.LABEL, Role.STATEMENT)
+        return self.role in (Role.LABEL, Role.STATEMENT, Role.WITHDRAWAL)
 
 
 _Meaning = tuple[NoticeKind, Role]
@@ -97,7 +98,7 @@ def _whole() -> dict[str, list[_Meaning]]:
 
 @cache
 def _partial() -> PhraseIndex[_Meaning]:
-    return PhraseIndex(_phrases(Role.STATEMENT, Role.CUE, Role.VETO))
+    return PhraseIndex(_phrases(Role.STATEMENT, Role.WITHDRAWAL, Role.CUE, Role.VETO))
 
 
 def _phrases(*roles: Role) -> Iterator[tuple[str, _Meaning]]:

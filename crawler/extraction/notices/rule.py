@@ -1,0 +1,155 @@
+"""Whether a page's wording makes it a notice.
+
+A notice opens the page, and little follows it. The weaker its wording, the less may follow.
+"""
+
+from crawler.extraction.notices.content import Content, links_in
+from crawler.extraction.notices.kinds import NoticeKind
+from crawler.extraction.notices.outline import Line
+from crawler.extraction.notices.wording import Role, Sign, is_filler
+
+_WALLS = (NoticeKind.CONSENT, NoticeKind.AGE, NoticeKind.COUNTRY)
+# Characters of paragraphs: in all, and then those that say nothing of the notice.
+_MOST_PROSE = dict.fromkeys(NoticeKind, 900) | {NoticeKind.CONSENT: 3000}
+_BESIDE_ONE_SIGN = 70
+_BESIDE_TWO_SIGNS = 300
+_FEW_LINKS = 2
+_MOST_LINKS = 12
+
+
+def kinds_suggested(content: Content) -> list[NoticeKind]:
+    """Those that the title or the opening has a phrase of. Most pages have none."""
+    kinds = {sign.kind for sign in _opening_signs(content) if _is_claim(sign)}
+    return [kind for kind in NoticeKind if kind in kinds] if kinds else []
+
+
+def deciding_sign(kind: NoticeKind, content: Content) -> Sign | None:
+    """The phrase that makes the page a notice of this kind, if it is one."""
+    if content.prose > _MOST_PROSE[kind] or _is_vetoed(kind, content):
+        return None
+    sign = _in_headline(kind, content) or _below_headline(kind, content)
+    return sign if sign and _has_little_else(sign, content) else None
+
+
+def _opening_signs(content: Content) -> list[Sign]:
+    lines = [content.title, *(line for line in content.opening if not line.is_control)]
+    return [sign for line in lines for sign in content.signs(line.text)]
+
+
+def _is_claim(sign: Sign) -> bool:
+    return sign.is_sure or sign.role is Role.HINT
+
+
+def _first_sure(signs: list[Sign]) -> Sign | None:
+    return next((sign for sign in signs if sign.is_sure), None)
+
+
+def _is_vetoed(kind: NoticeKind, content: Content) -> bool:
+    vetoes = [s for s in _opening_signs(content) if s.kind is kind and s.role is Role.VETO]
+    headed = _first_sure(content.signs_of(kind, content.heading))
+    if kind is NoticeKind.MAINTENANCE and headed and headed.sentence not in _sentences(vetoes):
+        # Under "Down for maintenance", a day is when it ends. Only an explanation is content.
+        return bool(vetoes) and content.other_text(kind) > _BESIDE_ONE_SIGN * 2
+    return bool(vetoes)
+
+
+def _sentences(signs: list[Sign]) -> set[str]:
+    return {sign.sentence for sign in signs}
+
+
+def _in_headline(kind: NoticeKind, content: Content) -> Sign | None:
+    heading = content.heading
+    headed = content.signs_of(kind, heading)
+    # A lower heading that follows content belongs to a banner or a picker.
+    if heading and heading.tag != "h1" and _follows_content(kind, heading, content):
+        headed = []
+    titled = content.signs_of(kind, content.title)
+    # A bare 404 in a title may be a model or a page number.
+    worded = [s for s in titled if _first_sure(content.signs(s.sentence.replace("404", "")))]
+    if sure := _first_sure(headed) or _first_sure(worded if heading else titled):
+        return sure
+    hint = next(filter(_is_claim, headed + titled), None)
+    return _borne_out(hint, content) if hint else None
+
+
+def _borne_out(hint: Sign, content: Content) -> Sign | None:
+    """A headline that content could have too, if the rest of the page agrees or is blank."""
+    kind = hint.kind
+    signs = [sign for sign in content.all_signs_of(kind) if sign.sentence != hint.sentence]
+    if sure := _first_sure(signs):
+        return sure
+    if any(sign.role is Role.CUE for sign in signs):
+        is_wordy = kind is NoticeKind.CONSENT and content.has_button
+        return hint if is_wordy or content.other_text(kind) <= _BESIDE_TWO_SIGNS else None
+    is_blank = all(line == content.heading for line in content.lines) and not content.is_framed
+    return hint if is_blank and kind is NoticeKind.MAINTENANCE else None
+
+
+def _below_headline(kind: NoticeKind, content: Content) -> Sign | None:
+    """A notice in a paragraph or a lower heading, where the headline is the shop's name or none."""
+    for position, line in enumerate(content.opening):
+        signs = [] if line.is_control else content.signs_of(kind, line)
+        sign = _first_sure(signs)
+        hint = next(filter(_is_claim, signs), None)
+        if hint and not sign and (line.is_heading or not content.heading):
+            sign = _borne_out(hint, content)
+        if sign:
+            return sign if _stands_alone(kind, position, content) else None
+    return None
+
+
+def _stands_alone(kind: NoticeKind, position: int, content: Content) -> bool:
+    heading, line = content.heading, content.opening[position]
+    above = heading if heading in content.opening[:position] else None
+    if heading and heading.tag == "h1" and heading != line and not above:
+        return False  # A banner above the content.
+    if _follows_content(kind, line, content):
+        return False
+    signs = content.all_signs_of(kind)
+    is_repeated = len(_sentences(signs)) > 1
+    most = _BESIDE_TWO_SIGNS if is_repeated or line.is_heading else _BESIDE_ONE_SIGN
+    if kind is NoticeKind.NOT_FOUND and (is_repeated or not above):
+        return content.other_text(kind, captions=False) <= _BESIDE_TWO_SIGNS
+    if kind in _WALLS and above and content.is_framed and above.text != content.title.text:
+        return False  # The heading is the page's own, not the shop's name.
+    has_links = links_in(content.from_first_text) > _FEW_LINKS + len(signs)
+    return content.other_text(kind) <= most and (kind is NoticeKind.COUNTRY or not has_links)
+
+
+def _follows_content(kind: NoticeKind, line: Line, content: Content) -> bool:
+    before = content.opening[: content.opening.index(line)]
+    text = sum(
+        len(other.text)
+        for other in before
+        if other.tag == "p" and not content.signs_of(kind, other) and not is_filler(other.text)
+    )
+    if kind in _WALLS:
+        return text > 0 or links_in(before) > _FEW_LINKS
+    return text > _BESIDE_ONE_SIGN * 2
+
+
+def _has_little_else(sign: Sign, content: Content) -> bool:
+    kind = sign.kind
+    if content.is_article:
+        return False
+    if kind is NoticeKind.NOT_FOUND:
+        is_of_the_page = any(s.role in (Role.LABEL, Role.STATEMENT) for s in _own(kind, content))
+        if sign.role is Role.WITHDRAWAL and not is_of_the_page:
+            is_headed = sign in content.signs_of(kind, content.heading)
+            return content.other_text(kind, captions=False) <= _BESIDE_ONE_SIGN * is_headed
+        return True
+    if kind in _WALLS:
+        later = [line for line in content.from_first_text[1:] if line.tag == "h1"]
+        if any(not content.signs_of(kind, line) for line in later):
+            return False
+    # A banner over nothing is a page that a script has yet to draw.
+    if kind is NoticeKind.CONSENT and content.is_overlay and not sign.is_sure:
+        headlines = [content.title, *(line for line in content.opening if line.tag == "h1")]
+        if not any(content.signs_of(kind, line) for line in headlines):
+            return False
+    has_few_links = links_in(content.from_first_text) <= _MOST_LINKS
+    return content.prices <= 1 and (has_few_links or kind is NoticeKind.COUNTRY)
+
+
+def _own(kind: NoticeKind, content: Content) -> list[Sign]:
+    return content.signs_of(kind, content.title) + content.all_signs_of(kind)
