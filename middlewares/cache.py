@@ -33,9 +33,9 @@ class CacheMiddleware(RunComponent):
         flight = Flight.of(request)
         if not self._may_cache(flight):
             return None
-        entry = await self.run.caches.get(flight.options, _key(request))
+        entry = await self.run.caches.get(flight.options, _key(flight))
         if entry and is_block_page(entry, flight.options):
-            self.run.caches.submit(flight.options, Delete(_key(request)))
+            self.run.caches.submit(flight.options, Delete(_key(flight)))
             entry = None
         if entry is None or (entry.personal and not self._trusts_cookies(request)):
             flight.cache = "miss"
@@ -53,7 +53,7 @@ class CacheMiddleware(RunComponent):
         url = without_credentials(request.url)
         self.run.log.write(LogLine(now, url, flight.domain, "ok", entry.status, "hit"))
         if (read := self._read(flight, entry)).reading != entry.reading:
-            self.run.caches.submit(flight.options, Put(_key(request), read))
+            self.run.caches.submit(flight.options, Put(_key(flight), read))
         return _response(request, entry)
 
     def process_response(self, request: Request, response: Response) -> Response:
@@ -64,7 +64,7 @@ class CacheMiddleware(RunComponent):
             self._domains_with_cookies.add(flight.domain)
         if flight.cache in ("off", "hit") or not flight.judgement or not flight.transfer:
             return response
-        caches, key, now = self.run.caches, _key(request), flight.transfer.ended_at
+        caches, key, now = self.run.caches, _key(flight), flight.transfer.ended_at
         verdict, stale, flight.cached = flight.judgement.verdict, flight.cached, None
         if verdict is Verdict.NOT_MODIFIED and stale:
             flight.cached = policy.revalidated(stale, headers, now, flight.route.proxy_id)
@@ -117,8 +117,9 @@ class CacheMiddleware(RunComponent):
         return bool(self.run.job.anonymous or request.meta.get(CACHE_OPT_IN))
 
 
-def _key(request: Request) -> str:
-    return cache_key(request.url, request.method, request.body)
+def _key(flight: Flight) -> str:
+    request = flight.request
+    return cache_key(request.url, request.method, request.body, visitor=flight.options.visitor)
 
 
 def _change(key: str, old: CacheEntry | None, new: CacheEntry) -> Put | Touch:

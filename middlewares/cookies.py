@@ -1,5 +1,5 @@
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 
 from scrapy import Request, Spider
@@ -9,8 +9,11 @@ from scrapy.http import Response
 from crawler.engine.flight import Flight, QueuedFlight
 from crawler.engine.run import Run
 from crawler.engine.scrapy_private.internals import keep_cookie_checks_offline
+from middlewares.insisted_cookies import InsistedCookies, name_of
 
 _UNSET = object()
+_OF_ONE_REQUEST = object()
+_MOST_IN_A_CHAIN = 100
 _CONTROL = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
 # Scrapy's jar holds text, and would replace bytes that are not UTF-8. Private characters stand in.
 _STAND_INS = {0xDC00 + byte: 0xF700 + byte for byte in range(128, 256)}
@@ -18,26 +21,70 @@ _ODD_BYTES = {stand_in: odd for odd, stand_in in _STAND_INS.items()}
 
 
 class PerProxyCookiesMiddleware(CookiesMiddleware):
-    """Scrapy's cookies, with a jar for each proxy: a cookie must not change its address."""
+    """Scrapy's cookies, with a jar for each proxy: a cookie must not change its address.
+
+    The `site` spider is a new visitor at each page, so its jar lasts for one redirect chain.
+    """
+
+    def __init__(self, debug: bool = False) -> None:
+        super().__init__(debug)
+        self._insisted = InsistedCookies()
 
     def process_request(self, request: Request, spider: Spider | None = None) -> None:
-        if request.cookies or self.jars:
-            with _jar_of_its_proxy(Flight.of(request)):
-                super().process_request(request)
-            if not (sent := request.headers.get(b"Cookie") or b"").isascii():
-                request.headers[b"Cookie"] = _translated(sent, _ODD_BYTES)
+        flight = Flight.of(request)
+        if self._is_new_visitor(flight):
+            self._send_those_of_chain(flight)
+        elif request.cookies or self.jars:
+            self._send(request, _jar_of_its_proxy(flight))
 
     def process_response(
         self, request: Request, response: Response, spider: Spider | None = None
     ) -> Request | Response:
-        if b"Set-Cookie" not in response.headers:
-            return response
         flight, run = Flight.of(request), Run.of(self.crawler)
-        if request.method not in ("GET", "HEAD") and isinstance(flight, QueuedFlight):
-            run.frontier.pin(flight.domain, restart=not run.job.anonymous)  # Most likely a login.
-        with _jar_of_its_proxy(flight):
-            super().process_response(request, _with_storable_cookies(response))
+        if self._is_new_visitor(flight):
+            self._pass_down_chain(flight, response)
+        elif b"Set-Cookie" in response.headers:
+            if request.method not in ("GET", "HEAD") and isinstance(flight, QueuedFlight):
+                # Most likely a login.
+                run.frontier.pin(flight.domain, restart=not run.job.anonymous)
+            self._keep(request, response, _jar_of_its_proxy(flight))
         return response
+
+    def _is_new_visitor(self, flight: Flight) -> bool:
+        job, options = Run.of(self.crawler).job, flight.options
+        keeps_them = options.keep_cookies or options.sticky or "cookiejar" in flight.request.meta
+        is_visit = isinstance(flight, QueuedFlight) and job.hooks.crawls_config and job.anonymous
+        return is_visit and not keeps_them
+
+    def _send_those_of_chain(self, flight: Flight) -> None:
+        if flight.ticket.keep_proxy == flight.route.proxy_id:
+            flight.chain_cookies = flight.ticket.cookies
+        given = [*self._insisted.of(flight), *flight.chain_cookies]
+        if given or flight.request.cookies:
+            for url, line in given:
+                step = Response(url, headers={b"Set-Cookie": line.encode("latin-1")})
+                self._keep(Request(url), step, _OF_ONE_REQUEST)
+            self._send(flight.request, _OF_ONE_REQUEST)
+            self.jars.pop(_OF_ONE_REQUEST, None)
+
+    def _pass_down_chain(self, flight: Flight, response: Response) -> None:
+        if flight.chain_cookies and response.status < 300:
+            self._insisted.note_end_of_chain(flight)
+        lines = (line.decode("latin-1") for line in response.headers.getlist(b"Set-Cookie"))
+        # One of the config's would not be sent, and may repeat its secret.
+        own = flight.options.cookies
+        if new := [[response.url, line] for line in lines if name_of(line) not in own]:
+            flight.chain_cookies = [*flight.chain_cookies, *new][-_MOST_IN_A_CHAIN:]
+
+    def _send(self, request: Request, jar: Hashable) -> None:
+        with _using(jar, request):
+            super().process_request(request)
+        if not (sent := request.headers.get(b"Cookie") or b"").isascii():
+            request.headers[b"Cookie"] = _translated(sent, _ODD_BYTES)
+
+    def _keep(self, request: Request, response: Response, jar: Hashable) -> None:
+        with _using(jar, request):
+            super().process_response(request, _with_storable_cookies(response))
 
 
 def _with_storable_cookies(response: Response) -> Response:
@@ -51,12 +98,16 @@ def _translated(value: bytes, table: dict[int, int]) -> bytes:
     return value.decode(errors="surrogateescape").translate(table).encode(errors="surrogateescape")
 
 
+def _jar_of_its_proxy(flight: Flight) -> Hashable:
+    return flight.request.meta.get("cookiejar"), flight.route.proxy
+
+
 @contextmanager
-def _jar_of_its_proxy(flight: Flight) -> Iterator[None]:
+def _using(jar: Hashable, request: Request) -> Iterator[None]:
     keep_cookie_checks_offline()
-    meta = flight.request.meta
+    meta = request.meta
     own = meta.get("cookiejar", _UNSET)
-    meta["cookiejar"] = (meta.get("cookiejar"), flight.route.proxy)
+    meta["cookiejar"] = jar
     try:
         yield
     finally:

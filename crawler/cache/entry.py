@@ -40,11 +40,14 @@ class CacheEntry:
         ]
 
 
-def cache_key(url: str, method: str = "GET", body: bytes = b"") -> str:
+def cache_key(url: str, method: str = "GET", body: bytes = b"", *, visitor: str = "") -> str:
+    """`visitor` is the hash of the domain's own headers and cookies."""
     name = url.encode(errors="surrogatepass")
     if method.upper() != "GET":
         # The length keeps the end of a URL from passing for the start of a body.
         name = b"%s %d %s%s" % (method.upper().encode(), len(name), name, body)
+    if visitor:
+        name = b"%s\n%s" % (visitor.encode(), name)
     return hashlib.sha256(name).hexdigest()
 
 

@@ -16,6 +16,7 @@ from crawler.db.sql.transactions import writing
 from crawler.db.write.batch import store_batch
 from crawler.fetching import robots_steps
 from crawler.fetching.conclude import Conclusion
+from crawler.fetching.own_headers import own_headers
 from crawler.fetching.pacing import Pacer, now
 from crawler.fetching.pool_registry import DIRECT, PoolRegistry, Route
 from crawler.fetching.proxy_health import count_attempt
@@ -68,8 +69,8 @@ class Sender:
                 self._wait(domain, closure.until - now(), closure.reason)
             self._check_orders(url)
             route = self._route(url, domain, ticket, options)
-            signature = signature_headers(options, url)
-            sent = [("User-Agent", options.user_agent), *headers.items(), *signature.items()]
+            added = own_headers(self.domains, url) | signature_headers(options, url)
+            sent = [("User-Agent", options.user_agent), *headers.items(), *added.items()]
             request = HttpRequest(
                 url, sent, route.proxy, options, needs_whole_body=ticket.needs_whole_body
             )

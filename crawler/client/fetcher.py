@@ -146,10 +146,11 @@ class Fetcher:
 
     def _visit(self, url: str, ticket: Ticket, use_cache: bool, refresh: bool) -> CacheEntry | _Hop:
         self._check_robots(url)
-        domain, key = self._domains.of_url(url), cache_key(url)
+        domain = self._domains.of_url(url)
+        options = self._domains.options(domain)
+        key = cache_key(url, visitor=options.visitor)
         use_cache = use_cache and without_credentials(url) == url
         cached = self._cache.get(key) if use_cache and not refresh else None
-        options = self._domains.options(domain)
         if cached and is_block_page(cached, options):
             self._cache.delete(key)
             cached = None

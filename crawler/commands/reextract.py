@@ -58,7 +58,8 @@ class Command(BaseCommand):
             records = []
             for page in pages:
                 options = domains.options(page.domain)
-                entry = storage(options.cache_dir).get(cache_key(page.url))
+                key = cache_key(page.url, visitor=options.visitor)
+                entry = storage(options.cache_dir).get(key)
                 if entry and entry.content_hash == page.content_hash:
                     records.append(_read_again(page, entry, options))
             yield pages, records

@@ -1,9 +1,13 @@
+"""Config values that point at a part of a page."""
+
 import re
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator
+from pydantic import AfterValidator, BeforeValidator
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+from crawler.config.values import one_or_many
 
 _TAGS = (
     "a|article|aside|body|button|div|footer|form|h[1-6]|header|html|iframe|img|input|li|link|main"
@@ -47,11 +51,18 @@ def _marker(kind: str, value: Any) -> Marker:
         raise ValueError(_FORMS)
     if kind == "text":
         return Marker("text", " ".join(value.split()))
+    return Marker("css", _selector(value, advice="; for words, use `text:`"))
+
+
+def _selector(value: str, *, advice: str = "") -> str:
     try:
         LexborHTMLParser("<p>").css_first(value)
     except SelectolaxError:
-        raise ValueError(f"{value!r} is not a CSS selector; for words, use `text:`") from None
-    return Marker("css", value.strip())
+        raise ValueError(f"{value!r} is not a CSS selector{advice}") from None
+    return value.strip()
 
 
 Markers = Annotated[tuple[Marker, ...], BeforeValidator(_markers)]
+Selectors = Annotated[
+    tuple[Annotated[str, AfterValidator(_selector)], ...], BeforeValidator(one_or_many)
+]

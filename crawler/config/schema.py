@@ -21,7 +21,8 @@ from pydantic_core import PydanticCustomError
 from crawler import __version__
 from crawler.config import values
 from crawler.config.fields import FieldRules
-from crawler.config.markers import Markers
+from crawler.config.headers import Cookies, Headers, hash_of_visitor
+from crawler.config.markers import Markers, Selectors
 from crawler.config.signing_key import AgentUrl, KeyFile
 from crawler.urls import domain_name, host_and_parents, host_of, without_credentials
 
@@ -61,6 +62,22 @@ class Section(BaseModel):
         return f"; did you mean {nearest[0]}?" if nearest else ""
 
 
+class Recrawl(Section):
+    """The bounds of a revisit interval, which shrinks for a page that changes and else grows."""
+
+    min: values.PositiveDuration
+    max: values.PositiveDuration
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.min > self.max:
+            raise ValueError("min is longer than max")
+        return self
+
+
+DEFAULT_RECRAWL = Recrawl(min=3600, max=3600)
+
+
 class Fetching(Section):
     """The `fetcher:` section: defaults that any domain may override."""
 
@@ -88,29 +105,6 @@ class Fetching(Section):
     hours: values.Hours = ()
     signature_key: KeyFile | None = None
     signature_agent: AgentUrl | None = None
-
-
-class Recrawl(Section):
-    """The bounds of a revisit interval, which shrinks for a page that changes and else grows."""
-
-    min: values.PositiveDuration
-    max: values.PositiveDuration
-
-    @model_validator(mode="after")
-    def _in_order(self) -> Self:
-        if self.min > self.max:
-            raise ValueError("min is longer than max")
-        return self
-
-
-DEFAULT_RECRAWL = Recrawl(min=3600, max=3600)
-
-
-class DomainOptions(Fetching):
-    """One domain's section: what to crawl there, and any `fetcher:` key that it overrides."""
-
-    start_urls: values.Urls = ()
-    urls_file: values.ExistingFile | None = None
     follow: values.Patterns | None = None
     """None follows every link, and no patterns follow none."""
     deny: values.Patterns = ()
@@ -122,6 +116,10 @@ class DomainOptions(Fetching):
     sitemap: values.Urls | None = ()
     """None takes those that robots.txt names."""
     recrawl: Recrawl | None = None
+    headers: Headers = Field(default_factory=dict)
+    keep_cookies: bool = False
+    ignore: Selectors = ()
+    confirm_changes: bool = False
 
     @field_validator("recrawl", mode="before")
     @classmethod
@@ -138,9 +136,22 @@ class DomainOptions(Fetching):
         answer = _YES_NO.get(str(value).lower())
         return value if answer is None else None if answer else ()
 
+
+class DomainOptions(Fetching):
+    """One domain's section: what to crawl there, and any `fetcher:` key that it overrides."""
+
+    start_urls: values.Urls = ()
+    urls_file: values.ExistingFile | None = None
+    cookies: Cookies = Field(default_factory=dict)
+
     @property
     def first_urls(self) -> tuple[str, ...]:
         return (self.base_url, *self.start_urls) if self.base_url else self.start_urls
+
+    @property
+    def visitor(self) -> str:
+        """A hash of `headers` and `cookies`. A site may show each visitor another page."""
+        return hash_of_visitor(self.headers, self.cookies)
 
 
 class AlertKind(StrEnum):
@@ -187,6 +198,8 @@ class Config(Section):
     max_wait: values.Duration = 600
     # Proxy budgets are worked out from the last hour's attempts.
     attempts_retention: values.Duration = Field(default=30 * 86400, ge=2 * 3600)
+    evidence_retention: values.Duration = 90 * 86400
+    evidence_max_size: ByteSize = Field(default=ByteSize(2**30), ge=0)
     cache_storage: Literal["files", "database"] | None = None
     cache_max_size: ByteSize = Field(default=ByteSize(2 * 2**30), gt=0)
     require_proxy: bool = False
@@ -201,6 +214,8 @@ class Config(Section):
             self.fetcher = self.fetcher.model_copy(update={"cache_dir": self.state_dir / "cache"})
         if self.require_proxy:
             self.fetcher = self.fetcher.model_copy(update={"require_proxy": True})
+        if self.fetcher.sitemap:
+            raise key_error("a list of sitemaps belongs under a domain", "fetcher", "sitemap")
         named = _by_normal_name(self.domains)
         if base_url := self.fetcher.base_url:
             host = domain_name(host_of(base_url))
@@ -217,7 +232,8 @@ class Config(Section):
 
     def _with_defaults(self, own: DomainOptions) -> DomainOptions:
         inherited = self.fetcher.model_fields_set - own.model_fields_set - {"base_url"}
-        return own.model_copy(update={key: getattr(self.fetcher, key) for key in inherited})
+        update = {key: getattr(self.fetcher, key) for key in inherited}
+        return own.model_copy(update=update | {"headers": self.fetcher.headers | own.headers})
 
     @property
     def uses_redis(self) -> bool:

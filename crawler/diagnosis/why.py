@@ -159,7 +159,7 @@ def _cache(facts: UrlFacts) -> str:
     options = facts.options
     cache = facts.command.storage_at(options.cache_dir)
     try:
-        entry = cache.get(cache_key(facts.url))
+        entry = cache.get(cache_key(facts.url, visitor=options.visitor))
     except OSError as error:
         return f"cannot be read: {error.strerror}"
     if entry is None:

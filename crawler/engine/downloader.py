@@ -6,7 +6,7 @@ from scrapy.core.downloader import Downloader
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.offsite import OffsiteMiddleware
 from scrapy.exceptions import IgnoreRequest, StopDownload
-from scrapy.http import Response
+from scrapy.http import Headers, Response
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
@@ -23,6 +23,7 @@ from crawler.engine.run import Run
 from crawler.engine.scheduler import Scheduler
 from crawler.engine.scrapy_private import internals
 from crawler.engine.scrapy_private.middleware_chain import MiddlewareChain
+from crawler.fetching.own_headers import own_headers
 from crawler.fetching.signing import signature_headers
 from crawler.politeness.retry import Decision, Fate
 from crawler.transport.interface import Transfer
@@ -35,6 +36,7 @@ class GatedDownloader(Downloader):
         super().__init__(crawler)
         self._run = Run.of(crawler)
         self._chain = MiddlewareChain(self.middleware)
+        self._defaults = Headers(crawler.settings.getdict("DEFAULT_REQUEST_HEADERS"))
 
     def needs_backout(self) -> bool:
         """The dispatcher counts permits, so requests that wait for one take no room."""
@@ -95,7 +97,9 @@ class GatedDownloader(Downloader):
             raise TryAgain
         request.headers["User-Agent"] = flight.options.user_agent
         # Taken off again afterwards: a redirect would carry them to another URL.
-        passing = (flight.validators or {}) | signature_headers(flight.options, request.url)
+        passing = self._own_headers(request) | signature_headers(flight.options, request.url)
+        passing |= flight.validators or {}
+        displaced = {name: request.headers.getlist(name) for name in passing}
         for name, value in passing.items():
             request.headers[name] = value.encode("latin-1")
         flight.transfer = Transfer(started_at=frontier.now())  # Our own handler makes a fuller one.
@@ -104,11 +108,23 @@ class GatedDownloader(Downloader):
             response = await self.handlers.download_request_async(request)
         finally:
             flight.transfer.ended_at = frontier.now()
-            for name in passing:
+            for name, values in displaced.items():
                 del request.headers[name]
+                if values:
+                    request.headers.setlist(name, values)
             self._signal(signals.request_left_downloader, request=request)
         self._signal(signals.response_downloaded, request=request, response=response)
         return response
+
+    def _own_headers(self, request: Request) -> dict[str, str]:
+        """They replace Scrapy's defaults, but not what a spider has set on this very request."""
+        given = request.headers
+        cookies = b"; ".join(given.getlist("Cookie")).decode("latin-1")
+        return {
+            name: value
+            for name, value in own_headers(self._run.domains, request.url, cookies).items()
+            if name in ("Cookie", "Referer") or given.get(name) in (None, self._defaults.get(name))
+        }
 
     def _ended(self, flight: Flight, result: Response | Request | Exception) -> None:
         if not isinstance(result, Request):

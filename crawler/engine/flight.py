@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, ClassVar, Literal
 
@@ -62,6 +62,8 @@ class Flight:
     decision: Decision | None = None
     page: tuple[bytes, PageContent] | None = None
     """A body, and what was read in it."""
+    chain_cookies: list[list[str]] = field(default_factory=list)
+    """For the ticket of a redirect's next hop."""
 
     records: list[Record] = field(default_factory=list)
     items: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
@@ -126,7 +128,7 @@ class Flight:
         return self.page[1] if self.page and self.page[0] is body else None
 
     def next_hop(self) -> Ticket:
-        return self.ticket.next_hop(self.route.proxy_id)
+        return replace(self.ticket.next_hop(self.route.proxy_id), cookies=self.chain_cookies)
 
     def give_up(self, reason: str) -> None:
         """Keep the request for the next run, whatever its verdict was."""

@@ -9,6 +9,7 @@ from w3lib.url import safe_url_string
 from crawler.config.domains import Domains
 from crawler.errors import BadInput
 from crawler.fetching.conclude import Conclusion
+from crawler.fetching.own_headers import own_headers
 from crawler.fetching.pacing import Pacer, now
 from crawler.fetching.pool_registry import DIRECT, Route
 from crawler.fetching.robots_steps import RobotsRequest, first_step, next_step
@@ -101,9 +102,10 @@ class Probe:
         options = ticket.options(self._domains, self._domain)
         crawl_delay = self._rules.crawl_delay(options.user_agent) if self._rules else 0
         await asyncio.sleep(self._pacer.wait(options, crawl_delay))
-        headers = [("User-Agent", options.user_agent), ("Accept", "*/*")]
-        headers += signature_headers(options, url := safe_url_string(url)).items()
-        request = HttpRequest(url, headers, proxy, options, needs_whole_body=False)
+        url = safe_url_string(url)
+        headers = {"User-Agent": options.user_agent, "Accept": "*/*"}
+        headers |= own_headers(self._domains, url) | signature_headers(options, url)
+        request = HttpRequest(url, list(headers.items()), proxy, options, needs_whole_body=False)
         transport = CurlTransport(now)  # A new one, so that each time includes connecting.
         try:
             transfer = await transport.send(request)

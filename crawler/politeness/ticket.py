@@ -35,6 +35,8 @@ class Ticket:
     last_visit_proxy: int | None = None
 
     hops: int = 0
+    cookies: list[list[str]] = field(default_factory=list)
+    """What this redirect chain has been given, as each step's URL and a Set-Cookie line."""
 
     needs_whole_body: ClassVar[bool] = True
 

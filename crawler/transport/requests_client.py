@@ -10,9 +10,11 @@ from typing import Any
 import requests
 from requests import exceptions
 from requests.adapters import HTTPAdapter
+from requests.cookies import get_cookie_header
 from urllib3 import HTTPResponse
 from urllib3.exceptions import HTTPError
 
+from crawler.config.headers import cookie_header
 from crawler.politeness.verdict import FailedAt
 from crawler.transport import keep_alive
 from crawler.transport.interface import HttpRequest, Reply, Transfer, TransportFailure
@@ -116,11 +118,17 @@ class RequestsTransport:
         session = self._session(request.proxy)
         session.mount("http://", adapter)
         session.mount("https://", adapter)
+        sent = dict(request.headers)
+        if own := sent.get("Cookie"):  # It would keep the jar from adding any.
+            jars = get_cookie_header(
+                session.cookies, requests.Request("GET", request.url).prepare()
+            )
+            sent["Cookie"] = cookie_header(own, jars or "")
         with session.request(
             request.method,
             request.url,
             data=request.body or None,
-            headers=dict(request.headers),
+            headers=sent,
             timeout=request.options.timeout,
             stream=True,
         ) as response:

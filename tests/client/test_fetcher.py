@@ -264,3 +264,13 @@ def test_a_cached_page_that_blocked_if_names_is_asked_for_again(web, sleeps):
     domains = {site.host: {"blocked_if": {"text": "Too fast"}}}
     with Fetcher({"base_url": site.url(), "domains": domains}) as fetcher:
         assert "Lamps" in fetcher.fetch("/")
+
+
+def test_a_domains_own_cookies_go_beside_the_sites_and_to_no_other_domain(web, fetcher_for):
+    other = web.site({"/": page()})
+    given = {"Set-Cookie": ["id=1", "country=US"]}
+    site = web.site({"/in": redirect("/out", headers=given), "/out": redirect(other.url())})
+    own = {"headers": {"X-Key": "k"}, "cookies": {"country": "DE"}}
+    fetcher_for(site, domains={site.host: own}).fetch("/in")
+    sent = [(v.headers["X-Key"], v.headers["Cookie"]) for v in (site.visits[-1], *other.visits)]
+    assert sent == [("k", "country=DE; id=1"), (None, None), (None, None)]

@@ -4,6 +4,7 @@ from importlib.resources import files
 import pytest
 
 from crawler.config.domains import Domains
+from crawler.config.headers import revealed
 from crawler.config.load import load_config
 from crawler.db.connection import open_database
 from crawler.errors import BadInput
@@ -110,3 +111,42 @@ def test_a_pool_may_widen_a_domain_but_never_splits_one(load, host, domain):
     domains = Domains(load("domains: {shop.example: {request_delay: 9}}"), pooled)
     assert domains.of_host(host) == domain
     assert (domains.options(domain).request_delay == 9) == host.endswith(".shop.example")
+
+
+def test_any_key_but_urls_and_cookies_may_be_a_default(load):
+    config = load(
+        "fetcher: {recrawl: 2h, follow: no, sitemap: yes, ignore: .clock, headers: {a: 1, b: 2}}\n"
+        "domains: {shop.example: {follow: yes, headers: {B: 3}}}"
+    )
+    shop = config.domains["shop.example"]
+    assert (shop.recrawl.min, shop.follow, shop.sitemap) == (7200, None, None)
+    assert shop.ignore == (".clock",)
+    assert revealed(shop.headers) == {"A": "1", "B": "3"}
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        ("fetcher: {cookies: {a: hunter2}}", "it belongs under a domain"),
+        ("fetcher: {sitemap: ['https://a.test/map.xml']}", "belongs under a domain"),
+        ("fetcher: {ignore: ['p[']}", "is not a CSS selector"),
+        ("fetcher: {headers: {User-Agent: hunter2}}", "set user_agent"),
+        ("fetcher: {headers: {cookie: a=hunter2}}", "under cookies:"),
+        ("fetcher: {headers: {Host: hunter2}}", "depends on the request"),
+        ("fetcher: {headers: {a: hunter2, A: hunter2}}", "listed twice"),
+        ('fetcher: {headers: {A: "hunter2\\r\\nB: 1"}}', "one line of ASCII"),
+        ("fetcher: {headers: ['A: hunter2']}", "`key: value` lines"),
+        ("domains: {a.test: {cookies: {a: 'hunter2; b=1'}}}", "its own line"),
+        ("domains: {a.test: {cookies: {'a=hunter2': 1}}}", "write name: value"),
+        ("domains: {a.test: {cookies: {a=hunter2}}}", "write name: value"),
+    ],
+)
+def test_a_mistake_in_headers_or_cookies_is_named_without_the_secret(load, text, problem):
+    with pytest.raises(BadInput, match=re.escape(problem)) as raised:
+        load(text)
+    assert "hunter2" not in str(raised.value)
+
+
+def test_a_printed_config_holds_no_header_or_cookie(load):
+    config = load("domains: {a.test: {headers: {a: hunter2}, cookies: {b: hunter2}}}")
+    assert "hunter2" not in repr(config)

@@ -337,7 +337,7 @@ def test_only_html_is_a_notice():
 
 @pytest.mark.parametrize(
     "body",
-    ["<div>" * 50_000, "<p>" + "1." * 100_000, "<h1>" + "the page " * 50_000, "<p>" + '“' * 99_999],
+    ["<div>" * 50_000, "<p>" + "1." * 100_000, "<h1>" + "the page " * 50_000, "<p>" + "“" * 99_999],
     ids=len,
 )
 def test_huge_or_deep_pages(body):
