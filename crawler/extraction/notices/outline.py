@@ -23,7 +23,9 @@ _CONTROLS = _tags("a button buy label")
 _HEADINGS = _tags("h1 h2 h3 h4 h5 h6")
 _NAMING = _CONTROLS | _HEADINGS | {"pre"}
 _NOT_DISPLAYED = re.compile(r"display\s*:\s*none")
-_FRAME, _OVERLAY = "frame", "overlay"
+_HIDING = frozenset({"d-none", "hidden", "hide", "sr-only", "visually-hidden"})
+_ON_WIDE_SCREENS = re.compile(r"\b(?:sm|md|lg|xl)[-:]")
+_FRAME, _OVERLAY, _HIDDEN = "frame", "overlay", "hidden"
 
 
 class Line(NamedTuple):
@@ -107,11 +109,21 @@ def _is_own(node: LexborNode, overlays: bool) -> bool:
 
 @lru_cache(maxsize=4096)
 def _part_named(*names: str | None) -> str | None:
-    match = _parts().search(" ".join(filter(None, names)).lower())
-    return match.lastgroup if match else None
+    words = " ".join(filter(None, names)).split()
+    # Tailwind and Bootstrap hide on phones what they show on wider screens.
+    if not _HIDING.isdisjoint(words) and not any(map(_ON_WIDE_SCREENS.search, words)):
+        return _HIDDEN
+    parts = set(map(_part_of, words))
+    return _OVERLAY if _OVERLAY in parts else _FRAME if _FRAME in parts else None
+
+
+@lru_cache(maxsize=16384)
+def _part_of(name: str) -> str | None:
+    name = name.lower()
+    return next((part for part, pattern in _parts() if pattern.search(name)), None)
 
 
 @cache
-def _parts() -> re.Pattern[str]:
+def _parts() -> list[tuple[str, re.Pattern[str]]]:
     parts = read_data("page")["parts"].items()
-    return re.compile("|".join(f"(?P<{part}>{'|'.join(names)})" for part, names in parts))
+    return [(part, re.compile("|".join(names))) for part, names in parts]

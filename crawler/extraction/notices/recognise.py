@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from functools import cache
 from urllib.parse import urljoin, urlsplit
 
-from crawler.extraction.document import Document
+from crawler.extraction.document import Document, collapsed
 from crawler.extraction.notices.content import Content
 from crawler.extraction.notices.kinds import Notice, NoticeKind
 from crawler.extraction.notices.phrases import folded
 from crawler.extraction.notices.rule import deciding_sign, kinds_suggested
-from crawler.extraction.notices.wording import Role, read_data
+from crawler.extraction.notices.wording import Role, read_data, signs_in
 from crawler.product import Product
 
 __all__ = ["Notice", "NoticeKind", "notice_at", "notice_on"]
@@ -18,6 +18,8 @@ __all__ = ["Notice", "NoticeKind", "notice_at", "notice_on"]
 _GUESSED_SOURCES = (None, "visible", "script")
 _LONGEST_PHRASE = 80
 _MOST_PROSE_IF_MARKED = 2000
+_LONG_PAGE = 3000
+_WORDS_OF_A_SUBJECT = 3
 
 
 def notice_on(document: Document, url: str, products: Sequence[Product]) -> Notice | None:
@@ -27,8 +29,11 @@ def notice_on(document: Document, url: str, products: Sequence[Product]) -> Noti
     """
     if not document.is_html or any(_is_declared(product, document) for product in products):
         return None
+    marked = _marked_notice(document, url)
+    if not marked and _has_own_subject(document):
+        return None
     content = Content(document)
-    marked, kinds = _marked_notice(document, url), kinds_suggested(content)
+    kinds = kinds_suggested(content)
     if not (marked or kinds) or content.states_a_price:
         return None
     if marked and content.prose <= _MOST_PROSE_IF_MARKED:
@@ -49,6 +54,21 @@ def notice_at(url: str) -> NoticeKind | None:
         return None
     address = f"{parts.hostname or ''}{parts.path or '/'}"
     return next((kind for kind, pattern in _addresses() if pattern.match(address)), None)
+
+
+def _has_own_subject(document: Document) -> bool:
+    """Whether a long page's title and heading agree on something that is no notice.
+
+    This spares most pages a walk through their content.
+    """
+    if len(document.text) < _LONG_PAGE or not (heading := document.tree.css_first("h1")):
+        return False
+    title, subject = document.title or "", collapsed(heading.text())
+    shared = set(folded(title).split()).intersection(folded(subject).split())
+    is_logo = heading.css_first("a, img") is not None or subject == title
+    if len(shared) < (_WORDS_OF_A_SUBJECT * 2 if is_logo else _WORDS_OF_A_SUBJECT):
+        return False
+    return not any(sign.is_claim for text in {title, subject} for sign in signs_in(text))
 
 
 def _is_declared(product: Product, document: Document) -> bool:

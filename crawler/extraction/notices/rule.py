@@ -13,13 +13,19 @@ _WALLS = (NoticeKind.CONSENT, NoticeKind.AGE, NoticeKind.COUNTRY)
 _MOST_PROSE = dict.fromkeys(NoticeKind, 900) | {NoticeKind.CONSENT: 3000}
 _BESIDE_ONE_SIGN = 70
 _BESIDE_TWO_SIGNS = 300
+_MOST_TEXT_BEFORE = 140
 _FEW_LINKS = 2
 _MOST_LINKS = 12
 
 
 def kinds_suggested(content: Content) -> list[NoticeKind]:
     """Those that the title or the opening has a phrase of. Most pages have none."""
-    kinds = {sign.kind for sign in _opening_signs(content) if _is_claim(sign)}
+    kinds = {sign.kind for sign in content.signs(content.title.text) if sign.is_claim}
+    text = 0
+    for line in content.opening:
+        if line.tag == "h1" or (text <= _MOST_TEXT_BEFORE and not line.is_control):
+            kinds.update(sign.kind for sign in content.signs(line.text) if sign.is_claim)
+        text += len(line.text) if line.tag == "p" else 0
     return [kind for kind in NoticeKind if kind in kinds] if kinds else []
 
 
@@ -36,12 +42,12 @@ def _opening_signs(content: Content) -> list[Sign]:
     return [sign for line in lines for sign in content.signs(line.text)]
 
 
-def _is_claim(sign: Sign) -> bool:
-    return sign.is_sure or sign.role is Role.HINT
-
-
 def _first_sure(signs: list[Sign]) -> Sign | None:
     return next((sign for sign in signs if sign.is_sure), None)
+
+
+def _first_claim(signs: list[Sign]) -> Sign | None:
+    return next((sign for sign in signs if sign.is_claim), None)
 
 
 def _is_vetoed(kind: NoticeKind, content: Content) -> bool:
@@ -68,7 +74,7 @@ def _in_headline(kind: NoticeKind, content: Content) -> Sign | None:
     worded = [s for s in titled if _first_sure(content.signs(s.sentence.replace("404", "")))]
     if sure := _first_sure(headed) or _first_sure(worded if heading else titled):
         return sure
-    hint = next(filter(_is_claim, headed + titled), None)
+    hint = _first_claim(headed + titled)
     return _borne_out(hint, content) if hint else None
 
 
@@ -90,7 +96,7 @@ def _below_headline(kind: NoticeKind, content: Content) -> Sign | None:
     for position, line in enumerate(content.opening):
         signs = [] if line.is_control else content.signs_of(kind, line)
         sign = _first_sure(signs)
-        hint = next(filter(_is_claim, signs), None)
+        hint = _first_claim(signs)
         if hint and not sign and (line.is_heading or not content.heading):
             sign = _borne_out(hint, content)
         if sign:
@@ -123,9 +129,11 @@ def _follows_content(kind: NoticeKind, line: Line, content: Content) -> bool:
         for other in before
         if other.tag == "p" and not content.signs_of(kind, other) and not is_filler(other.text)
     )
+    if kind is not NoticeKind.NOT_FOUND and text and any(other.tag == "h1" for other in before):
+        return True
     if kind in _WALLS:
         return text > 0 or links_in(before) > _FEW_LINKS
-    return text > _BESIDE_ONE_SIGN * 2
+    return text > _MOST_TEXT_BEFORE
 
 
 def _has_little_else(sign: Sign, content: Content) -> bool:

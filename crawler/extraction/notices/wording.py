@@ -41,6 +41,11 @@ class Sign(NamedTuple):
     def is_sure(self) -> bool:
         return self.role in (Role.LABEL, Role.STATEMENT, Role.WITHDRAWAL)
 
+    @property
+    def is_claim(self) -> bool:
+        """Whether it can make a page a notice, alone or borne out."""
+        return self.is_sure or self.role is Role.HINT
+
 
 _Meaning = tuple[NoticeKind, Role]
 
