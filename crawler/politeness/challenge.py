@@ -5,6 +5,7 @@ Known vendors go by signatures.toml, and unknown ones by the general rule in int
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from typing import Protocol
 from urllib.parse import urljoin, urlsplit
 
@@ -14,6 +15,7 @@ from crawler.politeness.signatures import SIGNATURES, PageSignature, worth_tryin
 from crawler.urls import parse_refresh
 
 _RULE = SIGNATURES.interstitial
+_REFUSAL = SIGNATURES.refusal
 _NOT_MODIFIED = 304
 _NOT_A_PAGE = re.compile(r'\s*(?:\{\s*"|\[\s*[{"]|(?:#[^\n]*\n\s*)*+user-agent\s*:)', re.I)
 _TITLE_SEPARATOR = re.compile(r"\s[-|–—·]\s|:\s")
@@ -21,6 +23,16 @@ _DEMAND = re.compile("|".join(map(re.escape, _RULE.demands)))
 _CUES = {kind: re.compile("|".join(patterns)) for kind, patterns in _RULE.cues.items()}
 # In quotation marks a demand is being written about, not made.
 _QUOTATION = re.compile(r'"[^"]*"|“[^”]*”|„[^“]*“|«[^»]*»')
+
+_SENTENCE_END = re.compile(r"[.!?](?:\s|$)|[。！？]")
+_IP_ADDRESS = re.compile(r"\b\d{1,3}(?:\.\d{1,3}){3}\b")
+# Five characters or more, with two digits or more. A date, a version or an address is none.
+_REFERENCE_NUMBER = re.compile(
+    r"(?<![a-z\d.-])(?=(?:[a-z.-]{0,12}\d){2})"
+    r"(?!(?:\d{4}-\d\d-\d\d|(?:\d{1,3}\.){2,3}\d{1,4})\.?(?![a-z\d.-]))[a-z\d.-]{4,}[a-z\d]"
+)
+_LONG_NUMBER, _DIGITS = 16, 6
+_LONGEST_LABEL = 30
 
 
 class ParsedPage(Protocol):
@@ -57,9 +69,15 @@ def as_interstitial(status: int, page: ParsedPage, words: str) -> str | None:
     if len(page.text) > _RULE.framed_text or page.has(_RULE.own_content):
         return None
     words = _QUOTATION.sub("", words)
-    if len(page.text) <= _RULE.max_text and len(page.hrefs) <= _RULE.max_links:
+    is_short = len(page.text) <= _RULE.max_text and len(page.hrefs) <= _RULE.max_links
+    if is_short and not page.has(_RULE.message_box):
         announced = status in _RULE.statuses or has_challenge_title(page)
-        sign = _by_demand(page, words, announced) or _by_cues(page, words) or _by_script(page)
+        sign = (
+            _by_demand(page, words, announced)
+            or _by_cues(page, words)
+            or _by_refusal(status, page, words)
+            or _by_markup(page)
+        )
     else:
         is_framed = has_challenge_title(page) and page.has(_RULE.widget)
         sign = _demand_in(words) if is_framed else None
@@ -104,14 +122,75 @@ def _by_cues(page: ParsedPage, words: str) -> str | None:
     return None
 
 
-def _by_script(page: ParsedPage) -> str | None:
-    if (
-        len(page.text) <= _RULE.bare_text
-        and page.has(_RULE.scripts_only)
-        and re.search(_RULE.sets_cookie, page.html)
-        and re.search(_RULE.asks_again, page.html)
-    ):
-        return "only a script that sets a cookie and reloads"
+def _by_refusal(status: int, page: ParsedPage, words: str) -> str | None:
+    """A refusal that names no check: it gives a reference, or blames the visitor's network."""
+    if status not in _REFUSAL.statuses or len(page.text) > _REFUSAL.max_text:
+        return None
+    if not (signs := _filed_refusal(words) or _refusal_of_origin(words)):
+        return None
+    if _find(_REFUSAL.otherwise, words):
+        return None
+    return "says " + ", ".join(f'"{sign}"' for sign in signs)
+
+
+def _filed_refusal(words: str) -> tuple[str, str] | None:
+    for number in _REFERENCE_NUMBER.finditer(words):
+        before = words[max(0, number.start() - _LONGEST_LABEL) : number.start()]
+        label = _find(_REFUSAL.reference, before)
+        is_long = len(number[0]) >= _LONG_NUMBER and sum(map(str.isdigit, number[0])) >= _DIGITS
+        # A product has a "Ref." too.
+        if not is_long and label in (None, "ref"):
+            continue
+        reason = _find(_REFUSAL.denial, words) or _find(_REFUSAL.traffic, words)
+        if reason := reason or (label and _find(_REFUSAL.apology, words)):
+            return reason, label or number[0][:_LONGEST_LABEL]
+    return None
+
+
+def _refusal_of_origin(words: str) -> tuple[str, str] | None:
+    origin = _find(_REFUSAL.origin, words)
+    if origin and _IP_ADDRESS.search(words):
+        reason = _find(_REFUSAL.denial, words) or _find(_REFUSAL.apology, words)
+        if reason := reason or _find(_REFUSAL.traffic, words):
+            return reason, origin
+    for sentence in _SENTENCE_END.split(words) if origin else ():
+        if not (origin := _find(_REFUSAL.origin, sentence)):
+            continue
+        if reason := _find(_REFUSAL.denial, sentence) or _find(_REFUSAL.traffic, sentence):
+            return reason, origin
+    if traffic := _find(_REFUSAL.traffic, words):
+        reason = _find(_REFUSAL.denial, words) or _find(_REFUSAL.detected, words)
+        return (reason, traffic) if reason else None
+    return None
+
+
+def _find(patterns: tuple[str, ...], words: str) -> str | None:
+    match = _any_of(patterns).search(words)
+    return match[0] if match else None
+
+
+@cache
+def _any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    """Many are stems, so it reads on to the end of a word, in scripts that have spaces."""
+    return re.compile(rf"(?:{'|'.join(patterns)})[^\W\d\u0e00-\uffff]*")
+
+
+def _by_markup(page: ParsedPage) -> str | None:
+    if len(page.text) > _RULE.bare_text:
+        return None
+    html = page.html
+    if page.has(_RULE.scripts_only):
+        if re.search(_RULE.sets_cookie, html) and re.search(_RULE.asks_again, html):
+            return "only a script that sets a cookie and reloads"
+        is_small = not page.text and len(html) <= _RULE.longest_script
+        if is_small and all(word in html for word in _RULE.unpacks_itself):
+            return "only a script that hides what it does"
+    if page.text:
+        return None
+    if page.has(_RULE.captcha_form) and page.has(_RULE.widget):
+        return "only a form with a captcha"
+    if page.has(_RULE.challenge_root) and re.search(_RULE.asks_again, html):
+        return "only a script that draws a challenge and reloads"
     return None
 
 

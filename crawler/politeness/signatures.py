@@ -45,6 +45,21 @@ class PageSignature:
 
 
 @dataclass(frozen=True, slots=True)
+class Refusal:
+    """The data of the rule for short refusals."""
+
+    max_text: int
+    statuses: tuple[int, ...]
+    reference: tuple[str, ...]
+    apology: tuple[str, ...]
+    denial: tuple[str, ...]
+    origin: tuple[str, ...]
+    traffic: tuple[str, ...]
+    detected: tuple[str, ...]
+    otherwise: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Interstitial:
     """The data of the rule for unknown vendors."""
 
@@ -57,10 +72,15 @@ class Interstitial:
     demands: tuple[str, ...]
     widget: str
     own_content: str
+    message_box: str
+    captcha_form: str
     reloads: tuple[str, ...]
     scripts_only: str
     sets_cookie: str
     asks_again: str
+    unpacks_itself: tuple[str, ...]
+    longest_script: int
+    challenge_root: str
     cues: dict[str, list[str]]
 
 
@@ -72,6 +92,7 @@ class Signatures:
     redirects: tuple[RedirectSignature, ...]
     pages: tuple[PageSignature, ...]
     interstitial: Interstitial
+    refusal: Refusal
 
 
 def _frozen(table: dict[str, Any]) -> dict[str, Any]:
@@ -84,6 +105,8 @@ def read_data(name: str) -> dict[str, Any]:
 
 def _load() -> Signatures:
     data = read_data("signatures.toml")
+    general = read_data("interstitial.toml")
+    refusal = Refusal(**_frozen(general.pop("refusal")))
     return Signatures(
         headers=tuple(HeaderSignature(**_frozen(row)) for row in data["header"]),
         redirects=tuple(
@@ -91,7 +114,8 @@ def _load() -> Signatures:
             for row in data["redirect"]
         ),
         pages=tuple(PageSignature(**_frozen(row)) for row in data["page"]),
-        interstitial=Interstitial(**_frozen(read_data("interstitial.toml"))),
+        interstitial=Interstitial(**_frozen(general)),
+        refusal=refusal,
     )
 
 
