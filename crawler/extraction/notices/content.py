@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import chain, dropwhile, islice, takewhile
+from itertools import chain, dropwhile, islice
 
 from crawler.extraction.document import Document
 from crawler.extraction.notices.kinds import NoticeKind
@@ -21,7 +21,7 @@ _CURRENCY = (
     r"[$€£¥₹₽₺₴₩₪฿₫円元원]|\b(?:EUR|USD|GBP|CHF|PLN|SEK|NOK|DKK|CZK|RON|TL|Rp)\b"
     r"|(?<![^\W\d])(?:zł|Kč|kr|Ft|lei|руб|грн|лв)\b"
 )
-_PRICE = re.compile(rf"(?:{_CURRENCY})\.? ?{_AMOUNT}|{_AMOUNT}(?:,-)? ?(?:{_CURRENCY})")
+PRICE = re.compile(rf"(?:{_CURRENCY})\.? ?{_AMOUNT}|{_AMOUNT}(?:,-)? ?(?:{_CURRENCY})")
 
 
 class Content:
@@ -71,16 +71,6 @@ class Content:
         return next(telling, None)
 
     @cached_property
-    def lead(self) -> list[Line]:
-        """What follows the heading, until a link or another heading starts on something else."""
-        start = self.opening.index(self.heading) + 1 if self.heading else 0
-        return list(takewhile(self._goes_on, self.lines[start : start + _MOST_READ]))
-
-    def _goes_on(self, line: Line) -> bool:
-        is_new_start = line.is_heading or line.tag == "a"
-        return not is_new_start or any(sign.is_sure for sign in self.signs(line.text))
-
-    @cached_property
     def from_first_text(self) -> list[Line]:
         """The lines without the links that they start with."""
         return list(dropwhile(lambda line: line.is_control, self.lines))
@@ -105,35 +95,23 @@ class Content:
             len(line.text)
             for position, line in enumerate(self.from_first_text)
             if line.tag == "p"
-            and (captions or len(line.text) > _LONGEST_CAPTION)
+            and (captions or not _is_caption(line))
             and (position >= _MOST_READ or not self.signs_of(kind, line))
         )
 
     @cached_property
     def prose(self) -> int:
         """The length of the paragraphs, without the captions and prices of cards."""
-        lengths = (len(line.text) for line in self.lines if line.tag == "p")
-        return sum(length for length in lengths if length > _LONGEST_CAPTION)
+        paragraphs = (line for line in self.lines if line.tag == "p" and not _is_caption(line))
+        return sum(len(line.text) for line in paragraphs)
 
     @cached_property
     def prices(self) -> int:
-        return sum(bool(_PRICE.search(line.text[:_OPENING_TEXT])) for line in self.lines)
-
-    @property
-    def states_a_price(self) -> bool:
-        """Whether the lead has a line that is little more than a price, as a banner's is not."""
-        short = (line.text for line in self.lead if len(line.text) <= _LONGEST_CAPTION)
-        remains = (_PRICE.subn("", text) for text in short)
-        return any(found and len(rest.split()) <= 1 for rest, found in remains)
+        return sum(bool(PRICE.search(line.text[:_OPENING_TEXT])) for line in self.lines)
 
     @property
     def has_button(self) -> bool:
         return any(line.tag == "button" for line in self.lines)
-
-    @property
-    def has_buy_button(self) -> bool:
-        """Whether the lead has one. A card's comes after its link or heading."""
-        return any(line.tag == "buy" for line in self.lead)
 
     @property
     def is_article(self) -> bool:
@@ -148,3 +126,11 @@ class Content:
 
 def links_in(lines: Iterable[Line]) -> int:
     return sum(line.tag == "a" for line in lines)
+
+
+def _is_caption(line: Line) -> bool:
+    """Whether it is as short as the text of a card, or of a banner with an amount."""
+    length = len(line.text)
+    return length <= _LONGEST_CAPTION or (
+        length <= 2 * _LONGEST_CAPTION and bool(PRICE.search(line.text))
+    )

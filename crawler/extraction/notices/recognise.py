@@ -8,9 +8,10 @@ from urllib.parse import urljoin, urlsplit
 from crawler.extraction.document import Document, collapsed
 from crawler.extraction.notices.content import Content
 from crawler.extraction.notices.kinds import Notice, NoticeKind
+from crawler.extraction.notices.offer import has_own_offer
 from crawler.extraction.notices.phrases import folded
 from crawler.extraction.notices.rule import deciding_sign, kinds_suggested
-from crawler.extraction.notices.wording import Role, read_data, signs_in
+from crawler.extraction.notices.wording import Sign, read_data, signs_in
 from crawler.product import Product
 
 __all__ = ["Notice", "NoticeKind", "notice_at", "notice_on"]
@@ -33,15 +34,13 @@ def notice_on(document: Document, url: str, products: Sequence[Product]) -> Noti
     if not marked and _has_own_subject(document):
         return None
     content = Content(document)
-    kinds = kinds_suggested(content)
-    if not (marked or kinds) or content.states_a_price:
-        return None
     if marked and content.prose <= _MOST_PROSE_IF_MARKED:
-        return marked
-    for kind in kinds:
+        return None if has_own_offer(marked.kind, content) else marked
+    for kind in kinds_suggested(content):
         if kind is NoticeKind.NOT_FOUND and re.search(read_data("page")["search_url"], url):
             continue
-        if (sign := deciding_sign(kind, content)) and not _is_offered(kind, products, content):
+        sign = deciding_sign(kind, content)
+        if sign and not has_own_offer(kind, content) and _outweighs(sign, products, content):
             return Notice(kind, sign.sentence[:_LONGEST_PHRASE])
     return None
 
@@ -83,20 +82,13 @@ def _is_declared(product: Product, document: Document) -> bool:
     return True
 
 
-def _is_offered(kind: NoticeKind, products: Sequence[Product], content: Content) -> bool:
-    """Whether a product that the reader guessed at is real, and not a banner or a card."""
+def _outweighs(sign: Sign, products: Sequence[Product], content: Content) -> bool:
+    """Whether the products that the reader guessed at are only a banner or cards."""
     if not products:
-        return False
-    names = (sign for product in products for sign in content.signs(product.name or ""))
-    if kind is not NoticeKind.NOT_FOUND and not any(sign.kind is kind for sign in names):
         return True
-    if content.has_buy_button:
-        return True
-    # A product may be named like a notice, but does not go on like one.
-    signs = [sign for line in content.lead for sign in content.signs_of(kind, line)]
-    if any(sign.role in (Role.LABEL, Role.STATEMENT) for sign in signs):
-        return False
-    return not any(sign.is_sure for sign in content.signs_of(kind, content.heading))
+    names = (other for product in products for other in content.signs(product.name or ""))
+    is_named_alike = any(other.kind is sign.kind for other in names)
+    return sign.is_sure and (is_named_alike or sign.kind is NoticeKind.NOT_FOUND)
 
 
 def _marked_notice(document: Document, url: str) -> Notice | None:

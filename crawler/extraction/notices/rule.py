@@ -3,15 +3,19 @@
 A notice opens the page, and little follows it. The weaker its wording, the less may follow.
 """
 
+import re
+from itertools import dropwhile, pairwise
+
 from crawler.extraction.notices.content import Content, links_in
 from crawler.extraction.notices.kinds import NoticeKind
 from crawler.extraction.notices.outline import Line
-from crawler.extraction.notices.wording import Role, Sign, is_filler
+from crawler.extraction.notices.wording import Role, Sign, is_filler, read_data
 
 _WALLS = (NoticeKind.CONSENT, NoticeKind.AGE, NoticeKind.COUNTRY)
 # Characters of paragraphs: in all, and then those that say nothing of the notice.
 _MOST_PROSE = dict.fromkeys(NoticeKind, 900) | {NoticeKind.CONSENT: 3000}
 _BESIDE_ONE_SIGN = 70
+_BESIDE_AN_ALERT = 160
 _BESIDE_TWO_SIGNS = 300
 _MOST_TEXT_BEFORE = 140
 _FEW_LINKS = 2
@@ -24,7 +28,7 @@ def kinds_suggested(content: Content) -> list[NoticeKind]:
     text = 0
     for line in content.opening:
         if line.tag == "h1" or (text <= _MOST_TEXT_BEFORE and not line.is_control):
-            kinds.update(sign.kind for sign in content.signs(line.text) if sign.is_claim)
+            kinds.update(sign.kind for sign in content.signs(line.text) if _may_open(sign))
         text += len(line.text) if line.tag == "p" else 0
     return [kind for kind in NoticeKind if kind in kinds] if kinds else []
 
@@ -42,6 +46,11 @@ def _opening_signs(content: Content) -> list[Sign]:
     return [sign for line in lines for sign in content.signs(line.text)]
 
 
+def _may_open(sign: Sign) -> bool:
+    """A consent wall may have no more to say than a banner: that the site uses cookies."""
+    return sign.is_claim or (sign.kind is NoticeKind.CONSENT and sign.role is Role.CUE)
+
+
 def _first_sure(signs: list[Sign]) -> Sign | None:
     return next((sign for sign in signs if sign.is_sure), None)
 
@@ -55,7 +64,7 @@ def _is_vetoed(kind: NoticeKind, content: Content) -> bool:
     headed = _first_sure(content.signs_of(kind, content.heading))
     if kind is NoticeKind.MAINTENANCE and headed and headed.sentence not in _sentences(vetoes):
         # Under "Down for maintenance", a day is when it ends. Only an explanation is content.
-        return bool(vetoes) and content.other_text(kind) > _BESIDE_ONE_SIGN * 2
+        return bool(vetoes) and content.other_text(kind) > _BESIDE_AN_ALERT
     return bool(vetoes)
 
 
@@ -84,11 +93,25 @@ def _borne_out(hint: Sign, content: Content) -> Sign | None:
     signs = [sign for sign in content.all_signs_of(kind) if sign.sentence != hint.sentence]
     if sure := _first_sure(signs):
         return sure
-    if any(sign.role is Role.CUE for sign in signs):
-        is_wordy = kind is NoticeKind.CONSENT and content.has_button
-        return hint if is_wordy or content.other_text(kind) <= _BESIDE_TWO_SIGNS else None
-    is_blank = all(line == content.heading for line in content.lines) and not content.is_framed
+    has_cue = any(sign.role is Role.CUE for sign in signs)
+    if kind is NoticeKind.CONSENT:
+        # A page about cookies has the same words, but nothing to press.
+        is_asking = content.has_button or _has_cue_in_link(content) or hint.role is Role.ALERT
+        is_short = content.has_button or content.other_text(kind) <= _BESIDE_TWO_SIGNS
+        return hint if has_cue and is_asking and is_short else None
+    if has_cue:
+        return hint if content.other_text(kind) <= _BESIDE_TWO_SIGNS else None
+    if content.is_framed or links_in(content.lines) > 1:
+        return None
+    if hint.role is Role.ALERT:
+        return hint if content.other_text(kind) <= _BESIDE_AN_ALERT else None
+    is_blank = all(line == content.heading for line in content.lines)
     return hint if is_blank and kind is NoticeKind.MAINTENANCE else None
+
+
+def _has_cue_in_link(content: Content) -> bool:
+    links = (line for line in content.from_first_text if line.tag == "a")
+    return any(content.signs_of(NoticeKind.CONSENT, line) for line in links)
 
 
 def _below_headline(kind: NoticeKind, content: Content) -> Sign | None:
@@ -96,12 +119,22 @@ def _below_headline(kind: NoticeKind, content: Content) -> Sign | None:
     for position, line in enumerate(content.opening):
         signs = [] if line.is_control else content.signs_of(kind, line)
         sign = _first_sure(signs)
-        hint = _first_claim(signs)
-        if hint and not sign and (line.is_heading or not content.heading):
-            sign = _borne_out(hint, content)
+        hint = next(filter(_may_open, signs), None)
+        if hint and not sign:
+            is_prominent = hint.is_claim and (line.is_heading or not content.heading)
+            if is_prominent or _is_all_there_is(kind, content):
+                sign = _borne_out(hint, content)
         if sign:
             return sign if _stands_alone(kind, position, content) else None
     return None
+
+
+def _is_all_there_is(kind: NoticeKind, content: Content) -> bool:
+    """Whether a wall's question is all that a bare page has, under at most the shop's name."""
+    if kind not in _WALLS or content.is_framed or content.other_text(kind):
+        return False
+    subject = f"{content.title.text} {content.heading.text if content.heading else ''}"
+    return content.has_button and not re.search(read_data("page")["policy"], subject)
 
 
 def _stands_alone(kind: NoticeKind, position: int, content: Content) -> bool:
@@ -110,6 +143,14 @@ def _stands_alone(kind: NoticeKind, position: int, content: Content) -> bool:
     if heading and heading.tag == "h1" and heading != line and not above:
         return False  # A banner above the content.
     if _follows_content(kind, line, content):
+        return False
+    if above and _is_one_of_many_sections(kind, position, content):
+        return False
+    if above and kind in _WALLS and _has_text_after_buttons(kind, content):
+        return False
+    # In a paragraph under another heading, a mere label may be a cell of a table.
+    is_labelled = all(s.role is Role.LABEL for s in content.signs_of(kind, line) if s.is_sure)
+    if above and is_labelled and not line.is_heading and content.other_text(kind):
         return False
     signs = content.all_signs_of(kind)
     is_repeated = len(_sentences(signs)) > 1
@@ -132,8 +173,27 @@ def _follows_content(kind: NoticeKind, line: Line, content: Content) -> bool:
     if kind is not NoticeKind.NOT_FOUND and text and any(other.tag == "h1" for other in before):
         return True
     if kind in _WALLS:
-        return text > 0 or links_in(before) > _FEW_LINKS
+        return text > 0 or links_in(before) > 1
     return text > _MOST_TEXT_BEFORE
+
+
+def _is_one_of_many_sections(kind: NoticeKind, position: int, content: Content) -> bool:
+    """Whether it answers a question, or other headings have their own sentences: a help page."""
+    before = [line for line in content.opening[:position] if line.is_heading]
+    if before and before[-1].text.endswith("?") and not content.signs_of(kind, before[-1]):
+        return True
+    return any(
+        heading.is_heading
+        and text.tag == "p"
+        and text.text.endswith(".")
+        and not (content.signs_of(kind, heading) or content.signs_of(kind, text))
+        for heading, text in pairwise(content.lines[position:])
+    )
+
+
+def _has_text_after_buttons(kind: NoticeKind, content: Content) -> bool:
+    after = dropwhile(lambda line: line.tag != "button", content.lines)
+    return any(line.tag == "p" and not content.signs_of(kind, line) for line in after)
 
 
 def _has_little_else(sign: Sign, content: Content) -> bool:
@@ -141,11 +201,7 @@ def _has_little_else(sign: Sign, content: Content) -> bool:
     if content.is_article:
         return False
     if kind is NoticeKind.NOT_FOUND:
-        is_of_the_page = any(s.role in (Role.LABEL, Role.STATEMENT) for s in _own(kind, content))
-        if sign.role is Role.WITHDRAWAL and not is_of_the_page:
-            is_headed = sign in content.signs_of(kind, content.heading)
-            return content.other_text(kind, captions=False) <= _BESIDE_ONE_SIGN * is_headed
-        return True
+        return sign.role is not Role.WITHDRAWAL or not _still_describes_product(content)
     if kind in _WALLS:
         later = [line for line in content.from_first_text[1:] if line.tag == "h1"]
         if any(not content.signs_of(kind, line) for line in later):
@@ -159,5 +215,11 @@ def _has_little_else(sign: Sign, content: Content) -> bool:
     return content.prices <= 1 and (has_few_links or kind is NoticeKind.COUNTRY)
 
 
-def _own(kind: NoticeKind, content: Content) -> list[Sign]:
-    return content.signs_of(kind, content.title) + content.all_signs_of(kind)
+def _still_describes_product(content: Content) -> bool:
+    kind = NoticeKind.NOT_FOUND
+    titled = content.signs_of(kind, content.title)
+    if any(s.role in (Role.LABEL, Role.STATEMENT) for s in titled + content.all_signs_of(kind)):
+        return False
+    is_headed = _first_sure(content.signs_of(kind, content.heading))
+    most = 0 if not is_headed else _BESIDE_AN_ALERT if _first_sure(titled) else _BESIDE_ONE_SIGN
+    return content.other_text(kind, captions=False) > most

@@ -26,6 +26,7 @@ class Role(StrEnum):
     STATEMENT = "statements"
     WITHDRAWAL = "withdrawals"
     HINT = "hints"
+    ALERT = "alerts"
     CUE = "cues"
     VETO = "unless"
 
@@ -44,7 +45,7 @@ class Sign(NamedTuple):
     @property
     def is_claim(self) -> bool:
         """Whether it can make a page a notice, alone or borne out."""
-        return self.is_sure or self.role is Role.HINT
+        return self.is_sure or self.role in (Role.HINT, Role.ALERT)
 
 
 _Meaning = tuple[NoticeKind, Role]
@@ -95,7 +96,7 @@ def _fillers() -> frozenset[str]:
 @cache
 def _whole() -> dict[str, list[_Meaning]]:
     meanings = defaultdict(list)
-    for phrase, meaning in _phrases(Role.LABEL, Role.HINT):
+    for phrase, meaning in _phrases(Role.LABEL, Role.HINT, Role.ALERT):
         for spelling in spellings(phrase):
             meanings[spelling].append(meaning)
     return dict(meanings)

@@ -30,7 +30,7 @@ def test_every_phrase_can_match(kind):
             for phrase in phrases:
                 parts = [spellings(part) for part in phrase.split(" ... ")]
                 assert all(map(all, parts)), phrase
-                if Role(role) in (Role.LABEL, Role.HINT):
+                if Role(role) in (Role.LABEL, Role.HINT, Role.ALERT):
                     assert len(parts) == 1 and "*" not in phrase, phrase
                     continue
                 index = PhraseIndex([(phrase, 1)])

@@ -202,6 +202,8 @@ NOTICES = {
             f"<a href=/>Back to the home page</a>{CARDS}"
         ),
         framed("<h1>Oops!</h1><p>Diese Seite gibt es leider nicht mehr.</p>" + CARDS),
+        framed("<h1>Oops!</h1><p>We can't find that page.</p><h2>You may like</h2>" + CARDS),
+        framed("<h1>Page introuvable</h1><p>Livraison offerte dès</p><p>75,00 €</p>" + CARDS),
         framed("<h1>Copper Kettle</h1><p>This product is no longer available.</p>"),
         framed("<h1>Hakuna ukurasa</h1>", head='<link rel="canonical" href="/404">'),
         f'<body class="home error404"><h1>Hakuna ukurasa</h1>{CARDS}',
@@ -218,12 +220,14 @@ NOTICES = {
         bare("<b>Fatal error</b>: Uncaught PDOException in /var/www/db.php on line 7", ""),
     ],
     NoticeKind.WAITING_ROOM: [
+        bare("<h1>Poczekalnia</h1><p>Zaraz Cię wpuścimy.</p>"),
         bare("<h1>Warteraum</h1><p>Gleich sind Sie an der Reihe.</p>"),
         '<body data-pageid="queue"><div id="MainPart_divProgressbar"></div>',
     ],
     NoticeKind.CONSENT: [
         bare(f"<h1>Before you continue</h1>{PROSE * 12}<button>Accept all</button>"),
         bare(BANNERS["consent"]),
+        bare("<h1>Acme</h1><p>We use cookies to count visits.</p><button>Accept all</button>"),
         bare("<h1>Ennen kuin jatkat</h1><input type=submit value='Hyväksy kaikki'>"),
         framed("<div id=consent><h1>We value your privacy</h1><button>Accept</button></div>"),
     ],
@@ -258,6 +262,9 @@ def test_a_card_or_banner_taken_for_a_product(source):
         ("404 Not Found", f"<p>Our price today is 19 euros.</p>{BUY}"),
         ("Page Not Found", "<p>Price: 89 zł</p><p>This page does not exist, but the mug does.</p>"),
         ("Waiting Room", "<p>You are in the queue, says the narrator.</p><p>£8.99</p>"),
+        ("Page Not Found", f"<h2>A novel</h2><p>€9.00</p>{BUY}"),
+        ("404", f"<a href=/brand>Geek Wear</a><p>€19.00</p>{BUY}"),
+        ("Under Maintenance", f"<h2>Sign</h2><a href=/brand>Signs</a><p>€19.00</p>{BUY}{PROSE}"),
         ("Maintenance kit", "<p>Try it again and again.</p>"),
         ("Copper Kettle", f"<p>This product is no longer available.</p>{PROSE}"),
         ("Rioja 2019", BANNERS["age"]),
@@ -301,6 +308,11 @@ ORDINARY = {
     "empty French category": "<h1>Thé</h1><p>Aucun produit trouvé.</p>",
     "empty Japanese category": "<h1>お茶</h1><p>商品が見つかりませんでした。</p>",
     "empty Turkish category": "<h1>Çay</h1><p>Bu kategoride ürün bulunamadı.</p>",
+    "empty German category": "<h1>Tee</h1><p>Passende Artikel konnten wir nicht finden.</p>",
+    "table of errors": "<h1>Errors</h1><table><tr><td>404<td>Not found<tr><td>418<td>Teapot",
+    "help": "<h1>Help</h1><h2>Page not found</h2><p>Look again.</p><h2>Returns</h2><p>Write.</p>",
+    "answer": "<h1>FAQ</h1><h2>What happens in a sale?</h2><p>You are in a queue at first.</p>",
+    "cookie settings": "<h1>Cookie settings</h1><p>You can accept them in your browser.</p>",
     "care advice": "<h1>Maintenance</h1><p>Descale the kettle once a month.</p>",
     "coming soon": f"<h1>Coming soon</h1><p>Stay tuned.</p>{CARDS}",
     "furniture": f"<h1>Waiting room</h1>{CARDS}",
@@ -319,6 +331,8 @@ ORDINARY = {
 @pytest.mark.parametrize("name", ORDINARY)
 def test_ordinary_pages(name):
     assert kind_of(framed(ORDINARY[name])) is None
+    if name != "delivery":  # Without the frame, its heading could be the shop's name.
+        assert kind_of(bare(ORDINARY[name])) is None
 
 
 def test_404_as_a_model():
