@@ -40,11 +40,17 @@ class Content:
             self._start(lines_in(root))
             if self.opening:
                 break
-        is_empty = all(line.tag == "h1" for line in self.opening) and len(self.opening) <= 1
-        if body and is_empty and not document.has(read_data("page")["app_root"]):
+        if body and self._has_only_a_name() and not document.has(read_data("page")["app_root"]):
             own = self.opening
             self._start(lines_in(body, overlays=True))
             self.is_overlay = self.opening != own
+
+    def _has_only_a_name(self) -> bool:
+        """Whether there is nothing, or only a heading that may be the shop's name."""
+        if len(self.opening) != 1:
+            return not self.opening
+        line = self.opening[0]
+        return line.tag == "h1" and not any(sign.is_sure for sign in self.signs(line.text))
 
     def _start(self, lines: Iterator[Line]) -> None:
         self.opening, self._rest = [], lines

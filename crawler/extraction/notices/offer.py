@@ -10,6 +10,8 @@ from crawler.extraction.notices.wording import read_data
 
 _LONGEST_PRICE = 40
 _SHORTEST_DESCRIPTION = 70
+_MOST_SENTENCES = 3
+_LONGEST_APOLOGY = 200
 
 
 def has_own_offer(kind: NoticeKind, content: Content) -> bool:
@@ -22,12 +24,28 @@ def has_own_offer(kind: NoticeKind, content: Content) -> bool:
     links, headings = links_in(between), sum(line.is_heading for line in between)
     if not (links or headings):
         return True
-    # A product may be named like a notice, but does not go on like one.
     if any(sign.is_sure for line in between for sign in content.signs_of(kind, line)):
         return False
     prices = sum(lines[position].tag != "buy" for position in offers)
     is_card = headings > 1 or (links and (headings or prices > 1))
     return not is_card or _is_described(kind, content, lines[offers[0] :])
+
+
+def goes_on_as_notice(kind: NoticeKind, content: Content) -> bool:
+    """Whether more than the heading says so. A product is only named like a notice."""
+    lines = (line for line in content.opening if line != content.heading and not line.is_control)
+    return any(sign.is_sure for line in lines for sign in content.signs_of(kind, line))
+
+
+def has_product_details(kind: NoticeKind, content: Content) -> bool:
+    """Whether it has more than a sentence, a banner and cards, or content that cannot be told."""
+    details = [
+        line.text
+        for line in content.lines
+        if line.tag == "p" and not (PRICE.search(line.text) or content.signs_of(kind, line))
+    ]
+    is_long = len(details) > _MOST_SENTENCES or sum(map(len, details)) > _LONGEST_APOLOGY
+    return is_long or not content.lines
 
 
 def _below_headline(kind: NoticeKind, content: Content) -> list[Line]:

@@ -8,7 +8,7 @@ from urllib.parse import urljoin, urlsplit
 from crawler.extraction.document import Document, collapsed
 from crawler.extraction.notices.content import Content
 from crawler.extraction.notices.kinds import Notice, NoticeKind
-from crawler.extraction.notices.offer import has_own_offer
+from crawler.extraction.notices.offer import goes_on_as_notice, has_own_offer, has_product_details
 from crawler.extraction.notices.phrases import folded
 from crawler.extraction.notices.rule import deciding_sign, kinds_suggested
 from crawler.extraction.notices.wording import Sign, read_data, signs_in
@@ -88,7 +88,9 @@ def _outweighs(sign: Sign, products: Sequence[Product], content: Content) -> boo
         return True
     names = (other for product in products for other in content.signs(product.name or ""))
     is_named_alike = any(other.kind is sign.kind for other in names)
-    return sign.is_sure and (is_named_alike or sign.kind is NoticeKind.NOT_FOUND)
+    if not sign.is_sure or not (is_named_alike or sign.kind is NoticeKind.NOT_FOUND):
+        return False
+    return goes_on_as_notice(sign.kind, content) or not has_product_details(sign.kind, content)
 
 
 def _marked_notice(document: Document, url: str) -> Notice | None:

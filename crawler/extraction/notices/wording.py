@@ -53,7 +53,7 @@ _Meaning = tuple[NoticeKind, Role]
 
 @cache
 def read_data(name: str) -> dict[str, Any]:
-    path = files("crawler.extraction.notices") / "data" / f"{name}.toml"
+    path = files("crawler.extraction.notices.data") / f"{name}.toml"
     return tomllib.loads(path.read_text("utf-8"))
 
 

@@ -265,6 +265,7 @@ def test_a_card_or_banner_taken_for_a_product(source):
         ("Page Not Found", f"<h2>A novel</h2><p>€9.00</p>{BUY}"),
         ("404", f"<a href=/brand>Geek Wear</a><p>€19.00</p>{BUY}"),
         ("Under Maintenance", f"<h2>Sign</h2><a href=/brand>Signs</a><p>€19.00</p>{BUY}{PROSE}"),
+        ("404 Not Found", "<p>99 د.إ</p><p>Cotton</p><p>Black</p><p>Size M</p><p>SKU 77</p>"),
         ("Maintenance kit", "<p>Try it again and again.</p>"),
         ("Copper Kettle", f"<p>This product is no longer available.</p>{PROSE}"),
         ("Rioja 2019", BANNERS["age"]),
