@@ -179,6 +179,8 @@ class ProductRow(Base):
     fields: Mapped[dict[str, Any]] = mapped_column(sa.JSON)
     regular_price: Mapped[Decimal | None] = mapped_column(ExactDecimal)
     price_source: Mapped[str | None]
+    last_known: Mapped[dict[str, Any] | None] = mapped_column(sa.JSON(none_as_null=True))
+    """The product with earlier values in place of those that could not be read, if any."""
 
 
 class ChangeRow(Base):
@@ -201,6 +203,43 @@ class ChangeRow(Base):
     field: Mapped[str]
     old: Mapped[str | None]
     new: Mapped[str | None]
+    proxy_id: Mapped[int | None]
+    proxy: Mapped[str | None]
+    price_source: Mapped[str | None]
+    content_hash: Mapped[str | None]
+    """Of the body that showed the change, which `bodies` may have."""
+
+
+class BodyRow(Base):
+    """A page as it was when it showed a change of price or stock."""
+
+    __tablename__ = "bodies"
+    # With the size, so that the table is measured without reading it.
+    __table_args__ = (sa.Index(None, "at", "size"),)
+
+    content_hash: Mapped[str] = mapped_column(primary_key=True)
+    at: Mapped[datetime]
+    """Of the latest change that it showed."""
+    size: Mapped[int] = mapped_column(sa.BigInteger)
+    """As stored."""
+    body: Mapped[bytes]
+    """Compressed with Zstandard."""
+
+
+class DuplicateRow(Base):
+    """A page that named another as canonical at its first visit, or was folded into one."""
+
+    __tablename__ = "duplicates"
+
+    url_key: Mapped[str] = mapped_column(primary_key=True)
+    family: Mapped[str] = mapped_column(index=True)
+    """A hash of its canonical URL and of which products, or else what text, it has."""
+    domain: Mapped[str]
+    url: Mapped[str]
+    folded_into: Mapped[str | None]
+    """The URL of the stored page that stands for it. Null if it is stored itself."""
+    is_listed: Mapped[bool]
+    at: Mapped[datetime]
 
 
 class AttemptRow(Base):

@@ -152,7 +152,7 @@ def _page(facts: UrlFacts) -> Iterator[str]:
         if page.entry_url:
             yield f"reached by a redirect from {page.entry_url}"
         if page.broken:
-            yield f"its extraction is broken: {page.broken}"
+            yield f"its last visit could not be read: {page.broken}"
 
 
 def _cache(facts: UrlFacts) -> str:
@@ -181,4 +181,4 @@ def _changes(facts: UrlFacts) -> Iterator[str]:
     for change in pages.latest_changes(facts.command.database, facts.url):
         old, new = ((value or "nothing")[:_LONGEST_VALUE] for value in (change.old, change.new))
         what = "text changed" if change.field == "text" else f"{change.field}: {old} -> {new}"
-        yield f"{facts.when(change.at)}  {what}"
+        yield f"{facts.when(change.at)}  {what}  (evidence {change.id})"

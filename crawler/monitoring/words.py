@@ -26,6 +26,12 @@ def one_line(text: str) -> str:
     return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
+def product_label(name: str | None, sku: str | None) -> str:
+    """With the SKU, since variants often share a name."""
+    name, sku = (name or "")[:200], sku and f"SKU {sku[:64]}"
+    return f"{name} ({sku})" if name and sku else name or sku or ""
+
+
 def from_now(moment: datetime, now: datetime) -> str:
     seconds = round((moment - now).total_seconds())
     return f"in {duration(seconds)}" if seconds > 0 else f"{duration(-seconds)} ago"

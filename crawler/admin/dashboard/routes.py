@@ -103,7 +103,9 @@ def history(request: Request, change_id: Annotated[int, Path(ge=0, le=_LARGEST_I
     if not rows:
         return render("missing.html", now, 404, what="change")
     latest = rows[0]
-    moves = [row for row in rows[::-1] if (row.field, row.currency) == ("price", latest.currency)]
+    # The currency may have gone and come back, with prices in between that this one never saw.
+    since = max((row.at for row in rows if row.field == "currency"), default=None)
+    moves = [row for row in rows[::-1] if row.field == "price" and not (since and row.at <= since)]
     prices = [p for row in moves for p in (price(row.old), price(row.new)) if p is not None]
     checked_at = dashboard.page_checked_at(database, latest.url_key) or latest.at
     return render(

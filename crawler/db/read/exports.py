@@ -35,7 +35,7 @@ EXPORTS = {
         f"url domain {' '.join(BUILT_IN_FIELDS)} fields checked_at {' '.join(PRICE_DETAILS)}",
         time_column="checked_at",
     ),
-    "changes": Export(models.ChangeRow, "url domain name sku currency field old new at"),
+    "changes": Export(models.ChangeRow, "url domain name sku currency field old new at id"),
     "attempts": Export(
         models.AttemptRow, "url domain at worker proxy proxy_id try status verdict error ms bytes"
     ),

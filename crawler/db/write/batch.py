@@ -20,6 +20,7 @@ STORES: dict[type, Store] = {
     kinds.ItemsRecord: items.store,
     kinds.PageRecord: pages.store,
     kinds.GoneRecord: pages.store,
+    kinds.UnreadRecord: pages.store,
     kinds.RejectRecord: logs.store_rejects,
     kinds.ProxyUseRecord: assignments.store_uses,
     kinds.ProxyBenchRecord: assignments.store_benches,

@@ -1,9 +1,9 @@
 """One row per page, holding its latest observation, which the next is compared with."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from operator import attrgetter
 
 from sqlalchemy import Connection, Executable, bindparam, select
@@ -13,12 +13,11 @@ from crawler.db.sql.bulk_update import changes_in, update_rows
 from crawler.db.sql.columns import storable
 from crawler.db.sql.statements import chunks
 from crawler.db.sql.transactions import insert_into
-from crawler.db.write import products
-from crawler.db.write.history.page import StoredPage
-from crawler.db.write.records import BrokenPage, GoneRecord, PageRecord
+from crawler.db.write import duplicates, evidence, products
+from crawler.db.write.duplicates import Newcomer
+from crawler.db.write.history.page import Observation, StoredPage
+from crawler.db.write.records import BrokenPage, HeldPage, PageRecord, Problem, UnreadRecord
 from crawler.urls import url_key, without_credentials
-
-Observation = PageRecord | GoneRecord
 
 _PAGES = table_of(PageRow)
 _LOCK = (
@@ -29,22 +28,34 @@ _LOCK = (
 )
 
 
-def store(connection: Connection, records: list[Observation]) -> list[BrokenPage]:
+def store(connection: Connection, records: list[Observation]) -> list[Problem]:
     observations = _by_page(records)
     stored = _lock(connection, observations)
-    unknown = {key: seen for key, seen in observations.items() if key not in stored}
-    new = _first_sightings(unknown)
+    revised = {key: _after(page, observations[key]) for key, page in stored.items()}
+    newcomers = _first_sightings({k: seen for k, seen in observations.items() if k not in stored})
+    new = duplicates.fold(connection, newcomers, revised, partial(_lock, connection))
     added = _add(connection, new)
     # Another worker has stored these since the first look.
-    stored |= _lock(connection, new.keys() - added.keys())
-    revisions = [(page, _after(page, observations[key])) for key, page in stored.items()]
+    for key, page in _lock(connection, new.keys() - added.keys()).items():
+        stored[key], revised[key] = page, _after(page, observations[key])
+    revisions = [(stored[key], page) for key, page in revised.items()]
     changes = ((now.row["url_key"], changes_in(now.row, was.row)) for was, now in revisions)
     update_rows(connection, _PAGES, "url_key", changes)
     products.save(connection, revisions)
-    pages = [*added.values(), *(now for _, now in revisions)]
+    pages = [*added.values(), *revised.values()]
     products.add_changes(connection, pages)
-    rows = (page.row for page in pages)
-    return [BrokenPage(row["url"], row["domain"], row["broken"]) for row in rows if row["broken"]]
+    evidence.keep_bodies(connection, pages)
+    return [problem for page in pages for problem in _problems(page, observations)]
+
+
+def _problems(page: StoredPage, observations: Mapping[str, list[Observation]]) -> Iterator[Problem]:
+    row = page.row
+    yield from (HeldPage(visit.url) for visit in page.held)
+    # What stood in a page's way has been reported already.
+    is_told = isinstance(observations[row["url_key"]][-1], UnreadRecord)
+    is_undecided = page.held and not page.held[-1].if_held
+    if row["broken"] and not (is_told or is_undecided):
+        yield BrokenPage(row["url"], row["domain"], row["broken"])
 
 
 def _by_page(records: list[Observation]) -> dict[str, list[Observation]]:
@@ -64,19 +75,19 @@ def _lock(connection: Connection, keys: Iterable[str]) -> dict[str, StoredPage]:
     return pages
 
 
-def _first_sightings(observations: Mapping[str, list[Observation]]) -> dict[str, StoredPage]:
-    pages: dict[str, StoredPage] = {}
-    for key in sorted(observations):
-        for record in observations[key]:
-            if key in pages:
-                pages[key].observe(record)
+def _first_sightings(observations: Mapping[str, list[Observation]]) -> list[Newcomer]:
+    found: dict[str, Newcomer] = {}
+    for key, records in observations.items():
+        for record in records:
+            if key in found:
+                found[key].page.observe(record)
             elif isinstance(record, PageRecord):
-                pages[key] = StoredPage.first_seen(key, record)
-    return pages
+                found[key] = Newcomer(StoredPage.first_seen(key, record), record)
+    return list(found.values())
 
 
 def _after(stored: StoredPage, records: Sequence[Observation]) -> StoredPage:
-    page = replace(stored, row=dict(stored.row), changes=[])
+    page = replace(stored, row=dict(stored.row), changes=[], held=[])
     for record in records:
         page.observe(record)
     return page
@@ -86,7 +97,7 @@ def _add(connection: Connection, pages: Mapping[str, StoredPage]) -> dict[str, S
     """Returns those that were still missing."""
     if not pages:
         return {}
-    rows = [page.row for page in pages.values()]
+    rows = [pages[key].row for key in sorted(pages)]
     added = {key: pages[key] for key in connection.scalars(_insert(connection.dialect.name), rows)}
     products.add(connection, list(added.values()))
     return added

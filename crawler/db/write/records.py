@@ -1,7 +1,7 @@
 """What a crawl hands to the writer. Times are seconds since the epoch."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from crawler.product import Product
@@ -51,7 +51,23 @@ class PageRecord:
     broken: Sequence[str] = ()
     """The required fields that matched nothing."""
     rules_hash: str = ""
-    """Of the `fields` rules that read it. Readings by different rules are not compared."""
+    """Of the reader and its rules, then `/` and any visitor. Only like is compared with like."""
+    text_hash: str | None = None
+    """Of the text without the page's furniture. None takes all of `text`."""
+    earlier: "PageRecord | None" = None
+    """The body before this one, read by today's rules, so that new rules hide no real change."""
+    body: bytes = field(default=b"", repr=False)
+    """To keep, should it show a change of price or stock."""
+    proxy: str | None = None
+    canonical: str | None = None
+    """The URL on its site that it names as canonical."""
+    is_listed: bool = True
+    """The user asked for this very URL, so it is never folded into another."""
+    run_started_at: float = 0
+    is_unconfirmed: bool = False
+    """If it has a new price, it is held back until another visit agrees."""
+    if_held: str | None = None
+    """Why the page then counts as broken. None while another visit is to come."""
 
     @property
     def at(self) -> float:
@@ -60,13 +76,25 @@ class PageRecord:
 
 @dataclass(slots=True)
 class GoneRecord:
-    """A URL answered 404 or 410, or redirects elsewhere. Ignored unless it is a stored page."""
+    """A URL is not found, or redirects elsewhere. Ignored unless it is a stored page."""
 
     url: str
     status: int
     at: float
     recrawl: IntervalBounds | None = None
     proxy_id: int | None = None
+    rules_hash: str = ""
+    is_read_from_page: bool = False
+    """It was a 200 that says "not found", which an earlier reader may have taken for content."""
+
+
+@dataclass(slots=True)
+class UnreadRecord:
+    """Something stood in the way of a URL. If it is a stored page, that is all that is noted."""
+
+    url: str
+    reason: str
+    at: float
 
 
 @dataclass(slots=True)
@@ -128,13 +156,21 @@ class BrokenPage:
     reason: str
 
 
-Problem = RejectRecord | BrokenPage
+@dataclass(frozen=True, slots=True)
+class HeldPage:
+    """A page whose new price was not stored, as no other visit has confirmed it."""
+
+    url: str
+
+
+Problem = RejectRecord | BrokenPage | HeldPage
 """What storing a batch gives the writer to report."""
 
 Record = (
     AttemptRecord
     | PageRecord
     | GoneRecord
+    | UnreadRecord
     | ItemsRecord
     | RejectRecord
     | ProxyUseRecord

@@ -19,7 +19,7 @@ from crawler.db.sql.columns import utc_now
 from crawler.db.sql.failures import Fault, explained, fault_of, location_of, reason_of
 from crawler.db.sql.transactions import Insert, begin_writing, insert_into
 from crawler.db.write.batch import sift_batch, store_batch
-from crawler.db.write.records import BrokenPage, Problem, Record, RejectRecord
+from crawler.db.write.records import BrokenPage, HeldPage, Problem, Record, RejectRecord
 from crawler.errors import ServiceUnavailable
 
 logger = logging.getLogger(__name__)
@@ -47,6 +47,8 @@ class Writer:
         """How many items and records the writer could not store, and set aside."""
         self.broken: Counter[str] = Counter()
         """By domain, how many visits found extraction broken."""
+        self.held: set[str] = set()
+        """The URLs in the latest batch whose new price was held back. For `on_commit` to read."""
         self._shown: defaultdict[str, set[str]] = defaultdict(set)
         self._shown_since = time.monotonic()
         self._engine = engine
@@ -93,10 +95,11 @@ class Writer:
         if records := [record for submitted, _ in batch for record in submitted]:
             self._batch_number += 1
             self._commit_patiently(records)
+            self.held = {each.url for each in self._problems if isinstance(each, HeldPage)}
             for problem in self._problems:
                 if isinstance(problem, BrokenPage):
                     self._report_breakage(problem)
-                else:
+                elif isinstance(problem, RejectRecord):
                     self._report_reject(problem)
         for _, on_commit in batch:
             if on_commit is not None:

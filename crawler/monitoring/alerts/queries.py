@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from sqlalchemy import Connection, case, func, select, union
+from sqlalchemy import Connection, case, column, exists, func, select, table, union
 
 from crawler.config.domains import Domains
 from crawler.config.schema import AlertKind, Alerts, Config
@@ -40,6 +40,8 @@ _UNCONFIGURED_FORGOTTEN_AFTER = 7 * 86400
 _FAILED = case((AttemptRow.verdict.in_(sorted(ANSWERS)), 0), else_=1)
 # Naming the domains lets a query by time use the index on domain and time.
 _EVERY_DOMAIN = union(select(DomainRow.domain_name), select(DomainStateRow.domain))
+_PRICE_CHANGES = table("price_changes", column("id"))
+"""The view, which leaves out a price that was compared across currencies."""
 
 Facts = Mapping[str, DomainFacts]
 
@@ -179,6 +181,6 @@ def _price_changes(connection: Connection, now: float) -> list[PriceChange]:
     query = select(*table_of(ChangeRow).c[PriceChange._fields]).where(
         ChangeRow.domain.in_(_EVERY_DOMAIN),
         ChangeRow.at > utc(now - PRICE_CHANGES_WITHIN),
-        ChangeRow.field == "price",
+        exists().where(_PRICE_CHANGES.c.id == ChangeRow.id),
     )
     return [PriceChange(*row) for row in connection.execute(query.order_by(ChangeRow.id))]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from crawler.config.schema import AlertKind, Alerts
 from crawler.db.control.workers import WorkerRun
 from crawler.monitoring.overdue import Overdue, expected_by, live
-from crawler.monitoring.words import duration, plural
+from crawler.monitoring.words import duration, plural, product_label
 
 _CLEARS_AT = 0.5
 """Of the limit on failures, or on lateness."""
@@ -55,6 +55,7 @@ class PriceChange(NamedTuple):
     domain: str
     url: str
     name: str | None
+    sku: str | None
     currency: str | None
     old: str | None
     new: str | None
@@ -221,5 +222,6 @@ def _price_change(change: PriceChange, limits: Alerts) -> Findings:
     percent = float(100 * (new - old) / old)
     if abs(percent) >= limits.price_change_percent:
         prices = f"from {old} to {new} {change.currency or ''}".rstrip()
-        message = f"{(change.name or 'A price')[:200]} went {prices} ({percent:+.1f}%) {change.url}"
+        what = product_label(change.name, change.sku) or "A price"
+        message = f"{what} went {prices} ({percent:+.1f}%) {change.url}"
         yield Finding(Key(AlertKind.PRICE_CHANGE, f"change {change.id}"), change.domain, message)

@@ -108,6 +108,8 @@ def test_under_cron_a_page_is_overdue_only_if_a_run_missed_it():
     ],
 )
 def test_price_changes_past_the_threshold(old, new, expected):
-    snapshot = Snapshot(NOW, price_changes=[PriceChange(1, "d", "url", "Tea", "EUR", old, new)])
+    snapshot = Snapshot(
+        NOW, price_changes=[PriceChange(1, "d", "url", "Tea", "T1", "EUR", old, new)]
+    )
     assert judge("price_change", snapshot, price_change_percent=10) == expected
     assert judge("price_change", snapshot) == CLEAR

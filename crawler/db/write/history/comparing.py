@@ -81,22 +81,40 @@ def what_vanished(pairs: Sequence[Pair]) -> str | None:
         old and new and old.price is not None and _lacks_price(new) for old, new in pairs
     )
     lost_all = any(old.price is not None for old in before) and all(map(_lacks_price, after))
-    return "the price is no longer found" if lost_one or lost_all else None
+    if lost_one or lost_all:
+        return "the price is no longer found"
+    if any(old and new and _may_be_other_currency(old, new) for old, new in pairs):
+        return "the price is new, and its currency is no longer found"
+    return None
 
 
 def completed(old: Product | None, new: Product) -> Product:
+    """With what identifies it, where the page has left that out."""
+    return _filled(old, new, _LASTING)
+
+
+def last_known(old: Product | None, new: Product) -> Product:
+    """With the earlier value of all that could not be read, for the next visit to compare with."""
+    if old is None or _is_new_currency(old, new):
+        return completed(old, new)
+    known = _filled(old, new, (*_LASTING, "price", "availability"))
+    return replace(known, fields=old.fields | _read_fields(new))
+
+
+def _filled(old: Product | None, new: Product, names: Sequence[str]) -> Product:
     if old is None:
         return new
-    kept = {name: getattr(old, name) for name in _LASTING if getattr(new, name) is None}
-    return replace(new, **kept)
+    return replace(new, **{n: getattr(old, n) for n in names if getattr(new, n) is None})
 
 
 def differences(pairs: Sequence[Pair]) -> Iterator[Difference]:
     for old, new in pairs:
-        if old and new:
-            yield from _between(old, completed(old, new))
-        else:
+        if not (old and new):
             yield Difference("product", _label(old), _label(new), old or new)
+        elif _is_new_currency(old, new):
+            yield Difference("currency", old.currency, new.currency, completed(old, new))
+        else:
+            yield from _between(old, last_known(old, new))
 
 
 def _between(old: Product, new: Product) -> Iterator[Difference]:
@@ -105,10 +123,28 @@ def _between(old: Product, new: Product) -> Iterator[Difference]:
         was, now = getattr(old, name), getattr(new, name)
         if was != now:
             yield Difference(name, _text(was), _text(now), new)
-    for name in {**old.fields, **new.fields}:
-        was, now = old.fields.get(name), new.fields.get(name)
-        if _comparable(was) != _comparable(now):
+    for name, now in new.fields.items():
+        if _comparable(was := old.fields.get(name)) != _comparable(now):
             yield Difference(name, _text(was), _text(now), new)
+
+
+def _is_new_currency(old: Product, new: Product) -> bool:
+    """Also when one is stated for the first time, with another amount."""
+    if new.currency in (None, old.currency):
+        return False
+    return old.currency is not None or _is_new_amount(old, new)
+
+
+def _may_be_other_currency(old: Product, new: Product) -> bool:
+    return bool(old.currency) and not new.currency and _is_new_amount(old, new)
+
+
+def _is_new_amount(old: Product, new: Product) -> bool:
+    return None not in (old.price, new.price) and old.price != new.price
+
+
+def _read_fields(product: Product) -> dict[str, object]:
+    return {name: value for name, value in product.fields.items() if value is not None}
 
 
 def _lacks_price(product: Product) -> bool:

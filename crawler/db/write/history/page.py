@@ -3,16 +3,30 @@
 import hashlib
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from crawler.db.sql.columns import as_json, storable, utc
 from crawler.db.write.history import comparing
-from crawler.db.write.records import GoneRecord, IntervalBounds, PageRecord
+from crawler.db.write.records import GoneRecord, IntervalBounds, PageRecord, UnreadRecord
 from crawler.product import Product
 from crawler.urls import without_credentials
 
 FIRST_GONE_STATUS = 300
+_NO_TEXT = hashlib.sha256().hexdigest()
 _PRODUCT_TEXTS = ("name", "sku", "gtin", "brand", "currency", "availability")
+
+
+Observation = PageRecord | GoneRecord | UnreadRecord
+
+
+class Change(NamedTuple):
+    """A difference, and the visit that showed it."""
+
+    at: datetime
+    difference: comparing.Difference
+    proxy_id: int | None
+    visit: PageRecord | None
+    """None when the page has gone."""
 
 
 @dataclass(slots=True)
@@ -22,9 +36,13 @@ class StoredPage:
     row: dict[str, Any]
     """Its columns in `pages`. `text` is among them only when it has to be written."""
     products: list[Product] = field(default_factory=list)
+    last_known: list[Product] = field(default_factory=list)
+    """The same products, with earlier values in place of those that could not be read."""
     products_checked_at: datetime | None = None
-    changes: list[tuple[datetime, comparing.Difference]] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
     """Not yet stored."""
+    held: list[PageRecord] = field(default_factory=list)
+    """Visits that were not taken, since their new price is unconfirmed."""
 
     @classmethod
     def first_seen(cls, key: str, record: PageRecord) -> Self:
@@ -32,34 +50,55 @@ class StoredPage:
         page = cls({"url_key": key, "content_hash": None, "rules_hash": None, **blank})
         page._read(record)
         page._note_visit(record)
-        page._note_check(utc(record.checked_at), [], record.recrawl)
+        page._note_check(record, [])
         return page
 
     @property
     def is_gone(self) -> bool:
         return bool(self.row["status"] >= FIRST_GONE_STATUS)
 
-    def observe(self, record: PageRecord | GoneRecord) -> None:
-        at = utc(record.at)
-        if at > self.row["checked_at"]:
-            found = (
-                self._note_gone(record) if isinstance(record, GoneRecord) else self._visit(record)
-            )
-            self._note_check(at, found, record.recrawl)
-        elif at == self.row["checked_at"] and isinstance(record, PageRecord) and not self.is_gone:
-            self._repeat(record)
+    def observe(self, record: Observation) -> None:
+        at, checked_at = utc(record.at), self.row["checked_at"]
+        if at <= checked_at:
+            if at == checked_at and isinstance(record, PageRecord) and not self.is_gone:
+                self._repeat(record)
+        elif isinstance(record, UnreadRecord):
+            self.row["broken"] = storable(record.reason)
+        elif isinstance(record, GoneRecord):
+            self._note_check(record, self._note_gone(record))
+        elif self._has_lost_its_content(record):
+            self.row["broken"] = "the page is empty"
+        else:
+            self._visit(record)
 
     def _note_gone(self, record: GoneRecord) -> list[comparing.Difference]:
-        found = [] if self.is_gone else self._status_change(record.status)
+        if record.is_read_from_page:
+            is_news = record.rules_hash == self.row["rules_hash"]
+        else:
+            is_news = self._is_same_visitor(record)
+        found = self._status_change(record.status) if is_news and not self.is_gone else []
         self.row.update(status=record.status, broken=None)
         if record.proxy_id is not None:
             self.row["proxy_id"] = record.proxy_id
         return found
 
-    def _visit(self, record: PageRecord) -> list[comparing.Difference]:
-        found = self._status_change(record.status) + self._read(record)
+    def _visit(self, record: PageRecord) -> None:
+        if record.earlier:
+            self._read_again(record.earlier)
+        if record.is_unconfirmed and self._has_new_price(record):
+            self.held.append(record)
+            self.row["broken"] = record.if_held or self.row["broken"]
+            return
+        found = self._status_change(record.status) if self._is_same_visitor(record) else []
+        found += self._read(record)
         self._note_visit(record)
-        return found
+        self._note_check(record, found)
+
+    def _read_again(self, earlier: PageRecord) -> None:
+        row = self.row
+        is_the_baseline = earlier.content_hash == row["content_hash"] and not row["broken"]
+        if is_the_baseline and earlier.rules_hash != row["rules_hash"]:
+            self._read(replace(earlier, checked_at=row["checked_at"].timestamp()))
 
     def _repeat(self, record: PageRecord) -> None:
         """A redelivery, a cache hit or `reextract`: only our reading can have changed."""
@@ -68,6 +107,20 @@ class StoredPage:
             self.row["proxy_id"] = record.proxy_id
         if self.row["next_visit_at"] is None:
             self._schedule(record.recrawl, changed=False)
+
+    def _is_same_visitor(self, record: PageRecord | GoneRecord) -> bool:
+        stored = self.row["rules_hash"]
+        return stored is None or stored.partition("/")[2] == record.rules_hash.partition("/")[2]
+
+    def _has_lost_its_content(self, record: PageRecord) -> bool:
+        had_content = self.products or self.row["text_hash"] not in (None, _NO_TEXT)
+        return bool(had_content) and not (record.text.strip() or record.products)
+
+    def _has_new_price(self, record: PageRecord) -> bool:
+        if record.rules_hash != self.row["rules_hash"]:
+            return False
+        pairs = comparing.pair_up(self.last_known, list(map(_storable, record.products)))
+        return any(each.field in ("price", "currency") for each in comparing.differences(pairs))
 
     def _status_change(self, status: int) -> list[comparing.Difference]:
         old = self.row["status"]
@@ -96,7 +149,7 @@ class StoredPage:
         same_rules = record.rules_hash == row["rules_hash"]
         # Most visits find what the last one did, and then there is nothing to pair up.
         same_products = same_rules and self.products == list(record.products)
-        before = self.products if same_rules else []
+        before = self.last_known if same_rules else []
         pairs = (
             []
             if same_products
@@ -110,20 +163,23 @@ class StoredPage:
             row["text"] = text
         if broken and has_baseline:
             return []
-        found = list(comparing.differences(pairs)) if same_rules else []
-        found += self._read_text(record.title and storable(record.title), text, record)
+        found = list(comparing.differences(pairs))
+        of_text = self._read_text(record.title and storable(record.title), text, record)
+        if not any(each.field == "currency" for each in found):  # Titles quote prices too.
+            found += of_text
         if not same_products:
             self.products = [comparing.completed(old, new) for old, new in pairs if new]
+            self.last_known = [comparing.last_known(old, new) for old, new in pairs if new]
         self.products_checked_at = utc(record.checked_at)
         row["rules_hash"] = None if broken else record.rules_hash
-        return found if is_new_body and has_baseline else []
+        return found if is_new_body and same_rules else []
 
     def _read_text(
         self, title: str | None, text: str, record: PageRecord
     ) -> list[comparing.Difference]:
         row, found = self.row, []
-        text_hash = hashlib.sha256(text.encode()).hexdigest()
-        if title != row.get("title"):
+        text_hash = record.text_hash or hashlib.sha256(text.encode()).hexdigest()
+        if title and row.get("title") not in (None, title):
             found.append(comparing.Difference("title", row.get("title"), title))
         if text_hash != row["text_hash"]:
             row["text"] = text
@@ -134,15 +190,16 @@ class StoredPage:
         return found
 
     def _note_check(
-        self, at: datetime, found: list[comparing.Difference], recrawl: IntervalBounds | None
+        self, record: PageRecord | GoneRecord, found: list[comparing.Difference]
     ) -> None:
-        last = self.row.get("checked_at")
+        at, last, recrawl = utc(record.at), self.row.get("checked_at"), record.recrawl
         # Many redirects to one page make a burst of visits, which says nothing of how it changes.
         is_early = bool(last and recrawl and (at - last).total_seconds() < recrawl[0] / 2)
         self.row.update(checked_at=at, is_claimed=False)
         if found:
             self.row["changed_at"] = at
-            self.changes += [(at, difference) for difference in found]
+            visit = record if isinstance(record, PageRecord) else None
+            self.changes += [Change(at, each, record.proxy_id, visit) for each in found]
         self._schedule(recrawl, changed=bool(found), may_grow=not is_early)
 
     def _schedule(
