@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from ipaddress import ip_address
 from urllib.parse import urlsplit
@@ -107,6 +107,21 @@ def normalised(url: str) -> str:
     parts = urlsplit(canonicalize_url(url))
     query = "&".join(pair for pair in parts.query.split("&") if not _TRACKING.match(pair))
     return origin_of(url) + parts.path + (f"?{query}" if query else "")
+
+
+def parameters_of(url: str) -> set[str]:
+    """Their names, as written."""
+    return {pair.partition("=")[0] for pair in url.partition("?")[2].split("&") if pair}
+
+
+def without_parameters(url: str, is_unwanted: Callable[[str, str], bool]) -> str:
+    """`is_unwanted` gets a name and a value, as written. The rest keep their order and spelling."""
+    address, _, query = url.partition("?")
+    pairs = query.split("&")
+    kept = [pair for pair in pairs if not is_unwanted(*pair.partition("=")[::2])]
+    if len(kept) == len(pairs):
+        return url
+    return f"{address}?{'&'.join(kept)}" if kept else address
 
 
 def url_key(url: str) -> str:

@@ -1,5 +1,7 @@
 import re
+from collections.abc import Container, Sequence
 from functools import cached_property
+from itertools import chain
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
@@ -8,6 +10,11 @@ from crawler.extraction.nesting import with_bounded_nesting
 
 _LINKING = re.compile(r"<(?:a|area|iframe)\s", re.I)
 _NOFOLLOW = re.compile(r"(?:^|[\s,;])(?<!:\s)(?:nofollow|none)(?:$|[\s,;])", re.I)
+# An article's header holds its headline.
+_FURNITURE = (
+    ":is(header, .header, #header):not(article *), footer, nav, time, [role=banner],"
+    " [role=navigation], [role=contentinfo], .footer, #footer, .site-header, .site-footer, .navbar"
+)
 
 
 class Document:
@@ -70,8 +77,26 @@ class Document:
             if (node.attrs.get("name") or "").strip().lower() == "robots"
         )
 
+    @cached_property
+    def canonical(self) -> str | None:
+        """As written. None if the page names several, as search engines ignore those too."""
+        links = self.tree.css("link[rel~=canonical i]")
+        named = {(node.attrs.get("href") or "").strip() for node in links}
+        return named.pop() or None if len(named) == 1 else None
+
+    def own_text(self, ignored: Sequence[str] = ()) -> str:
+        """`text` without the page's furniture, and without what the selectors `ignored` match."""
+        furniture = (node for node in self.tree.css(_FURNITURE) if _is_only_furniture(node))
+        left_out = {node.mem_id for node in chain(furniture, *map(self.tree.css, ignored))}
+        return visible_text(self.tree, left_out) if left_out else self.text
+
     def has(self, selector: str) -> bool:
         return self.tree.css_first(selector) is not None
+
+
+def _is_only_furniture(node: LexborNode) -> bool:
+    """A tag that is never closed holds the rest of the page, and `<body>` has classes too."""
+    return node.tag == "time" or node.css_first("body, main, [role=main]") is None
 
 
 def _hrefs_in(tree: LexborHTMLParser, *, outermost: bool = True) -> list[str]:
@@ -112,8 +137,8 @@ _USUAL_SPACES = "\n\t\r\f\v\x1c\x1d\x1e\x1f\xa0"
 _RARE_SPACE = re.compile("[\x85\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]")
 
 
-def visible_text(tree: LexborHTMLParser) -> str:
-    """Inline elements do not break a word; any other element does.
+def visible_text(tree: LexborHTMLParser, left_out: Container[int] = ()) -> str:
+    """Inline elements do not break a word; any other element does. `left_out` holds `mem_id`s.
 
     One loop with its own stack: faster than editing a copy of the tree, and safe at any depth.
     """
@@ -126,6 +151,8 @@ def visible_text(tree: LexborHTMLParser) -> str:
             tag = node.tag_id
             if tag == _TEXT_NODE:
                 pieces.append(node.text_content or "")
+                node = node.next
+            elif left_out and node.mem_id in left_out:
                 node = node.next
             elif tag in _INLINE:
                 unfinished.append((node.next, ""))

@@ -1,5 +1,5 @@
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cache
 from importlib import metadata, resources
@@ -12,6 +12,7 @@ import msgpack
 from crawler import __version__
 from crawler.config.fields import FieldRule
 from crawler.extraction.document import Document
+from crawler.extraction.notices.recognise import notice_on
 from crawler.extraction.products.extract import extract
 from crawler.zstd import zstd
 
@@ -48,10 +49,21 @@ class Reading:
     products: list[dict[str, Any]]
     """As `Product.exported` gives them."""
     broken: list[str]
+    own_text_hash: str | None
+    """Of the text without furniture, for a page that has no product to be watched by."""
+    canonical: str | None
+    notice: Sequence[str] | None
+    """The fields of a `Notice`, if the page is only that."""
+    is_empty: bool
+    """It shows nothing, and leads nowhere."""
 
     @classmethod
-    def of(cls, page: Document, url: str, rules: Mapping[str, FieldRule]) -> Self:
+    def of(
+        cls, page: Document, url: str, rules: Mapping[str, FieldRule], ignored: Sequence[str] = ()
+    ) -> Self:
         found = extract(page, url, rules)
+        notice = notice_on(page, url, found.products)
+        has_content = page.text.strip() or found.products or page.hrefs
         return cls(
             title=page.title,
             text=page.text,
@@ -61,6 +73,10 @@ class Reading:
             nofollow=page.nofollow,
             products=[product.exported() for product in found.products],
             broken=found.broken,
+            own_text_hash=None if found.products else _hash_of(page.own_text(ignored)),
+            canonical=page.canonical,
+            notice=notice and [notice.kind.value, notice.phrase],
+            is_empty=not (has_content or page.has("meta[http-equiv=refresh i]")),
         )
 
     def packed(self, source: str) -> bytes | None:
@@ -74,7 +90,7 @@ class Reading:
     @classmethod
     def unpacked(cls, packed: bytes, source: str) -> Self | None:
         """None if it is damaged, or was read from another source or by other code."""
-        if packed[:_STAMP_SIZE] != _stamp(source):
+        if not is_current(packed, source):
             return None
         frame = zstd.ZstdDecompressor()
         try:
@@ -87,12 +103,21 @@ class Reading:
 _values = attrgetter(*(field.name for field in fields(Reading)))
 
 
+def is_current(packed: bytes, source: str) -> bool:
+    """Whether a packed reading is of this source, and by this code."""
+    return packed[:_STAMP_SIZE] == _stamp(source)
+
+
+def _hash_of(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
 def _stamp(source: str) -> bytes:
-    return hashlib.blake2b(_reader() + source.encode(), digest_size=_STAMP_SIZE).digest()
+    return hashlib.blake2b(hash_of_reader() + source.encode(), digest_size=_STAMP_SIZE).digest()
 
 
 @cache
-def _reader() -> bytes:
+def hash_of_reader() -> bytes:
     """From the source itself, since a checkout changes without a new version number."""
     versions = " ".join([__version__, *map(metadata.version, _LIBRARIES)])
     sources = b"".join(_sources(resources.files("crawler") / name for name in _READING_CODE))
@@ -103,5 +128,5 @@ def _sources(entries: Iterable[Traversable]) -> Iterator[bytes]:
     for entry in sorted(entries, key=attrgetter("name")):
         if entry.is_dir():
             yield from _sources(entry.iterdir())
-        elif entry.name.endswith(".py"):
+        elif entry.name.endswith((".py", ".toml")):
             yield entry.read_bytes()

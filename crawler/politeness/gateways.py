@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from crawler.politeness.signatures import read_data
+from crawler.package_data import read_toml
 
 _LONGEST_VALUE = 1000
 _LONGEST_QUOTE = 160
@@ -72,7 +72,7 @@ class _Signature:
         return " ".join([match[1], *(headers[name] for name in self.words_in if name in headers)])
 
 
-_DATA = read_data("gateways.toml")
+_DATA = read_toml(__package__, "gateways.toml")
 _SIGNATURES = [_Signature(**row) for row in _DATA["signature"]]
 _QUOTA, _BUSY = (re.compile(_DATA["words"][kind], re.I) for kind in ("quota", "busy"))
 

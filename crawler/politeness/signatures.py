@@ -1,12 +1,12 @@
 """The contents of signatures.toml and interstitial.toml, which explain each field."""
 
 import re
-import tomllib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 from typing import Any
+
+from crawler.package_data import read_toml
 
 _LONGEST_SEARCHED = 4096
 """Characters. Past about this, searching for every clue costs more than the selectors it saves."""
@@ -99,13 +99,9 @@ def _frozen(table: dict[str, Any]) -> dict[str, Any]:
     return {key: tuple(value) if isinstance(value, list) else value for key, value in table.items()}
 
 
-def read_data(name: str) -> dict[str, Any]:
-    return tomllib.loads(files("crawler.politeness").joinpath(name).read_text("utf-8"))
-
-
 def _load() -> Signatures:
-    data = read_data("signatures.toml")
-    general = read_data("interstitial.toml")
+    data = read_toml(__package__, "signatures.toml")
+    general = read_toml(__package__, "interstitial.toml")
     refusal = Refusal(**_frozen(general.pop("refusal")))
     return Signatures(
         headers=tuple(HeaderSignature(**_frozen(row)) for row in data["header"]),

@@ -1,16 +1,15 @@
 """What a line of text says of each kind of notice, by the phrases in data/."""
 
 import re
-import tomllib
 from collections import defaultdict
 from collections.abc import Iterator
 from enum import StrEnum
 from functools import cache
-from importlib.resources import files
 from typing import Any, NamedTuple
 
 from crawler.extraction.notices.kinds import NoticeKind
 from crawler.extraction.notices.phrases import PhraseIndex, folded, spellings
+from crawler.package_data import read_toml
 
 _LONGEST_READ = 400
 _LONGEST_LABEL = 80
@@ -53,8 +52,7 @@ _Meaning = tuple[NoticeKind, Role]
 
 @cache
 def read_data(name: str) -> dict[str, Any]:
-    path = files("crawler.extraction.notices.data") / f"{name}.toml"
-    return tomllib.loads(path.read_text("utf-8"))
+    return read_toml("crawler.extraction.notices.data", f"{name}.toml")
 
 
 def signs_in(line: str) -> list[Sign]:

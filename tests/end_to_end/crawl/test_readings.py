@@ -12,7 +12,7 @@ from crawler.extraction.reading import Reading
 class CountReadings:
     def __init__(self):
         read = Reading.of
-        Reading.of = lambda page, url, rules: print("parsed", url) or read(page, url, rules)
+        Reading.of = lambda page, url, *rules: print("parsed", url) or read(page, url, *rules)
 """
 
 
