@@ -10,7 +10,7 @@ from crawler.engine.flight import Flight
 from crawler.engine.http.handler import response_class
 from crawler.engine.keys import CACHE_OPT_IN, MODIFIED_AT
 from crawler.engine.run import Run
-from crawler.fetching.content import is_block_page, read_page
+from crawler.fetching.content import has_current_reading, is_block_page, read_entry
 from crawler.monitoring.request_log import LogLine
 from crawler.monitoring.tally import Count
 from crawler.politeness.verdict import Verdict
@@ -34,7 +34,7 @@ class CacheMiddleware(RunComponent):
         if not self._may_cache(flight):
             return None
         entry = await self.run.caches.get(flight.options, _key(flight))
-        if entry and is_block_page(entry, flight.options):
+        if entry and (is_block_page(entry, flight.options) or self._is_notice(flight, entry)):
             self.run.caches.submit(flight.options, Delete(_key(flight)))
             entry = None
         if entry is None or (entry.personal and not self._trusts_cookies(request)):
@@ -43,6 +43,9 @@ class CacheMiddleware(RunComponent):
         flight.cached, now, job = entry, self.run.frontier.now(), self.run.job
         must_ask = job.refreshing or job.watching or flight.options.recrawl is not None
         has_changed = request.meta.get(MODIFIED_AT, 0) > entry.checked_time
+        if flight.ticket.looks:  # A 304 may stand for the date alone, and not for this visitor.
+            flight.cache = "stale"
+            return None
         if must_ask or has_changed or not policy.is_fresh(entry, flight.options.cache_ttl, now):
             flight.cache = "stale"
             flight.validators = policy.validators(entry)
@@ -82,7 +85,8 @@ class CacheMiddleware(RunComponent):
                 personal=flight.domain in self._domains_with_cookies,
                 content_hash=page.body_hash if page else None,
             )
-            if not flight.cached.personal or self._trusts_cookies(request):
+            is_empty = page and page.reading.is_empty
+            if not is_empty and (not flight.cached.personal or self._trusts_cookies(request)):
                 entry = replace(flight.cached, reading=page.packed) if page else flight.cached
                 caches.submit(flight.options, _change(key, stale, entry))
                 return response
@@ -90,12 +94,19 @@ class CacheMiddleware(RunComponent):
             caches.submit(flight.options, Delete(key))  # The site has a newer answer.
         return response
 
+    def _is_notice(self, flight: Flight, entry: CacheEntry) -> bool:
+        """Another spider, or an earlier reader, may have cached one as content."""
+        request, options = flight.request, flight.options
+        if not self.run.job.hooks.is_page(request) or has_current_reading(entry, options):
+            return False
+        flight.earlier_page = read_entry(request.url, entry, options)
+        return flight.earlier_page.reading.notice is not None
+
     def _read(self, flight: Flight, entry: CacheEntry) -> CacheEntry:
         """Returns the entry with a current reading, if its spider reads it as a page."""
         if not self.run.job.hooks.is_page(flight.request):
             return entry
-        content_type = entry.headers.get("content-type")
-        page = read_page(flight.request.url, entry.body, content_type, flight.options, entry)
+        page = flight.earlier_page or read_entry(flight.request.url, entry, flight.options)
         flight.page = (entry.body, page)
         return entry if page.packed is entry.reading else replace(entry, reading=page.packed)
 

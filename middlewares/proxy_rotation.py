@@ -116,6 +116,6 @@ def _wishes(flight: Flight, pool: Pool) -> Wishes:
     if flight.cached and ticket.last_visit_proxy is None:
         ticket.last_visit_proxy = flight.cached.proxy_id
     # With no second try, a refusal would prove nothing, and every page would go the same way.
-    if flight.may_repeat:
+    if flight.may_repeat and not ticket.looks:
         ticket.keep_proxy = ticket.keep_proxy or proxy_to_prove(flight.rules, pool)
     return ticket.wishes((flight.request.meta.get("cookiejar"),) if flight.options.sticky else None)

@@ -1,4 +1,5 @@
 import logging
+from dataclasses import replace
 
 from scrapy import Request
 from scrapy.exceptions import StopDownload
@@ -8,7 +9,7 @@ from crawler.engine.exceptions import GivenUp, Skipped, TryAgain
 from crawler.engine.flight import Flight, OwnFlight
 from crawler.engine.run import Run
 from crawler.fetching.conclude import Attempt, Conclusion, conclude
-from crawler.fetching.content import read_reply
+from crawler.fetching.content import Content, read_reply
 from crawler.fetching.pool_sync import notes_on
 from crawler.fetching.proxy_health import count_attempt
 from crawler.fetching.robots_steps import after_page
@@ -51,8 +52,11 @@ class VerdictMiddleware(RunComponent):
         if conclusion.decision.fate in RETRIES:
             raise TryAgain
         judgement = conclusion.judgement
-        if flight.has_failed and (judgement.verdict in _NEVER_DELIVERED or judgement.gateway):
+        is_no_reply = judgement.verdict in _NEVER_DELIVERED or judgement.gateway
+        if flight.has_failed and (is_no_reply or conclusion.attempt.no_content):
             raise GivenUp(conclusion.decision.reason)
+        if judgement.verdict is Verdict.WALL:
+            raise Skipped(judgement.reason)
         if transfer.skipped:
             raise Skipped(transfer.skipped)
         return response
@@ -72,7 +76,7 @@ class VerdictMiddleware(RunComponent):
 
     def _conclude(self, flight: Flight, transfer: Transfer, *, as_page: bool) -> Conclusion:
         try:
-            challenge = self._read(flight, transfer, as_page=as_page)
+            content = self._read(flight, transfer, as_page=as_page)
         except Exception:
             if as_page:  # A page that cannot be read has been fetched all the same.
                 self._conclude(flight, transfer, as_page=False)
@@ -87,7 +91,8 @@ class VerdictMiddleware(RunComponent):
             granted_at=flight.permit.granted_at,
             route=flight.route,
             transfer=transfer,
-            challenge=challenge,
+            challenge=content.challenge,
+            no_content=content.no_content,
             may_repeat=flight.may_repeat,
             is_plain=flight.is_plain,
         )
@@ -102,12 +107,13 @@ class VerdictMiddleware(RunComponent):
         self._count(flight, transfer, conclusion)
         return conclusion
 
-    def _read(self, flight: Flight, transfer: Transfer, *, as_page: bool) -> str | None:
-        """Returns why the reply is a challenge, if it is one."""
+    def _read(self, flight: Flight, transfer: Transfer, *, as_page: bool) -> Content:
         if (reply := transfer.reply) is None:
-            return None
+            return Content()
         url = reply.url or flight.request.url
-        content = read_reply(url, reply, flight.options, flight.cached, as_page=as_page)
+        if (cached := flight.cached) and flight.earlier_page:
+            cached = replace(cached, reading=flight.earlier_page.packed)
+        content = read_reply(url, reply, flight.options, cached, as_page=as_page)
         flight.page = (reply.body, content.page) if content.page else None
         is_unwanted = not content.is_text and self.run.job.wants_text_only(flight.request)
         if is_unwanted and reply.status == 200 and flight.ticket.needs_whole_body:
@@ -115,7 +121,7 @@ class VerdictMiddleware(RunComponent):
         if why := content.challenge:
             at, html = transfer.ended_at, content.challenge_html
             self.run.challenges.keep(KeptChallenge(flight.domain, url, at, reply.status, why, html))
-        return content.challenge
+        return content
 
     def _record(self, flight: Flight, conclusion: Conclusion) -> None:
         run, record = self.run, conclusion.record

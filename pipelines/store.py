@@ -6,12 +6,14 @@ from itemadapter import ItemAdapter
 from scrapy import signals
 from scrapy.crawler import Crawler
 
-from crawler.config.fields import hash_of_rules
 from crawler.db.write.records import ItemsRecord, PageRecord
 from crawler.engine.flight import Flight
-from crawler.engine.keys import FLIGHT, REVISIT
+from crawler.engine.keys import FED, FLIGHT, IS_START, REVISIT
 from crawler.engine.page_item import PageItem
 from crawler.engine.run import Run
+from crawler.fetching.content import PageContent, rules_hash, with_reading
+from crawler.politeness.confirming import Confirmation, hash_of_prices
+from crawler.politeness.ticket import Look
 from crawler.product import Product
 
 
@@ -21,6 +23,7 @@ class StorePipeline:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._start_items = count()
+        self._started_at = run.frontier.now()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -36,9 +39,18 @@ class StorePipeline:
         if flight is None:
             self._store_start_item(item)
         elif isinstance(item, PageItem):
-            flight.records.append(_page_record(item, flight))
+            flight.records.append(self._page_record(item, flight))
         else:
             flight.items.append(_fields(item))
+
+    def _page_record(self, page: PageItem, flight: Flight) -> PageRecord:
+        record = _record_of(page, flight, self._started_at)
+        if not (self._run.config.evidence_retention and self._run.config.evidence_max_size):
+            record.body = b""
+        if flight.options.confirm_changes and record.products:
+            check = flight.confirmation = _confirmation(record, flight, self._run.frontier.now())
+            record.is_unconfirmed, record.if_held = not check.is_confirmed, check.why_unconfirmed
+        return record
 
     def _store_start_item(self, item: Any) -> None:
         run, key = self._run, f"start-{next(self._start_items)}"
@@ -54,8 +66,9 @@ def _fields(item: Any) -> tuple[str, dict[str, Any]]:
         return type(item).__name__, dict(adapter)
 
 
-def _page_record(page: PageItem, flight: Flight) -> PageRecord:
-    return PageRecord(
+def _record_of(page: PageItem, flight: Flight, started_at: float) -> PageRecord:
+    meta, proxy = flight.request.meta, flight.route.proxy
+    record = PageRecord(
         url=page.url,
         domain=page.domain,
         status=page.status,
@@ -64,17 +77,50 @@ def _page_record(page: PageItem, flight: Flight) -> PageRecord:
         content_hash=page.content_hash,
         fetched_at=datetime.fromisoformat(page.fetched_at).timestamp(),
         checked_at=datetime.fromisoformat(page.checked_at).timestamp(),
-        depth=flight.request.meta.get("depth", 0),
+        depth=meta.get("depth", 0),
         proxy_id=flight.cached.proxy_id if flight.cached else flight.route.proxy_id,
-        entry_url=_entry_url(flight),
+        proxy=proxy.address if proxy else None,
+        entry_url=_entry_url(flight, page.url),
         recrawl=flight.recrawl,
         products=[Product.from_exported(product) for product in page.products],
         broken=page.broken,
-        rules_hash=hash_of_rules(flight.options.fields),
+        rules_hash=rules_hash(flight.options),
+        canonical=flight.canonical,
+        is_listed=IS_START in meta or FED in meta,
+        run_started_at=started_at,
+    )
+    if flight.page:
+        _add_from_body(record, page, flight, *flight.page)
+    return record
+
+
+def _add_from_body(
+    record: PageRecord, item: PageItem, flight: Flight, body: bytes, content: PageContent
+) -> None:
+    """What the item leaves out. It holds only as far as no pipeline has changed the item."""
+    reading = content.reading
+    if record.products:
+        record.body = body
+    if item.text == reading.text:
+        record.text_hash = reading.own_text_hash
+        if flight.earlier_page and (item.title, item.products) == (reading.title, reading.products):
+            record.earlier = with_reading(record, flight.earlier_page, flight.options)
+
+
+def _confirmation(record: PageRecord, flight: Flight, now: float) -> Confirmation:
+    pool, proxy = flight.route.pool, flight.route.proxy
+    may_switch = pool and record.proxy_id and not flight.options.sticky
+    return Confirmation(
+        earlier=flight.ticket.looks,
+        look=Look(record.proxy_id, hash_of_prices(record.products)),
+        has_other_proxy=bool(
+            pool and may_switch and pool.has_other_than(record.proxy_id or 0, now)
+        ),
+        is_rotating=bool(may_switch and proxy and proxy.is_rotating),
     )
 
 
-def _entry_url(flight: Flight) -> str | None:
+def _entry_url(flight: Flight, url: str) -> str | None:
     meta = flight.request.meta
     first: str | None = meta.get(REVISIT) or next(iter(meta.get("redirect_urls", ())), None)
-    return None if first == flight.request.url else first
+    return None if first in (url, flight.request.url) else first

@@ -3,7 +3,6 @@ from __future__ import annotations
 import argparse
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -12,8 +11,6 @@ from crawler.errors import BadInput
 from crawler.monitoring.words import plural
 
 if TYPE_CHECKING:
-    from crawler.cache.entry import CacheEntry
-    from crawler.config.schema import DomainOptions
     from crawler.db.write.records import PageRecord
 
 
@@ -52,6 +49,7 @@ class Command(BaseCommand):
         from crawler.cache.entry import cache_key
         from crawler.config.domains import Domains
         from crawler.db.read.pages import stored_observations
+        from crawler.fetching.content import read_entry, with_reading
 
         domains, storage = Domains(self.config), cache(self.storage_at)
         for pages in stored_observations(self.database, domain):
@@ -61,21 +59,6 @@ class Command(BaseCommand):
                 key = cache_key(page.url, visitor=options.visitor)
                 entry = storage(options.cache_dir).get(key)
                 if entry and entry.content_hash == page.content_hash:
-                    records.append(_read_again(page, entry, options))
+                    read = read_entry(page.url, entry, options)
+                    records.append(with_reading(page, read, options))
             yield pages, records
-
-
-def _read_again(page: PageRecord, entry: CacheEntry, options: DomainOptions) -> PageRecord:
-    from crawler.config.fields import hash_of_rules
-    from crawler.fetching.content import read_page
-    from crawler.product import Product
-
-    reading = read_page(page.url, entry.body, entry.headers.get("content-type"), options).reading
-    return replace(
-        page,
-        title=reading.title,
-        text=reading.text,
-        products=[Product.from_exported(product) for product in reading.products],
-        broken=reading.broken,
-        rules_hash=hash_of_rules(options.fields),
-    )

@@ -8,26 +8,37 @@ from functools import partial
 from scrapy import Request
 from scrapy.http import Response
 
-from crawler.db.write.records import ItemsRecord, Record, RejectRecord
+from crawler.db.write.records import ItemsRecord, PageRecord, Record, RejectRecord
 from crawler.db.write.writer import Writer
 from crawler.engine.dispatch.redirect_dedupe import ReachedPages
-from crawler.engine.enqueue.serialise import dump_request, with_ticket
+from crawler.engine.enqueue.serialise import with_ticket
 from crawler.engine.exceptions import Disallowed, Skipped
 from crawler.engine.flight import Phase, QueuedFlight
 from crawler.engine.job import Job
 from crawler.engine.keys import FLIGHT, REVISIT, STEPS
+from crawler.engine.rewinding import rewind, was_led_to_outage
 from crawler.frontier.interface import FEED, FIRST, LAST, Frontier, Lease, QueueEntry
 from crawler.monitoring.tally import Count, Tallies
 from crawler.politeness.retry import RETRIES, Decision, Fate
-from crawler.politeness.ticket import Ticket
 from crawler.politeness.verdict import Verdict
-from crawler.urls import host_of, without_credentials
+from crawler.urls import without_credentials
 
 logger = logging.getLogger(__name__)
 
-_Ack = tuple[Lease, Decision | None, bool]
 # Scrapy's tasks for a response's callback and pipelines inherit it.
 _in_callback: ContextVar[Request] = ContextVar("in_callback")
+
+
+@dataclass(slots=True)
+class _Ack:
+    """How a lease ends, once its records are committed."""
+
+    lease: Lease
+    decision: Decision | None
+    visited: bool
+    confirming: QueuedFlight | None
+    is_held: bool = False
+    """The writer has held its page's new price back."""
 
 
 @dataclass
@@ -59,7 +70,11 @@ class Committer:
         redirect = judgement.status if judgement and judgement.verdict is Verdict.REDIRECT else None
         if isinstance(result, Response) and not (flight.decision and flight.decision.spare):
             self.reached.add(flight, result.status)
-        if isinstance(result, Disallowed | Skipped) or (redirect and isinstance(result, Response)):
+        if judgement and judgement.verdict is Verdict.WALL:
+            self.job.hooks.met_wall(flight, judgement.reason or "")
+        elif isinstance(result, Disallowed | Skipped) or (
+            redirect and isinstance(result, Response)
+        ):
             flight.records += self.job.hooks.redirects_ending_at(flight.request, redirect)
 
     def starts_callback(self, request: Request) -> None:
@@ -73,11 +88,13 @@ class Committer:
             self.frontier.acquit(flight.lease)  # Or a wait for the database could condemn it.
         if flight in self._interrupted:
             flight.decision, flight.items = Decision(Fate.RETRY_FIRST, flight.ticket), []
-        if flight.decision and flight.decision.spare:
-            self._rewind(flight, flight.decision.spare)
+        if flight.decision:
+            self._rewind(flight, flight.decision)
         if flight.items:
             flight.records.append(self._items_of(flight))
-        self.commit(flight.lease, flight.records, self._last_word(flight), visited=flight.visited)
+        confirming = flight if flight.confirmation and not flight.has_failed else None
+        ack = _Ack(flight.lease, self._last_word(flight), flight.visited, confirming)
+        self._commit(flight.records, ack)
         request.meta.pop(FLIGHT, None)  # The two are a cycle.
 
     def give_up_asker(self, reason: str) -> None:
@@ -101,35 +118,40 @@ class Committer:
         content = lease.entry.payload.decode(errors="replace")
         self.commit(lease, [RejectRecord("request", url, reason, content, self.frontier.now())])
 
-    def commit(
-        self,
-        lease: Lease,
-        records: list[Record],
-        decision: Decision | None = None,
-        *,
-        visited: bool = False,
-    ) -> None:
+    def commit(self, lease: Lease, records: list[Record]) -> None:
+        """Finishes a request that is not sent."""
+        self._commit(records, _Ack(lease, decision=None, visited=False, confirming=None))
+
+    def _commit(self, records: list[Record], ack: _Ack) -> None:
         if records:
             self._uncommitted += 1
-            self.writer.submit(records, partial(self._on_commit, (lease, decision, visited)))
+            self.writer.submit(records, partial(self._on_commit, records, ack))
         else:
-            self._acknowledge(lease, decision, visited)
+            self._acknowledge(ack)
 
     def acknowledge_committed(self) -> None:
         while self._committed:
             self._uncommitted -= 1
-            self._acknowledge(*self._committed.popleft())
+            self._acknowledge(self._committed.popleft())
 
-    def _rewind(self, flight: QueuedFlight, spare: Ticket) -> None:
-        """A ban may be a redirect, so the spare copy is of the URL that the chain began with."""
-        meta, entry = flight.request.meta, flight.lease.entry
-        # Another spider's chain may have begun as a POST.
-        urls = meta.get("redirect_urls") if self.job.anonymous else None
-        if urls and host_of(urls[0]) == host_of(flight.request.url):
-            own = {k: v for k, v in meta.items() if not k.startswith("redirect_") and k != STEPS}
-            first = flight.request.replace(url=urls[0], meta=own, headers={})
-            entry.payload, spare.hops = dump_request(first, None, self.job.spider), 0
-            spare.forbidden_at = meta.get(STEPS, {}).get(urls[0], spare.forbidden_at)
+    def _rewind(self, flight: QueuedFlight, decision: Decision) -> None:
+        """A ban or an outage may be a redirect. What is asked again is then the chain's start."""
+        if spare := decision.spare:
+            if first := rewind(flight, self.job):
+                spare.hops, spare.cookies = 0, []
+                steps = flight.request.meta.get(STEPS, {})
+                spare.forbidden_at = steps.get(first, spare.forbidden_at)
+        elif was_led_to_outage(flight) and rewind(flight, self.job):
+            flight.decision = replace(decision, ticket=decision.ticket.rewound())
+
+    def _further_look(self, ack: _Ack) -> Decision | None:
+        flight = ack.confirming
+        if flight is None or flight.confirmation is None:
+            return None
+        if ticket := flight.confirmation.next_ticket(is_held=ack.is_held):
+            rewind(flight, self.job)
+            return Decision(Fate.RETRY_FIRST, ticket)
+        return None
 
     def _items_of(self, flight: QueuedFlight) -> ItemsRecord:
         return ItemsRecord(
@@ -156,13 +178,17 @@ class Committer:
             return Decision(Fate.GIVE_UP, flight.ticket)
         return decision
 
-    def _on_commit(self, ack: _Ack) -> None:
+    def _on_commit(self, records: list[Record], ack: _Ack) -> None:
         """In the writer's thread. One wake-up serves a whole batch."""
+        if ack.confirming:
+            urls = (each.url for each in records if isinstance(each, PageRecord))
+            ack.is_held = not self.writer.held.isdisjoint(urls)
         self._committed.append(ack)
         if len(self._committed) == 1:
             self._loop.call_soon_threadsafe(self.acknowledge_committed)
 
-    def _acknowledge(self, lease: Lease, decision: Decision | None, visited: bool) -> None:
+    def _acknowledge(self, ack: _Ack) -> None:
+        lease, decision, visited = ack.lease, self._further_look(ack) or ack.decision, ack.visited
         frontier, entry = self.frontier, lease.entry
         if decision and decision.spare and not visited:
             payload = with_ticket(entry.payload, decision.spare)

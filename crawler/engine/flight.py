@@ -16,6 +16,7 @@ from crawler.engine.keys import FLIGHT, REVISIT
 from crawler.fetching.content import PageContent
 from crawler.fetching.pool_registry import DIRECT, Route
 from crawler.frontier.interface import Lease, Permit
+from crawler.politeness.confirming import Confirmation
 from crawler.politeness.retry import Decision, Fate
 from crawler.politeness.ticket import RobotsTicket, Ticket
 from crawler.politeness.verdict import Judgement
@@ -54,6 +55,8 @@ class Flight:
     cache: Literal["off", "miss", "hit", "stale"] = "off"
     cached: CacheEntry | None = None
     """After the response: the entry that its body came from, or went into."""
+    earlier_page: PageContent | None = None
+    """The cached body, if its reading was by other rules and has been made anew."""
     validators: dict[str, str] | None = None
     """Kept off the request, whose headers a redirect would carry to another URL."""
     route: Route = DIRECT
@@ -71,6 +74,8 @@ class Flight:
     ask_again: bool = False
     """It was answered, but left no page for the schedule. The next round of a watch repeats it."""
     recrawl: IntervalBounds | None = None
+    canonical: str | None = None
+    confirmation: Confirmation | None = None
 
     overrides: ClassVar[dict[str, str]] = {
         "download_timeout": "timeout",

@@ -52,6 +52,13 @@ class SpiderHooks:
         """
         return []
 
+    def met_wall(self, flight: QueuedFlight, reason: str) -> None:
+        """A request for which `is_page` holds has ended at a consent, age or country wall."""
+
+    def how_to_spend_less(self, domain: str) -> str:
+        """Advice for a domain that `max_pages` has cut short."""
+        return "Raise max_pages to get the rest"
+
     def forget(self) -> None:
         """Links that it has yielded may not have reached the frontier."""
 

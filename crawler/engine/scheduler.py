@@ -1,5 +1,4 @@
 import asyncio
-from contextlib import suppress
 from typing import Any, Self
 
 from scrapy import Request, Spider, signals
@@ -10,7 +9,7 @@ from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 from twisted.python.failure import Failure
 
-from crawler.db.write.logs import prune_attempts
+from crawler.engine.background.retention import keep_pruning
 from crawler.engine.commit import Committer
 from crawler.engine.dispatch.admission import Admission
 from crawler.engine.dispatch.ban_check import BanChecker
@@ -22,11 +21,8 @@ from crawler.engine.keys import FLIGHT
 from crawler.engine.run import Run
 from crawler.engine.scrapy_private import internals
 from crawler.engine.scrapy_private.scraper_bypass import ScraperBypass
-from crawler.errors import ServiceUnavailable, TreadlightError
+from crawler.errors import TreadlightError
 from crawler.robots.rules import KnownRules
-
-_PRUNE_EVERY = 3600
-_BETWEEN_PRUNINGS = 0.1
 
 
 class Scheduler(BaseScheduler):
@@ -119,7 +115,7 @@ class Scheduler(BaseScheduler):
         run.in_background(run.pools.follow_database())
         run.in_background(run.orders.follow_database())
         run.in_background(run.status.keep_reporting())
-        run.in_background(self._keep_pruning())
+        run.in_background(keep_pruning(run.database, run.config, run.frontier.now))
         self._begin_pass()
 
     def _begin_pass(self) -> None:
@@ -148,15 +144,6 @@ class Scheduler(BaseScheduler):
                 await dispatcher.sleep(idle)
         finally:
             self.unscheduled.close()
-
-    async def _keep_pruning(self) -> None:
-        """Keeps `attempts` within `attempts_retention` for as long as a crawl runs."""
-        while True:
-            before = self._run.frontier.now() - self._run.config.attempts_retention
-            with suppress(ServiceUnavailable):  # The writer reports outages.
-                while await asyncio.to_thread(prune_attempts, self._run.database, before):
-                    await asyncio.sleep(_BETWEEN_PRUNINGS)
-            await asyncio.sleep(_PRUNE_EVERY)
 
     async def _seed_again(self) -> None:
         engine = self._crawler.engine

@@ -17,7 +17,9 @@ from crawler.politeness.retry import Decision, RetryRules, decide
 from crawler.politeness.ticket import BanCheckTicket, Ticket
 from crawler.politeness.verdict import (
     REFUSALS,
+    SUCCESSES,
     Judgement,
+    NoContent,
     Verdict,
     judge_failure,
     judge_gateway,
@@ -45,6 +47,7 @@ class Attempt:
     transfer: Transfer
     challenge: str | None
     """Why the reply is one, as `read_reply` found."""
+    no_content: NoContent | None = None
     may_repeat: bool = True
     is_plain: bool = False
     """A GET of the URL alone would be the same request."""
@@ -73,7 +76,10 @@ class Conclusion:
 def conclude(attempt: Attempt) -> Conclusion:
     options, proxy = attempt.options, attempt.route.proxy
     secrets = (proxy.password or "", proxy.username or "") if proxy else ()
-    blame = _blame(attempt, judge(attempt.transfer, attempt.challenge, _via(attempt), secrets))
+    judgement = judge(attempt.transfer, attempt.challenge, _via(attempt), secrets)
+    if (found := attempt.no_content) and judgement.verdict in SUCCESSES:
+        judgement = replace(judgement, verdict=found.verdict, reason=found.reason)
+    blame = _blame(attempt, judgement)
     if isinstance(attempt.ticket, BanCheckTicket) and not blame.wants_witness:
         checked = bans.judge_check(blame.judgement, blame.ticket, attempt.gate, options.max_retries)
         blame = replace(blame, judgement=checked)

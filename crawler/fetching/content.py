@@ -1,17 +1,22 @@
-"""Reads a reply: whether it is a challenge, and what the page says.
+"""Reads a reply: whether it is a challenge or a notice, and what the page says.
 
 Pure, with plain data in and out. A body is parsed once, and not at all if the cache has read it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
 from crawler.cache.entry import CacheEntry, hash_of
 from crawler.config.fields import hash_of_rules
 from crawler.config.schema import DomainOptions
+from crawler.db.write.records import PageRecord
 from crawler.extraction.decoding import is_text_type, looks_binary
 from crawler.extraction.document import Document
-from crawler.extraction.reading import Reading
-from crawler.politeness.challenge import is_marked_as_blocked, recognise
+from crawler.extraction.reading import Reading, hash_of_reader, is_current
+from crawler.fetching import notices
+from crawler.politeness.challenge import is_marked_as_blocked, is_marked_as_content, recognise
+from crawler.politeness.verdict import NoContent
+from crawler.product import Product
 from crawler.transport.interface import Reply
 from crawler.urls import without_credentials
 
@@ -34,6 +39,7 @@ class Content:
     """Why it is one."""
     challenge_html: str = ""
     page: PageContent | None = None
+    no_content: NoContent | None = None
 
 
 def read_reply(
@@ -54,33 +60,69 @@ def read_reply(
     if challenge := recognise(reply.status, reply.headers, url, document, options):
         return Content(is_text, challenge, document.html)
     if as_page and is_text and 200 <= reply.status < 300:
-        return Content(page=recalled or _parse(url, document, options))
+        page = recalled or _parse(url, document, options)
+        notice = notices.of_reading(page.reading)
+        if notice and is_marked_as_content(document, options):
+            notice = None
+        if page.reading.is_empty and "refresh" not in reply.headers and cached:
+            notice = None if read_entry(url, cached, options).reading.is_empty else notices.EMPTY
+        return Content(page=page, no_content=notice)
+    if as_page and 300 <= reply.status < 400:
+        return Content(is_text, no_content=notices.of_redirect(url, reply))
     return Content(is_text)
 
 
 def read_page(
-    url: str,
-    body: bytes,
-    content_type: str | None,
-    options: DomainOptions,
-    cached: CacheEntry | None = None,
+    url: str, body: bytes, content_type: str | None, options: DomainOptions
 ) -> PageContent:
-    """For a body that has been judged already: the cache's, or a middleware's."""
-    document = Document(body, content_type)
-    return _recall(document, options, cached) or _parse(url, document, options)
+    """For a body that has been judged already, and that a middleware has changed since."""
+    return _parse(url, Document(body, content_type), options)
+
+
+def read_entry(url: str, entry: CacheEntry, options: DomainOptions) -> PageContent:
+    document = _document_of(entry)
+    return _recall(document, options, entry) or _parse(url, document, options)
+
+
+def has_current_reading(entry: CacheEntry, options: DomainOptions) -> bool:
+    source = _source(_document_of(entry), entry.content_hash, options)
+    return entry.reading is not None and is_current(entry.reading, source)
+
+
+def rules_hash(options: DomainOptions) -> str:
+    """Stands for all that a reading depends on besides the shop."""
+    return f"{_hash_of_how(_how(options))}/{options.visitor}"
+
+
+def with_reading(record: PageRecord, page: PageContent, options: DomainOptions) -> PageRecord:
+    reading = page.reading
+    return replace(
+        record,
+        content_hash=page.body_hash,
+        title=reading.title,
+        text=reading.text,
+        text_hash=reading.own_text_hash,
+        products=[Product.from_exported(product) for product in reading.products],
+        broken=reading.broken,
+        rules_hash=rules_hash(options),
+    )
 
 
 def is_block_page(entry: CacheEntry, options: DomainOptions) -> bool:
     """A cached page may be older than the domain's `blocked_if`."""
     if not options.blocked_if:
         return False
-    document = Document(entry.body, entry.headers.get("content-type"))
+    document = _document_of(entry)
     _recall(document, options, entry)
     return is_marked_as_blocked(document, options)
 
 
+def _document_of(entry: CacheEntry) -> Document:
+    return Document(entry.body, entry.headers.get("content-type"))
+
+
 def _parse(url: str, document: Document, options: DomainOptions) -> PageContent:
-    reading = Reading.of(document, without_credentials(url), options.fields)
+    reading = Reading.of(document, without_credentials(url), options.fields, options.ignore)
     body_hash = hash_of(document.body)
     return PageContent(reading, reading.packed(_source(document, body_hash, options)), body_hash)
 
@@ -100,4 +142,13 @@ def _recall(
 
 def _source(document: Document, body_hash: str, options: DomainOptions) -> str:
     """With the hash, since a middleware may change the body before the cache gets it."""
-    return f"{body_hash} {hash_of_rules(options.fields)} {document.content_type!a}"
+    return f"{body_hash} {_how(options)} {document.content_type!a}"
+
+
+def _how(options: DomainOptions) -> str:
+    return f"{hash_of_rules(options.fields)} {options.ignore!a}"
+
+
+@cache
+def _hash_of_how(how: str) -> str:
+    return hash_of(hash_of_reader() + how.encode())[:16]

@@ -8,6 +8,10 @@ from crawler.monitoring.tally import Count, has_content
 from crawler.monitoring.words import duration, plural
 from crawler.politeness.reasons import Cause
 
+PASS_THE_WALL = (
+    "Pass it in a browser, and list the cookie that it sets under the domain's `cookies`."
+)
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -46,6 +50,11 @@ class Outcome:
             census = self.census.get(domain)
             if census and census.unfinished:
                 yield f"{domain}: {self._why_queued(domain, census)}"
+            if walled := tally[Count.WALLED]:
+                yield (
+                    f"{domain} needs `cookies`: a consent, age or country wall kept "
+                    f"{plural(walled, 'page')} from being read. {PASS_THE_WALL} {_see(domain)}"
+                )
             given_up = census.given_up if census else 0
             if given_up and self.watching and not tally[Count.FAILED]:
                 continue  # Start URLs that wait for the next round.

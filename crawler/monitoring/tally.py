@@ -25,6 +25,7 @@ class Count(StrEnum):
     FAILED = "failed"
     GONE = "gone"
     FORBIDDEN = "forbidden"
+    WALLED = "behind a wall"
     SKIPPED = "skipped"
     BROKEN = "broken"
 
@@ -51,7 +52,7 @@ class Tallies:
         tally = self.by_domain.get(domain)
         if tally is None or has_content(tally) or domain in self.with_pages_in_pass:
             return False
-        return bool(tally[Count.FORBIDDEN] or tally[Count.FAILED])
+        return bool(tally[Count.FORBIDDEN] or tally[Count.FAILED] or tally[Count.WALLED])
 
     def count(self, domain: str, what: Count, times: int = 1) -> None:
         self.by_domain[domain][what] += times

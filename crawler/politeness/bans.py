@@ -9,7 +9,7 @@ from crawler.politeness.verdict import ANSWERS, REFUSALS, Judgement, Verdict
 
 FORBIDDEN_TO_CHECK = 3
 _MOST_DOUBLINGS = 3
-_LET_IN = (Verdict.OK, Verdict.NOT_MODIFIED, Verdict.GONE)
+_LET_IN = (Verdict.OK, Verdict.NOT_MODIFIED, Verdict.GONE, Verdict.WALL)
 
 
 class Sign(Enum):

@@ -144,4 +144,4 @@ def _may_be_a_gateways(judgement: Judgement, has_worked: bool) -> bool:
 
 
 def _plain_success(verdict: Verdict, *also: Verdict) -> bool | None:
-    return True if verdict in (*SUCCESSES, Verdict.GONE, *also) else None
+    return True if verdict in (*SUCCESSES, Verdict.GONE, Verdict.WALL, *also) else None

@@ -204,7 +204,7 @@ def recognise(
     """Why this response is a challenge, or None. Header names are in lower case."""
     if announced := announced_by_header(status, headers) or _by_redirect(status, headers, url):
         return announced
-    if options and _first_found(options.not_blocked_if, page):
+    if options and is_marked_as_content(page, options):
         return None
     if options and (marker := _first_found(options.blocked_if, page)):
         return f"blocked_if: {marker}"
@@ -213,7 +213,11 @@ def recognise(
 
 def is_marked_as_blocked(page: ParsedPage, options: DomainOptions) -> bool:
     is_marked = _first_found(options.blocked_if, page) is not None
-    return is_marked and not _first_found(options.not_blocked_if, page)
+    return is_marked and not is_marked_as_content(page, options)
+
+
+def is_marked_as_content(page: ParsedPage, options: DomainOptions) -> bool:
+    return _first_found(options.not_blocked_if, page) is not None
 
 
 def _first_found(markers: tuple[Marker, ...], page: ParsedPage) -> Marker | None:

@@ -1,12 +1,20 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from crawler.config.domains import Domains
 from crawler.config.schema import DomainOptions
 from crawler.robots.rules import MAX_ROBOTS_BYTES
 from crawler.urls import host_of
 from proxies.pool import Wishes
+
+
+class Look(NamedTuple):
+    """What one request saw of a page's prices."""
+
+    proxy_id: int | None
+    prices: str
+    """A hash."""
 
 
 @dataclass(slots=True)
@@ -37,6 +45,10 @@ class Ticket:
     hops: int = 0
     cookies: list[list[str]] = field(default_factory=list)
     """What this redirect chain has been given, as each step's URL and a Set-Cookie line."""
+    is_rewound: bool = False
+    """Its chain led to an outage and begins again, so its failures count across redirects."""
+    looks: list[Look] = field(default_factory=list)
+    """Earlier requests for this page, whose new price this one is to confirm."""
 
     needs_whole_body: ClassVar[bool] = True
 
@@ -48,14 +60,25 @@ class Ticket:
         return domains.options(domain)
 
     def next_hop(self, proxy_id: int | None) -> "Ticket":
-        return Ticket(hops=self.hops + 1, keep_proxy=proxy_id)
+        hop = self.rewound() if self.is_rewound else Ticket(looks=self.looks)
+        hop.hops, hop.keep_proxy = self.hops + 1, proxy_id
+        return hop
+
+    def rewound(self) -> "Ticket":
+        return Ticket(
+            server_errors=self.server_errors,
+            counted_toward_halt=self.counted_toward_halt,
+            is_rewound=True,
+            looks=self.looks,
+        )
 
     def wishes(self, session: Hashable | None = None) -> Wishes:
+        last_to_look = [look.proxy_id for look in self.looks[-1:] if look.proxy_id]
         return Wishes(
             keep=None if self.failed_proxies else self.keep_proxy,
-            failed=self.failed_proxies,
+            failed=[*self.failed_proxies, *last_to_look],
             last_visit=self.last_visit_proxy,
-            witness=self.suspect is not None,
+            witness=self.suspect is not None or bool(last_to_look),
             session=session,
         )
 

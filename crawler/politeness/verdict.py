@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
+from typing import NamedTuple
 
 from crawler.politeness.gateways import GatewayReply, Trouble
 from crawler.politeness.stated_waits import parse_rate_limit, parse_retry_after
@@ -19,6 +20,7 @@ class Verdict(StrEnum):
     REDIRECT = "redirect"
     GONE = "gone"
     FORBIDDEN = "forbidden"
+    WALL = "wall"
     RATE_LIMITED = "rate_limited"
     CHALLENGE = "challenge"
     BANNED = "banned"
@@ -28,7 +30,14 @@ class Verdict(StrEnum):
 
 SUCCESSES = frozenset({Verdict.OK, Verdict.NOT_MODIFIED, Verdict.REDIRECT})
 REFUSALS = frozenset({Verdict.RATE_LIMITED, Verdict.CHALLENGE, Verdict.BANNED})
-ANSWERS = SUCCESSES | {Verdict.GONE, Verdict.FORBIDDEN}
+ANSWERS = SUCCESSES | {Verdict.GONE, Verdict.FORBIDDEN, Verdict.WALL}
+
+
+class NoContent(NamedTuple):
+    """What a 200 or a redirect turns out to be, when it is no way to the page."""
+
+    verdict: Verdict
+    reason: str
 
 
 class FailedAt(Enum):

@@ -36,7 +36,7 @@ class Recrawler:
             still_wants=coverage.still_wants,
             in_background=run.in_background,
         )
-        self.gone = GonePages(run.job, run.domains, self.revisits, run.frontier.now)
+        self.gone = GonePages(run.job, run.domains, self.revisits, run.tallies, run.frontier.now)
 
     def start(self, on_round: Callable[[str, int], None]) -> None:
         """`on_round` gets a domain and a number once per interval, the same on every worker."""

@@ -1,4 +1,5 @@
-from dataclasses import dataclass, replace
+import logging
+from dataclasses import dataclass, field, replace
 
 from scrapy import Request
 
@@ -20,6 +21,8 @@ from crawler.politeness.ticket import RobotsTicket, Ticket
 from crawler.robots.rules import Rules
 from crawler.urls import without_credentials
 
+logger = logging.getLogger(__name__)
+
 DEATHS_TO_SET_ASIDE = 3
 _POLL = 0.1
 """Seconds, while what becomes of a request depends on those that are still out."""
@@ -39,6 +42,7 @@ class Admission:
     orders: OperatorOrders
     committer: Committer
     tallies: Tallies
+    _cut_short: set[str] = field(default_factory=set)
 
     def admit(self, permit: Permit, lease: Lease) -> QueuedFlight | None:
         """With no flight, the permit and the lease have both been dealt with."""
@@ -104,9 +108,16 @@ class Admission:
             self.committer.commit(lease, hooks.redirects_ending_at(request))
         elif (cap := _page_cap(flight)) is not None and lease.visited >= cap:
             self.frontier.finish(lease)
+            self._tell_of_cut(flight.domain, cap)
         else:
             return True
         return False
+
+    def _tell_of_cut(self, domain: str, cap: int) -> None:
+        if domain not in self._cut_short:
+            self._cut_short.add(domain)
+            advice = self.job.hooks.how_to_spend_less(domain)
+            logger.warning("%s: max_pages (%d) has cut the crawl short. %s", domain, cap, advice)
 
     def _put_off_or_drop_spare(self, flight: QueuedFlight) -> None:
         if flight.permit.gate.forbidden_in_a_row and flight.lease.others:
@@ -141,4 +152,4 @@ class Admission:
 
 
 def _page_cap(flight: QueuedFlight) -> int | None:
-    return None if flight.is_repeat else flight.options.max_pages
+    return None if flight.is_repeat or flight.ticket.looks else flight.options.max_pages

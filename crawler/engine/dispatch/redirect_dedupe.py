@@ -34,7 +34,7 @@ class ReachedPages:
     def has(self, flight: QueuedFlight) -> bool:
         """A revisit's hop is followed until it has ended at a page, which has its own schedule."""
         may_drop = not flight.request.dont_filter or flight.lease.entry.key in self._hops_to_content
-        return may_drop and _destination(flight) in self._reached
+        return may_drop and not flight.ticket.looks and _destination(flight) in self._reached
 
 
 def _is_revisit_led_elsewhere(flight: QueuedFlight) -> bool:

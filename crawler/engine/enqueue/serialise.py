@@ -23,7 +23,7 @@ from crawler.config.domains import Domains
 from crawler.engine import keys
 from crawler.engine.enqueue.fingerprints import key_of_url
 from crawler.frontier.interface import QueueEntry
-from crawler.politeness.ticket import RobotsTicket, Ticket
+from crawler.politeness.ticket import Look, RobotsTicket, Ticket
 
 _NEW_TICKET = Ticket()
 _TICKET_DEFAULTS = asdict(_NEW_TICKET)
@@ -137,6 +137,8 @@ def _with(data: dict[str, Any], ticket: Ticket) -> bytes:
 
 def _load_ticket(stored: dict[str, Any]) -> Ticket:
     own = {field: stored.pop(name) for field, name in _ROBOTS_FIELDS.items() if name in stored}
+    if "looks" in stored:
+        stored["looks"] = [Look(*each) for each in stored["looks"]]
     return RobotsTicket(**stored, **own) if own else Ticket(**stored)
 
 

@@ -1,10 +1,11 @@
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from crawler.extraction.links import has_binary_extension, resolve
 from crawler.extraction.reading import Reading
+from crawler.extraction.session_ids import shared_sessions, without_session
 from crawler.spiders.site.scope import Scope, matches
-from crawler.urls import origin_of, why_endless, why_unfetchable, without_credentials
+from crawler.urls import origin_of, url_key, why_endless, why_unfetchable, without_credentials
 
 logger = logging.getLogger(__name__)
 
@@ -18,6 +19,8 @@ class LinkPicker:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
         self._warnings = 0
+        self.folded: Mapping[str, str] = {}
+        """From a duplicate's `url_key` to the URL that is asked for in its place."""
         self.forget()
 
     def forget(self) -> None:
@@ -32,10 +35,27 @@ class LinkPicker:
             return
         if own.max_depth is not None and depth > own.max_depth:
             return
-        base = (page.base_href and resolve(page.base_href, page_url, page.encoding)) or page_url
-        for href in self._unknown(base, page.hrefs):
-            if (url := resolve(href, base, page.encoding)) and self.is_wanted(url):
-                yield url
+        base = _base_of(page_url, page)
+        # So that a product is stored under its canonical URL, even if no link leads there.
+        hrefs = [*page.hrefs, page.canonical] if page.canonical and page.products else page.hrefs
+        unknown = self._unknown(base, hrefs)
+        is_session = shared_sessions(page_url, hrefs if "?" in "".join(unknown) else ())
+        for href in unknown:
+            if url := resolve(href, base, page.encoding):
+                url = without_session(url, is_session)
+                if not self.is_wanted(url):
+                    continue
+                if self._scope.acts(url, page_url):
+                    logger.info("Skipped the link %s: it acts", without_credentials(url)[:200])
+                else:
+                    yield self.folded.get(url_key(url), url) if self.folded else url
+
+    def canonical_of(self, page_url: str, page: Reading) -> str | None:
+        """The URL that the page names as canonical, perhaps its own, if it is on its site."""
+        url = page.canonical and resolve(page.canonical, _base_of(page_url, page), page.encoding)
+        if not url or why_unfetchable(url) or not self._scope.is_same_site(url, page_url):
+            return None
+        return without_session(url)
 
     def _unknown(self, base: str, hrefs: list[str]) -> list[str]:
         if self._remembered > _REMEMBERED_LINKS:
@@ -74,3 +94,7 @@ class LinkPicker:
             level = logging.WARNING if self._warnings <= _MOST_WARNINGS else logging.INFO
             logger.log(level, "Skipped the link %s: %s", without_credentials(url)[:200], reason)
         return reason is None
+
+
+def _base_of(page_url: str, page: Reading) -> str:
+    return (page.base_href and resolve(page.base_href, page_url, page.encoding)) or page_url

@@ -22,6 +22,7 @@ from crawler.engine.keys import IS_START
 from crawler.errors import BadInput
 from crawler.frontier.interface import Frontier
 from crawler.key_set import KeySet
+from crawler.spiders.site.actions import path_acts, query_acts
 
 _PER_BLOCK = 10_000
 _PER_TURN = 1000
@@ -97,6 +98,26 @@ class Scope:
         host = urls.host_of(url)
         return self._domains.options(host) if self.covers(host) else None
 
+    def is_same_site(self, url: str, other: str) -> bool:
+        return self._domains.of_url(url) == self._domains.of_url(other)
+
+    def follows_alike(self, link: str, plainer: str) -> bool:
+        """Whether no pattern of `follow` asks for what the first URL has and the second lacks."""
+        options = self.options(link)
+        asking = (each for each in (options and options.follow) or () if matches([each], link))
+        return all(matches([each], plainer) for each in asking)
+
+    def acts(self, link: str, page_url: str | None = None) -> bool:
+        """Whether it acts, and no pattern of `follow` asks for that.
+
+        `^/p/` asks for `/p/1`, and not for `/p/1?add-to-cart=1`.
+        """
+        if path_acts(link):
+            options = self.options(link)
+            return not (options and matches(options.follow or (), link))
+        address, _, query = link.partition("?")
+        return bool(query) and query_acts(link, page_url) and self.follows_alike(link, address)
+
     def covered_domains(self) -> set[str]:
         started_in = set(map(self._domains.of_url, self.start_origins))
         return started_in | set(filter(self.covers, self._domains.names))
@@ -119,6 +140,8 @@ class Scope:
             may_be_reached = any(matches(options.follow, each) for each in asked_as)
         else:
             may_be_reached = options.follow is None or options.sitemap != ()
+        if options.sitemap == () and self.acts(url):  # An earlier version followed it.
+            may_be_reached = False
         if may_be_reached and (options.max_depth is None or depth <= options.max_depth):
             return True
         return any(key in self._added or key in self._seeds for key in map(key_of_url, asked_as))

@@ -10,6 +10,7 @@ from scrapy.http import Response
 from crawler.engine.flight import Flight
 from crawler.engine.keys import ANY_TYPE, MODIFIED_AT, RULES_ONLY, SITEMAP_ANCESTORS
 from crawler.extraction.links import resolve
+from crawler.extraction.session_ids import without_session
 from crawler.extraction.sitemaps import MAX_SITEMAP_BYTES, read_sitemap
 from crawler.monitoring.tally import Tallies
 from crawler.recrawl.revisits import Revisits
@@ -67,7 +68,7 @@ class Sitemaps:
                 await asyncio.sleep(0)
             url = resolve(listed, flight.request.url)
             if url and self.links.is_wanted(url, listed=True):
-                request = Request(url, meta={"depth_reset": True})
+                request = Request(without_session(url), meta={"depth_reset": True})
                 if lastmod and lastmod <= now:
                     request.meta[MODIFIED_AT] = lastmods[request.url] = lastmod
                 yield request

@@ -8,10 +8,11 @@ from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from crawler.db.read.duplicates import folded_urls
 from crawler.db.write.records import Record
 from crawler.engine.configuration import domains_of
 from crawler.engine.enqueue.fingerprints import key_of
-from crawler.engine.enqueue.serialise import dump_request, entry_for_url
+from crawler.engine.enqueue.serialise import dump_request
 from crawler.engine.flight import Flight, QueuedFlight
 from crawler.engine.job import SpiderHooks, is_on
 from crawler.engine.keys import ANY_TYPE, FED, FLIGHT, IS_START
@@ -19,10 +20,12 @@ from crawler.engine.page_item import PageItem
 from crawler.engine.run import Run
 from crawler.engine.scrapy_private.scraper_bypass import links_go_through_scrapy
 from crawler.errors import BadInput
+from crawler.extraction.session_ids import without_added_session
 from crawler.fetching.content import PageContent, read_page
 from crawler.frontier.interface import QueueEntry
 from crawler.monitoring.words import iso_time
 from crawler.recrawl.recrawler import Recrawler
+from crawler.spiders.site.following import Follower
 from crawler.spiders.site.links import LinkPicker
 from crawler.spiders.site.scope import Scope, matches
 from crawler.spiders.site.sitemaps import Sitemaps
@@ -64,7 +67,7 @@ class SiteSpider(SpiderHooks, Spider):
         return bool(getattr(self, "url", None))
 
     def yields_only_items(self) -> bool:
-        return type(self).parse is SiteSpider.parse and not self._links_go_through_scrapy
+        return type(self).parse is SiteSpider.parse and not self._follower.through_scrapy
 
     def accepts(self, request: Request) -> bool:
         if fed := request.meta.get(FED):
@@ -73,6 +76,8 @@ class SiteSpider(SpiderHooks, Spider):
                 return True
         options = self._scope.options(request.url)
         if options is None or (matches(options.deny, request.url) and ANY_TYPE not in request.meta):
+            return False
+        if self._follower.replace_if_useless(request):
             return False
         is_seed = request.meta.get(IS_START) and "redirect_urls" not in request.meta
         return not is_seed or origin_of(request.url) in self._scope.start_origins
@@ -85,7 +90,13 @@ class SiteSpider(SpiderHooks, Spider):
         return why_endless(hop.url) if self.accepts(hop) else "it is outside the crawl"
 
     def redirects_ending_at(self, request: Request, unfollowed: int | None = None) -> list[Record]:
-        return self._recrawler.gone.ending_at(request, unfollowed)
+        return self._recrawler.gone.ending_unread_at(request, unfollowed)
+
+    def met_wall(self, flight: QueuedFlight, reason: str) -> None:
+        self._recrawler.gone.met_wall(flight, reason)
+
+    def how_to_spend_less(self, domain: str) -> str:
+        return self._follower.pattern_to_deny(domain) or super().how_to_spend_less(domain)
 
     def forget(self) -> None:
         self._links.forget()
@@ -102,34 +113,32 @@ class SiteSpider(SpiderHooks, Spider):
 
     def parse(self, response: Response, **kwargs: Any) -> Iterator[PageItem | Request]:
         flight: Flight = response.meta[FLIGHT]
-        self._recrawler.gone.answered(flight, response)
-        if response.status >= 400:
+        if not self._recrawler.gone.answered(flight, response):
             return
         page = flight.content_of(response.body) or _read_anew(flight, response)
+        item = _page_item(flight, response, page)
+        url, reading = item.url, page.reading
         # Not on the item, to stay out of feeds.
         flight.recrawl = self._recrawler.revisits.bounds(flight.domain)
+        flight.canonical = self._links.canonical_of(response.url, reading)
         flight.visited = not flight.is_repeat
-        yield _page_item(flight, response, page)
-        if _may_follow(flight, response):
-            depth = response.meta.get("depth", 0) + 1
-            yield from self._follow(self._links.new_links(response.url, page.reading, depth), depth)
+        yield item
+        if not _NOFOLLOW.search(b",".join(response.headers.getlist("X-Robots-Tag"))):
+            yield from self._follower.follow(flight, url, reading)
 
     async def parse_sitemap(self, response: Response) -> AsyncIterator[Request]:
         async for request in self._sitemaps.read(response):
             yield request
 
-    def _follow(self, urls: Iterator[str], depth: int) -> Iterator[Request]:
-        """Straight into the frontier, unless a setting gives Scrapy a say in them."""
-        if self._links_go_through_scrapy:
-            yield from map(Request, urls)
-            return
-        run = self._run
-        for url in urls:
-            run.frontier.add(entry_for_url(url, run.domains, {"depth": depth}))
-
     @cached_property
-    def _links_go_through_scrapy(self) -> bool:
-        return links_go_through_scrapy(self.crawler)
+    def _follower(self) -> Follower:
+        return Follower(
+            scope=self._scope,
+            links=self._links,
+            domains=self._run.domains,
+            frontier=self._run.frontier,
+            through_scrapy=links_go_through_scrapy(self.crawler),
+        )
 
     @cached_property
     def _run(self) -> Run:
@@ -151,20 +160,16 @@ class SiteSpider(SpiderHooks, Spider):
         )
 
     def _opened(self) -> None:
+        run = self._run
+        if not run.job.refreshing:
+            covered = self._scope.covered_domains()
+            self._links.folded = folded_urls(run.database, covered, run.frontier.now())
         self._recrawler.start(self._reread_sitemaps)
 
     def _reread_sitemaps(self, domain: str, round_number: int) -> None:
         for request in self._sitemaps.first_requests(domain):
             key = key_of(request.url, round_number)
             self._run.frontier.add(QueueEntry(domain, key, dump_request(request, None, self)))
-
-
-def _may_follow(flight: Flight, response: Response) -> bool:
-    cap = flight.options.max_pages
-    is_full = (
-        isinstance(flight, QueuedFlight) and cap and flight.lease.visited + flight.visited >= cap
-    )
-    return not is_full and not _NOFOLLOW.search(b",".join(response.headers.getlist("X-Robots-Tag")))
 
 
 def _check_arguments(arguments: dict[str, Any]) -> None:
@@ -180,7 +185,9 @@ def _check_arguments(arguments: dict[str, Any]) -> None:
 def _read_anew(flight: Flight, response: Response) -> PageContent:
     stated = response.headers.get("Content-Type")
     content_type = stated.decode("latin-1") if stated else None
-    return read_page(flight.request.url, response.body, content_type, flight.options)
+    page = read_page(flight.request.url, response.body, content_type, flight.options)
+    flight.page, flight.earlier_page = (response.body, page), None
+    return page
 
 
 def _page_item(flight: Flight, response: Response, page: PageContent) -> PageItem:
@@ -190,8 +197,9 @@ def _page_item(flight: Flight, response: Response, page: PageContent) -> PageIte
         assert flight.transfer
         content_hash = page.body_hash
         fetched = checked = flight.transfer.ended_at
+    steps = response.meta.get("redirect_urls", ())
     return PageItem(
-        url=without_credentials(response.url),
+        url=without_credentials(without_added_session(response.url, steps)),
         domain=flight.domain,
         status=response.status,
         title=page.reading.title,
@@ -199,6 +207,7 @@ def _page_item(flight: Flight, response: Response, page: PageContent) -> PageIte
         content_hash=content_hash,
         fetched_at=iso_time(fetched),
         checked_at=iso_time(checked),
-        products=page.reading.products,
+        # Copies, since a pipeline may change them.
+        products=[each | {"fields": dict(each["fields"])} for each in page.reading.products],
         broken=page.reading.broken,
     )

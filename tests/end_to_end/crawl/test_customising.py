@@ -10,6 +10,7 @@ from scrapy import signals
 from scrapy.core.scraper import Scraper
 from scrapy.logformatter import LogFormatter
 from crawler.extraction.reading import Reading
+from crawler.spiders.site.following import Follower
 from crawler.spiders.site.spider import SiteSpider
 
 class Pipeline:
@@ -49,7 +50,7 @@ class ScraperSpy:
 
 class Fault:
     def __init__(self):
-        SiteSpider._follow = lambda *arguments: 1 / 0
+        Follower.follow = lambda *arguments: 1 / 0
 
 class ReaderFault:
     def __init__(self):

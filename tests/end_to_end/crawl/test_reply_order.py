@@ -56,7 +56,7 @@ def test_each_request_carries_the_cookie_of_the_reply_before_it(web, project):
         return page(links=links, headers={"Set-Cookie": f"turn={next(turns)}"})
 
     site = web.site({"/robots.txt": Reply(404)}, fallback=answer)
-    project.configure([site])
+    project.configure({site: {"keep_cookies": True}})
 
     project.crawl()
 

@@ -39,7 +39,7 @@ def test_cookies_stay_with_their_proxy_and_sticky_keeps_one(web, project, tinypr
         return page(links=links, headers={"Set-Cookie": f"seen_from={visit.peer}"})
 
     rotating, sticky = web.site(fallback=shop), web.site(fallback=shop)
-    project.configure({rotating: {}, sticky: {"sticky": True}})
+    project.configure({rotating: {"keep_cookies": True}, sticky: {"sticky": True}})
     project.import_proxies([tinyproxy().url, tinyproxy().url], rotating, sticky)
     project.crawl()
     assert (len(set(peers(rotating))), len(set(peers(sticky)))) == (2, 1)

@@ -130,14 +130,15 @@ def test_a_page_whose_redirect_leads_nowhere_is_recorded_as_moved(web, project):
     assert status_changes(project) == [(site.url(f"/{number}"), "301") for number in range(1, 6)]
 
 
-def test_a_hop_left_over_from_an_outage_does_not_overrule_a_later_visit(web, project):
+def test_a_redirect_to_an_outage_is_asked_again_from_its_start(web, project):
     site = web.catalogue(1, {"/1": in_turn(page(), redirect("/maintenance"), page())})
     site.pages["/maintenance"] = in_turn(Reply(503), Reply(404))
     project.configure({site: {"recrawl": "1h", "max_retries": 0}})
     project.crawl()
     project.crawl(status=3)
     project.crawl()
-    assert len(site.visits_to("/maintenance")) == 2
+    assert len(site.visits_to("/maintenance")) == 1
+    assert project.export("changes") == []
     assert [row["status"] for row in project.export("pages")] == [200, 200]
 
 

@@ -1,0 +1,114 @@
+"""Tells a link that acts, such as "add to cart" or "log out", from one that leads to a page."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
+from itertools import dropwhile
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from crawler.package_data import read_toml
+
+_NOISE = re.compile(r"\.(?:php|html?|aspx?|jsp|do|action|js|json)$|[-_+ .]")
+_LOCALE = re.compile(r"^/[a-z]{2}(?:[-_][a-z]{2})?(?=/)", re.I)
+_CURRENCY_OR_ID = re.compile(r"[a-z]{3}|\d{1,3}")
+
+
+@dataclass(frozen=True)
+class _Words:
+    """The lists of actions.toml."""
+
+    lists: frozenset[str]
+    goods: frozenset[str]
+    verbs: frozenset[str]
+    switches: frozenset[str]
+    links: frozenset[str]
+    actions: frozenset[str]
+    currencies: frozenset[str]
+    prefixes: frozenset[str]
+    dispatchers: frozenset[str]
+    returns: frozenset[str]
+
+    @cached_property
+    def deeds(self) -> list[tuple[frozenset[str], frozenset[str]]]:
+        """Verbs, each set with the things that they are done to."""
+        return [(self.verbs, self.lists | self.goods), (self.switches, self.currencies)]
+
+
+def path_acts(url: str) -> bool:
+    return _segments_act(_segments(_LOCALE.sub("", urlsplit(url).path)), has_query="?" in url)
+
+
+def query_acts(url: str, page_url: str | None) -> bool:
+    """`page_url` is where the link stands, if that is known."""
+    words, link, page = _words(), urlsplit(url), urlsplit(page_url or url)
+    own = parse_qsl(page.query) if page_url else []
+    for written, value in parse_qsl(link.query, keep_blank_values=True):
+        name = _plain(written)
+        if _is_action(name) or (name in words.dispatchers and _value_acts(value)):
+            return True
+        # Some shops put the currency in every link. A switch stays on the page, or goes home.
+        is_switch = link.path in (page.path, "/") and (written, value) not in own
+        if name in words.currencies and is_switch and page_url and _is_alone(link.query, own):
+            return True
+        if name in words.returns and page_url and _leads_to(value, page.path):
+            return True
+    return False
+
+
+def _is_alone(query: str, own: Sequence[tuple[str, str]]) -> bool:
+    """Whether the currency is all that it changes: `/?product=5&currency=EUR` is a page."""
+    return len(set(parse_qsl(query)).difference(own)) == 1
+
+
+def _leads_to(target: str, path: str) -> bool:
+    return re.sub(r"^https?://[^/]*", "", target).partition("?")[0] == unquote(path)
+
+
+def _value_acts(value: str) -> bool:
+    segments = _segments(value.replace(".", "/"))
+    is_verb = len(segments) == 1 and segments[0] in _words().verbs
+    return is_verb or _segments_act(segments, has_query=True)
+
+
+def _segments_act(segments: list[str], *, has_query: bool) -> bool:
+    words = _words()
+    if any(map(_is_action, segments)):
+        return True
+    if any(v.intersection(segments) and t.intersection(segments) for v, t in words.deeds):
+        return True
+    thing, *after = [*dropwhile(words.prefixes.__contains__, segments)] or [""]
+    if thing in words.currencies:
+        return bool(_CURRENCY_OR_ID.fullmatch("/".join(after))) if after else has_query
+    is_all = all(each in words.lists or each == "index" or each.isdigit() for each in after)
+    return thing in words.lists and is_all
+
+
+@lru_cache(maxsize=4096)
+def _is_action(word: str) -> bool:
+    return word in _words().actions or bool(_compound().fullmatch(word))
+
+
+def _segments(path: str) -> list[str]:
+    return [_plain(segment) for segment in unquote(path).split("/") if segment]
+
+
+def _plain(word: str) -> str:
+    return _NOISE.sub("", word.lower())
+
+
+@cache
+def _words() -> _Words:
+    data = read_toml(__package__, "actions.toml")
+    return _Words(**{name: frozenset(text.split()) for name, text in data.items()})
+
+
+@cache
+def _compound() -> re.Pattern[str]:
+    """A verb and a list in one word: `addtocart`, `cartadd`, `setcurrency`."""
+    words = _words()
+    link, patterns = "|".join(words.links), []
+    for verbs, things in words.deeds:
+        verb, thing = "|".join(verbs), "|".join(things)
+        patterns.append(f"(?:{verb})(?:{link})?(?:{thing})|(?:{thing})(?:{verb})")
+    return re.compile("|".join(patterns))
