@@ -2,6 +2,8 @@
 
 import re
 
+from crawler.extraction.products.phrases import phrases_of
+
 _TERMS = {
     term.lower(): term
     for term in """
@@ -9,25 +11,9 @@ _TERMS = {
     OutOfStock PreOrder PreSale Reserved SoldOut
     """.split()  # noqa: SIM905
 } | {"oos": "OutOfStock", "false": "OutOfStock", "true": "InStock", "availablefororder": "InStock"}
+_WORDED = ("OutOfStock", "PreOrder", "BackOrder", "InStock")
+UNAVAILABLE = frozenset({"OutOfStock", "SoldOut", "Discontinued"})
 _NOT_A_LETTER = re.compile(r"[^a-z]")
-# In order: the negatives hold the words of the positives.
-_PHRASES = {
-    "OutOfStock": re.compile(
-        r"out.of.stock|sold.out|unavailable|no(?:t| longer) (?:currently )?(?:available|in stock)"
-        r"|nicht (?:mehr )?(?:verfügbar|lieferbar|auf lager|vorrätig)|ausverkauft|rupture|épuisé"
-        r"|in?dispon[ií]|no[nt]? dispon[ií]|não dispon|agotado|sin stock|esgotado|esaurito"
-        r"|uitverkocht|niet (?:op voorraad|leverbaar)|niedostępn|slut i lager|(?:ej|ikke) \w+ lager"
-        r"|u[dt]solgt|vyprodáno|není skladem|нет в наличии|немає в наявності|stokta yok|tükendi"
-        r"|在庫切れ|売り切れ|품절|缺[货貨]|售完"
-    ),
-    "PreOrder": re.compile(r"pre.?order|vorbestell|précommande|preventa|предзаказ"),
-    "BackOrder": re.compile(r"back.?order|под заказ"),
-    "InStock": re.compile(
-        r"in.stock|available|auf lager|lieferbar|verfügbar|vorrätig|e[nm] (?:stock|estoque)"
-        r"|dispon[ií]|op voorraad|dostępny|(?:i|på) lager|skladem|в наличии|в наявності|stokta"
-        r"|în stoc|raktáron|na zalogi|在庫あり|有[货貨]"
-    ),
-}
 
 
 def availability_of(value: object) -> str | None:
@@ -36,4 +22,5 @@ def availability_of(value: object) -> str | None:
     text = str(value)[:200].lower().strip("/ ")
     if term := _TERMS.get(_NOT_A_LETTER.sub("", text.rpartition("/")[2].rpartition(":")[2])):
         return term
-    return next((term for term, phrase in _PHRASES.items() if phrase.search(text)), None)
+    said = phrases_of("pages", "stock").meanings(text)
+    return next((term for term in _WORDED if term in said), None)

@@ -1,3 +1,5 @@
+"""What a page is about: its heading, its address and its market."""
+
 import re
 from functools import cached_property
 from urllib.parse import unquote, urlsplit
@@ -5,31 +7,21 @@ from urllib.parse import unquote, urlsplit
 from selectolax.lexbor import LexborNode
 
 from crawler.extraction.document import Document
-from crawler.extraction.products.open_graph import meta_values
+from crawler.extraction.products.currencies import Market, market_of
+from crawler.extraction.products.markup.open_graph import meta_values
 from crawler.extraction.products.values import text_of
+from crawler.extraction.products.visible.layout import Layout
+from crawler.extraction.products.visible.places import Places
 
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
-_ASIDE_TAGS = frozenset({"nav", "footer", "template", "option", "select"})
-_ASIDE = re.compile(
-    r"related|recomm|up-?sell|cross-?sell|similar|also-|recently|viewed|suggest|bestsell|accessories"
-    r"|mini.?(?:cart|basket)|(?:header|top|block|dropdown).?cart|cart.?(?:drawer|total|block)"
-    r"|layer_cart|footer|mega.?menu|navbar|breadcrumb|product.?(?:card|tile|miniature)|filter"
-)
-# `has-old-price` says what an element holds, not what it is.
-_STATE_CLASS = re.compile(r"(?<![a-z])(?:has|with(?!out)(?!.?(?:tax|vat)))\S*")
 _ANY_TITLE = ":is(h4, h5, [class*=title i], [class*=name i], [id*=title i]):not(a, a *)"
-PRICE_WORDS = ("pric", "preis", "prix", "precio", "preco", "prezzo", "prijs", "pris", "cena",
-               "fiyat", "pret", "cost", "money")  # fmt: skip
-PRICE_TAGS = ":is({}, [id*=price i], [data-testid*=price i], [data-price])".format(
-    ", ".join(f"[class*={word} i]" for word in PRICE_WORDS)
-)
 _MAX_TITLES = 150
 _MAX_HEADINGS = 40
 ALIKE = 0.6
 
 
 class ProductPage:
-    """A page being searched: what it is about, and how far elements are from its heading."""
+    """A page being searched: each fact about it is worked out once, when first asked for."""
 
     def __init__(self, document: Document, url: str) -> None:
         self.document = document
@@ -46,13 +38,19 @@ class ProductPage:
         return unquote(f"{parts.path}?{parts.query}")
 
     @cached_property
-    def places(self) -> tuple[str, ...]:
-        """Country and language codes that may tell whose dollar or krone is meant."""
+    def canonical_url(self) -> str:
+        """As written, so it may be relative or empty."""
+        for link in self.tree.tags("link"):
+            if (link.attrs.get("rel") or "").lower() == "canonical":
+                return link.attrs.get("href") or ""
+        return self.meta.get("og:url", "")
+
+    @cached_property
+    def market(self) -> Market:
         root = self.tree.root
-        language = (root and root.attrs.get("lang")) or self.meta.get("og:locale") or ""
-        codes = re.split("[-_]", language.lower())[::-1]
-        country = (urlsplit(self.url).hostname or "").rpartition(".")[2]
-        return (country, *codes)
+        tags = ((root and root.attrs.get("lang")) or "", self.meta.get("og:locale", ""))
+        language = tags[1] if tags[1].startswith(tags[0]) else tags[0]
+        return market_of((urlsplit(self.url).hostname or "").rpartition(".")[2], language[:20])
 
     @cached_property
     def _title_words(self) -> set[str]:
@@ -75,7 +73,7 @@ class ProductPage:
 
     @cached_property
     def name(self) -> str | None:
-        own = self.heading and text_of(self.heading.text(separator=" "))
+        own = self.heading and text_of(Layout(self.heading, []).text)
         return own or text_of(self.meta.get("og:title")) or self.document.title
 
     def is_about(self, name: str | None) -> bool:
@@ -85,20 +83,6 @@ class ProductPage:
         return any(
             _share(named, words(h1.text(separator=" "))) >= ALIKE for h1 in self.tree.tags("h1")[:3]
         )
-
-    def route_to(self, node: LexborNode) -> tuple[int, list[LexborNode]] | None:
-        """Steps up from the heading to the element that holds both, and the way there from `node`.
-
-        None for what is in the page's furniture or among other products.
-        """
-        route = []
-        at: LexborNode | None = node
-        while at is not None and at.mem_id not in self._steps:
-            if at.tag in _ASIDE_TAGS or _ASIDE.search(label_of(at)):
-                return None
-            route.append(at)
-            at = at.parent
-        return None if at is None else (self._steps[at.mem_id], route)
 
     @cached_property
     def surroundings(self) -> list[LexborNode]:
@@ -111,8 +95,12 @@ class ProductPage:
         return nodes
 
     @cached_property
-    def _steps(self) -> dict[int, int]:
-        return {node.mem_id: steps for steps, node in enumerate(self.surroundings)}
+    def layout(self) -> Layout:
+        return Layout(self.tree.body, self.surroundings if self.heading else [])
+
+    @cached_property
+    def places(self) -> Places:
+        return Places(self.layout, self.surroundings, urlsplit(self.url).path)
 
     def _most_like_title(self, nodes: list[LexborNode], most: int = 0) -> LexborNode | None:
         best = None
@@ -122,15 +110,6 @@ class ProductPage:
             if shared > most and shared >= len(named) / 2:
                 best, most = node, shared
         return best
-
-
-def label_of(node: LexborNode) -> str:
-    """The names that the page's author gave the element."""
-    attrs = node.attributes
-    names = (attrs.get("class"), attrs.get("id"), attrs.get("data-testid"),
-             attrs.get("data-price-type"))  # fmt: skip
-    label = " ".join(filter(None, names)).lower()
-    return _STATE_CLASS.sub("", label) if "has" in label or "with" in label else label
 
 
 def words(text: str) -> set[str]:

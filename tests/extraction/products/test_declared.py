@@ -27,7 +27,14 @@ def test_json_ld_gives_every_field():
     thing = KETTLE | {"gtin13": "4006381333931", "brand": {"name": "Acme &amp; Co"}}
     assert found(ld(thing)) == [
         Product(
-            "Blue kettle", "K-1", "4006381333931", "Acme & Co", Decimal("19.90"), "EUR", "InStock"
+            "Blue kettle",
+            "K-1",
+            "4006381333931",
+            "Acme & Co",
+            Decimal("19.90"),
+            "EUR",
+            "InStock",
+            price_source="json-ld",
         )
     ]
 

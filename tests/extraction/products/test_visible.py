@@ -71,7 +71,7 @@ def test_listings_and_articles_yield_nothing(body):
     assert found(body) == []
 
 
-@pytest.mark.parametrize(("note", "price"), [("", 24), ("<p>Trade customers pay €20.00</p>", 20)])
+@pytest.mark.parametrize(("note", "price"), [("", 24), ("<p>Yours for €20.00</p>", 20)])
 def test_a_stated_price_that_nobody_sees_gives_way(note, price):
     tag = '<meta property="product:price:amount" content="20">'
     assert found(f"{tag}<b class=price>€24</b>{note}")[0].price == price

@@ -3,7 +3,9 @@
 from selectolax.lexbor import LexborHTMLParser
 
 from crawler.extraction.products.availability import availability_of
-from crawler.extraction.products.money import currency_code, stated_amount
+from crawler.extraction.products.candidates import Candidate, Item, Qualifier, Source
+from crawler.extraction.products.currencies import currency_code
+from crawler.extraction.products.money import stated_amount
 from crawler.extraction.products.values import gtin_of, sku_of, text_of
 from crawler.product import Product
 
@@ -23,18 +25,28 @@ def declares_product(meta: dict[str, str]) -> bool:
     return kind.endswith(("product", "product.item"))
 
 
-def open_graph_product(meta: dict[str, str]) -> Product:
+def open_graph_item(meta: dict[str, str]) -> Item:
     def value(*names: str) -> str | None:
         keys = (prefix + name for name in names for prefix in ("product:", "og:", "og:product:"))
         return next(filter(None, map(meta.get, keys)), None)
 
     currency = currency_code(value("price:currency", "sale_price:currency"))
-    return Product(
+    sale = value("sale_price:amount")
+    prices = (
+        (sale, Qualifier.NONE),
+        (value("price:amount", "price"), Qualifier.REGULAR if sale else Qualifier.NONE),
+        (value("original_price:amount", "price:standard_amount"), Qualifier.STRUCK),
+    )
+    product = Product(
         sku=sku_of(value("sku", "retailer_part_no", "retailer_item_id") or meta.get("sku")),
         gtin=gtin_of(value("gtin", "ean", "upc", "isbn")),
         brand=text_of(value("brand")),
-        price=stated_amount(value("sale_price:amount"), currency)
-        or stated_amount(value("price:amount", "price"), currency),
         currency=currency,
         availability=availability_of(value("availability")),
     )
+    candidates = [
+        Candidate(amount, currency, Source.OPEN_GRAPH, qualifiers)
+        for stated, qualifiers in prices
+        if (amount := stated_amount(stated, currency))
+    ]
+    return Item(product, candidates)

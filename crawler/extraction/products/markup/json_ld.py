@@ -4,11 +4,11 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
 
-from crawler.extraction.products.loose_json import parsed
+from crawler.extraction.products.markup.loose_json import parsed
 from crawler.extraction.products.values import Thing
 
 # Not itemListElement, isRelatedTo and the like: those hold other pages' products.
-_HOLDERS = ("@graph", "mainentity", "object")
+_HOLDERS = ("@graph", "mainentity", "object", "isvariantof")
 _MAX_DEPTH = 10
 _UNREAD = frozenset({"review", "reviews", "image", "itemlistelement", "aggregaterating",
                      "shippingdetails", "hasmerchantreturnpolicy", "@context"})  # fmt: skip
@@ -65,6 +65,12 @@ def _follow_references(things: list[Thing]) -> None:
         return value
 
     for thing in things if by_id else ():
-        for key in thing.keys() & {"offers", "brand", "hasvariant", "pricespecification"}:
+        for key in thing.keys() & {
+            "offers",
+            "brand",
+            "hasvariant",
+            "isvariantof",
+            "pricespecification",
+        }:
             held = thing[key]
             thing[key] = list(map(followed, held)) if isinstance(held, list) else followed(held)

@@ -1,4 +1,8 @@
+"""JSON that is not quite JSON."""
+
 import re
+from contextlib import suppress
+from html import unescape
 from typing import Any
 
 import chompjs
@@ -6,9 +10,14 @@ import orjson
 
 _WRAPPING = re.compile(r"<!\[CDATA\[|\]\]>|<!--|-->")
 _MISSING_VALUE = re.compile(r'(?<=")(\s*:\s*)(?=[,}])')
-_STRING_LINE = re.compile(r'^([ \t]*"[\w@]+"\s*:\s*")(.*)("[ \t\r,]*)$', re.M)
 _BARE_QUOTE = re.compile(r'(?<!\\)"')
 _MISSING_COMMA = re.compile(r'(["\d\]}])([ \t\r]*\n\s*"[\w@]+"\s*:)')
+_ESCAPED_KEY = re.compile(r"\{\s*&(?:quot|#0*34|#x22);")
+_OPENING = 200
+# A value ends at the first quote that the next key, or the end of its object, follows.
+_STRING = re.compile(
+    r'("\s*:\s*")((?:[^"\\]++|\\.|"(?!\s*(?:,?\s*"[^"\n]{1,60}"\s*:|,?\s*[}\]])))*+)', re.S
+)
 _BAD_ESCAPE = re.compile(r'(\\["\\/bfnrtu])|\\')
 
 
@@ -18,6 +27,10 @@ def parsed(text: str) -> Any:
         return orjson.loads(text)
     except orjson.JSONDecodeError:
         pass
+    if _ESCAPED_KEY.search(text, 0, _OPENING):
+        text = unescape(text)
+    with suppress(orjson.JSONDecodeError):
+        return orjson.loads(_STRING.sub(_with_stray_quotes_escaped, text))
     try:
         return list(chompjs.parse_js_objects(_mended(text), loader_kwargs={"strict": False}))
     except (ValueError, RecursionError):
@@ -27,10 +40,8 @@ def parsed(text: str) -> Any:
 def _mended(text: str) -> str:
     text = _MISSING_VALUE.sub(r"\1null", _WRAPPING.sub("", text))
     text = _BAD_ESCAPE.sub(lambda found: found[1] or "", text)
-    return _MISSING_COMMA.sub(r"\1,\2", _STRING_LINE.sub(_with_quotes_escaped, text))
+    return _MISSING_COMMA.sub(r"\1,\2", _STRING.sub(_with_stray_quotes_escaped, text))
 
 
-def _with_quotes_escaped(line: re.Match[str]) -> str:
-    if re.search(r'"\s*:', line[2]):
-        return line[0]
-    return line[1] + _BARE_QUOTE.sub(r'\\"', line[2]) + line[3]
+def _with_stray_quotes_escaped(string: re.Match[str]) -> str:
+    return string[1] + _BARE_QUOTE.sub(r'\\"', string[2])

@@ -9,8 +9,10 @@ from typing import Any
 import chompjs
 
 from crawler.extraction.products.availability import availability_of
-from crawler.extraction.products.loose_json import parsed
-from crawler.extraction.products.money import currency_code, stated_amount
+from crawler.extraction.products.candidates import Candidate, Item, Source
+from crawler.extraction.products.currencies import codes, currency_code
+from crawler.extraction.products.markup.loose_json import parsed
+from crawler.extraction.products.money import stated_amount
 from crawler.extraction.products.page import ProductPage, words
 from crawler.extraction.products.values import Thing, gtin_of, sku_of, text_of, things_in
 from crawler.product import Product
@@ -22,12 +24,16 @@ _SKUS = ("sku", "productsku", "skucode", "productcode", "articlenumber",
 _PRICES = ("saleprice", "specialprice", "finalprice", "currentprice", "sellingprice", "bestprice",
            "price", "productprice", "prices", "value", "amount", "current")  # fmt: skip
 _OWN_PRICES = _PRICES[:-3]
+_CURRENCY = re.compile(
+    r"""urrency(?:_?[Cc]ode|_?[Ii]so)?\\?["']? ?[:=] ?(?:\{"active":)?\\?["']([A-Z]{3})\\?["']"""
+)
+_MAX_MENTIONS = 50
 _MAX_OBJECTS = 12
 _MAX_VALUES = 30_000
 _MAX_SCRIPT = 2_000_000
 
 
-def state_product(page: ProductPage) -> Product:
+def state_item(page: ProductPage) -> Item:
     """Only an object named like the page counts: state holds the neighbours too."""
     product = Product()
     named = words(page.name or "")
@@ -37,7 +43,15 @@ def state_product(page: ProductPage) -> Product:
             product.fill_from(_described(record))
             if product.price and product.sku:
                 break
-    return product
+    price, product.price = product.price, None
+    return Item(product, [Candidate(price, product.currency, Source.SCRIPT)] if price else [])
+
+
+def state_currency(page: ProductPage) -> str | None:
+    """The currency that the page's scripts and attributes name, if they name only one."""
+    named = {found[1] for found in islice(_CURRENCY.finditer(page.document.html), _MAX_MENTIONS)}
+    named &= codes()
+    return named.pop() if len(named) == 1 else None
 
 
 def _alike(one: set[str], other: set[str]) -> bool:

@@ -3,31 +3,22 @@
 import re
 from itertools import islice
 
-from crawler.extraction.products.cards import is_of_own_product
-from crawler.extraction.products.page import ProductPage, label_of
+from crawler.extraction.products.page import ProductPage
+from crawler.extraction.products.phrases import data, listed
 from crawler.extraction.products.values import gtin_of, sku_of
 
-_OWN_LABELS = (
-    r"sku|(?:item|product|article|art|stock|style|catalog(?:ue)?|cat)\.?[ -]?"
-    r"(?:number|no|nr|code|id|ref|(?=#))|r[eé]f(?:[eé]rence|er[eê]ncia|erenza|erenz|erentie)?"
-    r"|(?:artikel|bestell|best|produkt|product|vare|art)\.?[ -]?(?:nummer|nr|code|kode?)"
-    r"|c[oó]d(?:igo|ice|e)?\.? (?:d[eo]l? )?(?:produ[ck]?to|produit|produs|prodotto|art[ií]c\w+)"
-    r"|(?:k[oó]d|symbol|numer|nr|číslo|šifra) (?:produktu|towaru|zboží|tovaru|katalogowy|artikla"
-    r"|proizvoda|izdelka)"
-    r"|(?:kat|obj)\w*\.? (?:číslo|broj|številka)|(?:ürün|stok) kodu|cikkszám"
-    r"|tuote(?:numero|koodi)"
-    r"|(?:prekės|preces) kod\w+|tootekood|артикул|арт|код (?:товар|продукт)[ау]"
-    r"|κωδικ[οό]ς(?: προϊόντος)?|מק[\"״]ט|mã (?:sản phẩm|sp|hàng)|kode produk|รหัสสินค้า"
-    r"|商品(?:番号|コード|编号|編號)|品番|[货貨][号號]|(?:상품|제품) ?(?:번호|코드)"
+_OWN_LABELS, _LOOSE_LABELS = (
+    "|".join(data("codes")[kind].strip().splitlines()) for kind in ("own", "loose")
 )
-
-_LOOSE_LABELS = r"c[oó]d(?:igo|ice|e)?|k[oó]da?|код|šifra|indeks|modell?o?|mpn|part (?:no|number)"
 _VALUE = r"(?-i:((?:[A-Z]{1,4}[ ])?(?=[A-Za-z._/-]*\d)[A-Za-z0-9][A-Za-z0-9._/-]{1,38}[A-Za-z0-9]))"
 _OWN = re.compile(rf"(?<![^\W\d])(?:{_OWN_LABELS})(?![a-z])[\s.:：#№°]*{_VALUE}", re.I)
 _LOOSE = re.compile(
     rf"\b(?<!promo )(?<!postal )(?<!zip )(?<!use )(?:{_LOOSE_LABELS})\.?\s*[:：#]\s*{_VALUE}", re.I
 )
 _AFTER_ANY_LABEL = re.compile(r"[:：#№]\s*([A-Za-z]{0,4}\d{5,20})(?![\w-])")
+# django-oscar calls any code a UPC.
+_NOT_A_UPC = re.compile(rf"\bUPC[\s:]+(?!\d{{12,14}}\b){_VALUE}")
+_ENDING_IN_CODE = re.compile(r"(?:[/_,=-]|[/-]p)(\d{5,14})(?:\.html?|\.aspx?|/p|/)?$")
 _GTIN = re.compile(r"\b(?:EAN|GTIN|UPC|ISBN)(?:-?1[234])?[\s:#]+(\d[\d-]{6,15}\d)\b")
 _TAGS = (
     ":is([class*=sku i], [id*=sku i], [class*=reference i],"
@@ -35,8 +26,7 @@ _TAGS = (
 )
 _CODE = re.compile(_VALUE)
 _ATTRIBUTES = ("data-product-sku", "data-sku", "data-product-code")
-_FORM_IDS = "input:is([name=sku i], [name*=product i], [name=pid], [name=add-to-cart])"
-_ID_NAME = re.compile(r"sku|pid|add-to-cart|(?:id_)?products?(?:[_.-]?(?:id|code|no))?", re.I)
+_NOT_A_LETTER = re.compile(r"[^a-z]")
 _HOOK = re.compile(r"sku|(?:product|item|article)[-_ ]?(?:sku|ref|reference|code|number|id)", re.I)
 _NUMBER = re.compile(r"(?<!\d)\d{5,20}(?!\d)")
 _CALLED_ID = re.compile(r"(?:product|prod|item|article|sku)[-_]?(?:id|no|code)\W{1,8}$", re.I)
@@ -54,28 +44,50 @@ def likely_sku(page: ProductPage) -> str | None:
     """Weaker evidence, for pages that state nothing better."""
     after_labels = _AFTER_ANY_LABEL.findall(page.document.text)
     in_address = next((code for code in after_labels if code in page.address), None)
-    return in_address or _in_attribute(page) or _near_heading(page, _LOOSE)
+    return (
+        in_address
+        or _in_attribute(page)
+        or _near_heading(page, _LOOSE)
+        or _near_heading(page, _NOT_A_UPC)
+    )
+
+
+def platform_code(page: ProductPage) -> str | None:
+    """The code in the URL, on a marketplace or platform that is known to keep it there."""
+    for url in (page.url, page.canonical_url):
+        for rule in data("platforms")["addresses"]:
+            if rule.get("host", "") in url and (found := re.search(rule["address"], url[:2000])):
+                return found[1]
+    return None
 
 
 def form_id(page: ProductPage) -> str | None:
     """What the buy form calls the product."""
-    ids = {
-        node.attrs.get("value")
-        for node in page.tree.css(_FORM_IDS)[:_MAX_TAGS]
-        if _ID_NAME.fullmatch(node.attrs.get("name") or "") and page.route_to(node)
+    by_name: dict[str, set[str | None]] = {
+        name: set() for name in listed(data("platforms")["form"]["fields"])
     }
-    code = sku_of(ids.pop()) if len(ids) == 1 else None
-    return code if code and (len(code) > 5 or code in page.address) else None
+    for node in page.tree.css("input[name][value], button[name][value]")[:_MAX_HOOKED]:
+        name = _NOT_A_LETTER.sub("", (node.attrs.get("name") or "").lower())
+        if name in by_name and page.places.is_own(node):
+            by_name[name].add(sku_of(node.attrs.get("value")))
+    codes = (values.pop() for values in by_name.values() if len(values) == 1)
+    return next((code for code in codes if code and (len(code) > 5 or code in page.address)), None)
 
 
 def id_in_address(page: ProductPage) -> str | None:
     """A number in the URL that the page's markup calls a product's id."""
     html = page.document.html
-    for number in _NUMBER.findall(page.address)[:4]:
+    for number in list(dict.fromkeys(_NUMBER.findall(f"{page.address} {page.canonical_url}")))[:4]:
         for found in islice(re.finditer(rf"{number}(?!\d)", html), _MAX_TAGS):
             if _CALLED_ID.search(html[max(0, found.start() - 30) : found.start()]):
                 return str(number)
     return None
+
+
+def canonical_code(page: ProductPage) -> str | None:
+    """The number that the canonical URL ends in."""
+    found = _ENDING_IN_CODE.search(page.canonical_url.partition("?")[0][-100:])
+    return found[1] if found else None
 
 
 def labelled_gtin(page: ProductPage) -> str | None:
@@ -100,8 +112,12 @@ def _near_heading(page: ProductPage, pattern: re.Pattern[str]) -> str | None:
 def _in_named_tag(page: ProductPage) -> str | None:
     for node in page.tree.css(_TAGS)[:_MAX_TAGS]:
         code = sku_of(node.text()[:200])
-        is_code = code and _CODE.fullmatch(code) and "price" not in label_of(node)
-        if is_code and is_of_own_product(page, node):
+        is_code = (
+            code
+            and _CODE.fullmatch(code)
+            and "price" not in (node.attrs.get("class") or "").lower()
+        )
+        if is_code and page.places.is_own(node):
             return code
     return None
 
@@ -111,7 +127,7 @@ def _in_hooked_tag(page: ProductPage) -> str | None:
     for node in page.surroundings[:4][-1].css(":is(span, p, dd)")[:_MAX_HOOKED]:
         if any(_HOOK.fullmatch(value or "") for value in node.attributes.values()):
             code = sku_of(node.text()[:200])
-            if code and _CODE.fullmatch(code) and page.route_to(node):
+            if code and _CODE.fullmatch(code) and page.places.is_own(node):
                 return code
     return None
 
@@ -119,6 +135,6 @@ def _in_hooked_tag(page: ProductPage) -> str | None:
 def _in_attribute(page: ProductPage) -> str | None:
     selector = ", ".join(f"[{name}]" for name in _ATTRIBUTES)
     for node in page.tree.css(selector)[:_MAX_TAGS]:
-        if is_of_own_product(page, node):
+        if page.places.is_own(node):
             return next(filter(None, (sku_of(node.attrs.get(name)) for name in _ATTRIBUTES)), None)
     return None

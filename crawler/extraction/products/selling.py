@@ -1,0 +1,105 @@
+"""Whether a page without product markup sells a product of its own."""
+
+from urllib.parse import urlsplit
+
+from crawler.extraction.document import Document
+from crawler.extraction.products.candidates import Candidate, Qualifier
+from crawler.extraction.products.markup.open_graph import declares_product
+from crawler.extraction.products.markup.ownership import ARTICLES, LISTINGS, has_any
+from crawler.extraction.products.page import ProductPage
+from crawler.extraction.products.phrases import phrases_of
+from crawler.extraction.products.ranking import SURE
+from crawler.extraction.products.values import Thing
+from crawler.extraction.products.visible.codes import labelled_sku
+from crawler.extraction.products.visible.stock import ShownStock
+
+# Nearly every shop's markup has one of these in English, whatever language it shows.
+_TRADE_WORDS = (b"price", b"cart", b"basket")
+_SIGNS = "€£₽₺₴₹₩円원"
+_MAX_MENTIONS = 30
+_NEAR = 3
+_CERTAIN = 2.5
+_CREDIBLE = 6
+_LONGEST_CONTROL = 30
+_NOT_OWN = Qualifier.OTHER_PRODUCT | Qualifier.DELIVERY | Qualifier.SAVING | Qualifier.EXTRA
+
+
+def may_sell(document: Document) -> bool:
+    """Far cheaper than a look at the tree, and enough to clear most other pages."""
+    if any(sign in document.text for sign in _SIGNS):
+        return True
+    utf16 = 0 in document.body[:12]
+    markup = (document.html.encode(errors="replace") if utf16 else document.body).lower()
+    return any(_is_in_code(word, markup) for word in _TRADE_WORDS)
+
+
+def _is_in_code(word: bytes, markup: bytes) -> bool:
+    """In a tag or a script, and not just in prose."""
+    at = 0
+    for _ in range(_MAX_MENTIONS):
+        if (at := markup.find(word, at + 1)) < 0:
+            return False
+        opened = markup.rfind(b"<", 0, at)
+        if opened > markup.rfind(b">", 0, at) or markup.startswith(b"<script", opened):
+            return True
+    return True
+
+
+def says_no_product(page: ProductPage) -> bool:
+    """Whether the heading is that of a missing page, a search or a cart."""
+    name = (page.name or "")[:100]
+    return name == "404" or "no_product" in phrases_of("pages", "headings").meanings(name)
+
+
+def sells(
+    page: ProductPage, things: list[Thing], shown: list[Candidate], stock: ShownStock
+) -> bool:
+    """It takes a price of its own with a way to buy, a stock message or a code beside it.
+
+    `things` is all of the page's JSON-LD.
+    """
+    own = [each for each in shown if not each.qualifiers & _NOT_OWN]
+    best = min(own, key=lambda each: each.doubt, default=None)
+    is_declared = declares_product(page.meta)
+    if not best:
+        return (
+            is_declared
+            or bool(stock.messages)
+            or (stock.button_steps is not None and stock.button_steps <= _NEAR)
+        )
+    if is_declared:
+        return not _is_listing(page, shown, best, stock)
+    if not page.heading or best.doubt > _CREDIBLE or _is_listing(page, shown, best, stock):
+        return False
+    is_unlikely = (
+        page.meta.get("og:type") == "article"
+        or has_any(things, ARTICLES | LISTINGS)
+        or _is_home(page)
+    )
+    if is_unlikely:
+        return (
+            best.doubt <= _CERTAIN
+            and stock.button_steps is not None
+            and stock.button_steps <= _NEAR
+        )
+    if stock.button_steps is not None:
+        return True
+    return best.doubt <= SURE and bool(stock.messages or stock.remarks or labelled_sku(page))
+
+
+def _is_home(page: ProductPage) -> bool:
+    return urlsplit(page.url).path in ("", "/") and len(page.layout.pieces) > 100
+
+
+def _is_listing(
+    page: ProductPage, shown: list[Candidate], best: Candidate, stock: ShownStock
+) -> bool:
+    """Cards, or a way to sort them, come between the heading and the likeliest price."""
+    cards = [each for each in shown if Qualifier.OTHER_PRODUCT in each.qualifiers]
+    is_plainly_sold = best.doubt <= SURE and stock.has_captioned_button
+    if sum(each.doubt < best.doubt for each in cards) >= 2 and not is_plainly_sold:
+        return True
+    layout = page.layout
+    controls = phrases_of("pages", "listing")
+    between = layout.pieces[layout.heading.stop : best.piece][:200]
+    return any(controls.meanings(text) for text in between if len(text) <= _LONGEST_CONTROL)

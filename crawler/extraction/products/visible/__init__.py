@@ -1,0 +1,1 @@
+"""What a page shows to a visitor."""
