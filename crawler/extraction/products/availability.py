@@ -1,6 +1,7 @@
 """From the many ways to say it, to schema.org's ItemAvailability."""
 
 import re
+from functools import lru_cache
 
 from crawler.extraction.products.phrases import phrases_of
 
@@ -19,7 +20,11 @@ _NOT_A_LETTER = re.compile(r"[^a-z]")
 def availability_of(value: object) -> str | None:
     if not isinstance(value, str | bool):
         return None
-    text = str(value)[:200].lower().strip("/ ")
+    return _term_for(str(value)[:200].lower().strip("/ "))
+
+
+@lru_cache(maxsize=256)
+def _term_for(text: str) -> str | None:
     if term := _TERMS.get(_NOT_A_LETTER.sub("", text.rpartition("/")[2].rpartition(":")[2])):
         return term
     said = phrases_of("pages", "stock").meanings(text)

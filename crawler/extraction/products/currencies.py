@@ -15,7 +15,7 @@ _TOKEN = re.compile(r"[A-Za-z]{0,3}\$|[Ss]/|[^\W\d_]+(?:\.[^\W\d_]|\.)?|[^\w\s.,
 _DIRECTION_MARKS = "\u200e\u200f"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Market:
     """Where a page seems to sell, which tells whose dollar or krone it means."""
 
@@ -84,7 +84,9 @@ def _signs() -> dict[str, tuple[str, ...]]:
 
     symbols = Locale("en").currency_symbols.items()
     signs: dict[str, tuple[str, ...]] = {
-        _key(sign): (code,) for code, sign in symbols if code in codes() and sign != code
+        _key(sign): (code,)
+        for code, sign in symbols
+        if code in codes() and not sign.rstrip(".").isalpha()
     }
     for meant, spellings in data("currencies")["signs"].items():
         signs |= dict.fromkeys(map(_key, listed(spellings)), tuple(meant.split()))
@@ -97,6 +99,7 @@ def _key(sign: str) -> str:
     return bare.lower() if len(bare) > 1 else bare
 
 
+@lru_cache(maxsize=4096)
 def currencies_of(sign: str, market: Market = ANYWHERE) -> tuple[str, ...]:
     """Those that a sign or a code can mean. None, if it is not one."""
     key = _key(sign)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from crawler.extraction.document import Document
+from crawler.extraction.products.availability import UNAVAILABLE
 from crawler.extraction.products.candidates import Item, Source
 from crawler.extraction.products.currencies import currencies_of
 from crawler.extraction.products.markup.json_ld import json_ld_things
@@ -21,6 +22,11 @@ from crawler.extraction.products.visible.prices import shown_prices
 from crawler.extraction.products.visible.stock import ShownStock, shown_stock
 from crawler.product import Product
 
+_GLANCE = 12
+"""The pieces of text after the heading that are read first."""
+_ROOM_FOR_LABELS = 7
+_STOCK_SIGNS = "button, input, [class*=stock]"
+
 
 def find_products(document: Document, url: str) -> list[Product]:
     """The page's own product first, then its other variants."""
@@ -36,24 +42,48 @@ def find_products(document: Document, url: str) -> list[Product]:
         description.add(marked, syntax.source, page.market)
         things += marked
     main = description.main
-    is_described = bool(
-        main.candidates or description.variants or main.product.sku or main.product.gtin
-    )
-    main.absorb(open_graph_item(page.meta))
-    if not is_described and says_no_product(page):
-        return []
-    shown, stock = shown_prices(page), shown_stock(page)
-    ranking = Ranking(shown, page.market)
     if description.variants:
-        return _variants(description, page, ranking, stock)
-    is_stated = is_described or bool(main.candidates)
-    if not (
-        is_stated or (things and ranking.best_shown([])) or sells(page, declared, shown, stock)
-    ):
+        main.absorb(open_graph_item(page.meta))
+        return _variants(description, page)
+    if not (main.candidates or main.product.sku or main.product.gtin) and says_no_product(page):
+        return []
+    is_identified = bool(main.product.sku or main.product.gtin)
+    main.absorb(open_graph_item(page.meta))
+    main.candidates = selected_candidates(main.candidates, url)
+    if product := _confirmed_at_a_glance(main, page):
+        return [product]
+    shown = shown_prices(page)
+    ranking = Ranking(shown, page.market)
+    if is_identified or main.candidates or (things and ranking.best_shown([])):
+        return [_single(main, page, ranking, shown_stock(page), things)]
+    if not (shown or declares_product(page.meta) or page.tree.tags("button")):
+        return []
+    if not sells(page, declared, shown, stock := shown_stock(page)):
         return []
     product = _single(main, page, ranking, stock, things)
-    is_sold = is_stated or product.price or (product.sku and (shown or product.availability))
-    return [product] if is_sold else []
+    return [product] if product.price or (product.sku and (shown or product.availability)) else []
+
+
+def _confirmed_at_a_glance(item: Item, page: ProductPage) -> Product | None:
+    """Complete markup whose price stands right by the heading needs no more of the page read."""
+    product = item.product
+    is_on_sale = product.availability and product.availability not in UNAVAILABLE
+    is_one_price = len({each.amount for each in item.candidates}) == 1
+    if not (product.name and product.sku and is_on_sale and is_one_price and page.heading):
+        return None
+    top = page.top(_GLANCE)
+    price = Ranking(shown_prices(top), page.market).choose(item.candidates)
+    if not price or price.source is Source.VISIBLE or price.piece is None:
+        return None
+    if price.piece > top.layout.heading.stop + _GLANCE - _ROOM_FOR_LABELS:
+        return None
+    stock = shown_stock(top)
+    if not stock.can_buy and (stock != ShownStock() or page.document.has(_STOCK_SIGNS)):
+        return None
+    product.availability = price.availability or product.availability
+    product.gtin = product.gtin or codes.labelled_gtin(page)
+    _set_price(product, price, page)
+    return product
 
 
 def _single(
@@ -61,7 +91,7 @@ def _single(
 ) -> Product:
     product = item.product
     product.name = product.name or page.name
-    price = ranking.choose(selected_candidates(item.candidates, page.url))
+    price = ranking.choose(item.candidates)
     product.sku = product.sku or codes.labelled_sku(page) or _stated(things, "productid")
     product.sku = product.sku or codes.platform_code(page)
     product.gtin = product.gtin or codes.labelled_gtin(page)
@@ -79,11 +109,10 @@ def _single(
     return product
 
 
-def _variants(
-    description: Description, page: ProductPage, ranking: Ranking, stock: ShownStock
-) -> list[Product]:
+def _variants(description: Description, page: ProductPage) -> list[Product]:
     """What the page shows applies only to the variant that it shows."""
     common = description.main
+    ranking = Ranking(shown_prices(page), page.market)
     variants, showing = in_order(description, page, ranking)
     names = {each.product.name for each in variants}
     name = common.product.name or (names.pop() if len(names) == 1 else None) or page.name
@@ -95,7 +124,7 @@ def _variants(
         price = (ranking if is_shown else unseen).choose(variant.candidates)
         product.availability = (price and price.availability) or product.availability
         if is_shown and len(showing) == 1:
-            product.availability = stock.availability(product.availability)
+            product.availability = shown_stock(page).availability(product.availability)
         product.fill_from(replace(common.product, sku=None, gtin=None, availability=None))
         _set_price(product, price, page)
     rows = [each.product for each in variants]

@@ -1,6 +1,7 @@
 """What a page is about: its heading, its address and its market."""
 
 import re
+from copy import copy
 from functools import cached_property
 from urllib.parse import unquote, urlsplit
 
@@ -10,11 +11,12 @@ from crawler.extraction.document import Document
 from crawler.extraction.products.currencies import Market, market_of
 from crawler.extraction.products.markup.open_graph import meta_values
 from crawler.extraction.products.values import text_of
-from crawler.extraction.products.visible.layout import Layout
+from crawler.extraction.products.visible.layout import REACH, Layout
 from crawler.extraction.products.visible.places import Places
 
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
 _ANY_TITLE = ":is(h4, h5, [class*=title i], [class*=name i], [id*=title i]):not(a, a *)"
+_PRODUCT_NAME = ":is([class*=product i], [class*=artname i]):is([class$=name i], [class$=title i]):not(a, a *, :has(a))"
 _MAX_TITLES = 150
 _MAX_HEADINGS = 40
 ALIKE = 0.6
@@ -27,6 +29,13 @@ class ProductPage:
         self.document = document
         self.tree = document.tree
         self.url = url
+        self._reach = REACH
+
+    def top(self, reach: int) -> "ProductPage":
+        """The same page, ending this many pieces of text after its heading."""
+        top = copy(self)
+        top._reach = reach
+        return top
 
     @cached_property
     def meta(self) -> dict[str, str]:
@@ -60,6 +69,8 @@ class ProductPage:
     def heading(self) -> LexborNode | None:
         """The element that names the page. Logos and dialogs are often <h1> too."""
         mains = [node for node in self.tree.tags("h1")[:_MAX_HEADINGS] if node.text().strip()]
+        if len(mains) == 1 and mains[0].text() == self.document.title:
+            return mains[0]
         if best := self._most_like_title(mains):
             return best
         others = self.tree.css(":is(h2, h3, [itemprop=name], [class*=product][class*=name i],"
@@ -67,9 +78,25 @@ class ProductPage:
         least = min(3, len(self._title_words) // 3) if mains else 0
         return (
             self._most_like_title(others[:_MAX_HEADINGS], least)
-            or next(iter(mains), None)
+            or max(mains, key=self._words_in_address, default=None)
             or self._most_like_title(self.tree.css(_ANY_TITLE)[:_MAX_TITLES], 1)
+            or self._named_element()
         )
+
+    def _words_in_address(self, node: LexborNode) -> int:
+        return len(words(node.text(separator=" ")[:500]) & words(self.address))
+
+    def _named_element(self) -> LexborNode | None:
+        """On a page with no heading, a text like the title, or an element called a product's name."""
+        layout = Layout(self.tree.body, [])
+        least = max(2, len(self._title_words) // 3)
+        nodes = [
+            layout.element(piece)
+            for piece, text in enumerate(layout.pieces)
+            if 10 < len(text) < 200 and len(words(text) & self._title_words) > least
+        ]
+        alike = self._most_like_title(nodes[:_MAX_TITLES], least)
+        return alike or self.tree.css_first(_PRODUCT_NAME)
 
     @cached_property
     def name(self) -> str | None:
@@ -96,7 +123,7 @@ class ProductPage:
 
     @cached_property
     def layout(self) -> Layout:
-        return Layout(self.tree.body, self.surroundings if self.heading else [])
+        return Layout(self.tree.body, self.surroundings if self.heading else [], self._reach)
 
     @cached_property
     def places(self) -> Places:

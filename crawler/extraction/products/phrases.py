@@ -9,13 +9,14 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from importlib.resources import files
+from operator import itemgetter
 from typing import Any, Generic, NamedTuple, TypeVar
 
 AMOUNT = "¤"
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af"
 _WORD = rf"[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+"
 _TOKEN = re.compile(rf"{_WORD}|\d+(?:[.,]\d+)*|[/=:+%×~≈{AMOUNT}]")
-_PATTERN_TOKEN = re.compile(rf"\{{\w+\}}|#|\*?(?:{_TOKEN.pattern})\*?")
+_PATTERN_TOKEN = re.compile(rf"\{{\w+\}}|[#_]|\*?(?:{_TOKEN.pattern})\*?")
 _ACCENTS = re.compile("[\u0300-\u036f\u064b-\u0655]")
 _SEPARATOR = re.compile(r"[,\n]")
 _SHORTEST_STEM = 3
@@ -65,10 +66,11 @@ class Phrases(Generic[T]):
         self._keys: set[str] = set()
         for meaning, phrase in phrases:
             node = self._trie
-            for key in _PATTERN_TOKEN.findall(folded(phrase)):
-                self._keys.add(key)
+            keys = _PATTERN_TOKEN.findall(folded(phrase))
+            self._keys.update(keys)
+            for key in keys:
                 node = node.setdefault(key, {})
-            node[_MEANING] = meaning
+            node[_MEANING] = ("_" in keys, meaning)
         self._groups = _groups_among(self._keys, data("words"))
         self._keys_of = lru_cache(maxsize=20_000)(self._find_keys)
 
@@ -76,6 +78,8 @@ class Phrases(Generic[T]):
         """From left to right, the longest at each place. Two overlap only in `AMOUNT`."""
         keys = list(map(self._keys_of, words))
         found: list[Match[T]] = []
+        if not any(keys):
+            return found
         free = 0
         for start, first in enumerate(keys):
             is_free = first and (start >= free or words[start] == AMOUNT)
@@ -93,10 +97,9 @@ class Phrases(Generic[T]):
         for end in range(start, len(keys)):
             if not (nodes := [node[key] for node in nodes for key in keys[end] if key in node]):
                 break
-            for node in nodes:
-                if _MEANING in node:
-                    best = Match(node[_MEANING], start, end + 1)
-                    break
+            if ended := [node[_MEANING] for node in nodes if _MEANING in node]:
+                # One that names its words outranks one that takes any word.
+                best = Match(min(ended, key=itemgetter(0))[1], start, end + 1)
         return best
 
     def _find_keys(self, word: str) -> tuple[str, ...]:
@@ -104,11 +107,12 @@ class Phrases(Generic[T]):
         forms = [word]
         if word[0].isdigit():
             forms.append("#")
-        elif len(word) <= _LONGEST_WORD:
+        elif word[0].isalpha() and len(word) <= _LONGEST_WORD:
             for size in range(len(word), _SHORTEST_STEM - 1, -1):
                 forms += (f"{word[:size]}*", f"*{word[-size:]}")
         groups = [group for form in forms if form in self._groups for group in self._groups[form]]
-        return (*filter(self._keys.__contains__, forms), *dict.fromkeys(groups))
+        anything = ["_"] if word[0].isalpha() and "_" in self._keys else []
+        return (*filter(self._keys.__contains__, forms), *dict.fromkeys(groups), *anything)
 
 
 def _groups_among(keys: set[str], groups: Mapping[str, str]) -> dict[str, list[str]]:

@@ -4,11 +4,11 @@ from urllib.parse import urlsplit
 
 from crawler.extraction.document import Document
 from crawler.extraction.products.candidates import Candidate, Qualifier
+from crawler.extraction.products.costs import SURE
 from crawler.extraction.products.markup.open_graph import declares_product
 from crawler.extraction.products.markup.ownership import ARTICLES, LISTINGS, has_any
 from crawler.extraction.products.page import ProductPage
 from crawler.extraction.products.phrases import phrases_of
-from crawler.extraction.products.ranking import SURE
 from crawler.extraction.products.values import Thing
 from crawler.extraction.products.visible.codes import labelled_sku
 from crawler.extraction.products.visible.stock import ShownStock
@@ -18,6 +18,7 @@ _TRADE_WORDS = (b"price", b"cart", b"basket")
 _SIGNS = "€£₽₺₴₹₩円원"
 _MAX_MENTIONS = 30
 _NEAR = 3
+_BEYOND_DOUBT = 1
 _CERTAIN = 2.5
 _CREDIBLE = 6
 _LONGEST_CONTROL = 30
@@ -82,7 +83,7 @@ def sells(
             and stock.button_steps is not None
             and stock.button_steps <= _NEAR
         )
-    if stock.button_steps is not None:
+    if stock.button_steps is not None or (best.doubt < _BEYOND_DOUBT and not best.qualifiers):
         return True
     return best.doubt <= SURE and bool(stock.messages or stock.remarks or labelled_sku(page))
 

@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from crawler.extraction.products.availability import UNAVAILABLE, availability_of
 from crawler.extraction.products.candidates import Candidate, Item, Qualifier
+from crawler.extraction.products.costs import SURE, cost_of
 from crawler.extraction.products.currencies import sign_in
 from crawler.extraction.products.markup.schema_org import Description
 from crawler.extraction.products.page import ProductPage, words
@@ -49,9 +50,12 @@ def in_order(
 
 
 def _preference(variant: Item) -> tuple[object, ...]:
-    new = [each for each in variant.candidates if Qualifier.USED not in each.qualifiers]
-    lowest = min((each.amount for each in new), default=inf)
-    return not new, variant.product.availability in UNAVAILABLE, lowest
+    """A new item in stock that anyone can buy, and then the cheapest."""
+    offers = (
+        (cost_of(each, ignoring=Qualifier.SOLD_OUT), each.amount) for each in variant.candidates
+    )
+    cost, amount = min(offers, default=(inf, 0))
+    return cost > SURE, variant.product.availability in UNAVAILABLE, amount
 
 
 def _same_priced(variants: list[Item]) -> list[Item]:

@@ -16,7 +16,7 @@ _ESCAPED_KEY = re.compile(r"\{\s*&(?:quot|#0*34|#x22);")
 _OPENING = 200
 # A value ends at the first quote that the next key, or the end of its object, follows.
 _STRING = re.compile(
-    r'("\s*:\s*")((?:[^"\\]++|\\.|"(?!\s*(?:,?\s*"[^"\n]{1,60}"\s*:|,?\s*[}\]])))*+)', re.S
+    r'("\s*:\s*")((?:[^"\\]++|\\.|"(?!\s*+,?\s*+(?:"[^"\n]{1,60}"\s*:|[}\]])))*+)', re.S
 )
 _BAD_ESCAPE = re.compile(r'(\\["\\/bfnrtu])|\\')
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
+from crawler.extraction.document import Document
 from crawler.extraction.products.candidates import Source
 from crawler.extraction.products.page import ProductPage
 from crawler.extraction.products.values import Thing, last_word
@@ -21,6 +22,7 @@ _VALUES = frozenset(
 _LINKED = frozenset({"availability", "url", "itemcondition", "pricetype", "pricecomponenttype",
                      "validformembertier", "eligiblecustomertype"})  # fmt: skip
 _MAX_NODES = 3000
+_MAX_PRICES = 300
 
 
 class Syntax(NamedTuple):
@@ -30,10 +32,16 @@ class Syntax(NamedTuple):
     type: str
     property: str
     source: Source
+    clues: tuple[str, ...]
+    """One of these is in the source of any page that uses it."""
+
+    def is_used_in(self, document: Document) -> bool:
+        is_likely = any(clue in document.html for clue in self.clues)
+        return is_likely and document.has(f"[{self.type}], [{self.property}]")
 
 
-MICRODATA = Syntax("itemscope", "itemtype", "itemprop", Source.MICRODATA)
-RDFA = Syntax("typeof", "typeof", "property", Source.RDFA)
+MICRODATA = Syntax("itemscope", "itemtype", "itemprop", Source.MICRODATA, ("itemprop", "itemProp"))
+RDFA = Syntax("typeof", "typeof", "property", Source.RDFA, ("typeof=",))
 
 
 def marked_things(page: ProductPage, syntax: Syntax) -> list[Thing]:
@@ -41,6 +49,7 @@ def marked_things(page: ProductPage, syntax: Syntax) -> list[Thing]:
     outside: Thing = {}
     things = [outside]
     owners: dict[int, Thing] = {}
+    prices = 0
     for node in page.tree.css(f":is([{syntax.type}], [{syntax.property}])")[:_MAX_NODES]:
         attributes = node.attributes
         names = [last_word(name) for name in (attributes.get(syntax.property) or "").split()]
@@ -49,7 +58,11 @@ def marked_things(page: ProductPage, syntax: Syntax) -> list[Thing]:
             thing = {"@type": (attributes.get(syntax.type) or "").split(), "@role": names}
             things.append(thing)
             value = owners[node.mem_id] = thing
-        elif _VALUES.isdisjoint(names) or not (value := _value_of(node, names, page)):
+        elif (
+            ("price" in names and (prices := prices + 1) > _MAX_PRICES)
+            or _VALUES.isdisjoint(names)
+            or not (value := _value_of(node, names, page))
+        ):
             continue
         for name in names:
             _owner(node, owners, outside).setdefault(name, []).append(value)

@@ -13,6 +13,7 @@ _PRODUCT_TYPES = frozenset({"product", "productgroup", "productmodel", "individu
 _PRODUCT_IF_OFFERED = frozenset({"book", "videogame", "musicalbum", "movie", "drug"})
 _NEIGHBOURS = frozenset({"isrelatedto", "issimilarto", "isaccessoryorsparepartfor", "item",
                          "itemlistelement", "itemreviewed", "hasvariant"})  # fmt: skip
+_MAX_LINKS = 2000
 
 
 def own_things(things: list[Thing], page: ProductPage, *, trust_lone: bool) -> list[Thing]:
@@ -28,7 +29,8 @@ def own_things(things: list[Thing], page: ProductPage, *, trust_lone: bool) -> l
     if not products or names == [""]:
         return products
     is_lone = len(_with_kin(products[0], products)) == len(products)
-    if is_lone and trust_lone and not has_any(things, LISTINGS | ARTICLES):
+    is_trusted = is_lone and trust_lone and not has_any(things, LISTINGS | ARTICLES)
+    if is_trusted and not _is_card(names[0], page):
         return products
     pairs = zip(products, names, strict=True)
     about = [pair for pair in pairs if page.is_about(pair[1]) or _is_at(pair[0], page)]
@@ -43,9 +45,7 @@ def own_things(things: list[Thing], page: ProductPage, *, trust_lone: bool) -> l
 
 def own_marked_things(page: ProductPage, syntax: Syntax) -> list[Thing]:
     """The page's product in microdata or RDFa."""
-    if not page.document.has(
-        f"[{syntax.type}], [itemprop]" if syntax.scope != syntax.type else "[typeof]"
-    ):
+    if not syntax.is_used_in(page.document):
         return []
     things = marked_things(page, syntax)
     own = own_things(things, page, trust_lone=False)
@@ -69,6 +69,15 @@ def _is_product(thing: Thing) -> bool:
 
 def _is_priced(thing: Thing) -> bool:
     return bool(thing.get("price") or thing.get("lowprice"))
+
+
+def _is_card(name: str, page: ProductPage) -> bool:
+    """Whether a name is unlike the page's, and is the text of a link."""
+    if not name or name in (page.document.title or "") or page.is_about(name):
+        return False
+    if not words(name).isdisjoint(words(page.name or "")) or name not in page.document.text:
+        return False
+    return any(name in link.text() for link in page.tree.tags("a")[:_MAX_LINKS])
 
 
 def _with_kin(thing: Thing, products: list[Thing]) -> list[Thing]:

@@ -27,6 +27,8 @@ class Description:
 
     def add(self, things: list[Thing], source: Source, market: Market) -> None:
         """Those added first hold where two disagree."""
+        if not things:
+            return
         read = [_read(thing, source, market) for thing in things[:MAX_VARIANTS]]
         codes = {main.product.sku for main, _ in read if main.candidates and main.product.sku}
         # Microdata marks the neighbours' cards up too, and some have the page's name.

@@ -15,6 +15,7 @@ from crawler.extraction.products.currencies import (
     decimals_of,
 )
 from crawler.extraction.products.money import figure_value
+from crawler.extraction.products.phrases import data, listed
 from crawler.extraction.products.visible.layout import LINE_BREAK, Layout
 from crawler.extraction.products.visible.names import Role, names_of
 
@@ -32,12 +33,15 @@ _CENTS = re.compile(
     r"|[.,]?(?P<raised>[⁰¹²³⁴-⁹]{2})"
 )
 _AFTER_CENTS = re.compile(r" ?(?:\*{1,3}|[^\W\d_]{1,3}\.?|[^\w\s%]|/.{1,12})?")
+_SPOKEN_CENTS = re.compile(r"\.? (?:[a-z]{1,3} )?(\d\d?) ?([^\W\d_]{2,10})")
 _LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 _HAS_FRACTION = re.compile(r"[.,:٫．]\t?\d\d?\Z")
 _RANGE = re.compile(r"\s?[-–—~〜]\s?")
 _BARE_LABEL = re.compile(r"(?:\D{0,20}[:：] ?)?\d[\d.,'’ ]{0,12}[-–—*]{0,2}")
+_IN_A_CODE = re.compile(r"(?<=[A-Z]{2})")
 _GAPS = ("", " ", "\t", "\n")
-_MAX_FIGURES = 700
+_PIECES_OF_A_PRICE = 30
+_MAX_FIGURES = 500
 
 
 @dataclass(slots=True)
@@ -52,13 +56,11 @@ class Amount:
     """The one with the first digit."""
 
 
-def amounts_in(
-    layout: Layout, market: Market, start: int = 0, *, bare: bool = False
-) -> list[Amount]:
+def amounts_in(layout: Layout, market: Market, *, bare: bool = False) -> list[Amount]:
     """Those with a sign or alone in an element named for a price. With `bare`, any figure."""
     found: list[Amount] = []
     end = 0
-    for figure in islice(_FIGURE.finditer(layout.text, start), _MAX_FIGURES):
+    for figure in islice(_FIGURE.finditer(layout.text), _MAX_FIGURES):
         if figure.start() >= end and (amount := _read(layout, figure, market, end, bare)):
             found.append(amount)
             end = amount.end
@@ -67,7 +69,7 @@ def amounts_in(
 
 def first_amount(node: LexborNode, market: Market = ANYWHERE) -> tuple[Decimal, str | None] | None:
     """The value and sign of the first amount in an element that is not struck out."""
-    layout = Layout(node, [])
+    layout = Layout(node, [], _PIECES_OF_A_PRICE)
     for amount in sorted(amounts_in(layout, market, bare=True), key=lambda each: not each.sign):
         at: LexborNode | None = layout.element(amount.piece)
         while at is not None and at.mem_id != node.mem_id and not names_of(at).is_struck:
@@ -86,6 +88,8 @@ def _read(
     sign = None
     if before := _sign_before(layout, start, floor, market):
         sign, start = before
+    elif _IN_A_CODE.match(text, start):
+        return None
     if "\t" in digits and _ends_in_footnote(layout, digits, end):
         digits = digits.rpartition("\t")[0].rstrip(".,\t")
         end = figure.start() + len(digits)
@@ -99,6 +103,8 @@ def _read(
         end = note.end()
     if after := _sign_after(layout, end, digits, sign, market):
         sign, end = after
+        if not cents and digits.isdigit() and (spoken := _spoken_cents(text, end)):
+            cents, end = spoken[1].zfill(2), spoken.end()
     if not sign and not dash:
         sign = _sign_of_range(text, end, market)
         if not (sign or bare or _is_named_price(layout, piece)):
@@ -167,7 +173,9 @@ def _sign_of_range(text: str, end: int, market: Market) -> str | None:
     upper = dash and LINE_BREAK not in dash[0] and _FIGURE.match(text, dash.end())
     if not (upper and (sign := _SIGN_AFTER.match(text, upper.end()))):
         return None
-    is_alone = not text[:end].rstrip("0123456789., ")[-1:].isalpha()
+    is_alone = not text[max(0, end - 20) : end].rstrip("0123456789., ")[-1:].isalpha()
+    if sign[1] == LINE_BREAK or text[sign.end() : sign.end() + 1].isdigit():
+        return None
     return sign[2] if is_alone and currencies_of(sign[2], market) else None
 
 
@@ -212,6 +220,12 @@ def _cents_after(
     is_plain = not rest or currencies_of(rest.strip(), market)
     is_joined = LINE_BREAK not in found[0] or Role.PRICE in names_of(node.parent or node).roles
     return found if is_last and is_plain and is_joined else None
+
+
+def _spoken_cents(text: str, end: int) -> re.Match[str] | None:
+    """As in "49 euros and 95 cents", which is written for screen readers."""
+    found = _SPOKEN_CENTS.match(text, end)
+    return found if found and found[2].lower() in listed(data("words")["cents"]) else None
 
 
 def _is_named_price(layout: Layout, piece: int) -> bool:

@@ -19,7 +19,10 @@ _AFTER_ANY_LABEL = re.compile(r"[:：#№]\s*([A-Za-z]{0,4}\d{5,20})(?![\w-])")
 # django-oscar calls any code a UPC.
 _NOT_A_UPC = re.compile(rf"\bUPC[\s:]+(?!\d{{12,14}}\b){_VALUE}")
 _ENDING_IN_CODE = re.compile(r"(?:[/_,=-]|[/-]p)(\d{5,14})(?:\.html?|\.aspx?|/p|/)?$")
-_GTIN = re.compile(r"\b(?:EAN|GTIN|UPC|ISBN)(?:-?1[234])?[\s:#]+(\d[\d-]{6,15}\d)\b")
+_GTIN_LABELS = ("EAN", "GTIN", "UPC", "ISBN", "JAN")
+_GTIN = re.compile(
+    rf"\b(?:{'|'.join(_GTIN_LABELS)})(?:[- ]?1[234]|[- ]?[Cc]ode|コード)?[\s:：#]+(\d[\d-]{{6,15}}\d)\b"
+)
 _TAGS = (
     ":is([class*=sku i], [id*=sku i], [class*=reference i],"
     " [class*=product][class*=code i], [class*=product][class*=number i], [data-testid*=sku i])"
@@ -91,6 +94,8 @@ def canonical_code(page: ProductPage) -> str | None:
 
 
 def labelled_gtin(page: ProductPage) -> str | None:
+    if not any(label in page.document.text for label in _GTIN_LABELS):
+        return None
     found = _GTIN.search(_from_heading(page))
     return gtin_of(found[1]) if found else None
 

@@ -1,13 +1,17 @@
 """The text of an element as one string, with a way back from each piece to its node."""
 
 from bisect import bisect_right
+from math import inf
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 LINE_BREAK = "\n"
 INLINE_BREAK = "\t"
+REACH = 600
+"""The pieces that are read after the heading."""
 _MAX_PIECES = 20_000
-_MAX_PIECES_AFTER_HEADING = 900
+_MAX_TEXT_AFTER_HEADING = 12_000
+_MAX_TEXT_BEFORE_HEADING = 3000
 _LONGEST_PIECE = 2000
 _GROUP_SPACES = ("\xa0", "\u202f")
 _INVISIBLE = "\u200b\u200e\u200f\u061c\u202a\u202b\u202c\u2060\u2066\u2067\u2068\u2069\ufeff"
@@ -36,7 +40,9 @@ _INLINE = _tag_ids(
 class Layout:
     """Each text node is a piece. A tab parts two pieces of one line, and a newline two lines."""
 
-    def __init__(self, root: LexborNode | None, surroundings: list[LexborNode]) -> None:
+    def __init__(
+        self, root: LexborNode | None, surroundings: list[LexborNode], reach: int = REACH
+    ) -> None:
         """`surroundings` is the heading, then each element around it, or empty."""
         self.nodes: list[LexborNode] = []
         self.pieces: list[str] = []
@@ -46,7 +52,7 @@ class Layout:
         self.subheadings: list[int] = []
         self.heading = range(0)
         """The pieces of the page's heading."""
-        self.text = self._walk(root, surroundings)
+        self.text = self._walk(root, surroundings, reach)
 
     def piece_at(self, offset: int) -> int:
         return bisect_right(self.starts, offset) - 1
@@ -66,13 +72,14 @@ class Layout:
         node = self.nodes[piece]
         return node.parent or node
 
-    def _walk(self, root: LexborNode | None, surroundings: list[LexborNode]) -> str:
+    def _walk(self, root: LexborNode | None, surroundings: list[LexborNode], reach: int) -> str:
         around = {node.mem_id for node in surroundings}
         heading_tag = surroundings[0].tag_id if surroundings else None
         pieces, parts = self.pieces, []
-        open_elements: list[LexborNode] = []
-        node = root.first_child if root else None
-        gap, length, joint, limit = "", 0, 0, _MAX_PIECES
+        node, open_elements = _start(root, surroundings)
+        gap, length, joint = "", 0, 0
+        limit = _MAX_PIECES if surroundings else reach
+        longest = inf if surroundings else _MAX_TEXT_AFTER_HEADING
         heading_start = heading_depth = -1
         while True:
             if node is None:
@@ -83,7 +90,8 @@ class Layout:
                     joint = depth
                 if depth == heading_depth:
                     self.heading, heading_depth = range(heading_start, len(pieces)), -1
-                    limit = len(pieces) + _MAX_PIECES_AFTER_HEADING
+                    limit = len(pieces) + reach
+                    longest = length + _MAX_TEXT_AFTER_HEADING
                     gap = LINE_BREAK
                 elif node.tag_id not in _INLINE:
                     gap = LINE_BREAK
@@ -97,7 +105,7 @@ class Layout:
                     self.nodes.append(node)
                     self.joints.append(joint)
                     gap, joint = INLINE_BREAK, len(open_elements)
-                    if len(pieces) > limit:
+                    if len(pieces) > limit or length > longest:
                         break
                 elif written in _GROUP_SPACES and gap == INLINE_BREAK and not node.next:
                     gap = " "  # A thousands separator in an element of its own.
@@ -113,6 +121,21 @@ class Layout:
                 continue
             node = node.next
         return "".join(parts)
+
+
+def _start(
+    root: LexborNode | None, surroundings: list[LexborNode]
+) -> tuple[LexborNode | None, list[LexborNode]]:
+    """The first node to read, and the elements around it. Menus far above the heading are left."""
+    length = 0
+    for level, node in enumerate(surroundings[:-1]):
+        while (before := node.prev) is not None:
+            if before.tag_id not in _UNREAD:
+                length += len(before.text(strip=True))
+            if length > _MAX_TEXT_BEFORE_HEADING:
+                return node, surroundings[-2:level:-1]
+            node = before
+    return root.first_child if root else None, []
 
 
 def _tidied(text: str) -> str:

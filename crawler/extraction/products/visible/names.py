@@ -36,6 +36,7 @@ class Role(Flag):
     LINK = auto()
     STOCK = auto()
     BUY = auto()
+    CHOSEN = auto()
     BUTTON = auto()
     DISABLED = auto()
     HIDDEN = auto()
@@ -67,6 +68,8 @@ def names_of(node: LexborNode) -> Names:
         found = Names(roles := roles | Role.HIDDEN, qualifiers)
     if "disabled" in attributes or attributes.get("aria-disabled") == "true":
         found = Names(roles | Role.DISABLED, qualifiers)
+    if "true" in (attributes.get("aria-checked"), attributes.get("aria-selected")):
+        found = Names(found.roles | Role.CHOSEN, qualifiers)
     return found
 
 

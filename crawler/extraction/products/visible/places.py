@@ -26,6 +26,7 @@ _LEVELS_THAT_VARY = 2
 _LONGEST_CARD = 200
 _LONGEST_TITLE = 60
 _MAX_SUBHEADINGS = 60
+_MAX_CARDS = 50
 
 
 @dataclass(slots=True)
@@ -145,7 +146,9 @@ class Places:
             section = node and _neighbour(node, "next")
             first_kind = section and _kind(section)
             is_opening = layout.joint(piece) < layout.joint(piece + 1)
-            while section and (is_opening or _kind(section) == first_kind):
+            for _ in range(_MAX_CARDS):
+                if not section or not (is_opening or _kind(section) == first_kind):
+                    break
                 found.add(section.mem_id)
                 section = _neighbour(section, "next")
         return found

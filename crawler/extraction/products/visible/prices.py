@@ -13,9 +13,9 @@ from crawler.extraction.products.visible.amounts import Amount, amounts_in
 from crawler.extraction.products.visible.layout import Layout
 from crawler.extraction.products.visible.names import Role
 from crawler.extraction.products.visible.places import Place
+from crawler.extraction.products.visible.styles import struck_classes
 from crawler.extraction.products.visible.wording import Wording, wording_of
 
-_READ_BEFORE_HEADING = 1500
 _MAX_AMOUNTS = 60
 _NAMING_LEVELS = 4
 _PROSE = 70
@@ -23,15 +23,14 @@ _LABEL = 25
 _PERCENT = re.compile(r"(?<![\d.,])(\d\d?)\s?%|%(\d\d?)")
 _TAX = Qualifier.BEFORE_TAX | Qualifier.WITH_TAX
 _REPLACED = Qualifier.STRUCK | Qualifier.FORMER | Qualifier.REGULAR
+_SETTLED = Qualifier.STRUCK | Qualifier.OTHER_PRODUCT | Qualifier.DELIVERY
 _OF_ONE_AMOUNT = Qualifier.CURRENT | Qualifier.REGULAR | Qualifier.STRUCK | _TAX
 
 
 def shown_prices(page: ProductPage) -> list[Candidate]:
     """In the page's order. None is in the page's furniture."""
     layout, places = page.layout, page.places
-    heading_start = layout.starts[layout.heading[0]] if layout.heading else 0
-    start = layout.line_around(max(0, heading_start - _READ_BEFORE_HEADING))[0]
-    amounts = _without_run_together(amounts_in(layout, page.market, start))
+    amounts = _without_run_together(amounts_in(layout, page.market))
     placed: dict[int, Place] = {}
     held: dict[int, set[Decimal]] = defaultdict(set)
     for index, amount in enumerate(amounts):
@@ -57,16 +56,39 @@ def shown_prices(page: ProductPage) -> list[Candidate]:
         if places.is_on_card(place):
             wording = Wording(Qualifier.OTHER_PRODUCT)
         else:
-            wording = wording_of(layout, amounts, index, wording.used_until)
+            wording = wording_of(page, amounts, index, wording.used_until)
             _qualify_by_names(candidate, place, held, wording)
         candidate.qualifiers |= wording.qualifiers
         candidate.hints |= wording.hints
         candidate.doubt = _distance(layout, amount, place)
         candidate.doubt += _looks(layout, amount, place, wording, page.market)
+        if any(Role.CHOSEN in at.names.roles for at in place.route(2 * _NAMING_LEVELS)):
+            candidate.doubt -= 0.5
         if found:
             _qualify_pair(found[-1], candidate, layout, amounts)
         found.append(candidate)
+    _qualify_by_saving(found)
+    if len({each.amount for each in found if not each.qualifiers & _SETTLED}) > 1:
+        classes = struck_classes(page.tree)
+        for each in found if classes else ():
+            if _has_class(placed[each.position], classes):
+                each.qualifiers |= Qualifier.STRUCK
     return found
+
+
+def _has_class(place: Place, classes: set[str]) -> bool:
+    named = ((at.node.attrs.get("class") or "").split() for at in place.route(2))
+    return any(not classes.isdisjoint(names) for names in named)
+
+
+def _qualify_by_saving(found: list[Candidate]) -> None:
+    """A saving beside two amounts that is their difference makes the higher one regular."""
+    for index, saving in enumerate(found):
+        if Qualifier.SAVING in saving.qualifiers:
+            beside = [*found[max(0, index - 2) : index], *found[index + 1 : index + 3]]
+            for high in beside:
+                if any(high.amount - low.amount == saving.amount for low in beside):
+                    high.qualifiers |= Qualifier.REGULAR
 
 
 def _without_run_together(amounts: list[Amount]) -> list[Amount]:
@@ -137,9 +159,10 @@ def _looks(layout: Layout, amount: Amount, place: Place, wording: Wording, marke
         + 1.5 * (not amount.sign)
         + 5 * (may_be_word and not is_named)
         + (2 if is_prose else 0.8 * (beside > _LABEL and not is_named))
-        + wording.has_unknown_lead * (0.7 if is_named else 2.2)
-        + wording.has_unknown_trail * 0.6
+        + wording.has_unknown_lead * (1.3 if is_named else 2.2)
+        + wording.has_unknown_trail
         + 1.5 * is_option
+        + 0.5 * any(at.node.tag == "aside" for at in route)
         + 2 * (Role.LINK in place.within)
         + 3 * (Role.BANNER in place.within)
     )

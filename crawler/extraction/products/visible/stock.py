@@ -37,6 +37,8 @@ class ShownStock:
     remarks: list[str] = field(default_factory=list)
     """The same from other elements close to the heading, which styles may hide."""
 
+    last_button: int | None = None
+    """The piece of the last button that says whether the product can be bought."""
     _sold_out_at: int | None = None
 
     @property
@@ -51,6 +53,7 @@ class ShownStock:
             self.button_steps = control.steps
         if not caption or caption.within & (Role.HIDDEN | Role.BANNER):
             return
+        self.last_button = piece
         is_disabled = any(Role.DISABLED in at.names.roles for at in caption.route(_NAMING_LEVELS))
         if is_sold_out:
             if is_disabled or Role.BUY in control.names.roles:
@@ -90,6 +93,11 @@ def shown_stock(page: ProductPage) -> ShownStock:
     last = min(len(layout.pieces), layout.heading.stop + _PIECES_AFTER)
     find = phrases_of("pages", "stock").meanings
     for piece in range(first, last):
+        if (
+            stock.last_button is not None
+            and piece > max(stock.last_button, layout.heading.stop) + _CLOSE
+        ):
+            break
         text = layout.pieces[piece]
         if 1 < len(text) <= _LONGEST_MESSAGE and piece not in layout.heading:
             said = set(find(text))

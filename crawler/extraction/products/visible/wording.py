@@ -5,16 +5,18 @@ from dataclasses import dataclass
 from functools import cache
 
 from crawler.extraction.products.candidates import Qualifier
+from crawler.extraction.products.page import ProductPage
 from crawler.extraction.products.phrases import AMOUNT, Match, Phrases, data, listed, tokens
 from crawler.extraction.products.visible.amounts import Amount
 from crawler.extraction.products.visible.layout import INLINE_BREAK, LINE_BREAK, Layout
+from crawler.extraction.products.visible.names import Role
 
 _LONGEST_LEAD = 100
+_LONGEST_LABEL = 4
 _LONGEST_TRAIL = 50
 _CLAUSE_END = re.compile(r"[|•·!?;。]|(?<=[a-z]{7})\. ")
 _RATE = re.compile(r"\([-−]?\d[\d., ]{0,5}%[^()]{0,9}\)")
 _TIER = re.compile(r"(?!1\b)\d+ ?[-–] ?\d+")
-_WORD = re.compile(r"[^\W\d_]{2}")
 _INTRODUCING = (":", "：", "=")
 _MINUS = ("-", "−", "–")
 _HARMLESS = Qualifier.CURRENT | Qualifier.WITH_TAX | Qualifier.REGULAR | Qualifier.RANGE_START
@@ -43,8 +45,9 @@ def qualifiers_named(text: str) -> Qualifier:
     return found
 
 
-def wording_of(layout: Layout, amounts: list[Amount], index: int, floor: int) -> Wording:
+def wording_of(page: ProductPage, amounts: list[Amount], index: int, floor: int) -> Wording:
     """`floor` is where the text that is about the amount before ends."""
+    layout = page.layout
     first, last = _copies(layout, amounts, index)
     previous = amounts[first - 1] if first else None
     following = amounts[last + 1] if last + 1 < len(amounts) else None
@@ -52,19 +55,26 @@ def wording_of(layout: Layout, amounts: list[Amount], index: int, floor: int) ->
     if previous and _is_range(layout, previous, amounts[first]):
         return Wording(Qualifier.RANGE_END)
     lead_start = _lead_start(layout, start, previous, floor if first == index else 0)
+    lead_start = _past_hidden(page, lead_start, start)
     lead = _CLAUSE_END.split(layout.text[lead_start:start])[-1]
     before = tokens(lead)
     trail_end = _trail_end(layout, end, following, is_led=bool(before))
     trail = _CLAUSE_END.split(layout.text[end:trail_end])[0]
     trail = _RATE.sub(lambda found: " " * len(found[0]), trail)
     words = [*before, AMOUNT, *tokens(trail)]
-    wording = Wording(is_called_price="price" in _label_words().meanings(lead[-30:]))
+    wording = Wording(
+        is_called_price=len(before) <= _LONGEST_LABEL and "price" in _label_words().meanings(lead)
+    )
     matches = _phrases().find(words) if len(words) > 1 else []
     at = len(before)
     leads_next = following and trail_end == following.start and trail.endswith(" ")
-    if not matches and not wording.is_called_price:
-        wording.has_unknown_lead = bool(_WORD.search(lead.rpartition(LINE_BREAK)[2]))
-        wording.has_unknown_trail = bool(_WORD.search(re.split(r"[\t\n]", trail)[0]))
+    known = {at for match in matches for at in range(match.start, match.end)}
+    on_line = at - len(tokens(lead.rpartition(LINE_BREAK)[2]))
+    wording.has_unknown_lead = any(
+        _is_unknown(words[place]) for place in range(on_line, at) if place not in known
+    )
+    if max(known, default=0) <= at:
+        wording.has_unknown_trail = any(map(_is_unknown, tokens(re.split(r"[\t\n]", trail)[0])))
     if _TIER.fullmatch(lead.strip()):
         wording.hints |= Qualifier.BULK
     for match in matches:
@@ -83,7 +93,9 @@ def wording_of(layout: Layout, amounts: list[Amount], index: int, floor: int) ->
             else:
                 wording.hints |= match.meaning & ~_HARMLESS
             wording.used_until = end + len(trail)
-    if lead.strip() in _MINUS or lead.endswith(_MINUS):
+    if lead.endswith(_MINUS) or (
+        lead.strip() in _MINUS and amounts[first].piece not in layout.heading
+    ):
         wording.qualifiers |= Qualifier.SAVING
     elif lead.endswith("+"):
         wording.qualifiers |= Qualifier.EXTRA
@@ -132,6 +144,16 @@ def _lead_start(layout: Layout, start: int, previous: Amount | None, floor: int)
     words = tokens(label)
     is_label = opening == closing and _is_covered(words, _phrases().find(words), 0, len(words))
     return above if is_label else line
+
+
+def _past_hidden(page: ProductPage, lead_start: int, start: int) -> int:
+    """Templates keep a hidden "Was:" before a price that is not reduced."""
+    layout = page.layout
+    own = layout.piece_at(start)
+    for piece in range(own, max(layout.piece_at(lead_start + 1), 0) - 1, -1):
+        if Role.HIDDEN in page.places.of(layout.element(piece)).within:
+            return lead_start if piece == own else max(lead_start, layout.end_of(piece))
+    return lead_start
 
 
 def _trail_end(layout: Layout, end: int, following: Amount | None, *, is_led: bool) -> int:
@@ -207,6 +229,16 @@ def _length_of(text: str, count: int) -> int:
         if (count := count - len(tokens(word[0]))) <= 0:
             return word.end()
     return len(text)
+
+
+def _is_unknown(word: str) -> bool:
+    """A compound such as "dealer's price" is a price, but not plainly everyone's."""
+    return len(word) > 1 and word.isalpha() and word not in _plain_words()
+
+
+@cache
+def _plain_words() -> frozenset[str]:
+    return frozenset(tokens(data("words")["price"] + data("qualifiers")["label_words"]["filler"]))
 
 
 @cache
