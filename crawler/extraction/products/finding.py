@@ -43,11 +43,11 @@ def find_products(document: Document, url: str) -> list[Product]:
         things += marked
     main = description.main
     if description.variants:
-        main.absorb(open_graph_item(page.meta))
+        main.product.fill_from(open_graph_item(page.meta).product)
         return _variants(description, page)
-    if not (main.candidates or main.product.sku or main.product.gtin) and says_no_product(page):
-        return []
     is_identified = bool(main.product.sku or main.product.gtin)
+    if not (main.candidates or is_identified) and says_no_product(page):
+        return []
     main.absorb(open_graph_item(page.meta))
     main.candidates = selected_candidates(main.candidates, url)
     if product := _confirmed_at_a_glance(main, page):
@@ -103,8 +103,9 @@ def _single(
         product.fill_from(state.product)
         price = price or ranking.choose([*item.candidates, *state.candidates])
     product.sku = product.sku or codes.likely_sku(page) or _stated(things, "mpn")
-    product.sku = product.sku or codes.id_in_address(page) or codes.form_id(page)
-    product.sku = product.sku or codes.canonical_code(page)
+    product.sku = product.sku or codes.id_in_address(page) or codes.canonical_code(page)
+    # Last, as a form may go when its product sells out.
+    product.sku = product.sku or codes.form_id(page)
     _set_price(product, price, page)
     return product
 
@@ -123,7 +124,8 @@ def _variants(description: Description, page: ProductPage) -> list[Product]:
         is_shown = any(each is variant for each in showing)
         price = (ranking if is_shown else unseen).choose(variant.candidates)
         product.availability = (price and price.availability) or product.availability
-        if is_shown and len(showing) == 1:
+        is_only_word = variant is variants[0] and not product.availability
+        if is_shown and (len(showing) == 1 or is_only_word):
             product.availability = shown_stock(page).availability(product.availability)
         product.fill_from(replace(common.product, sku=None, gtin=None, availability=None))
         _set_price(product, price, page)
@@ -132,7 +134,8 @@ def _variants(description: Description, page: ProductPage) -> list[Product]:
     if code and code not in description.variants:
         # Sizes declared one by one have no parent, though the page shows the code that they share.
         parent = replace(rows[0], name=name, sku=code, gtin=None, fields={})
-        rows.insert(len(showing) == 1, parent)
+        is_one_of_several = len(showing) != 1 and (not showing or variants[0] in showing)
+        rows.insert(0 if is_one_of_several else 1, parent)
     return rows
 
 

@@ -15,8 +15,12 @@ from crawler.extraction.products.visible.layout import REACH, Layout
 from crawler.extraction.products.visible.places import Places
 
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
+_LOCALE_IN_PATH = re.compile(r"/([a-z]{2}[-_][A-Za-z]{2})/")
 _ANY_TITLE = ":is(h4, h5, [class*=title i], [class*=name i], [id*=title i]):not(a, a *)"
-_PRODUCT_NAME = ":is([class*=product i], [class*=artname i]):is([class$=name i], [class$=title i]):not(a, a *, :has(a))"
+_PRODUCT_NAME = (
+    ":is([class*=product i], [class*=artname i]):is([class$=name i], [class$=title i])"
+    ":not(a, a *, :has(a))"
+)
 _MAX_TITLES = 150
 _MAX_HEADINGS = 40
 ALIKE = 0.6
@@ -59,6 +63,9 @@ class ProductPage:
         root = self.tree.root
         tags = ((root and root.attrs.get("lang")) or "", self.meta.get("og:locale", ""))
         language = tags[1] if tags[1].startswith(tags[0]) else tags[0]
+        in_path = _LOCALE_IN_PATH.match(urlsplit(self.url).path)
+        if in_path and in_path[1].startswith(language):
+            language = in_path[1]
         return market_of((urlsplit(self.url).hostname or "").rpartition(".")[2], language[:20])
 
     @cached_property
@@ -87,7 +94,9 @@ class ProductPage:
         return len(words(node.text(separator=" ")[:500]) & words(self.address))
 
     def _named_element(self) -> LexborNode | None:
-        """On a page with no heading, a text like the title, or an element called a product's name."""
+        """The one element that is called a product's name, or else a text like the title."""
+        if len(named := self.tree.css(_PRODUCT_NAME)) == 1:
+            return named[0]
         layout = Layout(self.tree.body, [])
         least = max(2, len(self._title_words) // 3)
         nodes = [
@@ -95,8 +104,7 @@ class ProductPage:
             for piece, text in enumerate(layout.pieces)
             if 10 < len(text) < 200 and len(words(text) & self._title_words) > least
         ]
-        alike = self._most_like_title(nodes[:_MAX_TITLES], least)
-        return alike or self.tree.css_first(_PRODUCT_NAME)
+        return self._most_like_title(nodes[:_MAX_TITLES], least)
 
     @cached_property
     def name(self) -> str | None:

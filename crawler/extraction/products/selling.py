@@ -15,7 +15,7 @@ from crawler.extraction.products.visible.stock import ShownStock
 
 # Nearly every shop's markup has one of these in English, whatever language it shows.
 _TRADE_WORDS = (b"price", b"cart", b"basket")
-_SIGNS = "€£₽₺₴₹₩円원"
+_SIGNS = (*"€£₽₺₴₹₩円원", "zł", "Kč")
 _MAX_MENTIONS = 30
 _NEAR = 3
 _BEYOND_DOUBT = 1

@@ -14,7 +14,10 @@ from crawler.extraction.products.ranking import Ranking
 from crawler.extraction.products.values import text_of
 from crawler.extraction.products.visible.codes import labelled_sku
 
-_CHOSEN = "option[selected], input[checked], input[type=hidden]:is([name=id], [name*=variant i], [name*=sku i])"
+_CHOSEN = (
+    "option[selected], input[checked],"
+    " input[type=hidden]:is([name=id], [name*=variant i], [name*=sku i])"
+)
 _OPTION_PARTS = re.compile(r" [-–—|] |[()]")
 _MAX_OPTIONS = 600
 _SHORTEST_ID = 2

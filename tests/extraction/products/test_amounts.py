@@ -72,6 +72,7 @@ def test_figures_and_signs(shop, lang, written, price, currency):
         ("17<sup>50</sup>", "17.5"),
         ("€17.<sup>-</sup>", "17"),
         ("£17⁵⁰", "17.5"),
+        ("17 euro en 50 cent", "17.5"),
         ("<div>17</div><div class=cents>50</div><div>zł</div>", "17.5"),
         ("<div>€</div><div>17</div><div>50</div>", "17.5"),
         ("<b>17</b><span><i>50</i><i>zł</i></span>", "17.5"),
@@ -126,6 +127,7 @@ def test_a_stated_dot_that_may_group_thousands_needs_the_page(shop, shown, price
     [
         ("", "https://shop.com.au/kettle", "AUD"),
         ("", "https://shop.co/kettle", None),
+        ("", "https://shop.test/en-nz/kettle", "NZD"),
         ("<meta property=og:price:currency content=CAD>", "https://shop.com.au/kettle", "CAD"),
         ('<script>Shopify.currency = {"active":"NZD"}</script>', "https://shop.test/k", "NZD"),
         ('<script>a = {"currency":"EUR"}</script>', "https://shop.test/k", None),

@@ -1,3 +1,4 @@
+import html
 import json
 from decimal import Decimal
 
@@ -14,8 +15,8 @@ KETTLE = {"@type": "Product", "name": "Blue kettle", "sku": "K-1", "offers": OFF
 
 
 def found(markup, url="https://shop.test/kettle"):
-    html = f"<title>Blue kettle | Shop</title>{markup}"
-    return find_products(Document(html.encode(), "text/html; charset=utf-8"), url)
+    page = f"<title>Blue kettle | Shop</title>{markup}"
+    return find_products(Document(page.encode(), "text/html; charset=utf-8"), url)
 
 
 def ld(value):
@@ -52,6 +53,9 @@ def test_json_ld_gives_every_field():
         [KETTLE | {"name": "Red toaster", "offers": {"price": 5}}, KETTLE],
         '{"@type": "Product", "name": "Blue\nkettle", "offers": {"price": 19.90,},}',
         '{"@type": "Product",\n"name": "Blue 8" kettle"\n"sku": ,\n"offers": {"price": "19.90"}}',
+        html.escape(json.dumps(KETTLE)),
+        json.dumps(KETTLE | {"description": "?"}).replace("?", 'The "big", 9" one'),
+        json.dumps({"description": "?"} | KETTLE).replace("?", 'Height: 9"'),
         f"//<![CDATA[\n{json.dumps(KETTLE)};\n//]]>",
     ],
 )

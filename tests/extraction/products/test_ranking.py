@@ -148,3 +148,19 @@ def test_each_source_fills_in_what_the_others_leave_out(shop):
         "4006381333931",
         "PreOrder",
     )
+
+
+def test_a_price_that_other_markup_calls_regular_gives_way(shop):
+    head = (
+        "<meta property=product:price:amount content=59>"
+        "<meta property=product:sale_price:amount content=49>"
+    )
+    [product] = shop.rows("", shop.kettle(shop.offer(59)), head=head)
+    assert (product.price, product.currency, product.price_source) == (49, "EUR", "open-graph")
+
+
+def test_complete_markup_is_checked_against_a_button_far_down(shop):
+    stated = shop.kettle(shop.offer(49, availability="InStock"))
+    body = "<p>€49.00</p>" + "<p>Steel</p>" * 50
+    [product] = shop.rows(body, stated, buy="<button disabled>Sold out</button>")
+    assert product.availability == "OutOfStock"

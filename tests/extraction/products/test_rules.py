@@ -62,3 +62,26 @@ def test_odd_pages_yield_nothing(page):
 def test_bad_rules_are_refused_at_load(rule):
     with pytest.raises(ValidationError):
         DomainOptions(fields={"price": rule})
+
+
+@pytest.mark.parametrize("rule", ["#own", {"xpath": "//*[@id='own']"}])
+@pytest.mark.parametrize(
+    ("written", "price", "regular"),
+    [
+        ("17,50 €<sup>1</sup>", "17.50", 59),
+        ("€17<sup>50</sup>", "17.50", 59),
+        ("<del>€80</del> €59", "59", None),
+        ("£17", "17", None),
+    ],
+)
+def test_a_price_rule_reads_as_a_visitor_does(rule, written, price, regular):
+    page = f"""<meta charset=utf-8><h1>Kettle</h1><p class=price><s>€59</s> €49</p>
+    <button>Add to cart</button><footer><p id=own>{written}</p></footer>"""
+    [product] = read({"price": rule}, page.encode()).products
+    assert (product.price, product.regular_price) == (Decimal(price), regular)
+    assert product.price_source == "field"
+
+
+def test_a_price_rule_that_matches_nothing_leaves_no_source():
+    [product] = read({"price": "#gone"}).products
+    assert (product.price, product.price_source) == (None, None)

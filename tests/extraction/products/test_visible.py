@@ -1,6 +1,8 @@
 from decimal import Decimal
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from crawler.extraction.document import Document
 from crawler.extraction.products.finding import find_products
@@ -75,3 +77,17 @@ def test_listings_and_articles_yield_nothing(body):
 def test_a_stated_price_that_nobody_sees_gives_way(note, price):
     tag = '<meta property="product:price:amount" content="20">'
     assert found(f"{tag}<b class=price>€24</b>{note}")[0].price == price
+
+
+PARTS = st.sampled_from(
+    "<h1> </h1> <h2> </h2> <p> </p> <b> </b> <sup> </sup> <del> <li> <td> <label>"  # noqa: SIM905
+    " <button> </button> <nav> <a\thref=/x> </a> <i\thidden> <i\tclass=price> </i> € $ kr KWD"
+    " 0 1 49 299 ٤٩ ² , . : - + % / ( ) ¤ per kg was member related buy &nbsp; \u200b \n".split(" ")
+)
+
+
+@settings(deadline=None, max_examples=300)
+@given(st.lists(PARTS, max_size=25), st.sampled_from(["", "<h1>Blue kettle</h1>"]))
+def test_any_text_is_survived(parts, heading):
+    html = f"<title>Blue kettle</title>{BUY}{heading}{''.join(parts)}"
+    find_products(Document(html.encode(), "text/html; charset=utf-8"), "http://a.test/p")

@@ -11,6 +11,9 @@ en | $49.00 | ($1.53 / fl oz)
 en | £49.00 | 4.90 £/100ml
 en | £49.00 | Price per litre: £24.50
 en | $49.00 | $8.17 each
+en | £49.00 | £0.49 per tea bag
+de | 49,00 € | Stammkundenpreis 39,00 €
+de | 49,00 € | Noch 26 € bis zum kostenlosen Versand
 de | 49,00 € | Grundpreis: 98,00 €
 de | 49,00 €* | Inhalt: 0,5 kg (98,00 €* / 1 kg)
 de | 49,00 € | 1 l = 24,50 €
@@ -204,6 +207,8 @@ def test_the_other_amount_loses_wherever_it_stands(shop, lang, price, other):
         "<p>Inc VAT £49.00 Ex VAT £40.83</p>",
         "<p>49,00 € inkl. MwSt., zzgl. 4,90 € Versand</p>",
         "<p><span>€59.00</span><span>€49.00</span><span>-17%</span></p>",
+        "<p><span>€59.00</span> <span>€49.00</span> <span>Save €10.00</span></p>",
+        "<style>.a{text-decoration:line-through}</style><b class=a>€59.00</b><b>€49.00</b>",
         "<p class=price>€49.00 – €79.00</p>",
         "<p class=price>49,00 - 79,00 €</p>",
         "<p class=price>From €49.00</p>",

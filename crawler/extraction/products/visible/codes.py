@@ -21,7 +21,8 @@ _NOT_A_UPC = re.compile(rf"\bUPC[\s:]+(?!\d{{12,14}}\b){_VALUE}")
 _ENDING_IN_CODE = re.compile(r"(?:[/_,=-]|[/-]p)(\d{5,14})(?:\.html?|\.aspx?|/p|/)?$")
 _GTIN_LABELS = ("EAN", "GTIN", "UPC", "ISBN", "JAN")
 _GTIN = re.compile(
-    rf"\b(?:{'|'.join(_GTIN_LABELS)})(?:[- ]?1[234]|[- ]?[Cc]ode|コード)?[\s:：#]+(\d[\d-]{{6,15}}\d)\b"
+    rf"\b(?:{'|'.join(_GTIN_LABELS)})(?:[- ]?1[234]|[- ]?[Cc]ode|コード)?"
+    r"[\s:：#]+(\d[\d-]{6,15}\d)\b"
 )
 _TAGS = (
     ":is([class*=sku i], [id*=sku i], [class*=reference i],"
@@ -34,6 +35,7 @@ _HOOK = re.compile(r"sku|(?:product|item|article)[-_ ]?(?:sku|ref|reference|code
 _NUMBER = re.compile(r"(?<!\d)\d{5,20}(?!\d)")
 _CALLED_ID = re.compile(r"(?:product|prod|item|article|sku)[-_]?(?:id|no|code)\W{1,8}$", re.I)
 _MAX_HOOKED = 200
+_MAX_LABELS = 10
 _MAX_TAGS = 60
 _MAX_TEXT = 30_000
 
@@ -96,8 +98,7 @@ def canonical_code(page: ProductPage) -> str | None:
 def labelled_gtin(page: ProductPage) -> str | None:
     if not any(label in page.document.text for label in _GTIN_LABELS):
         return None
-    found = _GTIN.search(_from_heading(page))
-    return gtin_of(found[1]) if found else None
+    return gtin_of(_near_heading(page, _GTIN))
 
 
 def _from_heading(page: ProductPage) -> str:
@@ -110,8 +111,15 @@ def _from_heading(page: ProductPage) -> str:
 
 
 def _near_heading(page: ProductPage, pattern: re.Pattern[str]) -> str | None:
-    found = pattern.search(_from_heading(page))
-    return found[1] if found else None
+    codes = (found[1] for found in islice(pattern.finditer(_from_heading(page)), _MAX_LABELS))
+    return next((code for code in codes if not _is_only_on_cards(code, page)), None)
+
+
+def _is_only_on_cards(code: str, page: ProductPage) -> bool:
+    """Another product's code would change with the carousel that shows it."""
+    layout = page.layout
+    pieces = [piece for piece, text in enumerate(layout.pieces) if code in text][:_MAX_LABELS]
+    return bool(pieces) and not any(page.places.is_own(layout.element(at)) for at in pieces)
 
 
 def _in_named_tag(page: ProductPage) -> str | None:

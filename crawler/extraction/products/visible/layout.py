@@ -75,7 +75,8 @@ class Layout:
     def _walk(self, root: LexborNode | None, surroundings: list[LexborNode], reach: int) -> str:
         around = {node.mem_id for node in surroundings}
         heading_tag = surroundings[0].tag_id if surroundings else None
-        pieces, parts = self.pieces, []
+        pieces = self.pieces
+        parts: list[str] = []
         node, open_elements = _start(root, surroundings)
         gap, length, joint = "", 0, 0
         limit = _MAX_PIECES if surroundings else reach

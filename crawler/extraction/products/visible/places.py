@@ -109,11 +109,19 @@ class Places:
         if node.tag == "a":
             return self._leads_away(node) and bool(node.css_first(f"img, {_TITLES}"))
         if _has_priced_twin(route):
-            return bool(node.css_first(f"img, {_TITLES}")) or self._opens_with_link(node)
+            is_presented = node.css_first(f"img, {_TITLES}") or self._opens_with_link(node)
+            return bool(is_presented) and not self._is_edition(node)
         is_boxed = Role.CARD in route[-1].names.roles or node.tag in ("li", "article", "aside")
         if not (is_boxed or len(route) <= 3) or len(node.text(strip=True)) > _LONGEST_CARD:
             return False
         return bool(node.css_first(_TITLE_LINK)) or (is_boxed and self._opens_with_link(node))
+
+    def _is_edition(self, node: LexborNode) -> bool:
+        """Whether a box offers the page's own product, by name, and leads nowhere else."""
+        layout = self._layout
+        if not layout.heading or layout.pieces[layout.heading.start] not in node.text():
+            return False
+        return not any(map(self._leads_away, node.css("a[href]")[:_MAX_CARDS]))
 
     def _opens_with_link(self, node: LexborNode) -> bool:
         link = node.css_first("a[href]")

@@ -30,7 +30,7 @@ _OF_ONE_AMOUNT = Qualifier.CURRENT | Qualifier.REGULAR | Qualifier.STRUCK | _TAX
 def shown_prices(page: ProductPage) -> list[Candidate]:
     """In the page's order. None is in the page's furniture."""
     layout, places = page.layout, page.places
-    amounts = _without_run_together(amounts_in(layout, page.market))
+    amounts = _without_run_together(layout, amounts_in(layout, page.market))
     placed: dict[int, Place] = {}
     held: dict[int, set[Decimal]] = defaultdict(set)
     for index, amount in enumerate(amounts):
@@ -91,18 +91,17 @@ def _qualify_by_saving(found: list[Candidate]) -> None:
                     high.qualifiers |= Qualifier.REGULAR
 
 
-def _without_run_together(amounts: list[Amount]) -> list[Amount]:
-    """Drops a "$2495" that styles show as $24.95, where a copy beside it has the point."""
-    return [
-        amount
-        for index, amount in enumerate(amounts)
-        if not any(
-            amount.value == other.value * 100
-            and other.value
-            and abs(other.piece - amount.piece) < 3
-            for other in amounts[max(0, index - 1) : index + 2]
-        )
-    ]
+def _without_run_together(layout: Layout, amounts: list[Amount]) -> list[Amount]:
+    """Drops a "$2495" that styles show as $24.95, where screen readers get a copy with a point."""
+
+    def is_run_together(index: int, amount: Amount) -> bool:
+        beside = amounts[max(0, index - 1) : index + 2]
+        if not any(other.value and amount.value == other.value * 100 for other in beside):
+            return False
+        node = layout.element(amount.piece)
+        return any(at and at.attrs.get("aria-hidden") == "true" for at in (node, node.parent))
+
+    return [amount for index, amount in enumerate(amounts) if not is_run_together(index, amount)]
 
 
 def _qualify_by_names(
@@ -198,7 +197,8 @@ def _qualify_pair(one: Candidate, other: Candidate, layout: Layout, amounts: lis
         is_taxed = 105 <= rate <= 127 and abs(low.amount * rate - 100 * high.amount) <= 1
         if is_taxed and not low.qualifiers and not high.qualifiers & _REPLACED:
             low.qualifiers |= Qualifier.BEFORE_TAX
-    elif any(abs(100 - rate - 100 * low.amount / high.amount) < 1 for rate in rates):
-        # "10% off with the app" explains the lower one too, but does not make it everyone's.
-        if not (low.hints or low.doubt > high.doubt + 0.5):
+    # "10% off with the app" explains the lower one too, but does not make it everyone's.
+    elif not low.hints and low.doubt <= high.doubt + 0.5:
+        discount = 100 - 100 * low.amount / high.amount
+        if any(abs(discount - rate) < 1 for rate in rates):
             high.qualifiers |= Qualifier.REGULAR

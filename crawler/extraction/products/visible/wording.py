@@ -6,7 +6,15 @@ from functools import cache
 
 from crawler.extraction.products.candidates import Qualifier
 from crawler.extraction.products.page import ProductPage
-from crawler.extraction.products.phrases import AMOUNT, Match, Phrases, data, listed, tokens
+from crawler.extraction.products.phrases import (
+    AMOUNT,
+    Match,
+    Phrases,
+    data,
+    listed,
+    phrases_of,
+    tokens,
+)
 from crawler.extraction.products.visible.amounts import Amount
 from crawler.extraction.products.visible.layout import INLINE_BREAK, LINE_BREAK, Layout
 from crawler.extraction.products.visible.names import Role
@@ -219,7 +227,8 @@ def _is_label(
 
 def _is_covered(words: list[str], matches: list[Match[Qualifier]], start: int, end: int) -> bool:
     """Whether these words are nothing but phrases and what any label holds."""
-    spans = [(match.start, match.end) for match in (*matches, *_label_words().find(words))]
+    spans = [(match.start, match.end) for match in matches]
+    spans += [(match.start, match.end) for match in _label_words().find(words)]
     return all(any(low <= at < high for low, high in spans) for at in range(start, end))
 
 
@@ -246,10 +255,8 @@ def _range_words() -> frozenset[str]:
     return frozenset(listed(data("words")["range"]))
 
 
-@cache
 def _label_words() -> Phrases[str]:
-    lists = data("qualifiers")["label_words"].items()
-    return Phrases((key, phrase) for key, text in lists for phrase in listed(text))
+    return phrases_of("qualifiers", "label_words")
 
 
 @cache

@@ -1,0 +1,1 @@
+"""Phrases and rules, as TOML. A package, so that every way of building an egg takes them in."""
