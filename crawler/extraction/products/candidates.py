@@ -20,7 +20,7 @@ class Source(StrEnum):
 
 
 class Qualifier(Flag):
-    """What a page says that an amount is for. `ranking` says what each one costs."""
+    """What a page says that an amount is for. `costs` says what each one costs."""
 
     NONE = 0
     STRUCK = auto()

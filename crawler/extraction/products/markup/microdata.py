@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from crawler.extraction.document import Document
 from crawler.extraction.products.candidates import Source
 from crawler.extraction.products.page import ProductPage
 from crawler.extraction.products.values import Thing, last_word
@@ -32,16 +31,12 @@ class Syntax(NamedTuple):
     type: str
     property: str
     source: Source
-    clues: tuple[str, ...]
-    """One of these is in the source of any page that uses it."""
-
-    def is_used_in(self, document: Document) -> bool:
-        is_likely = any(clue in document.html for clue in self.clues)
-        return is_likely and document.has(f"[{self.type}], [{self.property}]")
+    sign: str
+    """A selector that matches on any page that uses it."""
 
 
-MICRODATA = Syntax("itemscope", "itemtype", "itemprop", Source.MICRODATA, ("itemprop", "itemProp"))
-RDFA = Syntax("typeof", "typeof", "property", Source.RDFA, ("typeof=",))
+MICRODATA = Syntax("itemscope", "itemtype", "itemprop", Source.MICRODATA, "[itemprop]")
+RDFA = Syntax("typeof", "typeof", "property", Source.RDFA, "[typeof]")
 
 
 def marked_things(page: ProductPage, syntax: Syntax) -> list[Thing]:

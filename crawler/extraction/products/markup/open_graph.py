@@ -30,6 +30,8 @@ def open_graph_item(meta: dict[str, str]) -> Item:
         keys = (prefix + name for name in names for prefix in ("product:", "og:", "og:product:"))
         return next(filter(None, map(meta.get, keys)), None)
 
+    if not any("product:" in name or name.startswith(("og:", "sku")) for name in meta):
+        return Item()
     currency = currency_code(value("price:currency", "sale_price:currency"))
     sale = value("sale_price:amount")
     prices = (

@@ -45,7 +45,7 @@ def own_things(things: list[Thing], page: ProductPage, *, trust_lone: bool) -> l
 
 def own_marked_things(page: ProductPage, syntax: Syntax) -> list[Thing]:
     """The page's product in microdata or RDFa."""
-    if not syntax.is_used_in(page.document):
+    if not page.document.has(syntax.sign):
         return []
     things = marked_things(page, syntax)
     own = own_things(things, page, trust_lone=False)
