@@ -17,6 +17,7 @@ from crawler.extraction.products.extract import extract
 from crawler.zstd import zstd
 
 _LIBRARIES = (
+    "babel",
     "charset-normalizer",
     "chompjs",
     "cssselect",

@@ -4,11 +4,9 @@ Phrases are looked up word by word in a trie, so thousands cost no more than a f
 """
 
 import re
-import tomllib
 import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
-from importlib.resources import files
 from operator import itemgetter
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -28,8 +26,7 @@ T = TypeVar("T")
 @cache
 def data(name: str) -> dict[str, Any]:
     """The contents of one file in `data/`."""
-    path = files("crawler.extraction.products") / "data" / f"{name}.toml"
-    return tomllib.loads(path.read_text("utf-8"))
+    return read_toml("crawler.extraction.products.data", f"{name}.toml")
 
 
 def listed(text: str) -> list[str]:

@@ -79,6 +79,7 @@ def test_reextract_applies_new_rules_without_traffic_or_changes(shops, shared_pr
     [before], visits = project.export("products", "--domain", site.host), len(site.visits)
     project.configure({site: {"fields": {"price": "#members"}}})
     assert "1 page read again" in project.run("reextract", "--domain", site.host).stdout
-    assert project.export("products", "--domain", site.host) == [before | {"price": "8.50"}]
+    read_again = before | {"price": "8.50", "price_source": "field"}
+    assert project.export("products", "--domain", site.host) == [read_again]
     assert project.export("changes", "--domain", site.host) == []
     assert len(site.visits) == visits
