@@ -22,3 +22,5 @@ domains:
   #   follow: ['^/products/']   # true, false, or regular expressions
   #   deny: ['[?&]sort=']
   #   max_pages: 1000
+  #   cookies: {country: DE}    # for a consent wall, or a shop with several currencies
+  #   confirm_changes: true     # a new price needs a second visit to agree
