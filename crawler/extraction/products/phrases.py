@@ -10,6 +10,8 @@ from functools import cache, lru_cache
 from operator import itemgetter
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from crawler.package_data import read_toml
+
 AMOUNT = "¤"
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af"
 _WORD = rf"[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+"
