@@ -34,7 +34,9 @@ class CacheMiddleware(RunComponent):
         if not self._may_cache(flight):
             return None
         entry = await self.run.caches.get(flight.options, _key(flight))
-        if entry and (is_block_page(entry, flight.options) or self._is_notice(flight, entry)):
+        if entry and (
+            is_block_page(entry, flight.options) or self._is_unfit_as_page(flight, entry)
+        ):
             self.run.caches.submit(flight.options, Delete(_key(flight)))
             entry = None
         if entry is None or (entry.personal and not self._trusts_cookies(request)):
@@ -83,6 +85,7 @@ class CacheMiddleware(RunComponent):
                 now=now,
                 proxy_id=flight.route.proxy_id,
                 personal=flight.domain in self._domains_with_cookies,
+                is_new_visitors=self.run.job.is_new_visitor(flight),
                 content_hash=page.body_hash if page else None,
             )
             is_empty = page and page.reading.is_empty
@@ -94,13 +97,16 @@ class CacheMiddleware(RunComponent):
             caches.submit(flight.options, Delete(key))  # The site has a newer answer.
         return response
 
-    def _is_notice(self, flight: Flight, entry: CacheEntry) -> bool:
-        """Another spider, or an earlier reader, may have cached one as content."""
-        request, options = flight.request, flight.options
-        if not self.run.job.hooks.is_page(request) or has_current_reading(entry, options):
+    def _is_unfit_as_page(self, flight: Flight, entry: CacheEntry) -> bool:
+        """Another spider, or an earlier version, may have cached a notice or carried cookies."""
+        job, request, options = self.run.job, flight.request, flight.options
+        if not job.hooks.is_page(request):
             return False
-        flight.earlier_page = read_entry(request.url, entry, options)
-        return flight.earlier_page.reading.notice is not None
+        if not has_current_reading(entry, options):
+            flight.earlier_page = read_entry(request.url, entry, options)
+            if flight.earlier_page.reading.notice:
+                return True
+        return entry.personal and entry.is_new_visitors != job.is_new_visitor(flight)
 
     def _read(self, flight: Flight, entry: CacheEntry) -> CacheEntry:
         """Returns the entry with a current reading, if its spider reads it as a page."""

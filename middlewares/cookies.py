@@ -1,14 +1,17 @@
 import re
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
+from urllib.parse import parse_qsl, urlsplit
 
 from scrapy import Request, Spider
 from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 from scrapy.http import Response
 
 from crawler.engine.flight import Flight, QueuedFlight
+from crawler.engine.keys import IS_START
 from crawler.engine.run import Run
 from crawler.engine.scrapy_private.internals import keep_cookie_checks_offline
+from crawler.urls import origin_of
 from middlewares.insisted_cookies import InsistedCookies, name_of
 
 _UNSET = object()
@@ -32,7 +35,7 @@ class PerProxyCookiesMiddleware(CookiesMiddleware):
 
     def process_request(self, request: Request, spider: Spider | None = None) -> None:
         flight = Flight.of(request)
-        if self._is_new_visitor(flight):
+        if Run.of(self.crawler).job.is_new_visitor(flight):
             self._send_those_of_chain(flight)
         elif request.cookies or self.jars:
             self._send(request, _jar_of_its_proxy(flight))
@@ -41,7 +44,7 @@ class PerProxyCookiesMiddleware(CookiesMiddleware):
         self, request: Request, response: Response, spider: Spider | None = None
     ) -> Request | Response:
         flight, run = Flight.of(request), Run.of(self.crawler)
-        if self._is_new_visitor(flight):
+        if run.job.is_new_visitor(flight):
             self._pass_down_chain(flight, response)
         elif b"Set-Cookie" in response.headers:
             if request.method not in ("GET", "HEAD") and isinstance(flight, QueuedFlight):
@@ -50,14 +53,8 @@ class PerProxyCookiesMiddleware(CookiesMiddleware):
             self._keep(request, response, _jar_of_its_proxy(flight))
         return response
 
-    def _is_new_visitor(self, flight: Flight) -> bool:
-        job, options = Run.of(self.crawler).job, flight.options
-        keeps_them = options.keep_cookies or options.sticky or "cookiejar" in flight.request.meta
-        is_visit = isinstance(flight, QueuedFlight) and job.hooks.crawls_config and job.anonymous
-        return is_visit and not keeps_them
-
     def _send_those_of_chain(self, flight: Flight) -> None:
-        if flight.ticket.keep_proxy == flight.route.proxy_id:
+        if flight.ticket.keep_proxy == flight.route.proxy_id and not _is_way_back(flight.request):
             flight.chain_cookies = flight.ticket.cookies
         given = [*self._insisted.of(flight), *flight.chain_cookies]
         if given or flight.request.cookies:
@@ -85,6 +82,15 @@ class PerProxyCookiesMiddleware(CookiesMiddleware):
     def _keep(self, request: Request, response: Response, jar: Hashable) -> None:
         with _using(jar, request):
             super().process_response(request, _with_storable_cookies(response))
+
+
+def _is_way_back(request: Request) -> bool:
+    """Whether a link such as `/prefs?currency=SEK&next=/p/1` has led here, having acted."""
+    steps = request.meta.get("redirect_urls")
+    if not steps or IS_START in request.meta or request.url in steps:
+        return False
+    named = (value for _, value in parse_qsl(urlsplit(steps[0]).query))
+    return not {request.url, request.url.removeprefix(origin_of(request.url))}.isdisjoint(named)
 
 
 def _with_storable_cookies(response: Response) -> Response:

@@ -6,7 +6,7 @@ from itemadapter import ItemAdapter
 from scrapy import signals
 from scrapy.crawler import Crawler
 
-from crawler.db.write.records import ItemsRecord, PageRecord
+from crawler.db.write.records import ItemsRecord, PageRecord, ReadingRules
 from crawler.engine.flight import Flight
 from crawler.engine.keys import FED, FLIGHT, IS_START, REVISIT
 from crawler.engine.page_item import PageItem
@@ -104,7 +104,9 @@ def _add_from_body(
     if item.text == reading.text:
         record.text_hash = reading.own_text_hash
         if flight.earlier_page and (item.title, item.products) == (reading.title, reading.products):
-            record.earlier = with_reading(record, flight.earlier_page, flight.options)
+            earlier = record.earlier = with_reading(record, flight.earlier_page, flight.options)
+            if flight.cache == "miss":  # It was unfit: it clears the old reading, and no more.
+                earlier.rules_hash = str(ReadingRules.of(record.rules_hash)._replace(reader=""))
 
 
 def _confirmation(record: PageRecord, flight: Flight, now: float) -> Confirmation:

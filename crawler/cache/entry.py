@@ -30,6 +30,8 @@ class CacheEntry:
     """What the `site` spider took from the body, packed."""
     repeated: dict[str, list[str]] = field(default_factory=dict)
     """All the values of those headers that came more than once."""
+    is_new_visitors: bool = False
+    """It was asked for without the cookies of earlier pages. That matters if it is `personal`."""
 
     @property
     def header_lines(self) -> list[tuple[str, str]]:
@@ -70,6 +72,8 @@ def metadata_of(key: str, entry: CacheEntry) -> bytes:
     }
     if entry.repeated:
         fields["repeated"] = entry.repeated
+    if entry.is_new_visitors:
+        fields["new_visitor"] = True
     if entry.reading:
         fields["reading"] = b64encode(entry.reading).decode()
     return json.dumps(fields).encode()
@@ -93,6 +97,7 @@ def entry_from(key: str, metadata: bytes, body: bytes) -> CacheEntry | None:
             personal=fields["personal"],
             reading=b64decode(fields["reading"]) if "reading" in fields else None,
             repeated=fields.get("repeated", {}),
+            is_new_visitors=fields.get("new_visitor") is True,
         )
     except (ValueError, KeyError, TypeError, RecursionError):
         return None

@@ -28,6 +28,7 @@ def new_entry(
     *,
     proxy_id: int | None = None,
     personal: bool = False,
+    is_new_visitors: bool = False,
     content_hash: str | None = None,
 ) -> CacheEntry:
     stored = _storable(headers)
@@ -42,6 +43,7 @@ def new_entry(
         checked_time=now,
         proxy_id=proxy_id,
         personal=personal,
+        is_new_visitors=is_new_visitors,
     )
 
 

@@ -22,10 +22,12 @@ _OF_THE_CLIENT = frozenset(
 Secrets = Mapping[str, SecretStr]
 
 
-def _with_valid_names(given: object) -> object:
+def _with_names_and_values(given: object) -> object:
     """Before the values are checked, as that error would quote `name=secret`."""
     if isinstance(given, dict) and not all(_TOKEN.fullmatch(str(name)) for name in given):
         raise ValueError("a name may not hold a space, `:` or `=`; write name: value")
+    if isinstance(given, dict) and None in given.values():
+        raise ValueError("a value is missing; put quotes around one that is empty or starts with #")
     return given
 
 
@@ -57,7 +59,7 @@ def _cookies(given: Secrets) -> dict[str, SecretStr]:
     return dict(given)
 
 
-_Named = Annotated[dict[str, SecretStr], BeforeValidator(_with_valid_names)]
+_Named = Annotated[dict[str, SecretStr], BeforeValidator(_with_names_and_values)]
 Headers = Annotated[_Named, AfterValidator(_headers)]
 Cookies = Annotated[_Named, AfterValidator(_cookies)]
 

@@ -48,11 +48,13 @@ class Section(BaseModel):
         for key in given:
             if key not in cls.model_fields:
                 raise key_error(f"unknown key{cls._advice(str(key))}", key)
+        if given.get("ignore", ()) is None and issubclass(cls, Fetching):
+            raise key_error("is empty; put quotes around a selector that starts with #", "ignore")
         return {key: value for key, value in given.items() if value is not None}
 
     @classmethod
     def _advice(cls, key: str) -> str:
-        if cls is Config and key in Fetching.model_fields:
+        if cls in (Config, Alerts) and key in Fetching.model_fields:
             return "; it belongs under fetcher: or a domain"
         if cls in (Config, Fetching) and key in DomainOptions.model_fields:
             return "; it belongs under a domain"
@@ -147,6 +149,11 @@ class DomainOptions(Fetching):
     @property
     def first_urls(self) -> tuple[str, ...]:
         return (self.base_url, *self.start_urls) if self.base_url else self.start_urls
+
+    @property
+    def carries_cookies(self) -> bool:
+        """Whether the `site` spider does, from page to page."""
+        return self.keep_cookies or self.sticky
 
     @property
     def visitor(self) -> str:

@@ -83,7 +83,8 @@ def _compiled(pattern: object) -> object:
     try:
         return re.compile(pattern) if isinstance(pattern, str) else pattern
     except (re.error, OverflowError, RecursionError) as error:
-        raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+        hint = "; write .* for a glob's *, and \\? for a ?" if "to repeat" in str(error) else ""
+        raise ValueError(f"{pattern!r} is not a regular expression: {error}{hint}") from None
 
 
 def _country_code(text: str) -> str:

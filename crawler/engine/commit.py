@@ -69,7 +69,10 @@ class Committer:
         judgement = flight.judgement
         redirect = judgement.status if judgement and judgement.verdict is Verdict.REDIRECT else None
         if isinstance(result, Response) and not (flight.decision and flight.decision.spare):
-            self.reached.add(flight, result.status)
+            # A hop that is dropped counts as a move, which one to a shut door is not.
+            is_shut = judgement is not None and judgement.verdict is Verdict.FORBIDDEN
+            if not (is_shut and self.job.hooks.is_page(flight.request)):
+                self.reached.add(flight, result.status)
         if judgement and judgement.verdict is Verdict.WALL:
             self.job.hooks.met_wall(flight, judgement.reason or "")
         elif isinstance(result, Disallowed | Skipped) or (

@@ -10,7 +10,7 @@ from scrapy.crawler import Crawler
 
 from crawler.db.control.workers import worker_name
 from crawler.db.write.records import Record
-from crawler.engine.flight import QueuedFlight
+from crawler.engine.flight import Flight, QueuedFlight
 from crawler.engine.keys import ANY_TYPE, CRAWL_NAME, ONE_OFF
 
 InBackground = Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
@@ -98,6 +98,12 @@ class Job:
             reads_feed=not (is_one_off or (hooks.crawls_config and crawl != spider.name)),
             reports_health=not (is_one_off or hooks.is_one_url()),
         )
+
+    def is_new_visitor(self, flight: Flight) -> bool:
+        """Whether the request goes without the cookies that earlier pages have set."""
+        carries_them = flight.options.carries_cookies or "cookiejar" in flight.request.meta
+        is_visit = isinstance(flight, QueuedFlight) and self.hooks.crawls_config and self.anonymous
+        return is_visit and not carries_them
 
     def wants_text_only(self, request: Request) -> bool:
         return getattr(self.spider, "text_only", False) and not request.meta.get(ANY_TYPE)

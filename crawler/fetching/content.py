@@ -9,7 +9,7 @@ from functools import cache
 from crawler.cache.entry import CacheEntry, hash_of
 from crawler.config.fields import hash_of_rules
 from crawler.config.schema import DomainOptions
-from crawler.db.write.records import PageRecord
+from crawler.db.write.records import PageRecord, ReadingRules
 from crawler.extraction.decoding import is_text_type, looks_binary
 from crawler.extraction.document import Document
 from crawler.extraction.reading import Reading, hash_of_reader, is_current
@@ -90,8 +90,8 @@ def has_current_reading(entry: CacheEntry, options: DomainOptions) -> bool:
 
 
 def rules_hash(options: DomainOptions) -> str:
-    """Stands for all that a reading depends on besides the shop."""
-    return f"{_hash_of_how(_how(options))}/{options.visitor}"
+    reader = _hash_of_reader(options.ignore, options.carries_cookies)
+    return str(ReadingRules(hash_of_rules(options.fields), reader, options.visitor))
 
 
 def with_reading(record: PageRecord, page: PageContent, options: DomainOptions) -> PageRecord:
@@ -142,13 +142,10 @@ def _recall(
 
 def _source(document: Document, body_hash: str, options: DomainOptions) -> str:
     """With the hash, since a middleware may change the body before the cache gets it."""
-    return f"{body_hash} {_how(options)} {document.content_type!a}"
-
-
-def _how(options: DomainOptions) -> str:
-    return f"{hash_of_rules(options.fields)} {options.ignore!a}"
+    rules = f"{hash_of_rules(options.fields)} {options.ignore!a}"
+    return f"{body_hash} {rules} {document.content_type!a}"
 
 
 @cache
-def _hash_of_how(how: str) -> str:
-    return hash_of(hash_of_reader() + how.encode())[:16]
+def _hash_of_reader(*settings: object) -> str:
+    return hash_of(hash_of_reader() + ascii(settings).encode())[:16]

@@ -6,7 +6,7 @@ to the canonical page if that turns out the same within the run.
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,6 +20,8 @@ from crawler.db.write.history.page import StoredPage
 from crawler.db.write.records import PageRecord
 from crawler.urls import url_key
 
+_Note = dict[str, Any]
+"""A row of `duplicates`."""
 _DUPLICATES = table_of(DuplicateRow)
 _STORED_MEMBERS = select(_DUPLICATES).where(
     _DUPLICATES.c.family.in_(bindparam("families", expanding=True)),
@@ -28,8 +30,8 @@ _STORED_MEMBERS = select(_DUPLICATES).where(
 
 
 @dataclass(slots=True)
-class Newcomer:
-    """A page that is not stored yet, and the visit that found it."""
+class Arrival:
+    """A page that is new or has changed, and the visit that found it so."""
 
     page: StoredPage
     visit: PageRecord
@@ -46,14 +48,10 @@ class Newcomer:
         return str(self.page.row["url_key"])
 
     def is_twin_of(self, other: StoredPage) -> bool:
-        if other.is_gone or _family(self.canonical_key, other) != self.family:
-            return False
-        # An earlier run's price says nothing of whether two pages differ today.
-        is_outdated = other.row["checked_at"] < utc(self.visit.run_started_at)
-        is_fresh = self.visit.checked_at >= self.visit.run_started_at
-        return (is_outdated and is_fresh) or _offers(self.page) == _offers(other)
+        is_of_family = not other.is_gone and _family(self.canonical_key, other) == self.family
+        return is_of_family and _offers(self.page) == _offers(other)
 
-    def note(self, folded_into: StoredPage | None = None) -> dict[str, Any]:
+    def note(self, folded_into: StoredPage | None = None) -> _Note:
         row = self.page.row
         return {
             **{name: row[name] for name in ("url_key", "domain", "url")},
@@ -64,61 +62,85 @@ class Newcomer:
         }
 
 
-def fold(
-    connection: Connection,
-    newcomers: list[Newcomer],
-    visited: Mapping[str, StoredPage],
-    lock: Callable[[Collection[str]], dict[str, StoredPage]],
-) -> dict[str, StoredPage]:
-    """Returns the new pages to store. `visited` are the batch's others, as they are now."""
-    notes = _notes_of_stored(connection, {each.family for each in newcomers})
-    members = defaultdict(list)
-    for key, note in notes.items():
-        members[note["family"]].append(key)
-    named = {each.canonical_key for each in newcomers if each.canonical_key != each.key}
-    pages = {**lock((named | notes.keys()) - visited.keys()), **visited}
-    kept: dict[str, StoredPage] = {}
-    changed: dict[str, dict[str, Any]] = {}
-    successors: dict[tuple[str, str], str] = {}
-    for new in sorted(newcomers, key=lambda each: each.visit.at):
-        family = (key for key in (new.canonical_key, *members[new.family]) if key in pages)
-        twin = next((key for key in family if new.is_twin_of(pages[key])), None)
-        if twin and twin not in visited and _gives_way(notes.get(twin), pages[twin], new):
-            changed[twin] = notes[twin] | {"folded_into": notes[twin]["url"]}
-            successors[new.family, notes[twin]["url"]] = new.page.row["url"]
-            del pages[twin]
-            if not kept.pop(twin, None):
-                _delete(connection, twin)
-        elif twin and not new.visit.is_listed:
+class Folding:
+    """One batch's folding. `visited` are its stored pages, as they are now."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        visited: Mapping[str, StoredPage],
+        lock: Callable[[Collection[str]], dict[str, StoredPage]],
+    ) -> None:
+        self._connection = connection
+        self._visited = visited
+        self._lock = lock
+        self._pages = dict(visited)
+        self._kept: dict[str, StoredPage] = {}
+        self._members: defaultdict[str, dict[str, _Note]] = defaultdict(dict)
+        self._changed: dict[str, _Note] = {}
+        self._successors: dict[tuple[str, str], str] = {}
+
+    def new_pages_to_store(self, newcomers: list[Arrival]) -> dict[str, StoredPage]:
+        # A duplicate that came before its page's new price has passed for a different page.
+        repriced = [
+            Arrival(page, visit)
+            for page in self._visited.values()
+            if page.changes and (visit := page.changes[-1].visit)
+        ]
+        self._load([*repriced, *newcomers])
+        for arrival in repriced:
+            self._take_over_from_duplicates(arrival)
+        for arrival in sorted(newcomers, key=lambda each: each.visit.at):
+            self._place(arrival)
+        self._save()
+        return self._kept
+
+    def _load(self, arrivals: list[Arrival]) -> None:
+        keys = {each.canonical_key for each in arrivals if each.canonical_key != each.key}
+        for some in chunks(sorted({each.family for each in arrivals})):
+            for row in self._connection.execute(_STORED_MEMBERS, {"families": some}).mappings():
+                self._members[row["family"]][row["url_key"]] = dict(row)
+                keys.add(row["url_key"])
+        self._pages |= self._lock(keys - self._visited.keys())
+
+    def _place(self, new: Arrival) -> None:
+        if new.key == new.canonical_key:
+            self._take_over_from_duplicates(new)
+        twin = next(self._twins(new, [new.canonical_key, *self._members[new.family]]), None)
+        if twin and not new.visit.is_listed:
             if new.page.products:
-                changed[new.key] = new.note(folded_into=pages[twin])
-            continue
-        pages[new.key] = kept[new.key] = new.page
+                self._changed[new.key] = new.note(folded_into=self._pages[twin])
+            return
+        self._pages[new.key] = self._kept[new.key] = new.page
         if new.key != new.canonical_key:
-            notes[new.key] = changed[new.key] = new.note()
-            members[new.family].append(new.key)
-    if changed:
-        upsert = upsert_into(_DUPLICATES, connection.dialect.name)
-        connection.execute(upsert, [changed[key] for key in sorted(changed)])
-    for (family_name, old_url), url in sorted(successors.items()):
-        folded = update(DuplicateRow).filter_by(family=family_name, folded_into=old_url)
-        connection.execute(folded.values(folded_into=url))
-    return kept
+            self._members[new.family][new.key] = self._changed[new.key] = new.note()
 
+    def _take_over_from_duplicates(self, arrival: Arrival) -> None:
+        """Only rows from this run's one visit to a link: nobody can have come to rely on them."""
+        members, started_at = self._members[arrival.family], utc(arrival.visit.run_started_at)
+        for key in list(self._twins(arrival, members.keys() - self._visited.keys())):
+            note = members[key]
+            if (
+                note["at"] == self._pages[key].row["checked_at"] >= started_at
+                and not note["is_listed"]
+            ):
+                self._changed[key] = note | {"folded_into": note["url"]}
+                self._successors[arrival.family, note["url"]] = arrival.page.row["url"]
+                del self._pages[key]
+                if not self._kept.pop(key, None):
+                    _delete(self._connection, key)
 
-def _gives_way(note: Mapping[str, Any] | None, twin: StoredPage, new: Newcomer) -> bool:
-    """Only a row from this run's one visit to a link: nobody can have come to rely on it."""
-    if note is None or note["is_listed"] or new.key != new.canonical_key:
-        return False
-    return bool(note["at"] == twin.row["checked_at"] >= utc(new.visit.run_started_at))
+    def _twins(self, arrival: Arrival, keys: Iterable[str]) -> Iterator[str]:
+        return (key for key in keys if key in self._pages and arrival.is_twin_of(self._pages[key]))
 
-
-def _notes_of_stored(connection: Connection, families: set[str]) -> dict[str, dict[str, Any]]:
-    return {
-        row["url_key"]: dict(row)
-        for some in chunks(sorted(families))
-        for row in connection.execute(_STORED_MEMBERS, {"families": some}).mappings()
-    }
+    def _save(self) -> None:
+        connection = self._connection
+        if self._changed:
+            upsert = upsert_into(_DUPLICATES, connection.dialect.name)
+            connection.execute(upsert, [self._changed[key] for key in sorted(self._changed)])
+        for (family, old_url), url in sorted(self._successors.items()):
+            folded = update(DuplicateRow).filter_by(family=family, folded_into=old_url)
+            connection.execute(folded.values(folded_into=url))
 
 
 def _delete(connection: Connection, key: str) -> None:
@@ -134,4 +156,6 @@ def _family(canonical_key: str, page: StoredPage) -> str:
 
 
 def _offers(page: StoredPage) -> set[tuple[object, ...]]:
-    return {(p.sku, p.name, p.price, p.currency, p.availability) for p in page.products}
+    return {
+        (p.sku, p.name, p.price, p.currency, p.availability, repr(p.fields)) for p in page.products
+    }

@@ -13,8 +13,8 @@ from crawler.db.sql.bulk_update import changes_in, update_rows
 from crawler.db.sql.columns import storable
 from crawler.db.sql.statements import chunks
 from crawler.db.sql.transactions import insert_into
-from crawler.db.write import duplicates, evidence, products
-from crawler.db.write.duplicates import Newcomer
+from crawler.db.write import evidence, products
+from crawler.db.write.duplicates import Arrival, Folding
 from crawler.db.write.history.page import Observation, StoredPage
 from crawler.db.write.records import BrokenPage, HeldPage, PageRecord, Problem, UnreadRecord
 from crawler.urls import url_key, without_credentials
@@ -33,7 +33,7 @@ def store(connection: Connection, records: list[Observation]) -> list[Problem]:
     stored = _lock(connection, observations)
     revised = {key: _after(page, observations[key]) for key, page in stored.items()}
     newcomers = _first_sightings({k: seen for k, seen in observations.items() if k not in stored})
-    new = duplicates.fold(connection, newcomers, revised, partial(_lock, connection))
+    new = Folding(connection, revised, partial(_lock, connection)).new_pages_to_store(newcomers)
     added = _add(connection, new)
     # Another worker has stored these since the first look.
     for key, page in _lock(connection, new.keys() - added.keys()).items():
@@ -75,14 +75,14 @@ def _lock(connection: Connection, keys: Iterable[str]) -> dict[str, StoredPage]:
     return pages
 
 
-def _first_sightings(observations: Mapping[str, list[Observation]]) -> list[Newcomer]:
-    found: dict[str, Newcomer] = {}
+def _first_sightings(observations: Mapping[str, list[Observation]]) -> list[Arrival]:
+    found: dict[str, Arrival] = {}
     for key, records in observations.items():
         for record in records:
             if key in found:
                 found[key].page.observe(record)
             elif isinstance(record, PageRecord):
-                found[key] = Newcomer(StoredPage.first_seen(key, record), record)
+                found[key] = Arrival(StoredPage.first_seen(key, record), record)
     return list(found.values())
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from crawler.product import Product
 
@@ -29,6 +29,21 @@ class AttemptRecord:
     delay_ms: int | None = None
 
 
+class ReadingRules(NamedTuple):
+    """Hashes of all that a reading depends on besides the shop. As text, a `rules_hash`."""
+
+    fields: str = ""
+    reader: str = ""
+    visitor: str = ""
+
+    @classmethod
+    def of(cls, rules_hash: str | None) -> Self:
+        return cls(*(rules_hash or "").split("/"))
+
+    def __str__(self) -> str:
+        return "/".join(self)
+
+
 @dataclass(slots=True)
 class PageRecord:
     """A page's content as of `checked_at`. It never replaces a later observation."""
@@ -51,7 +66,7 @@ class PageRecord:
     broken: Sequence[str] = ()
     """The required fields that matched nothing."""
     rules_hash: str = ""
-    """Of the reader and its rules, then `/` and any visitor. Only like is compared with like."""
+    """Its `ReadingRules`. Readings by different rules are not compared."""
     text_hash: str | None = None
     """Of the text without the page's furniture. None takes all of `text`."""
     earlier: "PageRecord | None" = None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from itertools import dropwhile
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -14,7 +14,7 @@ _LOCALE = re.compile(r"^/[a-z]{2}(?:[-_][a-z]{2})?(?=/)", re.I)
 _CURRENCY_OR_ID = re.compile(r"[a-z]{3}|\d{1,3}")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class _Words:
     """The lists of actions.toml."""
 
@@ -27,12 +27,6 @@ class _Words:
     currencies: frozenset[str]
     prefixes: frozenset[str]
     dispatchers: frozenset[str]
-    returns: frozenset[str]
-
-    @cached_property
-    def deeds(self) -> list[tuple[frozenset[str], frozenset[str]]]:
-        """Verbs, each set with the things that they are done to."""
-        return [(self.verbs, self.lists | self.goods), (self.switches, self.currencies)]
 
 
 def path_acts(url: str) -> bool:
@@ -51,18 +45,12 @@ def query_acts(url: str, page_url: str | None) -> bool:
         is_switch = link.path in (page.path, "/") and (written, value) not in own
         if name in words.currencies and is_switch and page_url and _is_alone(link.query, own):
             return True
-        if name in words.returns and page_url and _leads_to(value, page.path):
-            return True
     return False
 
 
 def _is_alone(query: str, own: Sequence[tuple[str, str]]) -> bool:
     """Whether the currency is all that it changes: `/?product=5&currency=EUR` is a page."""
     return len(set(parse_qsl(query)).difference(own)) == 1
-
-
-def _leads_to(target: str, path: str) -> bool:
-    return re.sub(r"^https?://[^/]*", "", target).partition("?")[0] == unquote(path)
 
 
 def _value_acts(value: str) -> bool:
@@ -75,7 +63,10 @@ def _segments_act(segments: list[str], *, has_query: bool) -> bool:
     words = _words()
     if any(map(_is_action, segments)):
         return True
-    if any(v.intersection(segments) and t.intersection(segments) for v, t in words.deeds):
+    deeds = (words.verbs, words.lists | words.goods), (words.switches, words.currencies)
+    if any(verbs.intersection(segments) and to.intersection(segments) for verbs, to in deeds):
+        return True
+    if len(segments) == 1 and segments[0] in words.goods:
         return True
     thing, *after = [*dropwhile(words.prefixes.__contains__, segments)] or [""]
     if thing in words.currencies:
@@ -107,8 +98,12 @@ def _words() -> _Words:
 def _compound() -> re.Pattern[str]:
     """A verb and a list in one word: `addtocart`, `cartadd`, `setcurrency`."""
     words = _words()
-    link, patterns = "|".join(words.links), []
-    for verbs, things in words.deeds:
-        verb, thing = "|".join(verbs), "|".join(things)
-        patterns.append(f"(?:{verb})(?:{link})?(?:{thing})|(?:{thing})(?:{verb})")
-    return re.compile("|".join(patterns))
+    verb, link, switch, currency, listed, goods = map(
+        "|".join,
+        (words.verbs, words.links, words.switches, words.currencies, words.lists, words.goods),
+    )
+    return re.compile(
+        f"(?:{verb})(?:{link})?(?:{listed})|(?:{listed}|{goods})(?:{verb})"
+        f"|(?:{verb})(?:{link})(?:{goods})"  # A "clear bag" is for sale.
+        f"|(?:{switch})(?:{currency})|(?:{currency})(?:{switch})"
+    )

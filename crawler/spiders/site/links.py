@@ -1,11 +1,19 @@
 import logging
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from crawler.extraction.links import has_binary_extension, resolve
 from crawler.extraction.reading import Reading
-from crawler.extraction.session_ids import shared_sessions, without_session
+from crawler.extraction.session_ids import session_names, without_session
 from crawler.spiders.site.scope import Scope, matches
-from crawler.urls import origin_of, url_key, why_endless, why_unfetchable, without_credentials
+from crawler.urls import (
+    host_of,
+    origin_of,
+    url_key,
+    why_endless,
+    why_unfetchable,
+    without_credentials,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -19,6 +27,7 @@ class LinkPicker:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
         self._warnings = 0
+        self._session_names: defaultdict[str, set[str]] = defaultdict(set)
         self.folded: Mapping[str, str] = {}
         """From a duplicate's `url_key` to the URL that is asked for in its place."""
         self.forget()
@@ -39,10 +48,12 @@ class LinkPicker:
         # So that a product is stored under its canonical URL, even if no link leads there.
         hrefs = [*page.hrefs, page.canonical] if page.canonical and page.products else page.hrefs
         unknown = self._unknown(base, hrefs)
-        is_session = shared_sessions(page_url, hrefs if "?" in "".join(unknown) else ())
+        sessions = self._session_names[host_of(page_url)]
+        if "?" in "".join(unknown):
+            sessions |= session_names(page_url, hrefs)
         for href in unknown:
             if url := resolve(href, base, page.encoding):
-                url = without_session(url, is_session)
+                url = without_session(url, sessions)
                 if not self.is_wanted(url):
                     continue
                 if self._scope.acts(url, page_url):
@@ -55,7 +66,7 @@ class LinkPicker:
         url = page.canonical and resolve(page.canonical, _base_of(page_url, page), page.encoding)
         if not url or why_unfetchable(url) or not self._scope.is_same_site(url, page_url):
             return None
-        return without_session(url)
+        return without_session(url, self._session_names[host_of(page_url)])
 
     def _unknown(self, base: str, hrefs: list[str]) -> list[str]:
         if self._remembered > _REMEMBERED_LINKS:

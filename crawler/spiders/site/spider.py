@@ -199,7 +199,7 @@ def _page_item(flight: Flight, response: Response, page: PageContent) -> PageIte
         fetched = checked = flight.transfer.ended_at
     steps = response.meta.get("redirect_urls", ())
     return PageItem(
-        url=without_credentials(without_added_session(response.url, steps)),
+        url=without_credentials(without_added_session(response.url, steps, page.reading.hrefs)),
         domain=flight.domain,
         status=response.status,
         title=page.reading.title,

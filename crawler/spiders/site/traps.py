@@ -8,6 +8,8 @@ from enum import IntEnum, auto
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from w3lib.url import safe_url_string
+
 from crawler.spiders.site.scope import matches
 from crawler.urls import parameters_of
 
@@ -79,7 +81,8 @@ class Traps:
             given.is_wanted |= has_products or is_listed
             if given.is_wanted or not links:
                 continue
-            if not all(matches([re.compile(pattern.text)], link) for link in links):
+            as_sent = map(safe_url_string, links)
+            if not all(matches([re.compile(pattern.text)], link) for link in as_sent):
                 given.exits += 1
             # A manual lives in one folder too, but it has no products and is not deep.
             elif pattern.breadth is not Breadth.FOLDER or self._has_products or depth >= _DEEP:

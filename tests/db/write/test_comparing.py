@@ -190,14 +190,14 @@ def test_what_could_not_be_read_is_stored_as_unknown():
 @pytest.mark.parametrize(
     ("rules", "is_read_from_page", "is_news"),
     [
-        ("old/", True, True),
-        ("new/", False, True),
-        ("new/", True, False),
-        ("old/other cookies", False, False),
+        ("/old/", True, True),
+        ("/new/", False, True),
+        ("/new/", True, False),
+        ("/old/other cookies", False, False),
     ],
 )
 def test_a_page_gone_only_for_a_new_reader_or_visitor_is_no_news(rules, is_read_from_page, is_news):
-    stored = after({"rules_hash": "old/"})
+    stored = after({"rules_hash": "/old/"})
     gone = GoneRecord("url", 404, NOON + 1, rules_hash=rules, is_read_from_page=is_read_from_page)
     stored.observe(gone)
     assert stored.is_gone
@@ -211,3 +211,20 @@ def test_a_wall_changes_nothing_but_the_reason_until_the_next_good_visit():
     assert (stored.row, stored.products) == (before | {"broken": "a wall"}, [SMALL])
     stored.observe(page(products=[SMALL], checked_at=NOON + 2))
     assert (stored.row["broken"], stored.changes) == (None, [])
+
+
+@pytest.mark.parametrize(
+    ("visits", "is_kept"),
+    [
+        ([{"rules_hash": "/new/"}], True),
+        ([{}, {"rules_hash": "/new/", "content_hash": "1"}], True),
+        ([{"rules_hash": "//cookies"}], True),
+        ([{"rules_hash": "/new/", "content_hash": "0"}], False),
+        ([{"rules_hash": "fields//"}], False),
+    ],
+    ids=["new reader", "broken before", "new cookies", "the same body", "new fields"],
+)
+def test_a_new_baseline_drops_a_product_only_if_the_rules_are_the_cause(visits, is_kept):
+    stored = after([SMALL], *visits)
+    assert (stored.products, stored.changes) == ([SMALL] * is_kept, [])
+    assert bool(stored.row["broken"]) == is_kept

@@ -50,7 +50,13 @@ def test_the_first_stands_for_a_canonical_page_that_never_comes(engine, write):
 
 @pytest.mark.parametrize(
     "products",
-    [[lamp("12")], [lamp("10", sku="L2")], [lamp("10", availability="OutOfStock")], []],
+    [
+        [lamp("12")],
+        [lamp("10", sku="L2")],
+        [lamp("10", availability="OutOfStock")],
+        [lamp("10", fields={"colour": "red"})],
+        [],
+    ],
 )
 def test_pages_whose_products_differ_are_never_folded(engine, write, products):
     write(seen("/a", 0, products=products))
@@ -80,7 +86,15 @@ def test_no_row_of_an_earlier_run_is_deleted(engine, write):
 def test_a_new_price_since_the_last_run_makes_no_duplicate(engine, write):
     write(seen("/lamp", 0))
     write(seen("/a", NEXT_RUN, lamp("9")))
+    write(seen("/lamp", NEXT_RUN + 1, lamp("9")))
     assert stored(engine) == ["/lamp"]
+
+
+def test_a_dearer_size_found_in_a_later_run_keeps_its_row(engine, write):
+    write(seen("/lamp", 0))
+    write(seen("/lamp?size=XL", NEXT_RUN, lamp("14")))
+    write(seen("/lamp", NEXT_RUN + 1, lamp("9")))
+    assert stored(engine) == ["/lamp", "/lamp?size=XL"]
 
 
 def test_nothing_is_folded_into_a_page_that_has_gone(engine, write):

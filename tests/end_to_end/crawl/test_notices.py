@@ -85,6 +85,16 @@ def test_a_page_that_says_not_found_has_gone(shops):
     assert changes == [("status", "200", "404"), ("status", "404", "200")]
 
 
+def test_no_page_has_moved_that_leads_to_the_same_login(project, web):
+    paths = ["/a", "/b", "/c"]
+    site = web.site({path: in_turn(product(), redirect("/login")) for path in paths})
+    site.pages["/login"] = Reply(401)
+    project.configure({site: {"start_urls": list(map(site.url, paths)), "recrawl": "1h"}})
+    project.crawl()
+    project.crawl(status=3)
+    assert project.export("changes") == []
+
+
 def test_cookies_get_past_a_wall(project, web):
     site = web.site({"/": lambda visit: product() if visit.headers["Cookie"] else WALL})
     project.configure([site])
@@ -139,3 +149,4 @@ def test_your_own_spider_gets_them_and_the_site_spider_does_not_take_them_from_i
     site.pages["/"] = product()
     project.crawl()
     assert [row["title"] for row in project.export("pages")] == ["Lamp"]
+    assert project.export("changes") == []

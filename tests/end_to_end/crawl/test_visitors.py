@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.replies import page, redirect
+from tests.support.shop_pages import product
 
 TOKEN, SESSION = "token-7f3a9c", "session-51b2e8"
 OWN = {
@@ -115,3 +116,24 @@ def test_other_cookies_are_another_cache_entry(project, web):
         "country=SE",
     ]
     assert [row["title"] for row in project.export("pages")] == ["For country=SE"]
+
+
+@pytest.mark.parametrize("own", [{}, {"recrawl": "1h"}], ids=["cached", "revisited"])
+def test_carrying_cookies_or_not_is_no_change(project, web, own):
+    site = web.site({"/": giving("seen=1; Path=/", page("Home", ["/lamp"]))})
+    site.pages["/lamp"] = lambda visit: product("9.00" if visit.headers["Cookie"] else "10.00")
+    for settings in ({"keep_cookies": True}, {}):
+        project.configure({site: own | settings})
+        project.crawl()
+    assert [row["price"] for row in project.export("products")] == ["10.00"]
+    project.crawl("-a", "refresh=1")
+    assert project.export("changes") == []
+
+
+def test_a_link_that_acts_and_then_leads_to_a_page_gives_it_no_cookie(project, web):
+    switch = redirect("/lamp", headers={"Set-Cookie": "money=SEK; Path=/"})
+    link = "/prefs?m=sek&then=%2Flamp"
+    site = web.site({"/": page("Home", [link]), link: switch, "/lamp": product()})
+    project.configure([site])
+    project.crawl()
+    assert cookies(site)["/lamp"] is None

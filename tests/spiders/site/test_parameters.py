@@ -30,9 +30,27 @@ def test_a_parameter_is_put_off_and_then_dropped():
     assert taught(filters(REPEATS_TO_DROP)).without_useless(LINK) == f"{SHOP}/c?page=2"
 
 
-def test_so_is_one_that_only_repeats_products():
-    visits = [(f"/p/{n}{q}", f"/p/{n}", [n], []) for n in range(30) for q in ("?x=1", "")]
-    assert taught(visits).without_useless(LINK) == f"{SHOP}/c?page=2"
+def test_a_name_is_the_same_however_it_is_escaped():
+    parameters = taught([(f"/c?x%5B%5D={n}", "/c", [], ["/c?x[]=more"]) for n in range(30)])
+    assert parameters.without_useless(f"{SHOP}/c?x[]=1") == f"{SHOP}/c"
+
+
+def products(*queries):
+    return [(f"/p/{n}{q.format(n)}", f"/p/{n}", [n], []) for n in range(30) for q in queries]
+
+
+def test_on_product_pages_one_value_speaks_for_itself_and_two_for_the_name():
+    one = taught(products("?x=home", ""))
+    assert one.without_useless(f"{SHOP}/p/99?x=home") == f"{SHOP}/p/99"
+    assert not one.should_wait(f"{SHOP}/p/99?x=XL")
+    assert not taught(products("?x={}", "")).should_wait(f"{SHOP}/p/99?x=99")
+    assert (
+        taught(products("?x=a{}", "?x=b{}")).without_useless(f"{SHOP}/p/99?x=c") == f"{SHOP}/p/99"
+    )
+
+
+def test_a_useless_filter_may_still_choose_a_products_size():
+    assert not taught(filters(50)).should_wait(f"{SHOP}/p/1?x=XL")
 
 
 @pytest.mark.parametrize(
@@ -41,10 +59,18 @@ def test_so_is_one_that_only_repeats_products():
         filters(50, canonical=None),
         filters(50, canonical="/pretty-url"),
         filters(50, links=["/p/new"]),
+        filters(50, links=["/c?item=new"]),
         [("/c?x=0", "/c?x=0", [], []), *filters(50)],
         [("/p?x=L", "/p", ["dear"], []), ("/p", "/p", ["cheap"], []), *filters(50)],
     ],
-    ids=["no canonical", "another path", "new pages", "once canonical", "other products"],
+    ids=[
+        "no canonical",
+        "another path",
+        "new pages",
+        "one script",
+        "once canonical",
+        "other products",
+    ],
 )
 def test_one_that_may_choose_the_content_is_left_alone(visits):
     parameters = taught(visits)

@@ -7,7 +7,13 @@ from typing import Any, NamedTuple, Self
 
 from crawler.db.sql.columns import as_json, storable, utc
 from crawler.db.write.history import comparing
-from crawler.db.write.records import GoneRecord, IntervalBounds, PageRecord, UnreadRecord
+from crawler.db.write.records import (
+    GoneRecord,
+    IntervalBounds,
+    PageRecord,
+    ReadingRules,
+    UnreadRecord,
+)
 from crawler.product import Product
 from crawler.urls import without_credentials
 
@@ -110,11 +116,21 @@ class StoredPage:
 
     def _is_same_visitor(self, record: PageRecord | GoneRecord) -> bool:
         stored = self.row["rules_hash"]
-        return stored is None or stored.partition("/")[2] == record.rules_hash.partition("/")[2]
+        return (
+            stored is None
+            or ReadingRules.of(stored).visitor == ReadingRules.of(record.rules_hash).visitor
+        )
 
     def _has_lost_its_content(self, record: PageRecord) -> bool:
         had_content = self.products or self.row["text_hash"] not in (None, _NO_TEXT)
         return bool(had_content) and not (record.text.strip() or record.products)
+
+    def _has_lost_its_product(self, record: PageRecord) -> bool:
+        """For all that its rules are new. Only the same body, or new `fields`, blame the rules."""
+        row = self.row
+        is_same_body = record.content_hash == row["content_hash"] and not row["broken"]
+        fields = {ReadingRules.of(each).fields for each in (row["rules_hash"], record.rules_hash)}
+        return not (record.products or is_same_body) and len(fields) == 1
 
     def _has_new_price(self, record: PageRecord) -> bool:
         if record.rules_hash != self.row["rules_hash"]:
@@ -149,7 +165,7 @@ class StoredPage:
         same_rules = record.rules_hash == row["rules_hash"]
         # Most visits find what the last one did, and then there is nothing to pair up.
         same_products = same_rules and self.products == list(record.products)
-        before = self.last_known if same_rules else []
+        before = self.last_known if same_rules or self._has_lost_its_product(record) else []
         pairs = (
             []
             if same_products
