@@ -20,6 +20,7 @@ class _Words:
 
     lists: frozenset[str]
     goods: frozenset[str]
+    posts: frozenset[str]
     verbs: frozenset[str]
     switches: frozenset[str]
     links: frozenset[str]
@@ -63,7 +64,10 @@ def _segments_act(segments: list[str], *, has_query: bool) -> bool:
     words = _words()
     if any(map(_is_action, segments)):
         return True
-    deeds = (words.verbs, words.lists | words.goods), (words.switches, words.currencies)
+    deeds = (
+        (words.verbs, words.lists | words.goods | words.posts),
+        (words.switches, words.currencies),
+    )
     if any(verbs.intersection(segments) and to.intersection(segments) for verbs, to in deeds):
         return True
     if len(segments) == 1 and segments[0] in words.goods:

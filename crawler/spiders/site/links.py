@@ -53,7 +53,7 @@ class LinkPicker:
             sessions |= session_names(page_url, hrefs)
         for href in unknown:
             if url := resolve(href, base, page.encoding):
-                url = without_session(url, sessions)
+                url = _without_repeats(without_session(url, sessions))
                 if not self.is_wanted(url):
                     continue
                 if self._scope.acts(url, page_url):
@@ -109,3 +109,11 @@ class LinkPicker:
 
 def _base_of(page_url: str, page: Reading) -> str:
     return (page.base_href and resolve(page.base_href, page_url, page.encoding)) or page_url
+
+
+def _without_repeats(url: str) -> str:
+    """Some filters link to themselves with their own parameter added once more, without end."""
+    if "&" not in url:
+        return url
+    address, mark, query = url.partition("?")
+    return address + mark + "&".join(dict.fromkeys(query.split("&")))

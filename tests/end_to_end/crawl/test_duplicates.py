@@ -54,6 +54,9 @@ def crawled(crawl_together, shared_web):
             shared_web.site({"/": page("Home", copies), "/lamp": product(), **copies}),
             {"recrawl": "1h"},
         ),
+        growing=shared_web.site(
+            fallback=lambda visit: page("All", [f"{visit.path}&f=1".replace("/&", "/?")])
+        ),
         filters=shared_web.site(fallback=with_filters),
         calendar=(shared_web.site(fallback=calendar), {"max_pages": 12}),
         cut=(shared_web.catalogue(5), {"max_pages": 3}),
@@ -78,6 +81,10 @@ def test_a_useless_parameter_is_dropped_and_paging_is_not(crawled):
     assert {f"/p/{n}" for n in range(1, 10)} <= set(crawled.pages(crawled.filters))
     assert sum("f=" in path for path in crawled.filters.paths) < 50
     assert "with the parameter `f`" in crawled.output
+
+
+def test_a_parameter_that_is_added_again_makes_no_new_page(crawled):
+    assert crawled.growing.page_paths == ["/", "/?f=1"]
 
 
 def test_a_crawl_cut_short_says_so_and_names_the_pattern(crawled):

@@ -24,7 +24,7 @@ def acts(link, on="/p/1", **options):
     /index.php?cl=details&fnc=tobasket /index.php?dispatch=checkout.add /p/1?action=add-to-cart
     /currency/sek /set-currency/EUR /p/1?currency=SEK /?currency=USD /currency?code=USD
     /directory/currency/switch/currency/EUR/ /p/1?SubmitCurrency=1&id_currency=2 /changecurrency/3
-    /add-to-basket/5 /basket/add/5 /panier
+    /lamp_1/reviews/add/ /add-to-basket/5 /basket/add/5 /panier
     /warenkorb/hinzufuegen/5 /in-den-warenkorb/5 /de/merkzettel /abmelden /waehrung/chf
     /w%C3%A4hrung/chf /panier/ajouter/5 /ajouter-au-panier?id=5 /deconnexion /devise/chf
     /carrito/agregar/5 /anadir-al-carrito/5 /cerrar-sesion /aggiungi-al-carrello/5
@@ -42,7 +42,7 @@ def test_links_that_act(link):
     /compare/kettle-vs-pot /blog/how-to-add-to-cart-faster /products/wishlist-notebook /cartridges
     /currency/roman-coins /currency/ /p/2?currency=EUR /?product=5&currency=EUR /p/1?variant=2
     /index.php?route=product/product&product_id=5 /index.php?action=view&id=5 /p/2?back=/p/1
-    /products/clear-bag /shop/basket /catalog/cesta/12
+    /lamp_1/reviews/ /products/clear-bag /shop/basket /catalog/cesta/12
     /sets/tea /set/1234 /add-ons /kitchen/set/basket /commodes /bags /bag/12345 /panier/osier-rond
     """.split(),  # noqa: SIM905
 )
