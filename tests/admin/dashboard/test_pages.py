@@ -90,6 +90,25 @@ def test_a_price_history_is_of_one_variant(get, add):
     assert len(page.css(".chart circle")) == 2
 
 
+def test_a_price_chart_begins_at_the_last_change_of_currency(get, add):
+    steps = [
+        ("price", "EUR", "10", "11"),
+        ("currency", "SEK", "EUR", "SEK"),
+        ("price", "EUR", "115", "12"),  # As an earlier version recorded the way back.
+        ("currency", "EUR", "SEK", "EUR"),
+        ("price", "EUR", "12", "13"),
+    ]
+    for minute, (field, currency, old, new) in zip([0, 1, 2, 2, 3], steps, strict=True):
+        add(
+            ChangeRow, change(field=field, currency=currency, old=old, new=new, at=utc(60 * minute))
+        )
+    assert [text.strip() for text in get("/changes/1").css(".tiles b::text").getall()] == [
+        "13",
+        "12",
+        "13",
+    ]
+
+
 def test_the_price_line_has_a_gap_while_there_is_no_price():
     assert price_chart(1, [(5, None), (10, 1)], 20).line == "M0 100.0H25.0M50.0 100.0H100"
 

@@ -133,3 +133,19 @@ def test_a_price_change_is_retried_alone_as_text_and_the_url_stays_secret(shop, 
     assert "entry 1" in caplog.text and "s3cret" not in caplog.text
     with shop.engine.connect() as connection:
         assert connection.scalars(select(AlertRow.kind)).all() == ["price_change"]
+
+
+def test_a_price_alert_names_the_variant_and_never_spans_two_currencies(shop):
+    row = {"url": URL, "domain": SHOP, "at": utc(shop.now), "name": "Tea", "sku": "T-L"}
+    for url_key, currency, field, old, new in [
+        ("flipped", "SEK", "price", "10", "115"),
+        ("flipped", "SEK", "currency", "EUR", "SEK"),
+        ("cheaper", "EUR", "price", "10", "5"),
+    ]:
+        values = {"currency": currency, "field": field, "old": old, "new": new}
+        shop.write(insert(ChangeRow), **row, **values, url_key=url_key)
+    shop.check(1, price_change_percent=10)
+    with shop.engine.connect() as connection:
+        assert connection.scalars(select(AlertRow.message)).all() == [
+            f"Tea (SKU T-L) went from 10 to 5 EUR (-50.0%) {URL}"
+        ]
