@@ -5,34 +5,24 @@ Known vendors go by signatures.toml, and unknown ones by the general rule in int
 
 import re
 from collections.abc import Mapping
-from functools import cache
 from typing import Protocol
 from urllib.parse import urljoin, urlsplit
 
 from crawler.config.markers import Marker
 from crawler.config.schema import DomainOptions
+from crawler.politeness.patterns import find
+from crawler.politeness.refusals import as_refusal
 from crawler.politeness.signatures import SIGNATURES, PageSignature, worth_trying
 from crawler.urls import parse_refresh
 
 _RULE = SIGNATURES.interstitial
-_REFUSAL = SIGNATURES.refusal
 _NOT_MODIFIED = 304
 _NOT_A_PAGE = re.compile(r'\s*(?:\{\s*"|\[\s*[{"]|(?:#[^\n]*\n\s*)*+user-agent\s*:)', re.I)
 _TITLE_SEPARATOR = re.compile(r"\s[-|–—·]\s|:\s")
-_DEMAND = re.compile("|".join(map(re.escape, _RULE.demands)))
-_CUES = {kind: re.compile("|".join(patterns)) for kind, patterns in _RULE.cues.items()}
+_TITLES = frozenset(_RULE.titles + _RULE.sure_titles)
+_CUES = {kind: tuple(patterns) for kind, patterns in _RULE.cues.items()}
 # In quotation marks a demand is being written about, not made.
 _QUOTATION = re.compile(r'"[^"]*"|“[^”]*”|„[^“]*“|«[^»]*»')
-
-_SENTENCE_END = re.compile(r"[.!?](?:\s|$)|[。！？]")
-_IP_ADDRESS = re.compile(r"\b\d{1,3}(?:\.\d{1,3}){3}\b")
-# Five characters or more, with two digits or more. A date, a version or an address is none.
-_REFERENCE_NUMBER = re.compile(
-    r"(?<![a-z\d.-])(?=(?:[a-z.-]{0,12}\d){2})"
-    r"(?!(?:\d{4}-\d\d-\d\d|(?:\d{1,3}\.){2,3}\d{1,4})\.?(?![a-z\d.-]))[a-z\d.-]{4,}[a-z\d]"
-)
-_LONG_NUMBER, _DIGITS = 16, 6
-_LONGEST_LABEL = 30
 
 
 class ParsedPage(Protocol):
@@ -75,23 +65,38 @@ def as_interstitial(status: int, page: ParsedPage, words: str) -> str | None:
         sign = (
             _by_demand(page, words, announced)
             or _by_cues(page, words)
-            or _by_refusal(status, page, words)
+            or as_refusal(status, len(page.text), words)
+            or _by_bare_words(page, words)
             or _by_markup(page)
         )
     else:
         is_framed = has_challenge_title(page) and page.has(_RULE.widget)
         sign = _demand_in(words) if is_framed else None
-    return f"interstitial: {sign}" if sign else None
+    if not sign or (find(_RULE.walls, words) and not page.has(_RULE.widget)):
+        return None
+    return f"interstitial: {sign}"
 
 
 def has_challenge_title(page: ParsedPage) -> bool:
-    parts = _TITLE_SEPARATOR.split(plain(page.title or ""))
-    return any(part.strip(" .…!?") in _RULE.titles for part in parts)
+    return not _TITLES.isdisjoint(_title_parts(page))
+
+
+def _title_parts(page: ParsedPage) -> list[str]:
+    return [part.strip(" .…!?") for part in _TITLE_SEPARATOR.split(plain(page.title or ""))]
+
+
+def _by_bare_words(page: ParsedPage, words: str) -> str | None:
+    if len(page.text) > _RULE.bare_text:
+        return None
+    if accusation := find(_RULE.accusations, words):
+        return f'says "{accusation}"'
+    sure = (part for part in _title_parts(page) if part in _RULE.sure_titles)
+    return next((f'titled "{part}"' for part in sure), None)
 
 
 def _demand_in(words: str) -> str | None:
-    demand = _DEMAND.search(words)
-    return f'says "{demand[0]}"' if demand else None
+    demand = next(filter(words.__contains__, _RULE.demands), None)
+    return f'says "{demand}"' if demand else None
 
 
 def _by_demand(page: ParsedPage, words: str, announced: bool) -> str | None:
@@ -109,10 +114,10 @@ def _only_stands_in_the_way(page: ParsedPage) -> bool:
 
 
 def _by_cues(page: ParsedPage, words: str) -> str | None:
-    refuses = _CUES["refusal"].search(words)
-    if not (refuses or _CUES["check"].search(words)):
+    refuses = find(_CUES["refusal"], words)
+    if not (refuses or find(_CUES["check"], words)):
         return None
-    found = {kind: match[0] for kind, cue in _CUES.items() if (match := cue.search(words))}
+    found = {kind: phrase for kind, cues in _CUES.items() if (phrase := find(cues, words))}
     titled = has_challenge_title(page)
     is_plain_refusal = refuses and len(page.text) <= _RULE.bare_text
     # A login wall invites an appeal too, so that only adds to other evidence.
@@ -120,59 +125,6 @@ def _by_cues(page: ParsedPage, words: str) -> str | None:
     if (has_two and (titled or is_plain_refusal)) or len(found) >= (3 if refuses else 4):
         return "says " + ", ".join(f'"{phrase.strip()}"' for phrase in found.values())
     return None
-
-
-def _by_refusal(status: int, page: ParsedPage, words: str) -> str | None:
-    """A refusal that names no check: it gives a reference, or blames the visitor's network."""
-    if status not in _REFUSAL.statuses or len(page.text) > _REFUSAL.max_text:
-        return None
-    if not (signs := _filed_refusal(words) or _refusal_of_origin(words)):
-        return None
-    if _find(_REFUSAL.otherwise, words):
-        return None
-    return "says " + ", ".join(f'"{sign}"' for sign in signs)
-
-
-def _filed_refusal(words: str) -> tuple[str, str] | None:
-    for number in _REFERENCE_NUMBER.finditer(words):
-        before = words[max(0, number.start() - _LONGEST_LABEL) : number.start()]
-        label = _find(_REFUSAL.reference, before)
-        is_long = len(number[0]) >= _LONG_NUMBER and sum(map(str.isdigit, number[0])) >= _DIGITS
-        # A product has a "Ref." too.
-        if not is_long and label in (None, "ref"):
-            continue
-        reason = _find(_REFUSAL.denial, words) or _find(_REFUSAL.traffic, words)
-        if reason := reason or (label and _find(_REFUSAL.apology, words)):
-            return reason, label or number[0][:_LONGEST_LABEL]
-    return None
-
-
-def _refusal_of_origin(words: str) -> tuple[str, str] | None:
-    origin = _find(_REFUSAL.origin, words)
-    if origin and _IP_ADDRESS.search(words):
-        reason = _find(_REFUSAL.denial, words) or _find(_REFUSAL.apology, words)
-        if reason := reason or _find(_REFUSAL.traffic, words):
-            return reason, origin
-    for sentence in _SENTENCE_END.split(words) if origin else ():
-        if not (origin := _find(_REFUSAL.origin, sentence)):
-            continue
-        if reason := _find(_REFUSAL.denial, sentence) or _find(_REFUSAL.traffic, sentence):
-            return reason, origin
-    if traffic := _find(_REFUSAL.traffic, words):
-        reason = _find(_REFUSAL.denial, words) or _find(_REFUSAL.detected, words)
-        return (reason, traffic) if reason else None
-    return None
-
-
-def _find(patterns: tuple[str, ...], words: str) -> str | None:
-    match = _any_of(patterns).search(words)
-    return match[0] if match else None
-
-
-@cache
-def _any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
-    """Many are stems, so it reads on to the end of a word, in scripts that have spaces."""
-    return re.compile(rf"(?:{'|'.join(patterns)})[^\W\d\u0e00-\uffff]*")
 
 
 def _by_markup(page: ParsedPage) -> str | None:
@@ -187,8 +139,8 @@ def _by_markup(page: ParsedPage) -> str | None:
             return "only a script that hides what it does"
     if page.text:
         return None
-    if page.has(_RULE.captcha_form) and page.has(_RULE.widget):
-        return "only a form with a captcha"
+    if page.has(_RULE.widget) and (page.has(_RULE.captcha_form) or not page.has(_RULE.app_shell)):
+        return "only a captcha"
     if page.has(_RULE.challenge_root) and re.search(_RULE.asks_again, html):
         return "only a script that draws a challenge and reloads"
     return None

@@ -56,6 +56,7 @@ class Refusal:
     origin: tuple[str, ...]
     traffic: tuple[str, ...]
     detected: tuple[str, ...]
+    too_fast: tuple[str, ...]
     otherwise: tuple[str, ...]
 
 
@@ -69,11 +70,15 @@ class Interstitial:
     framed_text: int
     statuses: tuple[int, ...]
     titles: tuple[str, ...]
+    sure_titles: tuple[str, ...]
     demands: tuple[str, ...]
+    accusations: tuple[str, ...]
+    walls: tuple[str, ...]
     widget: str
     own_content: str
     message_box: str
     captcha_form: str
+    app_shell: str
     reloads: tuple[str, ...]
     scripts_only: str
     sets_cookie: str

@@ -90,9 +90,16 @@ def test_challenge_pages_at_any_status(vendor, html, status):
     assert judge(html, status).startswith(vendor)
 
 
-def test_a_bare_captcha_counts_only_with_a_refusal():
-    assert judge(WIDGET, 403)
-    assert judge(WIDGET, 200) is None
+def test_a_captcha_in_an_app_shell_counts_only_with_a_refusal():
+    assert judge(WIDGET)
+    assert judge(f"<div id=shop></div>{WIDGET}", 403)
+    assert judge(f"<div id=shop></div>{WIDGET}") is None
+
+
+def test_too_many_requests_is_a_challenge_only_where_the_status_hides_it():
+    html = "<title>Too Many Requests</title>Slow down"
+    assert judge(html)
+    assert judge(html, 429) is None
 
 
 ORDINARY = {
@@ -121,7 +128,7 @@ ORDINARY = {
     "<script>document.cookie='a=1';onerror=()=>location.reload()</script>",
     "short advert": "<title>Wall</title>Our firewall stops bots and malicious traffic.",
     "short explainer": "<title>Captchas</title>A captcha is a security check that stops bots.",
-    "slow down": "<title>Too Many Requests</title>Slow down",
+    "age wall": "<title>Verify</title>We need to verify that you are over 18.",
     "maintenance": '<title>Please wait</title><meta http-equiv="refresh" content=9>Back soon',
     "origin down": "<div id=cf-wrapper>Error 522 Connection timed out. Cloudflare Ray ID: 1</div>",
     "robots.txt": "# We are checking your browser\nUser-agent: *\nDisallow: /captcha\n",
@@ -164,6 +171,12 @@ REFUSALS = [
     "비정상적인 접근이 감지되었습니다.",
     "تم حظر عنوان IP الخاص بك",
     "Akses dari jaringan Anda dibatasi.",
+    "Żądanie odrzucone. Identyfikator: 71c09e22",
+    "Unauthorized activity was detected.",
+    "Scrapers are not permitted here.",
+    "You seem to be a robot.",
+    "Drag the piece to fit the puzzle.",
+    "Por favor, resuelve el captcha.",
 ]
 
 
@@ -184,6 +197,7 @@ def test_an_error_page_with_a_reference_stays_an_error(status):
     [
         f'<form id="captcha-form">{WIDGET}</form>',
         "<div id=challenge-box></div><script>pass().then(() => location.reload())</script>",
+        "<title>Bot Verification</title><p>One second.",
         "<script>eval(String.fromCharCode(49))</script>",
         f"<title>One more step</title>Verify you are human{WIDGET}<textarea></textarea>",
     ],
@@ -211,6 +225,11 @@ NO_REFUSALS = [
     "Sorry, closed on request until 2031-01-05.",
     "Code: AccessDenied. Message: Access Denied. RequestId: 4F1C22A9B07D3E55. HostId: x",
     "403 Forbidden. Request denied.<hr>nginx/1.18.0",
+    "Sorry, you are in the queue. Queue ID: 7f3a9c21-55b0",
+    "Sorry, we will be back shortly. Incident 55019.",
+    "Diese Seite gibt es leider nicht. Fehlercode: 7f3a9c21",
+    "For blocked sinks. Product ID 550198.",
+    "Sorry it is late. Parcel 00340434161094000000",
     "Unusual traffic on the ring road delays our vans.",
 ]
 
@@ -227,7 +246,12 @@ def test_only_html_can_be_a_challenge_page():
 
 def test_every_signature_can_match():
     rule = SIGNATURES.interstitial
-    phrases = [*rule.titles, *rule.demands, *(p for page in SIGNATURES.pages for p in page.says)]
+    phrases = [
+        *rule.titles,
+        *rule.sure_titles,
+        *rule.demands,
+        *(p for page in SIGNATURES.pages for p in page.says),
+    ]
     assert [phrase for phrase in phrases if phrase != phrase.lower() or "’" in phrase] == []
     blank = Document(b"<p>", "text/html")
     for selector in (rule.widget, rule.own_content, *(page.selector for page in SIGNATURES.pages)):
