@@ -1,11 +1,11 @@
 """How a page opens and what else it has: the facts by which a notice is told from content."""
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain, dropwhile, islice
 
 from crawler.extraction.document import Document
+from crawler.extraction.notices.amounts import PRICE
 from crawler.extraction.notices.kinds import NoticeKind
 from crawler.extraction.notices.outline import Line, lines_in
 from crawler.extraction.notices.wording import Role, Sign, is_filler, read_data, signs_in
@@ -16,12 +16,6 @@ _MOST_LINES = 600
 _MOST_READ = 40
 _LONGEST_CAPTION = 40
 _LINKS_OF_A_BARE_PAGE = 3
-_AMOUNT = r"\d(?:[\d.,' ]{0,10}\d)?"
-_CURRENCY = (
-    r"[$€£¥₹₽₺₴₩₪฿₫円元원]|\b(?:EUR|USD|GBP|CHF|PLN|SEK|NOK|DKK|CZK|RON|TL|Rp)\b"
-    r"|(?<![^\W\d])(?:zł|Kč|kr|Ft|lei|руб|грн|лв)\b"
-)
-PRICE = re.compile(rf"(?:{_CURRENCY})\.? ?{_AMOUNT}|{_AMOUNT}(?:,-)? ?(?:{_CURRENCY})")
 
 
 class Content:
@@ -30,7 +24,6 @@ class Content:
     def __init__(self, document: Document) -> None:
         self._document = document
         self.title = Line(document.title or "", "title")
-        self._signs: dict[str, list[Sign]] = {}
         self.is_overlay = False
         """Whether the lines are those of a banner or dialog, with nothing under it."""
         self.opening: list[Line] = []
@@ -50,7 +43,7 @@ class Content:
         if len(self.opening) != 1:
             return not self.opening
         line = self.opening[0]
-        return line.tag == "h1" and not any(sign.is_sure for sign in self.signs(line.text))
+        return line.tag == "h1" and not any(sign.is_sure for sign in signs_in(line.text))
 
     def _start(self, lines: Iterator[Line]) -> None:
         self.opening, self._rest = [], lines
@@ -73,7 +66,7 @@ class Content:
         """The highest of the opening that says more than "Oops!"."""
         headings = [line for line in self.opening if line.is_heading]
         headings.sort(key=lambda line: line.tag)
-        telling = (line for line in headings if self.signs(line.text) or not is_filler(line.text))
+        telling = (line for line in headings if signs_in(line.text) or not is_filler(line.text))
         return next(telling, None)
 
     @cached_property
@@ -81,14 +74,9 @@ class Content:
         """The lines without the links that they start with."""
         return list(dropwhile(lambda line: line.is_control, self.lines))
 
-    def signs(self, text: str) -> list[Sign]:
-        if text not in self._signs:
-            self._signs[text] = signs_in(text)
-        return self._signs[text]
-
     def signs_of(self, kind: NoticeKind, line: Line | None) -> list[Sign]:
         """Those that speak for this kind."""
-        signs = self.signs(line.text) if line else []
+        signs = signs_in(line.text) if line else ()
         return [sign for sign in signs if sign.kind is kind and sign.role is not Role.VETO]
 
     def all_signs_of(self, kind: NoticeKind) -> list[Sign]:

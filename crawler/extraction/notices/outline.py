@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
+from crawler.extraction.notices.amounts import PRICE
 from crawler.extraction.notices.wording import read_data
 
 
@@ -25,7 +26,8 @@ _NAMING = _CONTROLS | _HEADINGS | {"pre"}
 _NOT_DISPLAYED = re.compile(r"display\s*:\s*none")
 _HIDING = frozenset({"d-none", "hidden", "hide", "sr-only", "visually-hidden"})
 _ON_WIDE_SCREENS = re.compile(r"\b(?:sm|md|lg|xl)[-:]")
-_FRAME, _OVERLAY, _HIDDEN = "frame", "overlay", "hidden"
+_FRAME, _OVERLAY, _PROMOTION, _HIDDEN = "frame", "overlay", "promotion", "hidden"
+_LONGEST_PROMOTION = 120
 
 
 class Line(NamedTuple):
@@ -104,7 +106,20 @@ def _is_own(node: LexborNode, overlays: bool) -> bool:
         # Themes put the page's heading in a <header>, and its content in a "with-sidebar".
         heading = node.css_first("h1")
         return heading is not None and heading.css_first("a, img") is None
+    if part == _PROMOTION:
+        return not _only_promotes(node)
     return part is None or (overlays and part == _OVERLAY)
+
+
+def _only_promotes(node: LexborNode) -> bool:
+    """Whether it is a few words around an amount. A notice or a buy box may have the same class."""
+    if node.css_first("h1, h2, button, input") is not None:
+        return False
+    text = " ".join(node.text().split())
+    if len(text) > _LONGEST_PROMOTION:
+        return False
+    rest, amounts = PRICE.subn("", text)
+    return amounts == 1 and any(map(str.isalpha, rest))
 
 
 @lru_cache(maxsize=4096)
@@ -114,7 +129,7 @@ def _part_named(*names: str | None) -> str | None:
     if not _HIDING.isdisjoint(words) and not any(map(_ON_WIDE_SCREENS.search, words)):
         return _HIDDEN
     parts = set(map(_part_of, words))
-    return _OVERLAY if _OVERLAY in parts else _FRAME if _FRAME in parts else None
+    return next((part for part in (_OVERLAY, _FRAME, _PROMOTION) if part in parts), None)
 
 
 @lru_cache(maxsize=16384)

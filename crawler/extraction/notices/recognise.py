@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urlsplit
 
 from crawler.extraction.document import Document, collapsed
 from crawler.extraction.notices.content import Content
@@ -16,7 +16,7 @@ from crawler.product import Product
 
 __all__ = ["Notice", "NoticeKind", "notice_at", "notice_on"]
 
-_GUESSED_SOURCES = (None, "visible", "script")
+_GUESSED_SOURCES = ("visible", "script")
 _LONGEST_PHRASE = 80
 _MOST_PROSE_IF_MARKED = 2000
 _LONG_PAGE = 3000
@@ -72,7 +72,7 @@ def _has_own_subject(document: Document) -> bool:
 
 def _is_declared(product: Product, document: Document) -> bool:
     """Whether markup or the user's rules say that this page is the product's."""
-    if product.price is not None and product.price_source in _GUESSED_SOURCES:
+    if product.price_source in _GUESSED_SOURCES:
         return False
     # Of all markup only these two are commonly on the cards of a "not found" page.
     if product.price_source in ("microdata", "rdfa") and product.name:
@@ -86,7 +86,7 @@ def _outweighs(sign: Sign, products: Sequence[Product], content: Content) -> boo
     """Whether the products that the reader guessed at are only a banner or cards."""
     if not products:
         return True
-    names = (other for product in products for other in content.signs(product.name or ""))
+    names = (other for product in products for other in signs_in(product.name or ""))
     is_named_alike = any(other.kind is sign.kind for other in names)
     if not sign.is_sure or not (is_named_alike or sign.kind is NoticeKind.NOT_FOUND):
         return False
@@ -100,7 +100,7 @@ def _marked_notice(document: Document, url: str) -> Notice | None:
         return None
     canonical = head.css_first('link[rel="canonical"]')
     href = (canonical.attrs.get("href") or "") if canonical else ""
-    if notice_at(href) is NoticeKind.NOT_FOUND and urljoin(url, href) != url:
+    if href and notice_at(href) is NoticeKind.NOT_FOUND and notice_at(url) is None:
         return Notice(NoticeKind.NOT_FOUND, f"canonical {urlsplit(href).path}")
     attributes = body.attributes
     for name in f"{attributes.get('class') or ''} {attributes.get('id') or ''}".split():

@@ -4,12 +4,13 @@ A notice opens the page, and little follows it. The weaker its wording, the less
 """
 
 import re
+from collections.abc import Iterable
 from itertools import dropwhile, pairwise
 
 from crawler.extraction.notices.content import Content, links_in
 from crawler.extraction.notices.kinds import NoticeKind
 from crawler.extraction.notices.outline import Line
-from crawler.extraction.notices.wording import Role, Sign, is_filler, read_data
+from crawler.extraction.notices.wording import Role, Sign, is_filler, read_data, signs_in
 
 _WALLS = (NoticeKind.CONSENT, NoticeKind.AGE, NoticeKind.COUNTRY)
 # Characters of paragraphs: in all, and then those that say nothing of the notice.
@@ -18,17 +19,18 @@ _BESIDE_ONE_SIGN = 70
 _BESIDE_AN_ALERT = 160
 _BESIDE_TWO_SIGNS = 300
 _MOST_TEXT_BEFORE = 140
+_TERSE_LABEL = 2
 _FEW_LINKS = 2
 _MOST_LINKS = 12
 
 
 def kinds_suggested(content: Content) -> list[NoticeKind]:
     """Those that the title or the opening has a phrase of. Most pages have none."""
-    kinds = {sign.kind for sign in content.signs(content.title.text) if sign.is_claim}
+    kinds = {sign.kind for sign in signs_in(content.title.text) if sign.is_claim}
     text = 0
     for line in content.opening:
         if line.tag == "h1" or (text <= _MOST_TEXT_BEFORE and not line.is_control):
-            kinds.update(sign.kind for sign in content.signs(line.text) if _may_open(sign))
+            kinds.update(sign.kind for sign in signs_in(line.text) if _may_open(sign))
         text += len(line.text) if line.tag == "p" else 0
     return [kind for kind in NoticeKind if kind in kinds] if kinds else []
 
@@ -43,7 +45,7 @@ def deciding_sign(kind: NoticeKind, content: Content) -> Sign | None:
 
 def _opening_signs(content: Content) -> list[Sign]:
     lines = [content.title, *(line for line in content.opening if not line.is_control)]
-    return [sign for line in lines for sign in content.signs(line.text)]
+    return [sign for line in lines for sign in signs_in(line.text)]
 
 
 def _may_open(sign: Sign) -> bool:
@@ -51,7 +53,7 @@ def _may_open(sign: Sign) -> bool:
     return sign.is_claim or (sign.kind is NoticeKind.CONSENT and sign.role is Role.CUE)
 
 
-def _first_sure(signs: list[Sign]) -> Sign | None:
+def _first_sure(signs: Iterable[Sign]) -> Sign | None:
     return next((sign for sign in signs if sign.is_sure), None)
 
 
@@ -80,7 +82,7 @@ def _in_headline(kind: NoticeKind, content: Content) -> Sign | None:
         headed = []
     titled = content.signs_of(kind, content.title)
     # A bare 404 in a title may be a model or a page number.
-    worded = [s for s in titled if _first_sure(content.signs(s.sentence.replace("404", "")))]
+    worded = [s for s in titled if _first_sure(signs_in(s.sentence.replace("404", "")))]
     if sure := _first_sure(headed) or _first_sure(worded if heading else titled):
         return sure
     hint = _first_claim(headed + titled)
@@ -96,7 +98,7 @@ def _borne_out(hint: Sign, content: Content) -> Sign | None:
     has_cue = any(sign.role is Role.CUE for sign in signs)
     if kind is NoticeKind.CONSENT:
         # A page about cookies has the same words, but nothing to press.
-        is_asking = content.has_button or _has_cue_in_link(content) or hint.role is Role.ALERT
+        is_asking = content.has_button or _has_cue_in_link(kind, content) or hint.role is Role.ALERT
         is_short = content.has_button or content.other_text(kind) <= _BESIDE_TWO_SIGNS
         return hint if has_cue and is_asking and is_short else None
     if has_cue:
@@ -109,9 +111,9 @@ def _borne_out(hint: Sign, content: Content) -> Sign | None:
     return hint if is_blank and kind is NoticeKind.MAINTENANCE else None
 
 
-def _has_cue_in_link(content: Content) -> bool:
+def _has_cue_in_link(kind: NoticeKind, content: Content) -> bool:
     links = (line for line in content.from_first_text if line.tag == "a")
-    return any(content.signs_of(NoticeKind.CONSENT, line) for line in links)
+    return any(content.signs_of(kind, line) for line in links)
 
 
 def _below_headline(kind: NoticeKind, content: Content) -> Sign | None:
@@ -134,7 +136,12 @@ def _is_all_there_is(kind: NoticeKind, content: Content) -> bool:
     if kind not in _WALLS or content.is_framed or content.other_text(kind):
         return False
     subject = f"{content.title.text} {content.heading.text if content.heading else ''}"
-    return content.has_button and not re.search(read_data("page")["policy"], subject)
+    if re.search(read_data("page")["policy"], subject):
+        return False
+    links = [line for line in content.lines if line.tag == "a" and not content.signs_of(kind, line)]
+    if not all(re.search(read_data("page")["small_print"], link.text) for link in links):
+        return False
+    return content.has_button or _has_cue_in_link(kind, content)
 
 
 def _stands_alone(kind: NoticeKind, position: int, content: Content) -> bool:
@@ -148,11 +155,9 @@ def _stands_alone(kind: NoticeKind, position: int, content: Content) -> bool:
         return False
     if above and kind in _WALLS and _has_text_after_buttons(kind, content):
         return False
-    # In a paragraph under another heading, a mere label may be a cell of a table.
-    is_labelled = all(s.role is Role.LABEL for s in content.signs_of(kind, line) if s.is_sure)
-    if above and is_labelled and not line.is_heading and content.other_text(kind):
-        return False
     signs = content.all_signs_of(kind)
+    if above and _is_stray_label(kind, line, content):
+        return False
     is_repeated = len(_sentences(signs)) > 1
     most = _BESIDE_TWO_SIGNS if is_repeated or line.is_heading else _BESIDE_ONE_SIGN
     if kind is NoticeKind.NOT_FOUND and (is_repeated or not above):
@@ -161,6 +166,15 @@ def _stands_alone(kind: NoticeKind, position: int, content: Content) -> bool:
         return False  # The heading is the page's own, not the shop's name.
     has_links = links_in(content.from_first_text) > _FEW_LINKS + len(signs)
     return content.other_text(kind) <= most and (kind is NoticeKind.COUNTRY or not has_links)
+
+
+def _is_stray_label(kind: NoticeKind, line: Line, content: Content) -> bool:
+    """A label under another heading may be a table's cell, or an empty category's "Not found"."""
+    signs = content.signs_of(kind, line)
+    if line.is_heading or any(sign.is_sure and sign.role is not Role.LABEL for sign in signs):
+        return False
+    is_terse = kind is NoticeKind.NOT_FOUND and len(line.text.split()) <= _TERSE_LABEL
+    return bool(content.other_text(kind)) or (is_terse and content.all_signs_of(kind) == signs)
 
 
 def _follows_content(kind: NoticeKind, line: Line, content: Content) -> bool:
@@ -207,7 +221,7 @@ def _has_little_else(sign: Sign, content: Content) -> bool:
         if any(not content.signs_of(kind, line) for line in later):
             return False
     # A banner over nothing is a page that a script has yet to draw.
-    if kind is NoticeKind.CONSENT and content.is_overlay and not sign.is_sure:
+    if kind is NoticeKind.CONSENT and content.is_overlay and sign.role in (Role.HINT, Role.CUE):
         headlines = [content.title, *(line for line in content.opening if line.tag == "h1")]
         if not any(content.signs_of(kind, line) for line in headlines):
             return False

@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from crawler.extraction.notices.kinds import NoticeKind
@@ -55,21 +55,35 @@ def read_data(name: str) -> dict[str, Any]:
     return read_toml("crawler.extraction.notices.data", f"{name}.toml")
 
 
-def signs_in(line: str) -> list[Sign]:
-    line = line[:_LONGEST_READ]
+def signs_in(line: str) -> tuple[Sign, ...]:
+    return _signs_in(line[:_LONGEST_READ])
+
+
+@lru_cache(maxsize=2048)
+def _signs_in(line: str) -> tuple[Sign, ...]:
+    """Cached, as a site's pages share many lines, and the rules ask of each more than once."""
     # In quotation marks within a sentence, a notice is being written about.
     if (unquoted := _QUOTATION.sub(" ", line)) != line and folded(unquoted):
         line = unquoted
-    signs = []
+    signs: list[Sign] = []
     for sentence in _SENTENCE_END.split(line):
         words = folded(sentence)
         meanings = [meaning for _, meaning in _partial().found_in(words)]
         if len(sentence) <= _LONGEST_LABEL:
             clauses = _CLAUSE_END.split(sentence)
             for clause in [words, *map(folded, clauses)] if len(clauses) > 1 else [words]:
-                meanings += _whole().get(clause) or _whole().get(_without_fillers(clause), ())
-        signs += [Sign(kind, role, sentence.strip()) for kind, role in dict.fromkeys(meanings)]
-    return signs
+                meanings += _as_a_whole(clause)
+        found = [Sign(kind, role, sentence.strip()) for kind, role in dict.fromkeys(meanings)]
+        is_supposed = found and re.match(read_data("page")["supposing"], words)
+        signs += [sign for sign in found if not (is_supposed and sign.is_sure)]
+    return tuple(signs)
+
+
+def _as_a_whole(words: str) -> Sequence[_Meaning]:
+    whole = _whole()
+    # Of "Error 404" nothing is left without the fillers.
+    rest = _without_fillers(words) or ("404" if "404" in words else "")
+    return whole.get(words) or whole.get(rest, ())
 
 
 def is_filler(line: str) -> bool:
@@ -79,7 +93,11 @@ def is_filler(line: str) -> bool:
 
 def _without_fillers(words: str) -> str:
     fillers, rest = _fillers(), words.split()
-    while size := next((n for n in (4, 3, 2, 1) if " ".join(rest[:n]) in fillers), 0):
+    while (
+        rest
+        and rest[0] in _filler_starts()
+        and (size := next((n for n in (4, 3, 2, 1) if " ".join(rest[:n]) in fillers), 0))
+    ):
         del rest[:size]
     while rest and rest[-1] in fillers:
         rest.pop()
@@ -89,6 +107,11 @@ def _without_fillers(words: str) -> str:
 @cache
 def _fillers() -> frozenset[str]:
     return frozenset(word for phrase in read_data("page")["fillers"] for word in spellings(phrase))
+
+
+@cache
+def _filler_starts() -> frozenset[str]:
+    return frozenset(filler.partition(" ")[0] for filler in _fillers())
 
 
 @cache

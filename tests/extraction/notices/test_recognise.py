@@ -51,6 +51,8 @@ SAID = {
     NoticeKind.NOT_FOUND: """
         404
         Error 404: Page Not Found
+        Aquesta pàgina no existeix
+        पृष्ठ नहीं मिला
         Oops! That page can’t be found.
         Sorry, we couldn't find the page you were looking for.
         The page you requested does not exist.
@@ -205,6 +207,12 @@ NOTICES = {
         framed("<h1>Oops!</h1><p>We can't find that page.</p><h2>You may like</h2>" + CARDS),
         framed("<h1>Page introuvable</h1><p>Livraison offerte dès</p><p>75,00 €</p>" + CARDS),
         framed("<h1>Copper Kettle</h1><p>This product is no longer available.</p>"),
+        framed("<h1>Fehler 404</h1><button>Weiter einkaufen</button>"),
+        framed("<h1>Erro 404</h1><button>Continuar a comprar</button>"),
+        framed("<h1>Not found</h1><div class=promo><p>Gift cards from</p><b>€25</b></div>" + CARDS),
+        framed("<h1>Nie znaleziono strony</h1><p>Rabat 30 zł</p>" + CARDS),
+        framed(f"<h1>404</h1><h2>You may also like</h2><h3>Towel</h3><p>€6.00</p>{BUY}{PROSE}"),
+        framed("<h1>Page not found</h1><p>If you typed the address, check it.</p>"),
         framed("<h1>Hakuna ukurasa</h1>", head='<link rel="canonical" href="/404">'),
         f'<body class="home error404"><h1>Hakuna ukurasa</h1>{CARDS}',
         framed('<header class="page-header"><h1>Not found</h1></header>'),
@@ -227,6 +235,8 @@ NOTICES = {
     NoticeKind.CONSENT: [
         bare(f"<h1>Before you continue</h1>{PROSE * 12}<button>Accept all</button>"),
         bare(BANNERS["consent"]),
+        bare(f"<h1>Acme</h1><div role=dialog>{BANNERS['consent']}</div>"),
+        bare("<h1>Cookiemelding</h1><p>We gebruiken cookies.</p><a href=/ok>Akkoord</a>"),
         bare("<h1>Acme</h1><p>We use cookies to count visits.</p><button>Accept all</button>"),
         bare("<h1>Ennen kuin jatkat</h1><input type=submit value='Hyväksy kaikki'>"),
         framed("<div id=consent><h1>We value your privacy</h1><button>Accept</button></div>"),
@@ -249,7 +259,7 @@ def test_notices_as_shops_lay_them_out(kind, html):
     assert kind_of(html) == kind
 
 
-@pytest.mark.parametrize("source", [None, "visible", "microdata"])
+@pytest.mark.parametrize("source", ["visible", "script", "microdata"])
 def test_a_card_or_banner_taken_for_a_product(source):
     body = f"<h1>Page not found</h1>{DELIVERY}<p>We could not find that page.</p>{CARDS}"
     name = "Tea towel" if source == "microdata" else "Page not found"
@@ -273,6 +283,28 @@ def test_a_card_or_banner_taken_for_a_product(source):
 )
 def test_a_real_product(name, body):
     assert kind_of(framed(f"<h1>{name}</h1>{body}", name), guessed(name)) is None
+
+
+@pytest.mark.parametrize("name", ["Page Not Found", "Error 404", "Under Maintenance"])
+@pytest.mark.parametrize(
+    "offer",
+    [
+        "<p>Our price: €19.00 incl. VAT</p>",
+        "<p>AED 79.00</p>",
+        "<p>35,00 – 37,50 ман.</p>",
+        "<div class=promo>€19.00</div>",
+        "<p>€19.00 plus shipping</p><button disabled>Sold out</button>",
+        "<p>Livraison offerte</p><p>19,00 €</p><button>Ajouter au panier</button>",
+        "<aside>€19.00</aside><a href=/c?add=1>Add to cart</a>",
+        "<h2>Poster</h2><a href=/brand>Acme</a><p>€19.00</p><a href=/c?add=1>Add to cart</a>",
+    ],
+)
+def test_an_offer_that_the_product_reader_passed_over(name, offer):
+    assert kind_of(framed(f"<h1>{name}</h1>{offer}{PROSE}", name)) is None
+
+
+def test_a_product_that_is_described_above_its_heading():
+    assert kind_of(framed(f"{PROSE * 4}<h1>Not Found</h1><p>€19.00</p>", "Not Found")) is None
 
 
 CONTENT = {
@@ -323,6 +355,15 @@ ORDINARY = {
     "delivery": "<h1>Delivery</h1><h2>Choose your country</h2><select><option>Peru</select>",
     "age policy": "<h1>Age verification</h1><p>We check your ID on delivery.</p>",
     "sign in": "<h1>Before you continue</h1><p>Please sign in.</p><button>Sign in</button>",
+    "returns": "<h1>Refunds</h1><p>If the item is no longer available, you get your money.</p>",
+    "French returns": "<h1>Avoirs</h1><p>Si un article n'est plus disponible, il est déduit.</p>",
+    "archive": "<h1>Archive</h1><p>This page shows models that are no longer available.</p>",
+    "terse empty category": "<h1>Teh</h1><p>Tidak ditemukan.</p>",
+    "nothing on a Turkish page": "<h1>Çay</h1><p>Bu sayfada ürün bulunamadı.</p>",
+    "sold out for now": "<h1>Copper Kettle</h1><p>Back soon!</p>",
+    "a trade": "<h1>Boilers</h1><p>We are doing boiler maintenance all over Kent.</p>",
+    "links under a banner": "<h1>Acme</h1><p>We use cookies.</p><button>Accept</button>"
+    "<a href=/tea>Tea</a>",
     "hidden message": '<div style="display: none"><h1>Page not found</h1></div>',
     "app shell": f"<div id=root></div><div class=modal>{BANNERS['age']}</div>",
     "page yet to be drawn": f"<div class=cookie-bar>{BANNERS['cookies']}</div>",
@@ -340,6 +381,7 @@ def test_404_as_a_model():
     assert kind_of(framed(f"<h1>Parts for your Peugeot</h1>{CARDS}", "404 | Peugeot")) is None
     own = framed("<h1>Peugeot</h1>", head='<link rel="canonical" href="/404">')
     assert kind_of(own, url="https://shop.example/404") is None
+    assert kind_of(own, url="https://shop.example/404?from=menu") is None
 
 
 def test_a_search_is_never_gone():
