@@ -26,6 +26,7 @@ SURE = 3.5
 """The most doubt of a visible amount that is plainly the page's price."""
 BESIDE = 3
 """How many amounts apart two may be, and still be shown together."""
+_PIECES_OF_AN_OFFER = 8
 
 
 def cost_of(candidate: Candidate, ignoring: Qualifier = Q.NONE) -> float:
@@ -42,7 +43,18 @@ def cost_among(shown: Candidate, others: list[Candidate]) -> float:
         and cost_of(each, ignoring=Q.RANGE_START) <= 0
         for each in others
     )
-    return max(cost_of(shown), 0) + SUSPECT if is_undercut else cost_of(shown)
+    cost = cost_of(shown)
+    if is_undercut:
+        return max(cost, 0) + SUSPECT
+    # "Now" sets a price apart from its neighbours, and not a later offer from the page's first.
+    is_later_offer = cost < 0 and any(
+        shown.piece - each.piece > _PIECES_OF_AN_OFFER
+        and each.doubt <= shown.doubt
+        and each.amount != shown.amount
+        and not (each.qualifiers or each.hints)
+        for each in others
+    )
+    return 0 if is_later_offer else cost
 
 
 @cache

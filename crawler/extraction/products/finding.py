@@ -25,7 +25,7 @@ from crawler.product import Product
 _GLANCE = 12
 """The pieces of text after the heading that are read first."""
 _ROOM_FOR_LABELS = 7
-_STOCK_SIGNS = "button, input, [class*=stock]"
+_STOCK_SIGNS = "button, input, [class*=stock], [class*=btn], [class*=button]"
 
 
 def find_products(document: Document, url: str) -> list[Product]:
@@ -56,12 +56,14 @@ def find_products(document: Document, url: str) -> list[Product]:
     ranking = Ranking(shown, page.market)
     if is_identified or main.candidates or (things and ranking.best_shown([])):
         return [_single(main, page, ranking, shown_stock(page), things)]
-    if not (shown or declares_product(page.meta) or page.tree.tags("button")):
+    if not (shown or declares_product(page.meta) or page.document.has(_STOCK_SIGNS)):
         return []
     if not sells(page, declared, shown, stock := shown_stock(page)):
         return []
     product = _single(main, page, ranking, stock, things)
-    return [product] if product.price or (product.sku and (shown or product.availability)) else []
+    # Many shops take the price away from what has sold out.
+    is_known = product.price or (product.sku and (shown or product.availability))
+    return [product] if is_known or (stock.is_sold_out and page.heading) else []
 
 
 def _confirmed_at_a_glance(item: Item, page: ProductPage) -> Product | None:

@@ -3,13 +3,15 @@
 import re
 from copy import copy
 from functools import cached_property
+from itertools import islice
 from urllib.parse import unquote, urlsplit
 
 from selectolax.lexbor import LexborNode
 
 from crawler.extraction.document import Document
-from crawler.extraction.products.currencies import Market, market_of
+from crawler.extraction.products.currencies import Market, market_of, sign_in
 from crawler.extraction.products.markup.open_graph import meta_values
+from crawler.extraction.products.naming import lasting_name, lasting_pieces
 from crawler.extraction.products.values import text_of
 from crawler.extraction.products.visible.layout import REACH, Layout
 from crawler.extraction.products.visible.places import Places
@@ -23,6 +25,9 @@ _PRODUCT_NAME = (
 )
 _MAX_TITLES = 150
 _MAX_HEADINGS = 40
+_FEWEST_CARDS = 3
+_CARD_DEPTH = 4
+_LONGEST_CARD = 300
 ALIKE = 0.6
 
 
@@ -108,8 +113,9 @@ class ProductPage:
 
     @cached_property
     def name(self) -> str | None:
-        own = self.heading and text_of(Layout(self.heading, []).text)
-        return own or text_of(self.meta.get("og:title")) or self.document.title
+        own = self.heading and text_of(" ".join(lasting_pieces(Layout(self.heading, []).pieces)))
+        name = own or text_of(self.meta.get("og:title")) or self.document.title
+        return name and lasting_name(name)
 
     def is_about(self, name: str | None) -> bool:
         named = words(name or "")
@@ -142,9 +148,28 @@ class ProductPage:
         for node in nodes:
             named = words(node.text(separator=" ")[:500])
             shared = len(named & self._title_words)
-            if shared > most and shared >= len(named) / 2:
+            if shared > most and shared >= len(named) / 2 and not self._is_card_title(node, named):
                 best, most = node, shared
         return best
+
+    def _is_card_title(self, node: LexborNode, named: set[str]) -> bool:
+        """One of several priced ones made alike, with a word that the page's title lacks."""
+        classes = node.attrs.get("class")
+        if node.tag == "h1" or not classes or named <= self._title_words:
+            return False
+        tags = self.tree.tags(node.tag or "")
+        alike = islice((each for each in tags if each.attrs.get("class") == classes), _MAX_HEADINGS)
+        return sum(map(_is_by_a_price, alike)) >= _FEWEST_CARDS
+
+
+def _is_by_a_price(node: LexborNode) -> bool:
+    for _ in range(_CARD_DEPTH):
+        node = node.parent or node
+        if len(text := node.text(separator=" ", strip=True)) > _LONGEST_CARD:
+            break
+        if sign_in(text):
+            return True
+    return False
 
 
 def words(text: str) -> set[str]:

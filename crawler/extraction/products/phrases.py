@@ -72,6 +72,8 @@ class Phrases(Generic[T]):
             node[_MEANING] = ("_" in keys, meaning)
         self._groups = _groups_among(self._keys, data("words"))
         self._keys_of = lru_cache(maxsize=20_000)(self._find_keys)
+        # A shop's pages repeat their captions and labels.
+        self.meanings = lru_cache(maxsize=2048)(self._meanings)
 
     def find(self, words: list[str]) -> list[Match[T]]:
         """From left to right, the longest at each place. Two overlap only in `AMOUNT`."""
@@ -87,8 +89,15 @@ class Phrases(Generic[T]):
                 free = max(free, match.end)
         return found
 
-    def meanings(self, text: str) -> list[T]:
-        return [match.meaning for match in self.find(tokens(text))]
+    def covering(self, text: str) -> list[T]:
+        """The meanings of a text that is nothing but phrases. Of any other, none."""
+        words = tokens(text)
+        found = self.find(words)
+        is_covered = sum(match.end - match.start for match in found) == len(words)
+        return [match.meaning for match in found] if is_covered else []
+
+    def _meanings(self, text: str) -> tuple[T, ...]:
+        return tuple(match.meaning for match in self.find(tokens(text)))
 
     def _longest(self, keys: list[tuple[str, ...]], start: int) -> Match[T] | None:
         best = None

@@ -33,7 +33,10 @@ _CERTAIN = 1.2
 _UNSEEN = 4
 """The cost of a stated amount that the page does not show."""
 _TIE = 0.35
-_PLAUSIBLE_RATIOS = (Decimal("0.2"), Decimal(3))
+_CLEAR = 2
+"""The most doubt of one that overrules markup by more than a usual move."""
+_USUAL_MOVE = 2
+_WIDEST_MOVE = 3
 # A "1.299" that was filled in for people, and a price in cents.
 _SLIPS = (Decimal(1000), Decimal("0.01"))
 
@@ -158,9 +161,10 @@ class Ranking:
             return False
         if shown.doubt <= _CERTAIN:
             return True
-        low, high = _PLAUSIBLE_RATIOS
+        factor = _WIDEST_MOVE if shown.doubt <= _CLEAR else _USUAL_MOVE
         ratio = shown.amount / stated.amount
-        return low <= ratio <= high or ratio in _SLIPS or not _may_be_in(shown, stated.currency)
+        is_plausible = 1 <= ratio * factor and ratio <= factor
+        return is_plausible or ratio in _SLIPS or not _may_be_in(shown, stated.currency)
 
     def _is_unpayable(self, stated: Candidate) -> bool:
         sightings = self._sightings(stated)

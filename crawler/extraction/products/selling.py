@@ -15,13 +15,16 @@ from crawler.extraction.products.visible.stock import ShownStock
 
 # Nearly every shop's markup has one of these in English, whatever language it shows.
 _TRADE_WORDS = (b"price", b"cart", b"basket")
-_SIGNS = (*"€£₽₺₴₹₩円원", "zł", "Kč")
+_SIGNS = (*"€£₽₺₴₹₩円원", "zł", "Kč", "SKU")
 _MAX_MENTIONS = 30
 _NEAR = 3
-_BEYOND_DOUBT = 1
+_BEYOND_DOUBT = 1.2
 _CERTAIN = 2.5
 _CREDIBLE = 6
 _LONGEST_CONTROL = 30
+_OF_A_PRICE = Qualifier.CURRENT | Qualifier.REGULAR | Qualifier.RANGE_START
+_REPLACED = Qualifier.STRUCK | Qualifier.REGULAR
+_TAX = Qualifier.BEFORE_TAX | Qualifier.WITH_TAX
 _NOT_OWN = Qualifier.OTHER_PRODUCT | Qualifier.DELIVERY | Qualifier.SAVING | Qualifier.EXTRA
 
 
@@ -31,7 +34,14 @@ def may_sell(document: Document) -> bool:
         return True
     utf16 = 0 in document.body[:12]
     markup = (document.html.encode(errors="replace") if utf16 else document.body).lower()
-    return any(_is_in_code(word, markup) for word in _TRADE_WORDS)
+    return any(_is_in_code(word, markup) for word in _TRADE_WORDS) or _has_buy_button(document)
+
+
+def _has_buy_button(document: Document) -> bool:
+    find = phrases_of("pages", "stock").meanings
+    buttons = (*document.tree.tags("button"), *document.tree.tags("input"))[:_MAX_MENTIONS]
+    captions = (node.text(strip=True) or node.attrs.get("value") or "" for node in buttons)
+    return any({"buy", "OutOfStock"} & set(find(text[:_LONGEST_CONTROL])) for text in captions)
 
 
 def _is_in_code(word: bytes, markup: bytes) -> bool:
@@ -47,8 +57,10 @@ def _is_in_code(word: bytes, markup: bytes) -> bool:
 
 
 def says_no_product(page: ProductPage) -> bool:
-    """Whether the heading is that of a missing page, a search or a cart."""
+    """Whether the heading is that of a missing page, a search, a cart or the delivery terms."""
     name = (page.name or "")[:100]
+    if phrases_of("pages", "whole").covering(name) == ["no_product"]:
+        return True
     return name == "404" or "no_product" in phrases_of("pages", "headings").meanings(name)
 
 
@@ -61,29 +73,25 @@ def sells(
     """
     own = [each for each in shown if not each.qualifiers & _NOT_OWN]
     best = min(own, key=lambda each: each.doubt, default=None)
+    is_reduced = any(each.qualifiers & _REPLACED and each.doubt <= _CERTAIN for each in own)
+    is_button_near = stock.button_steps is not None and stock.button_steps <= _NEAR
     is_declared = declares_product(page.meta)
     if not best:
-        return (
-            is_declared
-            or bool(stock.messages)
-            or (stock.button_steps is not None and stock.button_steps <= _NEAR)
-        )
+        return is_declared or bool(stock.messages) or is_button_near
     if is_declared:
         return not _is_listing(page, shown, best, stock)
     if not page.heading or best.doubt > _CREDIBLE or _is_listing(page, shown, best, stock):
         return False
-    is_unlikely = (
-        page.meta.get("og:type") == "article"
-        or has_any(things, ARTICLES | LISTINGS)
-        or _is_home(page)
-    )
-    if is_unlikely:
-        return (
-            best.doubt <= _CERTAIN
-            and stock.button_steps is not None
-            and stock.button_steps <= _NEAR
-        )
-    if stock.button_steps is not None or (best.doubt < _BEYOND_DOUBT and not best.qualifiers):
+    if has_any(things, ARTICLES | LISTINGS) or _is_home(page):
+        return best.doubt <= _CERTAIN and is_button_near
+    if page.meta.get("og:type") == "article":  # WordPress calls its shops' pages that too.
+        is_offered = stock.has_captioned_button or bool(stock.messages) or is_reduced
+        return best.doubt <= SURE and (is_offered or (is_button_near and best.doubt <= _CERTAIN))
+    is_plain = not best.qualifiers & ~_OF_A_PRICE
+    if stock.button_steps is not None or (best.doubt < _BEYOND_DOUBT and is_plain):
+        return True
+    is_taxed = any(each.qualifiers & _TAX and each.doubt <= _CERTAIN for each in own)
+    if is_reduced or is_taxed:
         return True
     return best.doubt <= SURE and bool(stock.messages or stock.remarks or labelled_sku(page))
 

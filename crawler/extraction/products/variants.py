@@ -9,6 +9,7 @@ from crawler.extraction.products.candidates import Candidate, Item, Qualifier
 from crawler.extraction.products.costs import SURE, cost_of
 from crawler.extraction.products.currencies import sign_in
 from crawler.extraction.products.markup.schema_org import Description
+from crawler.extraction.products.naming import lasting_name
 from crawler.extraction.products.page import ProductPage, words
 from crawler.extraction.products.ranking import Ranking
 from crawler.extraction.products.values import text_of
@@ -102,6 +103,11 @@ def name_variants(variants: list[Item], product_name: str | None, page: ProductP
         own = variant.product.name
         if not own or (product_name and len(words(own) & known) * 2 <= len(known)):
             variant.product.name = " ".join(filter(None, (product_name, own))) or None
+    # The amount stays where nothing else tells them apart, as with gift cards.
+    names = [lasting_name(each.product.name or "", without_price=True) for each in variants]
+    if len(set(names)) == len(variants):
+        for variant, name in zip(variants, names, strict=True):
+            variant.product.name = name or None
     if _are_distinct(variants):
         return
     for variant in variants:

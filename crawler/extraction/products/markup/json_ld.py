@@ -47,6 +47,9 @@ def _collect(value: Any, things: list[Thing]) -> None:
             _collect(each, things)
     elif isinstance(value, dict):
         things.append(value)
+        if isinstance(offered := value.get("itemoffered"), dict) and "offers" not in offered:
+            offer = {key: held for key, held in value.items() if key != "itemoffered"}
+            things.append(offered | {"offers": offer})
         for key in _HOLDERS:
             if key in value:
                 _collect(value[key], things)

@@ -12,7 +12,9 @@ _WRAPPING = re.compile(r"<!\[CDATA\[|\]\]>|<!--|-->")
 _MISSING_VALUE = re.compile(r'(?<=")(\s*:\s*)(?=[,}])')
 _BARE_QUOTE = re.compile(r'(?<!\\)"')
 _MISSING_COMMA = re.compile(r'(["\d\]}])([ \t\r]*\n\s*"[\w@]+"\s*:)')
-_ESCAPED_KEY = re.compile(r"\{\s*&(?:quot|#0*34|#x22);")
+_ESCAPED_KEY = re.compile(r"\{\s*&(?:amp;)?(?:quot|#0*34|#x22);")
+_COMMENT_LINE = re.compile(r'(?<=[,{\n])[ \t]*//[^\n"]{0,200}(?=\n\s*")')
+_MAX_ESCAPES = 2
 _OPENING = 200
 # A value ends at the first quote that the next key, or the end of its object, follows.
 _STRING = re.compile(
@@ -27,10 +29,14 @@ def parsed(text: str) -> Any:
         return orjson.loads(text)
     except orjson.JSONDecodeError:
         pass
-    if _ESCAPED_KEY.search(text, 0, _OPENING):
-        text = unescape(text)
+    for _ in range(_MAX_ESCAPES):
+        if _ESCAPED_KEY.search(text, 0, _OPENING):
+            text = unescape(text)
+    text = _COMMENT_LINE.sub("", text)
     with suppress(orjson.JSONDecodeError):
         return orjson.loads(_STRING.sub(_with_stray_quotes_escaped, text))
+    with suppress(orjson.JSONDecodeError):
+        return orjson.loads(text + "}")  # A template's condition swallowed the last brace.
     try:
         return list(chompjs.parse_js_objects(_mended(text), loader_kwargs={"strict": False}))
     except (ValueError, RecursionError):

@@ -28,7 +28,8 @@ _TERMS = {
 }
 _TERM_KEYS = ("@type", "pricetype", "pricecomponenttype", "itemcondition", "businessfunction")
 # UN/CEFACT's unit codes.
-_PIECES = frozenset({"", "c62", "h87", "ea", "pce", "nar", "piece", "item", "unit", "each", "pcs"})
+_PIECES = frozenset({"", "c62", "h87", "ea", "pce", "nar", "piece", "item", "unit", "each", "pcs",
+                     "set", "pr", "pk", "pack"})  # fmt: skip
 _PERIODS = frozenset({"mon", "wee", "ann", "day", "month", "week", "year"})
 _SOLD_BY = frozenset({"mtr", "mtk", "m", "m2", "m²", "fot", "ftk", "yrd"})
 _ANYONE = frozenset({"enduser", "consumer", "public"})
@@ -106,7 +107,8 @@ def _qualifiers_of(holder: Thing) -> Qualifier:
         if unit in _PERIODS:
             found |= Qualifier.INSTALMENT
         elif unit not in _PIECES:
-            found |= Qualifier.PER_PIECE if unit in _SOLD_BY else Qualifier.PER_MEASURE
+            is_sold_by = unit in _SOLD_BY or qualifiers_named(f"per {unit}") == Qualifier.PER_PIECE
+            found |= Qualifier.PER_PIECE if is_sold_by else Qualifier.PER_MEASURE
     return found
 
 

@@ -6,6 +6,7 @@ from crawler.extraction.products.availability import availability_of
 from crawler.extraction.products.candidates import Item, Source
 from crawler.extraction.products.currencies import Market, currency_code
 from crawler.extraction.products.markup.offers import candidates_of
+from crawler.extraction.products.naming import lasting_name
 from crawler.extraction.products.values import Thing, first, gtin_of, sku_of, text_of, things_in
 from crawler.product import Product
 
@@ -36,7 +37,8 @@ class Description:
         variants: dict[str, Item] = {}
         for thing, (main, own) in zip(things, read, strict=False):
             is_variant = _is_variant(thing)
-            if not own and len(things) > 1 and (are_siblings or is_variant) and main.candidates:
+            is_known = main.candidates or (is_variant and codes and main.product.sku)
+            if not own and len(things) > 1 and (are_siblings or is_variant) and is_known:
                 own, main = [main], Item(Product(brand=main.product.brand))
             for variant in own:
                 variants.setdefault(_identifier(variant), Item()).absorb(variant)
@@ -64,14 +66,18 @@ def _identifier(item: Item) -> str:
 def _read(thing: Thing, source: Source, market: Market) -> tuple[Item, list[Item]]:
     """The thing itself, and its variants."""
     main = _item(thing, source, market)
-    variants = []
+    variants, is_offered = [], False
     for held in things_in(thing.get("hasvariant"))[:MAX_VARIANTS]:
         variant = _item(held, source, market)
         offers = _offers(held, source, market)
         for offer in offers:
             variant.absorb(offer)
-        if variant.candidates or (offers and variant.product.sku):
+        is_offered = is_offered or bool(variant.candidates or (offers and variant.product.sku))
+        # One that sells out may lose its offer, and is still a variant.
+        if variant.candidates or variant.product.sku:
             variants.append(variant)
+    if not is_offered:
+        variants = []
     offers = _offers(thing, source, market)
     are_variants = len({each.product.sku or each.product.gtin for each in offers} - {None}) > 1
     for offer in offers:
@@ -101,8 +107,9 @@ def _offers(thing: Thing, source: Source, market: Market) -> list[Item]:
 
 
 def _item(thing: Thing, source: Source, market: Market) -> Item:
+    name = text_of(thing.get("name"))
     product = Product(
-        name=text_of(thing.get("name")),
+        name=name and lasting_name(name),
         sku=sku_of(thing.get("sku")),
         gtin=next(filter(None, (gtin_of(thing[key]) for key in _GTIN_KEYS if key in thing)), None),
         brand=text_of(thing.get("brand") or thing.get("manufacturer")),

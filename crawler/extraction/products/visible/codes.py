@@ -19,9 +19,13 @@ _AFTER_ANY_LABEL = re.compile(r"[:：#№]\s*([A-Za-z]{0,4}\d{5,20})(?![\w-])")
 # django-oscar calls any code a UPC.
 _NOT_A_UPC = re.compile(rf"\bUPC[\s:]+(?!\d{{12,14}}\b){_VALUE}")
 _ENDING_IN_CODE = re.compile(r"(?:[/_,=-]|[/-]p)(\d{5,14})(?:\.html?|\.aspx?|/p|/)?$")
-_GTIN_LABELS = ("EAN", "GTIN", "UPC", "ISBN", "JAN")
+_CALLED_PRODUCT = re.compile(
+    r"(?:/(?:p|pd|dp|prod\w*|item|arti\w+)/|[?&](?:pid|products?_?id|id_product|item_?id)=)"
+    r"([A-Z]{0,4}-?\d{4,14}[A-Z]{0,2})(?:[/&?]|\.html?|$)"
+)
+_GTIN_LABEL = re.compile("|".join(listed(data("codes")["gtin"])))
 _GTIN = re.compile(
-    rf"\b(?:{'|'.join(_GTIN_LABELS)})(?:[- ]?1[234]|[- ]?[Cc]ode|コード)?"
+    rf"\b(?:{_GTIN_LABEL.pattern})(?:[- ]?1[234]|[- ]?(?:[Cc]ode|[Nn]ummer|[Nn]r\.)|コード)?"
     r"[\s:：#]+(\d[\d-]{6,15}\d)\b"
 )
 _TAGS = (
@@ -30,6 +34,8 @@ _TAGS = (
 )
 _CODE = re.compile(_VALUE)
 _ATTRIBUTES = ("data-product-sku", "data-sku", "data-product-code")
+_HOLDERS = ":is({})".format(", ".join(f"[{name}]" for name in _ATTRIBUTES))
+_LASTING_HOLDERS = f"{_HOLDERS}:not(button, input, a)"
 _NOT_A_LETTER = re.compile(r"[^a-z]")
 _HOOK = re.compile(r"sku|(?:product|item|article)[-_ ]?(?:sku|ref|reference|code|number|id)", re.I)
 _NUMBER = re.compile(r"(?<!\d)\d{5,20}(?!\d)")
@@ -51,7 +57,7 @@ def likely_sku(page: ProductPage) -> str | None:
     in_address = next((code for code in after_labels if code in page.address), None)
     return (
         in_address
-        or _in_attribute(page)
+        or _in_attribute(page, _LASTING_HOLDERS)
         or _near_heading(page, _LOOSE)
         or _near_heading(page, _NOT_A_UPC)
     )
@@ -68,15 +74,16 @@ def platform_code(page: ProductPage) -> str | None:
 
 def form_id(page: ProductPage) -> str | None:
     """What the buy form calls the product."""
-    by_name: dict[str, set[str | None]] = {
-        name: set() for name in listed(data("platforms")["form"]["fields"])
-    }
+    if code := _in_attribute(page, _HOLDERS):
+        return code
+    fields = listed(data("platforms")["form"]["fields"])
+    by_name: dict[str, set[str | None]] = {name: set() for name in fields}
     for node in page.tree.css("input[name][value], button[name][value]")[:_MAX_HOOKED]:
         name = _NOT_A_LETTER.sub("", (node.attrs.get("name") or "").lower())
         if name in by_name and page.places.is_own(node):
             by_name[name].add(sku_of(node.attrs.get("value")))
     codes = (values.pop() for values in by_name.values() if len(values) == 1)
-    return next((code for code in codes if code and (len(code) > 5 or code in page.address)), None)
+    return next((code for code in codes if code and (len(code) > 3 or code in page.address)), None)
 
 
 def id_in_address(page: ProductPage) -> str | None:
@@ -90,13 +97,14 @@ def id_in_address(page: ProductPage) -> str | None:
 
 
 def canonical_code(page: ProductPage) -> str | None:
-    """The number that the canonical URL ends in."""
-    found = _ENDING_IN_CODE.search(page.canonical_url.partition("?")[0][-100:])
+    """The number that the canonical URL ends in, or the code that it calls a product's."""
+    url = page.canonical_url[:2000]
+    found = _ENDING_IN_CODE.search(url.partition("?")[0][-100:]) or _CALLED_PRODUCT.search(url)
     return found[1] if found else None
 
 
 def labelled_gtin(page: ProductPage) -> str | None:
-    if not any(label in page.document.text for label in _GTIN_LABELS):
+    if not _GTIN_LABEL.search(page.document.text):
         return None
     return gtin_of(_near_heading(page, _GTIN))
 
@@ -145,8 +153,7 @@ def _in_hooked_tag(page: ProductPage) -> str | None:
     return None
 
 
-def _in_attribute(page: ProductPage) -> str | None:
-    selector = ", ".join(f"[{name}]" for name in _ATTRIBUTES)
+def _in_attribute(page: ProductPage, selector: str) -> str | None:
     for node in page.tree.css(selector)[:_MAX_TAGS]:
         if page.places.is_own(node):
             return next(filter(None, (sku_of(node.attrs.get(name)) for name in _ATTRIBUTES)), None)

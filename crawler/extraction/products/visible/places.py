@@ -20,6 +20,9 @@ _ROLE_OF_TAG: dict[str | None, Role] = {
 }
 _NAMELESS = Names(Role.NONE, Qualifier.NONE)
 _TITLES = "h2, h3, h4"
+_SHOWY = f"a[href], img, {_TITLES}"
+"""What a card presents its product by."""
+_SMALL_BOX_DEPTH = 3
 _TITLE_LINK = ":is(h2, h3, h4, h5) a[href], a[href] :is(h2, h3, h4, h5)"
 _CARD_DEPTH = 10
 _LEVELS_THAT_VARY = 2
@@ -83,6 +86,8 @@ class Places:
                 continue
             names = names_of(at)
             within = place.within | names.roles | _ROLE_OF_TAG.get(at.tag, Role.NONE)
+            if Role.ASIDE in names.roles and self._is_buy_box(at):
+                within &= ~Role.ASIDE
             if at.mem_id in self._other_products:
                 within |= Role.ASIDE
             place = self._known[at.mem_id] = Place(at, names, place, place.steps, within)
@@ -103,11 +108,49 @@ class Places:
                 return True
         return False
 
+    def is_beside_other_name(self, place: Place, piece: int) -> bool:
+        """Whether a piece is in a small box that opens with the name of something else."""
+        layout = self._layout
+        for at in place.route(_SMALL_BOX_DEPTH):
+            box = at.node
+            if box.mem_id == place.node.mem_id or not (box.tag == "aside" or box.css_first(_SHOWY)):
+                continue
+            text = box.text(strip=True)
+            for earlier in range(max(layout.heading.stop, piece - _SMALL_BOX_DEPTH), piece):
+                if len(text) <= _LONGEST_CARD // 2 and text.startswith(layout.pieces[earlier]):
+                    return self._is_other_name(layout.pieces[earlier])
+        return False
+
+    def _is_other_name(self, text: str) -> bool:
+        layout = self._layout
+        if sign_in(text) or text.endswith(":") or not any(map(str.isalpha, text)):
+            return False
+        if any(text in layout.pieces[at] or layout.pieces[at] in text for at in layout.heading):
+            return False
+        tables = (("qualifiers", "label_words"), ("pages", "stock"), ("pages", "whole"))
+        return not any(phrases_of(*table).meanings(text) for table in tables)
+
+    def _is_buy_box(self, node: LexborNode) -> bool:
+        """Right under the heading, with a button and nothing to present another product by."""
+        layout = self._layout
+        if not layout.heading or layout.heading.stop >= len(layout.pieces):
+            return False
+        at: LexborNode | None = layout.nodes[layout.heading.stop]
+        while at is not None and at.mem_id != node.mem_id:
+            at = at.parent
+        if at is None or node.css_first(_SHOWY):
+            return False
+        find = phrases_of("pages", "stock").meanings
+        captions = (button.text(strip=True)[:_LONGEST_TITLE] for button in node.css("button"))
+        return any({"buy", "OutOfStock"} & set(find(caption)) for caption in captions)
+
     def _is_card(self, route: list[Place]) -> bool:
         """Whether the route's last element presents some product that has a page of its own."""
         node = route[-1].node
         if node.tag == "a":
             return self._leads_away(node) and bool(node.css_first(f"img, {_TITLES}"))
+        if next(node.iter(), None) is None or not node.css_first(_SHOWY):
+            return False
         if _has_priced_twin(route):
             is_presented = node.css_first(f"img, {_TITLES}") or self._opens_with_link(node)
             return bool(is_presented) and not self._is_edition(node)
@@ -168,7 +211,7 @@ def _has_priced_twin(route: list[Place]) -> bool:
     own = _kind(node)
     beside = (_neighbour(node, "next"), _neighbour(node, "prev"))
     twins = [twin for twin in beside if twin and _kind(twin) == own]
-    twins = [twin for twin in twins if twin.css_first(f"a[href], img, {_TITLES}")]
+    twins = [twin for twin in twins if twin.css_first(_SHOWY)]
     # Next to the amount, a reduced price is marked up unlike a regular one.
     for step in reversed(inner[_LEVELS_THAT_VARY:] if twins else []):
         kind = _kind(step)

@@ -10,11 +10,12 @@ from crawler.extraction.products.currencies import Market, currency_of
 from crawler.extraction.products.page import ProductPage
 from crawler.extraction.products.phrases import data
 from crawler.extraction.products.visible.amounts import Amount, amounts_in
-from crawler.extraction.products.visible.layout import Layout
+from crawler.extraction.products.visible.layout import LINE_BREAK, Layout
 from crawler.extraction.products.visible.names import Role
 from crawler.extraction.products.visible.places import Place
+from crawler.extraction.products.visible.rivals import qualify_rivals
 from crawler.extraction.products.visible.styles import struck_classes
-from crawler.extraction.products.visible.wording import Wording, wording_of
+from crawler.extraction.products.visible.wording import Wording, qualifiers_named, wording_of
 
 _MAX_AMOUNTS = 60
 _NAMING_LEVELS = 4
@@ -58,6 +59,13 @@ def shown_prices(page: ProductPage) -> list[Candidate]:
         else:
             wording = wording_of(page, amounts, index, wording.used_until)
             _qualify_by_names(candidate, place, held, wording)
+            if Qualifier.DELIVERY in candidate.qualifiers and _is_above_tax_note(layout, amount):
+                # The price of the product when it is delivered, and not fetched from a shop.
+                candidate.qualifiers &= ~Qualifier.DELIVERY
+                candidate.hints &= ~Qualifier.DELIVERY
+            candidate.qualifiers |= _column_qualifiers(place)
+            if not wording.is_called_price and places.is_beside_other_name(place, amount.piece):
+                candidate.hints |= Qualifier.OTHER_PRODUCT
         candidate.qualifiers |= wording.qualifiers
         candidate.hints |= wording.hints
         candidate.doubt = _distance(layout, amount, place)
@@ -67,13 +75,38 @@ def shown_prices(page: ProductPage) -> list[Candidate]:
         if found:
             _qualify_pair(found[-1], candidate, layout, amounts)
         found.append(candidate)
+    if len(found) == 1:
+        return found
     _qualify_by_saving(found)
     if len({each.amount for each in found if not each.qualifiers & _SETTLED}) > 1:
         classes = struck_classes(page.tree)
         for each in found if classes else ():
             if _has_class(placed[each.position], classes):
                 each.qualifiers |= Qualifier.STRUCK
+        qualify_rivals(found, layout, amounts)
     return found
+
+
+def _column_qualifiers(place: Place) -> Qualifier:
+    """What the head of a table's column says of an amount in it."""
+    cell = next((at.node for at in place.route(3) if at.node.tag == "td"), None)
+    row = cell and cell.parent
+    table = row and row.parent and row.parent.parent
+    head = table and table.css_first("tr")
+    if not (cell and row and head) or head.css_first("td") or head.mem_id == row.mem_id:
+        return Qualifier.NONE
+    titles, cells = list(head.iter()), [each.mem_id for each in row.iter()]
+    if len(titles) != len(cells):
+        return Qualifier.NONE
+    title = titles[cells.index(cell.mem_id)].text(separator=" ", strip=True)
+    return (
+        qualifiers_named(title) & ~Qualifier.PER_PIECE if len(title) <= _LABEL else Qualifier.NONE
+    )
+
+
+def _is_above_tax_note(layout: Layout, amount: Amount) -> bool:
+    below = layout.text[amount.end : amount.end + _LABEL].strip().partition(LINE_BREAK)[0]
+    return bool(qualifiers_named(below) & _TAX)
 
 
 def _has_class(place: Place, classes: set[str]) -> bool:
@@ -111,6 +144,8 @@ def _qualify_by_names(
     for at in place.route(_NAMING_LEVELS):
         if not (named := at.names.qualifiers):
             continue
+        if at is not place and Qualifier.DELIVERY in named and at.node.css_first("button"):
+            named &= ~Qualifier.DELIVERY  # A buy box, named for the way that it delivers.
         if wording.qualifiers & _TAX:
             named &= ~(_TAX | Qualifier.DELIVERY)
         if at.node.tag in ("del", "s", "strike") or (
@@ -140,7 +175,8 @@ def _distance(layout: Layout, amount: Amount, place: Place) -> float:
 def _looks(layout: Layout, amount: Amount, place: Place, wording: Wording, market: Market) -> float:
     """Doubt from what an amount stands in."""
     route = place.route(_NAMING_LEVELS)
-    is_named = wording.is_called_price or any(Role.PRICE in at.names.roles for at in route)
+    is_in_price = any(Role.PRICE in at.names.roles for at in route)
+    is_named = is_in_price or wording.is_called_price
     start, end = layout.line_around(amount.start)
     beside = len(layout.pieces[amount.piece]) - (amount.end - amount.start)
     is_prose = beside > _PROSE or (end - start > 2 * _PROSE and not is_named)
@@ -158,7 +194,7 @@ def _looks(layout: Layout, amount: Amount, place: Place, wording: Wording, marke
         + 1.5 * (not amount.sign)
         + 5 * (may_be_word and not is_named)
         + (2 if is_prose else 0.8 * (beside > _LABEL and not is_named))
-        + wording.has_unknown_lead * (1.3 if is_named else 2.2)
+        + wording.has_unknown_lead * (1.3 if is_in_price else 1.7 if is_named else 2.2)
         + wording.has_unknown_trail
         + 1.5 * is_option
         + 0.5 * any(at.node.tag == "aside" for at in route)

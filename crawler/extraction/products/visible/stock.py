@@ -45,6 +45,11 @@ class ShownStock:
     def has_captioned_button(self) -> bool:
         return self.can_buy or self.has_disabled_button or self._sold_out_at is not None
 
+    @property
+    def is_sold_out(self) -> bool:
+        """A button says so, and no other offers the product."""
+        return self._sold_out_at is not None and not self.can_buy
+
     def add_button(
         self, control: Place, caption: Place | None, piece: int, *, is_sold_out: bool = False
     ) -> None:
@@ -69,11 +74,8 @@ class ShownStock:
         said = set(self.messages or self.remarks)
         # Templates carry both messages and show one by script.
         only = next(iter(said)) if len(said) == 1 else None
-        is_out = not self.can_buy and (
-            self._sold_out_at is not None
-            or (only == _OUT and bool(self.messages or self.has_disabled_button or not stated))
-        )
-        if is_out:
+        is_plain = bool(self.messages or self.has_disabled_button or not stated)
+        if self.is_sold_out or (only == _OUT and is_plain and not self.can_buy):
             return stated if stated in UNAVAILABLE else _OUT
         if stated in UNAVAILABLE and self.can_buy and set(self.messages) == {_IN}:
             return _IN
@@ -139,7 +141,10 @@ def _read_text(page: ProductPage, piece: int, said: set[str], stock: ShownStock)
     elif any(Role.STOCK in at.names.roles for at in route) or (is_labelled and is_close):
         stock.messages.append(term)
     elif is_close:
-        stock.remarks.append(term)
+        # With no other button on the page, no script is waiting to swap the message for one.
+        is_final = term == _OUT and len(page.tree.tags("button")) <= bool(control)
+        is_bare = is_final and phrases_of("pages", "stock").covering(layout.pieces[piece])
+        (stock.messages if is_bare else stock.remarks).append(term)
 
 
 def _is_control(place: Place) -> bool:
