@@ -27,11 +27,15 @@ SURE = 3.5
 BESIDE = 3
 """How many amounts apart two may be, and still be shown together."""
 _PIECES_OF_AN_OFFER = 8
+_OTHER_NAME = 0.7
+"""The cost of standing under another name, which may be just the brand's."""
 
 
 def cost_of(candidate: Candidate, ignoring: Qualifier = Q.NONE) -> float:
     qualifiers = candidate.qualifiers & ~ignoring if ignoring else candidate.qualifiers
-    return _sum(qualifiers) + SUSPECT * bool(candidate.hints)
+    if not candidate.hints:
+        return _sum(qualifiers)
+    return _sum(qualifiers) + (_OTHER_NAME if candidate.hints is Q.OTHER_PRODUCT else SUSPECT)
 
 
 def cost_among(shown: Candidate, others: list[Candidate]) -> float:

@@ -51,6 +51,7 @@ def market_of(domain_ending: str, language_tag: str) -> Market:
     return Market(tuple(local.values()), tuple(signs), marks[0] if len(set(marks)) == 1 else None)
 
 
+@cache
 def _cldr(key: Any) -> Any:
     from babel.core import get_global
 
@@ -142,6 +143,7 @@ def currency_code(value: object) -> str | None:
     return code if code in codes() else currency_in(value)
 
 
+@lru_cache(maxsize=512)
 def decimals_of(currency: str | None) -> int:
     """The digits of the minor unit: 2 for euros, 0 for yen and 3 for Kuwaiti dinars."""
     fractions = _cldr("currency_fractions")

@@ -19,7 +19,7 @@ from crawler.extraction.products.values import Thing, sku_of
 from crawler.extraction.products.variants import in_order, name_variants, selected_candidates
 from crawler.extraction.products.visible import codes
 from crawler.extraction.products.visible.prices import shown_prices
-from crawler.extraction.products.visible.stock import ShownStock, shown_stock
+from crawler.extraction.products.visible.stock import ShownStock, may_be_sold_out, shown_stock
 from crawler.product import Product
 
 _GLANCE = 12
@@ -56,7 +56,8 @@ def find_products(document: Document, url: str) -> list[Product]:
     ranking = Ranking(shown, page.market)
     if is_identified or main.candidates or (things and ranking.best_shown([])):
         return [_single(main, page, ranking, shown_stock(page), things)]
-    if not (shown or declares_product(page.meta) or page.document.has(_STOCK_SIGNS)):
+    is_hinted = shown or declares_product(page.meta) or "SKU" in document.text
+    if not (is_hinted or page.tree.tags("button")):
         return []
     if not sells(page, declared, shown, stock := shown_stock(page)):
         return []
@@ -79,9 +80,10 @@ def _confirmed_at_a_glance(item: Item, page: ProductPage) -> Product | None:
         return None
     if price.piece > top.layout.heading.stop + _GLANCE - _ROOM_FOR_LABELS:
         return None
-    stock = shown_stock(top)
-    if not stock.can_buy and (stock != ShownStock() or page.document.has(_STOCK_SIGNS)):
-        return None
+    if may_be_sold_out(top):
+        stock = shown_stock(top)
+        if not stock.can_buy and (stock != ShownStock() or page.document.has(_STOCK_SIGNS)):
+            return None
     product.availability = price.availability or product.availability
     product.gtin = product.gtin or codes.labelled_gtin(page)
     _set_price(product, price, page)

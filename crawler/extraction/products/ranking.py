@@ -35,8 +35,8 @@ _UNSEEN = 4
 _TIE = 0.35
 _CLEAR = 2
 """The most doubt of one that overrules markup by more than a usual move."""
-_USUAL_MOVE = 2
-_WIDEST_MOVE = 3
+_USUAL_RATIOS = (Decimal("0.5"), Decimal(2))
+_PLAUSIBLE_RATIOS = (Decimal("0.2"), Decimal(3))
 # A "1.299" that was filled in for people, and a price in cents.
 _SLIPS = (Decimal(1000), Decimal("0.01"))
 
@@ -67,6 +67,8 @@ class Ranking:
 
     def choose(self, stated: list[Candidate]) -> Price | None:
         """`stated` is what markup and scripts offer, in any order."""
+        if self._is_undisputed(stated):
+            return self._price(stated[0], stated)
         payable = [
             each
             for each in stated
@@ -107,6 +109,12 @@ class Ranking:
             for seen in self._sightings(each)
         )
         return min(costs, default=inf)
+
+    def _is_undisputed(self, stated: list[Candidate]) -> bool:
+        """One amount is stated and one is shown. They are the same, and nothing qualifies them."""
+        if len(stated) != 1 or len(self._shown) != 1 or not _is_same(stated[0], self._shown[0]):
+            return False
+        return not any(each.qualifiers or each.hints for each in (*stated, *self._shown))
 
     def _cost(self, shown: Candidate) -> float:
         return self._costs[shown.position]
@@ -161,10 +169,9 @@ class Ranking:
             return False
         if shown.doubt <= _CERTAIN:
             return True
-        factor = _WIDEST_MOVE if shown.doubt <= _CLEAR else _USUAL_MOVE
+        low, high = _PLAUSIBLE_RATIOS if shown.doubt <= _CLEAR else _USUAL_RATIOS
         ratio = shown.amount / stated.amount
-        is_plausible = 1 <= ratio * factor and ratio <= factor
-        return is_plausible or ratio in _SLIPS or not _may_be_in(shown, stated.currency)
+        return low <= ratio <= high or ratio in _SLIPS or not _may_be_in(shown, stated.currency)
 
     def _is_unpayable(self, stated: Candidate) -> bool:
         sightings = self._sightings(stated)
@@ -178,8 +185,9 @@ class Ranking:
         currency = chosen.currency or (seen.currency if seen else None)
         # Screws and fuel are priced in fractions of a cent, and then the page shows them.
         is_shown_so = seen is not None and seen.amount == chosen.amount
-        is_finer = is_shown_so and rounded(chosen.amount, currency) != chosen.amount
-        amount = chosen.amount if is_finer else rounded(chosen.amount, currency)
+        amount = rounded(chosen.amount, currency)
+        if is_shown_so and amount != chosen.amount:
+            amount = chosen.amount
         return Price(
             amount=amount,
             currency=currency,

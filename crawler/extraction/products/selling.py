@@ -23,8 +23,7 @@ _CERTAIN = 2.5
 _CREDIBLE = 6
 _LONGEST_CONTROL = 30
 _OF_A_PRICE = Qualifier.CURRENT | Qualifier.REGULAR | Qualifier.RANGE_START
-_REPLACED = Qualifier.STRUCK | Qualifier.REGULAR
-_TAX = Qualifier.BEFORE_TAX | Qualifier.WITH_TAX
+_PAIRED = Qualifier.STRUCK | Qualifier.REGULAR | Qualifier.BEFORE_TAX | Qualifier.WITH_TAX
 _NOT_OWN = Qualifier.OTHER_PRODUCT | Qualifier.DELIVERY | Qualifier.SAVING | Qualifier.EXTRA
 
 
@@ -73,11 +72,16 @@ def sells(
     """
     own = [each for each in shown if not each.qualifiers & _NOT_OWN]
     best = min(own, key=lambda each: each.doubt, default=None)
-    is_reduced = any(each.qualifiers & _REPLACED and each.doubt <= _CERTAIN for each in own)
+    near = [each for each in own if each.doubt <= _CERTAIN]
+    # Only a shop sets a price beside its old one, or beside itself without tax.
+    is_paired = len({each.amount for each in near}) > 1 and any(
+        each.qualifiers & _PAIRED for each in near
+    )
     is_button_near = stock.button_steps is not None and stock.button_steps <= _NEAR
     is_declared = declares_product(page.meta)
     if not best:
-        return is_declared or bool(stock.messages) or is_button_near
+        is_stocked = stock.messages or (stock.remarks and labelled_sku(page))
+        return is_declared or is_button_near or bool(is_stocked)
     if is_declared:
         return not _is_listing(page, shown, best, stock)
     if not page.heading or best.doubt > _CREDIBLE or _is_listing(page, shown, best, stock):
@@ -85,13 +89,10 @@ def sells(
     if has_any(things, ARTICLES | LISTINGS) or _is_home(page):
         return best.doubt <= _CERTAIN and is_button_near
     if page.meta.get("og:type") == "article":  # WordPress calls its shops' pages that too.
-        is_offered = stock.has_captioned_button or bool(stock.messages) or is_reduced
+        is_offered = stock.has_captioned_button or bool(stock.messages) or is_paired
         return best.doubt <= SURE and (is_offered or (is_button_near and best.doubt <= _CERTAIN))
     is_plain = not best.qualifiers & ~_OF_A_PRICE
-    if stock.button_steps is not None or (best.doubt < _BEYOND_DOUBT and is_plain):
-        return True
-    is_taxed = any(each.qualifiers & _TAX and each.doubt <= _CERTAIN for each in own)
-    if is_reduced or is_taxed:
+    if stock.button_steps is not None or is_paired or (best.doubt < _BEYOND_DOUBT and is_plain):
         return True
     return best.doubt <= SURE and bool(stock.messages or stock.remarks or labelled_sku(page))
 

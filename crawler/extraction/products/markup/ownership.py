@@ -28,7 +28,7 @@ def own_things(things: list[Thing], page: ProductPage, *, trust_lone: bool) -> l
     names = [text_of(thing.get("name")) or "" for thing in products]
     if not products or names == [""]:
         return products
-    is_lone = len(_with_kin(products[0], products)) == len(products)
+    is_lone = len(products) == 1 or len(_with_kin(products[0], products)) == len(products)
     is_trusted = is_lone and trust_lone and not has_any(things, LISTINGS | ARTICLES)
     if is_trusted and not _is_card(names[0], page):
         return products

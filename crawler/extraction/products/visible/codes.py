@@ -23,9 +23,9 @@ _CALLED_PRODUCT = re.compile(
     r"(?:/(?:p|pd|dp|prod\w*|item|arti\w+)/|[?&](?:pid|products?_?id|id_product|item_?id)=)"
     r"([A-Z]{0,4}-?\d{4,14}[A-Z]{0,2})(?:[/&?]|\.html?|$)"
 )
-_GTIN_LABEL = re.compile("|".join(listed(data("codes")["gtin"])))
+_GTIN_LABELS = listed(data("codes")["gtin"])
 _GTIN = re.compile(
-    rf"\b(?:{_GTIN_LABEL.pattern})(?:[- ]?1[234]|[- ]?(?:[Cc]ode|[Nn]ummer|[Nn]r\.)|コード)?"
+    rf"\b(?:{'|'.join(_GTIN_LABELS)})(?:[- ]?1[234]|[- ]?(?:[Cc]ode|[Nn]ummer|[Nn]r\.)|コード)?"
     r"[\s:：#]+(\d[\d-]{6,15}\d)\b"
 )
 _TAGS = (
@@ -104,7 +104,7 @@ def canonical_code(page: ProductPage) -> str | None:
 
 
 def labelled_gtin(page: ProductPage) -> str | None:
-    if not _GTIN_LABEL.search(page.document.text):
+    if not any(map(page.document.text.__contains__, _GTIN_LABELS)):
         return None
     return gtin_of(_near_heading(page, _GTIN))
 

@@ -52,6 +52,8 @@ class Layout:
         self.subheadings: list[int] = []
         self.heading = range(0)
         """The pieces of the page's heading."""
+        self.is_cut = False
+        """Whether the reach ended before the text did."""
         self.text = self._walk(root, surroundings, reach)
 
     def piece_at(self, offset: int) -> int:
@@ -107,6 +109,7 @@ class Layout:
                     self.joints.append(joint)
                     gap, joint = INLINE_BREAK, len(open_elements)
                     if len(pieces) > limit or length > longest:
+                        self.is_cut = True
                         break
                 elif written in _GROUP_SPACES and gap == INLINE_BREAK and not node.next:
                     gap = " "  # A thousands separator in an element of its own.

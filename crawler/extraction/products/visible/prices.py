@@ -13,7 +13,7 @@ from crawler.extraction.products.visible.amounts import Amount, amounts_in
 from crawler.extraction.products.visible.layout import LINE_BREAK, Layout
 from crawler.extraction.products.visible.names import Role
 from crawler.extraction.products.visible.places import Place
-from crawler.extraction.products.visible.rivals import qualify_rivals
+from crawler.extraction.products.visible.rivals import differ_by_tax, qualify_rivals
 from crawler.extraction.products.visible.styles import struck_classes
 from crawler.extraction.products.visible.wording import Wording, qualifiers_named, wording_of
 
@@ -229,8 +229,7 @@ def _qualify_pair(one: Candidate, other: Candidate, layout: Layout, amounts: lis
     around = layout.text[max(0, earlier.start - _LABEL) : later.end + _LABEL]
     rates = (int(found[1] or found[2]) for found in _PERCENT.finditer(around))
     if Qualifier.WITH_TAX in high.qualifiers:
-        rate = round(100 * high.amount / low.amount)
-        is_taxed = 105 <= rate <= 127 and abs(low.amount * rate - 100 * high.amount) <= 1
+        is_taxed = differ_by_tax(low.amount, high.amount)
         if is_taxed and not low.qualifiers and not high.qualifiers & _REPLACED:
             low.qualifiers |= Qualifier.BEFORE_TAX
     # "10% off with the app" explains the lower one too, but does not make it everyone's.

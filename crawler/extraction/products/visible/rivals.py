@@ -7,14 +7,11 @@ from crawler.extraction.products.candidates import Candidate, Qualifier
 from crawler.extraction.products.phrases import phrases_of
 from crawler.extraction.products.visible.amounts import Amount
 from crawler.extraction.products.visible.layout import Layout
-from crawler.extraction.products.visible.wording import qualifiers_named
 
 _ALIKE = 0.6
 """The most by which the doubts of two rivals differ."""
 _DEEPEST_CUT = Decimal("0.3")
-_HIGHEST_TAX = Decimal("1.28")
-_NEARBY = 60
-_TAX = Qualifier.BEFORE_TAX | Qualifier.WITH_TAX
+_LONGEST_LINE = 60
 
 
 def qualify_rivals(found: list[Candidate], layout: Layout, amounts: list[Amount]) -> None:
@@ -28,16 +25,23 @@ def qualify_rivals(found: list[Candidate], layout: Layout, amounts: list[Amount]
         if len(gone) == 1 and layout.line_around(first.start) != layout.line_around(second.start):
             gone[0].qualifiers |= Qualifier.SOLD_OUT
         elif low.amount >= high.amount * _DEEPEST_CUT and _are_a_pair(layout, first, second):
-            around = layout.text[max(0, first.start - _NEARBY) : second.end + _NEARBY]
-            may_be_tax = high.amount < low.amount * _HIGHEST_TAX and qualifiers_named(around) & _TAX
-            if not may_be_tax:
-                high.qualifiers |= Qualifier.REGULAR
+            is_small_print = layout.element(low.piece).tag in ("small", "sub", "sup")
+            if not (is_small_print or differ_by_tax(low.amount, high.amount)):
+                high.doubt += 1  # Not a qualifier: a guess must not overrule markup.
+
+
+def differ_by_tax(low: Decimal, high: Decimal) -> bool:
+    """Whether one is the other plus a whole rate of VAT, to the cent."""
+    rate = round(100 * high / low)
+    return 105 <= rate <= 127 and abs(low * rate - 100 * high) <= 1
 
 
 def _is_sold_out(layout: Layout, amount: Amount) -> bool:
     start, end = layout.line_around(amount.start)
     line = layout.text[start:end]
-    return len(line) <= _NEARBY and "OutOfStock" in phrases_of("pages", "stock").meanings(line)
+    return len(line) <= _LONGEST_LINE and "OutOfStock" in phrases_of("pages", "stock").meanings(
+        line
+    )
 
 
 def _are_a_pair(layout: Layout, first: Amount, second: Amount) -> bool:

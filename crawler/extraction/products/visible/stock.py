@@ -11,6 +11,7 @@ from crawler.extraction.products.visible.places import Place
 
 _OUT, _IN = "OutOfStock", "InStock"
 _CONTROLS = "button, input:is([type=submit], [type=image], [type=button]), a[class*=cart i]"
+_CAPTIONED = "[disabled], [aria-disabled], input[type=submit], [title], [aria-label], [alt]"
 _PIECES_BEFORE = 12
 _PIECES_AFTER = 260
 _CLOSE = 40
@@ -86,6 +87,14 @@ class ShownStock:
         if self.can_buy and self._sold_out_at is None:
             return next((term for term in self.messages if term != _OUT), _IN)
         return None
+
+
+def may_be_sold_out(page: ProductPage) -> bool:
+    """Far cheaper than `shown_stock`. False if the layout has all the text, and none says so."""
+    if page.layout.is_cut or page.document.has(_CAPTIONED):
+        return True
+    find = phrases_of("pages", "stock").meanings
+    return any(_OUT in find(text) for text in page.layout.pieces if len(text) <= _LONGEST_MESSAGE)
 
 
 def shown_stock(page: ProductPage) -> ShownStock:

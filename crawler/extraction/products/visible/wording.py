@@ -63,10 +63,13 @@ def wording_of(page: ProductPage, amounts: list[Amount], index: int, floor: int)
     if previous and _is_range(layout, previous, amounts[first]):
         return Wording(Qualifier.RANGE_END)
     lead_start = _lead_start(layout, start, previous, floor if first == index else 0)
-    lead_start = _past_hidden(page, lead_start, start)
+    if lead_start < start:
+        lead_start = _past_hidden(page, lead_start, start)
     lead = _CLAUSE_END.split(layout.text[lead_start:start])[-1]
     before = tokens(lead)
     trail_end = _trail_end(layout, end, following, is_led=bool(before))
+    if not (lead or following) and trail_end <= end:
+        return Wording()
     trail = _CLAUSE_END.split(layout.text[end:trail_end])[0]
     trail = _RATE.sub(lambda found: " " * len(found[0]), trail)
     words = [*before, AMOUNT, *tokens(trail)]
