@@ -17,8 +17,11 @@ _LONGEST_APOLOGY = 200
 _ON_A_BUY_BUTTON = frozenset({"buy", "OutOfStock", "PreOrder"})
 
 
-def has_own_offer(kind: NoticeKind, content: Content) -> bool:
-    """Whether a price or a buy button belongs to the page's heading."""
+def has_own_offer(kind: NoticeKind, content: Content, *, has_product: bool) -> bool:
+    """Whether a price or a buy button belongs to the page's heading.
+
+    One link before it may be the brand's, if the product reader has found a product too.
+    """
     lines = _below_headline(kind, content)
     offers = [position for position in range(len(lines)) if _is_offer(lines, position)]
     if not offers:
@@ -32,7 +35,7 @@ def has_own_offer(kind: NoticeKind, content: Content) -> bool:
     if any(line.is_heading and "other_products" in _meanings("headings", line) for line in between):
         return False
     prices = sum(not lines[position].is_control for position in offers)
-    is_card = headings > 1 or (links and (headings or prices > 1))
+    is_card = headings > 1 or (links and (headings or prices > 1 or not has_product))
     return not is_card or _is_described(kind, content, lines[offers[0] :])
 
 
@@ -95,7 +98,7 @@ def _is_called_a_price(line: Line) -> bool:
     return "price" in phrases_of("qualifiers", "label_words").meanings(line.text)
 
 
-def _meanings(table: str, line: Line) -> list[str]:
+def _meanings(table: str, line: Line) -> tuple[str, ...]:
     """By the product reader's phrases."""
     return phrases_of("pages", table).meanings(line.text[:_LONGEST_PRICE])
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from urllib.parse import urlsplit
 
 from crawler.extraction.document import Document, collapsed
@@ -34,13 +34,14 @@ def notice_on(document: Document, url: str, products: Sequence[Product]) -> Noti
     if not marked and _has_own_subject(document):
         return None
     content = Content(document)
+    is_offered = partial(has_own_offer, content=content, has_product=bool(products))
     if marked and content.prose <= _MOST_PROSE_IF_MARKED:
-        return None if has_own_offer(marked.kind, content) else marked
+        return None if is_offered(marked.kind) else marked
     for kind in kinds_suggested(content):
         if kind is NoticeKind.NOT_FOUND and re.search(read_data("page")["search_url"], url):
             continue
         sign = deciding_sign(kind, content)
-        if sign and not has_own_offer(kind, content) and _outweighs(sign, products, content):
+        if sign and not is_offered(kind) and _outweighs(sign, products, content):
             return Notice(kind, sign.sentence[:_LONGEST_PHRASE])
     return None
 

@@ -14,7 +14,7 @@ from crawler.extraction.products.markup.schema_org import Description
 from crawler.extraction.products.markup.state import state_currency, state_item
 from crawler.extraction.products.page import ProductPage
 from crawler.extraction.products.ranking import Price, Ranking
-from crawler.extraction.products.selling import may_sell, says_no_product, sells
+from crawler.extraction.products.selling import is_plainly_offered, may_sell, says_no_product, sells
 from crawler.extraction.products.values import Thing, sku_of
 from crawler.extraction.products.variants import in_order, name_variants, selected_candidates
 from crawler.extraction.products.visible import codes
@@ -46,7 +46,8 @@ def find_products(document: Document, url: str) -> list[Product]:
         main.product.fill_from(open_graph_item(page.meta).product)
         return _variants(description, page)
     is_identified = bool(main.product.sku or main.product.gtin)
-    if not (main.candidates or is_identified) and says_no_product(page):
+    is_denied = not (main.candidates or is_identified) and says_no_product(page)
+    if is_denied and not is_plainly_offered(page, shown_prices(page), shown_stock(page)):
         return []
     main.absorb(open_graph_item(page.meta))
     main.candidates = selected_candidates(main.candidates, url)

@@ -22,6 +22,8 @@ _BEYOND_DOUBT = 1.2
 _CERTAIN = 2.5
 _CREDIBLE = 6
 _LONGEST_CONTROL = 30
+_PIECES_TO_A_DESCRIPTION = 6
+_SHORTEST_DESCRIPTION = 70
 _OF_A_PRICE = Qualifier.CURRENT | Qualifier.REGULAR | Qualifier.RANGE_START
 _PAIRED = Qualifier.STRUCK | Qualifier.REGULAR | Qualifier.BEFORE_TAX | Qualifier.WITH_TAX
 _NOT_OWN = Qualifier.OTHER_PRODUCT | Qualifier.DELIVERY | Qualifier.SAVING | Qualifier.EXTRA
@@ -61,6 +63,17 @@ def says_no_product(page: ProductPage) -> bool:
     if phrases_of("pages", "whole").covering(name) == ["no_product"]:
         return True
     return name == "404" or "no_product" in phrases_of("pages", "headings").meanings(name)
+
+
+def is_plainly_offered(page: ProductPage, shown: list[Candidate], stock: ShownStock) -> bool:
+    """So plainly that it outweighs its heading: a "404 Not Found" T-shirt."""
+    own = (each for each in shown if not each.qualifiers & ~_OF_A_PRICE)
+    price = next((each for each in own if each.doubt < _BEYOND_DOUBT), None)
+    if not (price and stock.has_captioned_button):
+        return False
+    below = page.layout.pieces[price.piece :][:_PIECES_TO_A_DESCRIPTION]
+    is_described = any(len(text) >= _SHORTEST_DESCRIPTION for text in below)
+    return bool(is_described or stock.messages or stock.remarks or labelled_sku(page))
 
 
 def sells(

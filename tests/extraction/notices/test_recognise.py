@@ -377,6 +377,11 @@ def test_ordinary_pages(name):
         assert kind_of(bare(ORDINARY[name])) is None
 
 
+def test_one_card_under_a_notice_is_not_its_offer():
+    card = f'<div><a href="/towel">Tea towel</a><span>€6.00</span>{BUY}</div>'
+    assert kind_of(bare(f"<h1>Seite nicht gefunden</h1>{card}")) == NoticeKind.NOT_FOUND
+
+
 def test_404_as_a_model():
     assert kind_of(framed(f"<h1>Parts for your Peugeot</h1>{CARDS}", "404 | Peugeot")) is None
     own = framed("<h1>Peugeot</h1>", head='<link rel="canonical" href="/404">')

@@ -159,3 +159,11 @@ def test_a_page_with_no_heading_or_english(shop):
     <div><b>Czajnik niebieski Acme 2 l</b>
     <div class=cena>49,00 €</div><div class=przycisk role=button>Do koszyka</div></div>"""
     assert [each.price for each in shop.read(page)] == [49]
+
+
+@pytest.mark.parametrize(
+    "detail", ["<p>In stock</p>", "<p>SKU: T-404</p>", f"<p>{'Soft. ' * 20}</p>"]
+)
+def test_a_product_may_be_named_like_a_missing_page(shop, detail):
+    html = f"<h1>404 Not Found</h1><p class=price>€19.00</p><button>Add to cart</button>{detail}"
+    assert [str(row.price) for row in shop.read(html)] == ["19.00"]
