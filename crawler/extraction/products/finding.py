@@ -71,9 +71,12 @@ def find_products(document: Document, url: str) -> list[Product]:
 def _confirmed_at_a_glance(item: Item, page: ProductPage) -> Product | None:
     """Complete markup whose price stands right by the heading needs no more of the page read."""
     product = item.product
-    is_on_sale = product.availability and product.availability not in UNAVAILABLE
+    if product.availability:
+        is_stock_settled = product.availability not in UNAVAILABLE
+    else:
+        is_stock_settled = not page.document.has(_STOCK_SIGNS)
     is_one_price = len({each.amount for each in item.candidates}) == 1
-    if not (product.name and product.sku and is_on_sale and is_one_price and page.heading):
+    if not (product.name and product.sku and is_stock_settled and is_one_price and page.heading):
         return None
     top = page.top(_GLANCE)
     price = Ranking(shown_prices(top), page.market).choose(item.candidates)
@@ -81,11 +84,14 @@ def _confirmed_at_a_glance(item: Item, page: ProductPage) -> Product | None:
         return None
     if price.piece > top.layout.heading.stop + _GLANCE - _ROOM_FOR_LABELS:
         return None
-    if may_be_sold_out(top):
+    if not product.availability or may_be_sold_out(top):
         stock = shown_stock(top)
-        if not stock.can_buy and (stock != ShownStock() or page.document.has(_STOCK_SIGNS)):
+        is_shown_on_sale = stock.can_buy and product.availability
+        if not is_shown_on_sale and (stock != ShownStock() or page.document.has(_STOCK_SIGNS)):
             return None
     product.availability = price.availability or product.availability
+    if not product.availability:
+        product.fill_from(state_item(page).product)
     product.gtin = product.gtin or codes.labelled_gtin(page)
     _set_price(product, price, page)
     return product
