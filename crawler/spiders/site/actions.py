@@ -81,7 +81,10 @@ def _segments_act(segments: list[str], *, has_query: bool) -> bool:
 
 @lru_cache(maxsize=4096)
 def _is_action(word: str) -> bool:
-    return word in _words().actions or bool(_compound().fullmatch(word))
+    words = _words()
+    verbs = (*words.verbs, *words.switches)
+    has_verb = word.startswith(verbs) or word.endswith(verbs)  # Far cheaper than the pattern.
+    return word in words.actions or (has_verb and bool(_compound().fullmatch(word)))
 
 
 def _segments(path: str) -> list[str]:

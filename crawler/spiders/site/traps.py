@@ -30,6 +30,7 @@ class Breadth(IntEnum):
 
     PARAMETER = auto()
     NUMBERED_PATH = auto()
+    ANY_QUERY = auto()
     FOLDER = auto()
 
 
@@ -122,6 +123,8 @@ def _patterns(url: str) -> Iterator[Pattern]:
     for name in sorted(parameters_of(url)):
         yield Pattern(Breadth.PARAMETER, f"[?&]{_escaped(name)}=")
     path = urlsplit(url).path
+    if "?" in url:
+        yield Pattern(Breadth.ANY_QUERY, rf"^{_escaped(path)}\?")
     if len(pieces := re.split(r"\d+", path)) > 1:
         yield Pattern(Breadth.NUMBERED_PATH, "^" + r"\d+".join(map(_escaped, pieces)))
     folder, _, rest = path[1:].partition("/")

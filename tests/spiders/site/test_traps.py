@@ -37,6 +37,11 @@ def test_the_pattern_to_deny_is_named_as_valid_config(path_of, pattern, caplog):
     assert matches([re.compile(pattern)], SHOP + path_of(999))
 
 
+def test_a_calendar_with_several_parameters_is_named_by_its_path():
+    traps = crawl(lambda n: f"/events?month={n}", 20, lambda n: f"/events?day={n}")
+    assert traps.advice().endswith(r"deny: ['^/events\?']")
+
+
 def test_pages_of_a_list_or_of_products_are_no_trap(caplog):
     assert crawl(lambda n: f"/c?page={n}", 300, lambda n: f"/p/{n}").advice() is None
     assert crawl(lambda n: f"/item/{n}", 300, has_products=True).advice() is None
