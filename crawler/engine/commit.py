@@ -68,11 +68,8 @@ class Committer:
             return
         judgement = flight.judgement
         redirect = judgement.status if judgement and judgement.verdict is Verdict.REDIRECT else None
-        if isinstance(result, Response) and not (flight.decision and flight.decision.spare):
-            # A hop that is dropped counts as a move, which one to a shut door is not.
-            is_shut = judgement is not None and judgement.verdict is Verdict.FORBIDDEN
-            if not (is_shut and self.job.hooks.is_page(flight.request)):
-                self.reached.add(flight, result.status)
+        if isinstance(result, Response) and not self._is_shut_door(flight):
+            self.reached.add(flight, result.status)
         if judgement and judgement.verdict is Verdict.WALL:
             self.job.hooks.met_wall(flight, judgement.reason or "")
         elif isinstance(result, Disallowed | Skipped) or (
@@ -137,6 +134,12 @@ class Committer:
             self._uncommitted -= 1
             self._acknowledge(self._committed.popleft())
 
+    def _is_shut_door(self, flight: QueuedFlight) -> bool:
+        """Later hops to it are sent too: it may be a ban, and a dropped hop counts as a move."""
+        is_forbidden = flight.judgement and flight.judgement.verdict is Verdict.FORBIDDEN
+        may_be_ban = flight.decision and flight.decision.spare
+        return bool(may_be_ban or (is_forbidden and self.job.hooks.is_page(flight.request)))
+
     def _rewind(self, flight: QueuedFlight, decision: Decision) -> None:
         """A ban or an outage may be a redirect. What is asked again is then the chain's start."""
         if spare := decision.spare:
@@ -144,7 +147,7 @@ class Committer:
                 spare.hops, spare.cookies = 0, []
                 steps = flight.request.meta.get(STEPS, {})
                 spare.forbidden_at = steps.get(first, spare.forbidden_at)
-        elif was_led_to_outage(flight) and rewind(flight, self.job):
+        elif was_led_to_outage(flight, self.job) and rewind(flight, self.job):
             flight.decision = replace(decision, ticket=decision.ticket.rewound())
 
     def _further_look(self, ack: _Ack) -> Decision | None:

@@ -23,7 +23,7 @@ def rewind(flight: QueuedFlight, job: Job) -> str | None:
     return urls[0]
 
 
-def was_led_to_outage(flight: QueuedFlight) -> bool:
+def was_led_to_outage(flight: QueuedFlight, job: Job) -> bool:
     """Once that is over, its page tells nothing of the one that was asked for."""
     judgement, reasons = flight.judgement, flight.request.meta.get("redirect_reasons", ())
     if not judgement or judgement.verdict is not Verdict.SERVER_ERROR or judgement.gateway:
@@ -31,4 +31,5 @@ def was_led_to_outage(flight: QueuedFlight) -> bool:
     is_announced = judgement.status is not None and (
         judgement.status < 400 or judgement.status == 503
     )
-    return is_announced and any(reason not in _PERMANENT for reason in reasons)
+    is_temporary = any(reason not in _PERMANENT for reason in reasons)
+    return is_announced and is_temporary and job.hooks.is_page(flight.request)

@@ -64,7 +64,9 @@ def after_attempt(gate: Gate, event: PaceEvent, limits: Limits, random: Random) 
     elif verdict is Verdict.SERVER_ERROR and not event.judgement.is_routine:
         _count_error(gate, event, limits)
     elif verdict in ANSWERS and is_current and not bans.is_check_due(gate):
-        gate.errors_in_a_row = gate.failed_urls_in_a_row = gate.refusals_in_a_row = 0
+        gate.errors_in_a_row = gate.refusals_in_a_row = 0
+        if verdict is not Verdict.REDIRECT:  # In an outage, every page may lead to its notice.
+            gate.failed_urls_in_a_row = 0
         if verdict in SUCCESSES:
             _ease(gate, event, limits)
     if verdict in ANSWERS and (wait := event.judgement.retry_after):

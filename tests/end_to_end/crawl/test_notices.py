@@ -117,6 +117,14 @@ def test_a_short_outage_ends_within_the_run(project, web):
     assert [row["url"] for row in project.export("pages")] == [site.url()]
 
 
+def test_a_shop_whose_every_page_leads_to_a_notice_is_halted(project, web):
+    site = web.catalogue(30, {f"/{n}": redirect("/wait") for n in range(1, 31)})
+    site.pages["/wait"] = MAINTENANCE
+    project.configure([site])
+    assert "3 URLs failed in a row (a maintenance notice" in project.crawl(status=3).output
+    assert len(site.visits_to("/wait")) < 30
+
+
 def test_not_blocked_if_overrules_a_notice(project, web):
     project.configure({web.site({"/": NOT_FOUND}): {"not_blocked_if": "Livraison"}})
     project.crawl()
