@@ -1,5 +1,5 @@
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain
 
@@ -85,10 +85,12 @@ class Document:
         return named.pop() or None if len(named) == 1 else None
 
     def own_text(self, ignored: Sequence[str] = ()) -> str:
-        """`text` without the page's furniture, and without what the selectors `ignored` match."""
-        furniture = (node for node in self.tree.css(_FURNITURE) if _is_only_furniture(node))
-        left_out = {node.mem_id for node in chain(furniture, *map(self.tree.css, ignored))}
-        return visible_text(self.tree, left_out) if left_out else self.text
+        """To compare: `text` without furniture, what the selectors `ignored` match, or spaces."""
+        if not self.is_html or (body := self.tree.body) is None:
+            return self.text
+        furniture = (node for node in body.css(_FURNITURE) if _is_only_furniture(node))
+        left_out = list(chain(furniture, body.css(_UNSEEN_TAGS), *map(body.css, ignored)))
+        return collapsed(_text_without(body, left_out)).replace(" ", "")
 
     def has(self, selector: str) -> bool:
         return self.tree.css_first(selector) is not None
@@ -97,6 +99,25 @@ class Document:
 def _is_only_furniture(node: LexborNode) -> bool:
     """A tag that is never closed holds the rest of the page, and `<body>` has classes too."""
     return node.tag == "time" or node.css_first("body, main, [role=main]") is None
+
+
+def _text_without(root: LexborNode, left_out: list[LexborNode]) -> str:
+    """Walks only the elements that hold one of `left_out`. The parser reads the rest far faster."""
+    skipped, holders = {node.mem_id for node in left_out}, set[int]()
+    for node in left_out:
+        parent = node.parent
+        while parent is not None and parent.mem_id not in holders:
+            holders.add(parent.mem_id)
+            parent = parent.parent
+    pieces, pending = [], [root]
+    while pending:
+        if (node := pending.pop()).mem_id in skipped or node.tag_id == _COMMENT_NODE:
+            continue
+        if node.mem_id in holders:
+            pending += reversed(list(node.iter(include_text=True)))
+        else:
+            pieces.append(node.text())
+    return "".join(pieces)
 
 
 def _hrefs_in(tree: LexborHTMLParser, *, outermost: bool = True) -> list[str]:
@@ -126,7 +147,8 @@ def _tag_ids(names: str) -> frozenset[int]:
 _TEXT_NODE, _COMMENT_NODE = (
     node.tag_id for node in LexborHTMLParser("<p>x<!---->").tags("p")[0].iter(include_text=True)
 )
-_UNSEEN = _tag_ids("script style template noscript iframe noembed noframes title") | {_COMMENT_NODE}
+_UNSEEN_TAGS = "script, style, template, noscript, iframe, noembed, noframes, title"
+_UNSEEN = _tag_ids(_UNSEEN_TAGS.replace(",", "")) | {_COMMENT_NODE}
 _INLINE = _tag_ids(
     "a abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd mark nobr q ruby s samp"
     " small span strike strong sub sup time tt u var wbr"
@@ -137,8 +159,8 @@ _USUAL_SPACES = "\n\t\r\f\v\x1c\x1d\x1e\x1f\xa0"
 _RARE_SPACE = re.compile("[\x85\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]")
 
 
-def visible_text(tree: LexborHTMLParser, left_out: Container[int] = ()) -> str:
-    """Inline elements do not break a word; any other element does. `left_out` holds `mem_id`s.
+def visible_text(tree: LexborHTMLParser) -> str:
+    """Inline elements do not break a word; any other element does.
 
     One loop with its own stack: faster than editing a copy of the tree, and safe at any depth.
     """
@@ -151,8 +173,6 @@ def visible_text(tree: LexborHTMLParser, left_out: Container[int] = ()) -> str:
             tag = node.tag_id
             if tag == _TEXT_NODE:
                 pieces.append(node.text_content or "")
-                node = node.next
-            elif left_out and node.mem_id in left_out:
                 node = node.next
             elif tag in _INLINE:
                 unfinished.append((node.next, ""))

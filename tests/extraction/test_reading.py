@@ -67,6 +67,7 @@ def own_text_hash(body, ignored=()):
         "<article>Posted <time>{}</time></article>",
         "<div role=contentinfo>{}</div>",
         "<div id=footer>{}</div>",
+        "<p><script>{0}</script><!--{0}--><b><!--{0}--></b></p>",
         "<p>Seen by <span class=visitors>{}</span></p>",
     ],
 )
