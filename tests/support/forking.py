@@ -5,9 +5,11 @@ import multiprocessing
 import os
 import signal
 import sys
+from importlib import import_module
 
 from tests.support.paths import ROOT
 
+PROGRAMS = {"treadlight": ("crawler.cli", "main"), "scrapy": ("scrapy.cmdline", "execute")}
 _SLOW_IMPORTS = [
     *("pytest", "scrapy.cmdline", "alembic.command", "psycopg2", "redis", "uvloop"),
     *("scrapy.utils.test", "aiohttp.web", "crawler.monitoring.status"),
@@ -24,9 +26,9 @@ _forks.set_forkserver_preload(_SLOW_IMPORTS)
 class ForkedCommand:
     """As much of Popen as the tests use."""
 
-    def __init__(self, arguments, folder, environment, stdout, stderr):
+    def __init__(self, program, arguments, folder, environment, stdout, stderr):
         where = (folder, environment, stdout, stderr)
-        self._process = _forks.Process(target=_run, args=(arguments, *where))
+        self._process = _forks.Process(target=_run, args=(program, arguments, *where))
         self._process.start()
         self.pid = self._process.pid
 
@@ -48,9 +50,9 @@ class ForkedCommand:
         self._process.kill()
 
 
-def _run(arguments, folder, environment, stdout, stderr):
-    from crawler.cli import main
-
+def _run(program, arguments, folder, environment, stdout, stderr):
+    module, function = PROGRAMS[program]
+    main = getattr(import_module(module), function)
     gc.freeze()  # Or a collection would walk, and so copy, all that the fork shares.
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     os.chdir(folder)
@@ -60,5 +62,5 @@ def _run(arguments, folder, environment, stdout, stderr):
     for descriptor, path in enumerate((stdout, stderr), 1):
         os.dup2(os.open(path, os.O_WRONLY), descriptor)
     sys.path.insert(0, str(folder))
-    sys.argv = ["treadlight", *arguments]
+    sys.argv = [program, *arguments]
     main()

@@ -7,7 +7,7 @@ import sys
 
 import yaml
 
-from tests.support.forking import ForkedCommand
+from tests.support.forking import PROGRAMS, ForkedCommand
 from tests.support.loopback import wait_until
 from tests.support.paths import ROOT
 
@@ -23,17 +23,17 @@ QUICK = {
 class Run:
     """One child process. Its output goes to files, so it never blocks on a full pipe."""
 
-    def __init__(self, arguments, folder, environment, output_stem):
+    def __init__(self, arguments, folder, environment, output_stem, program="treadlight"):
         self._stdout = output_stem.with_suffix(".out")
         self._stderr = output_stem.with_suffix(".err")
         self.arguments = [*map(str, arguments)]
         with self._stdout.open("w") as stdout, self._stderr.open("w") as stderr:
             if _read_by_python(environment) == _read_by_python(_plain_environment()):
                 outputs = (self._stdout, self._stderr)
-                self.process = ForkedCommand(self.arguments, folder, environment, *outputs)
+                self.process = ForkedCommand(program, self.arguments, folder, environment, *outputs)
                 return
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "crawler.cli", *self.arguments],
+                [sys.executable, "-m", PROGRAMS[program][0], *self.arguments],
                 cwd=folder,
                 env=environment,
                 stdin=subprocess.DEVNULL,
@@ -93,8 +93,9 @@ class Project:
         config = {"fetcher": QUICK | (fetcher or {}), "domains": domains, **top_level}
         self.write("treadlight.yaml", yaml.safe_dump(config))
 
-    def start(self, *arguments):
-        run = Run(arguments, self.folder, self.environment, self._output / str(len(self._runs)))
+    def start(self, *arguments, program="treadlight"):
+        output = self._output / str(len(self._runs))
+        run = Run(arguments, self.folder, self.environment, output, program)
         self._runs.append(run)
         return run
 
