@@ -25,6 +25,8 @@ GateChange = Callable[[Gate], Gate]
 """Pure: a shared frontier calls it again when another worker changed the gate first."""
 Reopen = Callable[[str, Gate, float | None], Gate]
 """Takes a domain, its gate, and the time by which the last run crashed, if it did."""
+OnDuplicate = Callable[[], None]
+"""Called if the entry is dropped. A shared frontier knows that only later."""
 Notes = Mapping[str, bytes]
 """What all workers should know of a domain, such as robots.txt. Permits deliver them."""
 
@@ -86,6 +88,8 @@ class TakeResult:
     """The worker that was seeding is gone, or its seeds are."""
     look_again_in: float | None = None
     """Other workers' moves are only seen by asking."""
+    round_at: float = 0
+    """When the crawl's passes last began. If it changes, what was seen in them no longer counts."""
 
 
 @dataclass(slots=True)
@@ -96,6 +100,8 @@ class Census:
     queued: int = 0
     leased: int = 0
     given_up: int = 0
+    seeded_at: float = field(default=0, compare=False)
+    """When its start requests were last due, in this run."""
 
     @property
     def unfinished(self) -> int:
@@ -122,6 +128,8 @@ class Frontier(Protocol):
     """Each domain's queue and gate: it decides which request may go, and when."""
 
     is_shared: bool
+    worker_id: str
+    """No other worker, past or present, has it."""
     on_move: Callable[[], None]
     on_loss: Callable[[], None]
     """Called when moves may have been lost: whatever remembers them must forget."""
@@ -133,11 +141,21 @@ class Frontier(Protocol):
     def backlog(self) -> int:
         """Moves that are not durable yet."""
 
-    async def open(self, reopen: Reopen) -> None:
+    async def open(self, reopen: Reopen, *, fresh: bool = False) -> None:
         """Resume each domain's unfinished pass or open a new one; queue what was given up.
 
         A pass that halted with nothing left but requests that have failed counts as finished, and
         they carry over: else a few bad pages would keep the good ones from ever being revisited.
+        With `fresh`, nothing is resumed or carried over, unless other workers are at it.
+        """
+
+    def drop_passes(self) -> None:
+        """Forget every request that is queued or given up, so that new passes come next."""
+
+    def begin_round(self, due: Sequence[str], as_of: float) -> None:
+        """Give each idle domain a new pass, and ask for the start requests of those `due`.
+
+        Nothing happens if a request is out, seeds are to come, or a round began after `as_of`.
         """
 
     async def claim_seeding(self) -> bool:
@@ -156,7 +174,9 @@ class Frontier(Protocol):
         At most `max_leases` of them come with a request, unless that is negative.
         """
 
-    def add(self, entry: QueueEntry, *, again: bool = False) -> None:
+    def add(
+        self, entry: QueueEntry, *, again: bool = False, if_duplicate: OnDuplicate | None = None
+    ) -> None:
         """Queue it, unless this pass has had its key and `again` is false."""
 
     def know(self, domain: str, keys: Sequence[int], *, visited: bool) -> None:
@@ -187,6 +207,12 @@ class Frontier(Protocol):
     def pin(self, domain: str, *, restart: bool) -> None:
         """The pass relies on this worker's cookies. With `restart`, it cannot go on without them:
         if the worker goes, its requests are dropped and it is seeded again."""
+
+    def rely_on_memory(self, *, relies: bool) -> None:
+        """While this worker keeps requests in its memory, all passes start again if it goes."""
+
+    def pass_on(self, lease: Lease, holder: str) -> None:
+        """Leave a request to the worker that has it in memory. If that one has gone, drop it."""
 
     def sent(self, permit: Permit) -> None:
         """The request has left: the gate's spacing to the next one counts from now."""

@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
+from uuid import uuid4
 
 from filelock import BaseFileLock, FileLock, Timeout
 
@@ -14,12 +15,14 @@ from crawler.errors import BadInput
 from crawler.frontier.formats import pack, unpack
 from crawler.frontier.interface import (
     AFTER_SEEDS,
+    FEED,
     LAST,
     SEND_WITHIN,
     Census,
     GateChange,
     Lease,
     Notes,
+    OnDuplicate,
     Permit,
     QueueEntry,
     Reopen,
@@ -29,6 +32,7 @@ from crawler.frontier.local import steps as sql
 from crawler.frontier.local.journal import FILE_NAME, Journal
 from crawler.frontier.local.queue import DomainQueue, ReadyQueues, head_size
 from crawler.frontier.local.steps import Step
+from crawler.key_set import KeySet
 from crawler.politeness.gate import Gate
 
 
@@ -41,6 +45,7 @@ class LocalFrontier:
         self.on_move: Callable[[], None] = lambda: None
         self.on_loss: Callable[[], None] = lambda: None
         self.first_pass = 1
+        self.worker_id = uuid4().hex
         self._crawl = crawl
         self._lock = lock_frontier(state_dir, crawl)
         self._journal = Journal(state_dir / FILE_NAME)
@@ -53,6 +58,8 @@ class LocalFrontier:
         self._ready = ReadyQueues()
         self._leased = 0
         self._refills = 0
+        self._round_at = self.now()
+        self._is_seeded = self._needs_seeder = False
 
     def now(self) -> float:
         return self._epoch + time.monotonic()
@@ -61,20 +68,45 @@ class LocalFrontier:
     def backlog(self) -> int:
         return self._journal.backlog
 
-    async def open(self, reopen: Reopen) -> None:
-        self._journal.write(*await asyncio.to_thread(self._load, reopen), (sql.SET_OPEN, (1,)))
+    async def open(self, reopen: Reopen, *, fresh: bool = False) -> None:
+        steps = await asyncio.to_thread(self._load, reopen, fresh=fresh)
+        self._journal.write(*steps, (sql.SET_OPEN, (1,)))
         # New passes take several statements a domain, which a busy crawl would hold up.
         while self.backlog:
             self.check()
             await asyncio.sleep(0.005)
 
+    def drop_passes(self) -> None:
+        for queue in self._queues.values():
+            queue.clear()
+            drops = (sql.DROP_ENTRIES, sql.DROP_GIVEN_UP, sql.DROP_SHELVES)
+            self._journal.write(*((drop, (queue.id,)) for drop in drops))
+            self._moved(queue)
+
+    def begin_round(self, due: Sequence[str], as_of: float) -> None:
+        if self._leased or not self._is_seeded or self._round_at > as_of:
+            return
+        self._round_at, wanted = self.now(), set(due)
+        self._is_seeded, self._needs_seeder = False, True
+        for queue in self._queues.values():
+            if not queue.queued:
+                if queue.domain in wanted:
+                    queue.seeded, queue.seeded_at = False, self._round_at
+                queue.pass_number += 1
+                carried = [] if queue.seeded else queue.take_given_up()
+                dropped = [(sql.DROP_GIVEN_UP, (queue.id,))] if carried else []
+                self._journal.write(*dropped, *self._clear_pass(queue), *self._carry(carried))
+        self.on_move()
+
     async def claim_seeding(self) -> bool:
+        self._needs_seeder = False
         return True
 
     def wants_seeds(self, domain: str) -> bool:
         return not self._queue(domain).seeded
 
     def mark_seeded(self) -> None:
+        self._is_seeded = True
         for queue in self._queues.values():
             queue.seeded = True
             if AFTER_SEEDS in queue.parked:
@@ -101,13 +133,18 @@ class LocalFrontier:
                 max_leases -= 1
             self._refill(first)
             self._ready.send_back(first, now)
-        result.leased, result.is_unsettled = self._leased, self._refills > 0
+        result.leased, result.is_unsettled = self._leased, self._refills > 0 or self._needs_seeder
+        result.needs_seeder, result.round_at = self._needs_seeder, self._round_at
         return result
 
-    def add(self, entry: QueueEntry, *, again: bool = False) -> None:
+    def add(
+        self, entry: QueueEntry, *, again: bool = False, if_duplicate: OnDuplicate | None = None
+    ) -> None:
         queue = self._queue(entry.domain)
         if again or entry.key not in queue.seen:
             self._journal.write(self._seen(queue, entry.key), self._pushed(entry))
+        elif if_duplicate:
+            if_duplicate()
 
     def know(self, domain: str, keys: Sequence[int], *, visited: bool) -> None:
         queue = self._queue(domain)
@@ -117,8 +154,7 @@ class LocalFrontier:
 
     def revive(self, domain: str) -> None:
         if (queue := self._queue(domain)).given_up:
-            entries = [QueueEntry(domain, key, kept, LAST) for key, kept in queue.given_up.items()]
-            queue.given_up = {}
+            entries = queue.take_given_up()
             self._journal.write((sql.DROP_GIVEN_UP, (queue.id,)), *map(self._pushed, entries))
 
     def finish(self, lease: Lease, *, visited: bool = False) -> None:
@@ -167,6 +203,14 @@ class LocalFrontier:
             queue.has_session = True
             self._journal.write(self._saved(queue))
 
+    def rely_on_memory(self, *, relies: bool) -> None:
+        whole_crawl = self._queue(FEED)  # No feed is read here, so its row is free for this.
+        whole_crawl.has_session = relies
+        self._journal.write(self._saved(whole_crawl))
+
+    def pass_on(self, lease: Lease, holder: str) -> None:
+        self.finish(lease)
+
     def sent(self, permit: Permit) -> None:
         queue = self._queues[permit.domain]
         if queue.sender == permit.token:
@@ -195,8 +239,11 @@ class LocalFrontier:
         self._moved(queue)
 
     async def census(self) -> dict[str, Census]:
-        queues = self._queues.values()
-        return {q.domain: Census(q.gate, q.queued, q.leases, len(q.given_up)) for q in queues}
+        return {
+            q.domain: Census(q.gate, q.queued, q.leases, len(q.given_up), q.seeded_at)
+            for q in self._queues.values()
+            if q.domain != FEED
+        }
 
     def check(self) -> None:
         self._journal.check()
@@ -212,14 +259,22 @@ class LocalFrontier:
         self._journal.close()
         self._lock.release()
 
-    def _load(self, reopen: Reopen) -> list[Step]:
+    def _load(self, reopen: Reopen, *, fresh: bool) -> list[Step]:
         crashed_at = self.now() if self._journal.was_left_open() else None
         left = self._journal.gates()
         self._stored_gates = {name: reopen(name, gate, crashed_at) for name, gate in left.items()}
         self._unread_notes = self._journal.notes(self.now())
         steps: list[Step] = []
-        for queue in self._journal.queues(self._crawl):
+        queues = self._journal.queues(self._crawl)
+        has_lost_requests = any(queue.domain == FEED and queue.has_session for queue in queues)
+        for queue in queues:
             self._queues[queue.domain] = queue
+            queue.has_session |= has_lost_requests or fresh
+            queue.seeded_at = self._round_at
+            if fresh:
+                queue.clear()
+                queue.seeded = True
+                steps.append((sql.DROP_ENTRIES, (queue.id,)))
             stored = self._stored_gates.pop(queue.domain, None)
             queue.gate = stored or reopen(queue.domain, Gate(), crashed_at)
             was_halted = left.get(queue.domain, queue.gate).halted_until > self.now()
@@ -242,10 +297,17 @@ class LocalFrontier:
                 carried = []  # Without their login they would fetch the wrong pages.
             # A restart keeps its number, so that its items replace those of the first try.
             queue.pass_number += not (queue.has_session and is_unfinished)
-            queue.seeded, queue.visited, queue.has_session = False, 0, False
-            yield from [(sql.FORGET_SEEN, (queue.id,)), (sql.DROP_SHELVES, (queue.id,))]
-            yield self._saved(queue)
-        for entry in carried:
+            queue.seeded, queue.has_session = False, False
+            yield from self._clear_pass(queue)
+        yield from self._carry(carried)
+
+    def _clear_pass(self, queue: DomainQueue) -> list[Step]:
+        queue.seen, queue.parked, queue.visited = KeySet(), {}, 0
+        return [(sql.FORGET_SEEN, (queue.id,)), (sql.DROP_SHELVES, (queue.id,)), self._saved(queue)]
+
+    def _carry(self, failures: list[QueueEntry]) -> Iterator[Step]:
+        for entry in failures:
+            queue = self._queues[entry.domain]
             queue.parked.setdefault(AFTER_SEEDS, [])
             yield self._seen(queue, entry.key)
             yield sql.ADD_SHELF, (queue.id, AFTER_SEEDS)
@@ -255,6 +317,7 @@ class LocalFrontier:
         if (queue := self._queues.get(domain)) is None:
             gate = self._stored_gates.pop(domain, None) or Gate()
             queue = DomainQueue(next(self._ids), domain, gate, self.first_pass)
+            queue.seeded_at = self._round_at
             self._queues[domain] = queue
             self._journal.write(self._saved(queue))
         return queue
@@ -285,7 +348,8 @@ class LocalFrontier:
 
     def _refilled(self, queue: DomainQueue, read: list[bytes]) -> None:
         self._refills -= 1
-        queue.end_refill(read)
+        if queue.refilling:  # Or its pass has been dropped meanwhile.
+            queue.end_refill(read)
         self._moved(queue)
 
     def _permit(self, queue: DomainQueue, now: float) -> Permit:

@@ -5,7 +5,7 @@ from heapq import heappop, heappush
 from itertools import chain, count
 
 from crawler.frontier.formats import pack, unpack
-from crawler.frontier.interface import AFTER_SEEDS, FIRST, LAST
+from crawler.frontier.interface import AFTER_SEEDS, FIRST, LAST, QueueEntry
 from crawler.key_set import KeySet
 from crawler.politeness.gate import Gate
 
@@ -60,6 +60,7 @@ class DomainQueue:
     seeded: bool = False
     visited: int = 0
     has_session: bool = False
+    seeded_at: float = 0
     seen: KeySet = field(default_factory=KeySet)
     ready: list[bytes] = field(default_factory=list)
     tails: dict[int, Tail] = field(default_factory=dict)
@@ -96,6 +97,14 @@ class DomainQueue:
         taken = [*self.ready, *delayed, *chain(*self.parked.values())]
         self.ready, self.delayed, self.parked = [], [], {}
         return taken
+
+    def take_given_up(self) -> list[QueueEntry]:
+        taken, self.given_up = self.given_up, {}
+        return [QueueEntry(self.domain, key, payload, LAST) for key, payload in taken.items()]
+
+    def clear(self) -> None:
+        self.ready, self.delayed, self.parked, self.given_up = [], [], {}, {}
+        self.tails, self.refilling = {}, None
 
     @property
     def permit_at(self) -> float:

@@ -50,6 +50,7 @@ _IN_ORDER = (
 
 # Rare, and run alone, after all the steps before them.
 FORGET_SEEN = "DELETE FROM seen WHERE queue = ?"
+DROP_ENTRIES = "DELETE FROM entries WHERE queue = ?"
 DROP_GIVEN_UP = "DELETE FROM given_up WHERE queue = ?"
 DROP_SHELVES = "DELETE FROM shelves WHERE queue = ?"
 SET_OPEN = "UPDATE run SET is_open = ?"

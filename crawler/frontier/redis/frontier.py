@@ -16,6 +16,7 @@ from crawler.frontier.interface import (
     Lease,
     Membership,
     Notes,
+    OnDuplicate,
     Permit,
     QueueEntry,
     Reopen,
@@ -42,7 +43,15 @@ class Settle:
     notes: Notes | None
 
 
-Move = Settle | tuple[Any, ...]
+@dataclass(slots=True)
+class Add:
+    """An `add` move whose maker wants to hear if it was a duplicate."""
+
+    move: tuple[Any, ...]
+    if_duplicate: OnDuplicate
+
+
+Move = Settle | Add | tuple[Any, ...]
 
 
 class PendingMoves:
@@ -64,15 +73,21 @@ class PendingMoves:
 
     def next_batch(self) -> list[tuple[Any, ...]]:
         self._unconfirmed = {}
-        batch = self.moves[:MOVES_PER_CALL]
-        return [self._worked_out(move) if isinstance(move, Settle) else move for move in batch]
+        return [
+            move if isinstance(move, tuple) else self._worked_out(move, position)
+            for position, move in enumerate(self.moves[:MOVES_PER_CALL])
+        ]
 
     def confirm(self, sent: int, reply: ScriptResult) -> None:
         self._gates.update(self._unconfirmed)
         for domain, stored, version in reply.get(b"conflicts", ()):
             self._gates[domain.decode()] = (version, load_gate(stored))
         self.is_behind = sent == MOVES_PER_CALL or b"deferred" in reply
+        duplicates = [self.moves[position] for position in reply.get(b"duplicates", ())]
         self.moves[:sent] = [self.moves[position] for position in reply.get(b"deferred", ())]
+        for move in duplicates:
+            assert isinstance(move, Add)
+            move.if_duplicate()
 
     def restore_gates(self, now: float) -> None:
         """Redis may have lost a pause, or a request that has just gone out."""
@@ -84,7 +99,9 @@ class PendingMoves:
         # No version matches this one, so each gate is read afresh.
         self._gates = {domain: (-1, gate) for domain, (_, gate) in self._gates.items()}
 
-    def _worked_out(self, move: Settle) -> tuple[Any, ...]:
+    def _worked_out(self, move: Settle | Add, position: int) -> tuple[Any, ...]:
+        if isinstance(move, Add):
+            return *move.move, position
         change: Any = False
         if move.change:
             known = self._unconfirmed.get(move.domain) or self._gates.get(move.domain)
@@ -111,6 +128,7 @@ class RedisFrontier:
         self._server = server
         self._member = member
         self._link = Link(server, member)
+        self.worker_id = self._link.worker_id
         self._pending = PendingMoves()
         self._exchange_lock = asyncio.Lock()
         self._reopen: Reopen = lambda domain, gate, crashed_at: gate
@@ -121,6 +139,7 @@ class RedisFrontier:
         self._may_claim_again = False
         self._is_out_of_step = False
         self._has_begun = False
+        self._relies_on_memory = False
         self._link.join()
 
     def now(self) -> float:
@@ -130,11 +149,17 @@ class RedisFrontier:
     def backlog(self) -> int:
         return len(self._pending.moves)
 
-    async def open(self, reopen: Reopen) -> None:
+    async def open(self, reopen: Reopen, *, fresh: bool = False) -> None:
         self._reopen = reopen
-        while not await self._open_passes():
+        while not await self._open_passes(fresh=fresh):
             await asyncio.sleep(_POLL_WHILE_OTHERS_WORK)
         self._has_begun = True
+
+    def drop_passes(self) -> None:
+        self._move(("drop_passes", ""))
+
+    def begin_round(self, due: Sequence[str], as_of: float) -> None:
+        self._move(("begin_round", "", dict.fromkeys(due, True), as_of))
 
     async def claim_seeding(self) -> bool:
         seeded = (await self._ask(("claim_seeding",))).get(b"seeded_domains")
@@ -163,8 +188,11 @@ class RedisFrontier:
         send_by = asked_at + min(SEND_WITHIN, self._member.lease_timeout / 2)
         return self._take_result(reply, send_by)
 
-    def add(self, entry: QueueEntry, *, again: bool = False) -> None:
-        self._move(("add", *_fields(entry), again))
+    def add(
+        self, entry: QueueEntry, *, again: bool = False, if_duplicate: OnDuplicate | None = None
+    ) -> None:
+        move = ("add", *_fields(entry), again)
+        self._move(Add(move, if_duplicate) if if_duplicate else move)
 
     def know(self, domain: str, keys: Sequence[int], *, visited: bool) -> None:
         self._move(("know", domain, [key.to_bytes(8, signed=True) for key in keys], visited))
@@ -198,6 +226,13 @@ class RedisFrontier:
         if (domain, restart) not in self._pinned:
             self._pinned.add((domain, restart))
             self._move(("pin", domain, restart))
+
+    def rely_on_memory(self, *, relies: bool) -> None:
+        self._relies_on_memory = relies
+        self._move(("rely_on_memory", "", relies))
+
+    def pass_on(self, lease: Lease, holder: str) -> None:
+        self._move(("pass_on", lease.entry.domain, str(lease.id), holder))
 
     def sent(self, permit: Permit) -> None:
         if permit.gate.limit > 1 and permit.gate.spacing:
@@ -237,7 +272,9 @@ class RedisFrontier:
     def _take_result(self, reply: ScriptResult, send_by: float) -> TakeResult:
         now, is_seeded = reply[b"now"], bool(reply[b"is_seeded"])
         result = TakeResult(
-            leased=reply[b"leased"], is_unsettled=reply[b"is_blocked"] or not is_seeded
+            leased=reply[b"leased"],
+            is_unsettled=reply[b"is_blocked"] or not is_seeded,
+            round_at=reply[b"round_at"],
         )
         result.needs_seeder = self._may_claim_again and not is_seeded and not reply[b"has_seeder"]
         for (name, token, *stored, notes), leased in reply.get(b"grants", ()):
@@ -256,10 +293,12 @@ class RedisFrontier:
             result.look_again_in = _POLL_WHILE_OTHERS_WORK
         return result
 
-    async def _open_passes(self) -> bool:
+    async def _open_passes(self, *, fresh: bool = False) -> bool:
         """The first worker of a run does it, and so does the first to find Redis empty."""
         reply = await self._ask(None, may_open=True)
         if reply[b"is_opener"]:
+            if fresh:
+                self.drop_passes()
             async for domain, census, is_in_use in self._survey():
                 if not is_in_use:
                     self._reopen_gate(domain)
@@ -338,6 +377,7 @@ class RedisFrontier:
             logger.warning("Redis lost track of this worker; what it had in flight is done again")
         self._is_out_of_step = False
         self._pinned.clear()
+        self.rely_on_memory(relies=self._relies_on_memory)
         self._pending.restore_gates(self.now())
         self.on_loss()
         return True

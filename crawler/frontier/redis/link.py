@@ -22,10 +22,12 @@ class Link:
     """One worker's line to Redis: numbered calls, a heartbeat, and patience with an outage."""
 
     def __init__(self, server: Server, member: Membership) -> None:
+        # Hosts and pids repeat in containers.
+        self.worker_id = f"{member.worker}:{uuid4().hex[:8]}"
         self._server = server
         self._member = member
         self._identity = {
-            "worker": f"{member.worker}:{uuid4().hex[:8]}",  # Hosts and pids repeat in containers.
+            "worker": self.worker_id,
             "crawl": member.crawl,
             "lease_timeout": member.lease_timeout,
         }

@@ -98,9 +98,9 @@ local function exchange()
     call('HSETNX', state, 'opener', me)
   end
   reindex_touched()
-  local row = call('HMGET', state, 'leased', 'is_open', 'opener', 'is_seeded', 'seeder')
+  local row = call('HMGET', state, 'leased', 'is_open', 'opener', 'is_seeded', 'seeder', 'round_at')
   reply.leased, reply.is_open, reply.is_opener = number(row[1]), may_work and row[2], row[3] == me
-  reply.is_seeded, reply.has_seeder = row[4], row[5]
+  reply.is_seeded, reply.has_seeder, reply.round_at = row[4], row[5], number(row[6])
   reply.is_blocked = call('EXISTS', of_crawl('blocked', my_crawl)) == 1
   reply.workers = call('ZCARD', WORKERS)
 end

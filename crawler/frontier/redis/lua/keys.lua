@@ -19,7 +19,7 @@ local function of_domain(kind, domain)
   return PREFIX .. 'domain:' .. domain .. ':' .. kind
 end
 
--- self:    hash of crawl, call (the number of its last one), team, listens_since
+-- self:    hash of crawl, call (the number of its last one), team, listens_since, relies_on_memory
 -- permits: hash of token -> domain
 -- leases:  hash of token -> domain, NUL, request
 -- read:    hash of domain -> the latest note it has been given
@@ -29,7 +29,7 @@ local function of_worker(kind, worker)
   return PREFIX .. 'worker:' .. worker .. ':' .. kind
 end
 
--- state:   hash of opener, is_open, seeder, is_seeded, leased, first_pass, heard_at
+-- state:   hash of opener, is_open, seeder, is_seeded, leased, first_pass, heard_at, round_at
 -- ready:   zset of domain -> when its next request may go
 -- domains, seeded, workers: sets
 -- teams:   set of the `--workers` commands that have joined this run
@@ -40,7 +40,7 @@ local function of_crawl(kind, crawl)
   return PREFIX .. 'crawl:' .. crawl .. ':' .. kind
 end
 
--- pass:    hash of number, visited, leases, owner, has_session, is_restart
+-- pass:    hash of number, visited, leases, owner, has_session, is_restart, seeded_at
 -- queue:   zset of requests
 -- later:   zset of request -> when it may be tried again
 -- seen:    set of keys

@@ -22,16 +22,51 @@ local function has_only_retries(domain)
   return retries == count_queued(my_crawl, domain)
 end
 
-local function clear_pass(crawl, domain)
+local function clear_queue(crawl, domain)
   for _, name in ipairs(call('SMEMBERS', of_queue('shelves', crawl, domain))) do
     call('UNLINK', of_queue('shelf ' .. name, crawl, domain))
   end
-  for _, kind in ipairs({'queue', 'later', 'seen', 'shelves'}) do
+  for _, kind in ipairs({'queue', 'later', 'shelves', 'given_up'}) do
     call('UNLINK', of_queue(kind, crawl, domain))
   end
+  touched[domain] = true
+end
+
+local function clear_pass(crawl, domain)
+  clear_queue(crawl, domain)
+  call('UNLINK', of_queue('seen', crawl, domain))
   call('HDEL', of_queue('pass', crawl, domain), 'visited', 'has_session')
   call('SREM', of_crawl('seeded', crawl), domain)
-  touched[domain] = true
+end
+
+local function carry(domain, failures)
+  for _, request in ipairs(failures) do
+    call('SADD', of_queue('seen', my_crawl, domain), key_of(request))
+    shelve(domain, AFTER_SEEDS, rank(LAST) .. request:sub(5))
+    call('SADD', of_crawl('carrying', my_crawl), domain)
+  end
+end
+
+local function ask_for_seeds(crawl)
+  call('HDEL', of_crawl('state', crawl), 'is_seeded', 'seeder')
+  call('HSET', of_crawl('state', crawl), 'round_at', now)
+end
+
+local function restart_pass(crawl, domain)
+  if count_queued(crawl, domain) > 0 then
+    call('HSET', of_queue('pass', crawl, domain), 'is_restart', 1)
+  end
+  clear_pass(crawl, domain)
+end
+
+-- The requests in its memory are gone, and any domain's pages may have led to them.
+local function lose_memory(worker, crawl)
+  if call('HGET', of_worker('self', worker), 'relies_on_memory') ~= '1' then return end
+  call('HDEL', of_worker('self', worker), 'relies_on_memory')
+  for _, domain in ipairs(call('SMEMBERS', of_crawl('domains', crawl))) do
+    if domain ~= FEED_DOMAIN then restart_pass(crawl, domain) end
+  end
+  ask_for_seeds(crawl)
 end
 
 -- Its cookies are gone. Without their login its requests would fetch the wrong pages.
@@ -42,8 +77,7 @@ local function end_session(crawl, domain)
   if call('HDEL', pass, 'has_session') == 1 then
     call('UNLINK', of_queue('given_up', crawl, domain))
     if count_queued(crawl, domain) > 0 then
-      clear_pass(crawl, domain)
-      call('HSET', pass, 'is_restart', 1)
+      restart_pass(crawl, domain)
       call('HDEL', of_crawl('state', crawl), 'is_seeded', 'seeder')
     end
   end
@@ -61,11 +95,37 @@ function moves.open_pass(domain, was_halted)
     -- A restart keeps its number, so that its items replace those of the first try.
     call('HINCRBY', pass, 'number', 1 - call('HDEL', pass, 'is_restart'))
   end
-  for _, request in ipairs(carried) do
-    call('SADD', of_queue('seen', my_crawl, domain), key_of(request))
-    shelve(domain, AFTER_SEEDS, rank(LAST) .. request:sub(5))
-    call('SADD', of_crawl('carrying', my_crawl), domain)
+  call('HSET', pass, 'seeded_at', now)
+  carry(domain, carried)
+end
+
+function moves.drop_passes()
+  for _, domain in ipairs(call('SMEMBERS', of_crawl('domains', my_crawl))) do
+    if domain ~= FEED_DOMAIN then
+      clear_queue(my_crawl, domain)
+      call('HDEL', of_queue('pass', my_crawl, domain), 'is_restart')
+    end
   end
+end
+
+function moves.begin_round(_, due, as_of)
+  local state = call('HMGET', of_crawl('state', my_crawl), 'is_seeded', 'leased', 'round_at')
+  if not state[1] or number(state[2]) > 0 or number(state[3]) > as_of then return end
+  for _, domain in ipairs(call('SMEMBERS', of_crawl('domains', my_crawl))) do
+    if count_queued(my_crawl, domain) == 0 then
+      local pass, given_up = of_queue('pass', my_crawl, domain), of_queue('given_up', my_crawl, domain)
+      call('UNLINK', of_queue('seen', my_crawl, domain))
+      call('HDEL', pass, 'visited')
+      call('HINCRBY', pass, 'number', 1)
+      if due[domain] then
+        call('HSET', pass, 'seeded_at', now)
+        call('SREM', of_crawl('seeded', my_crawl), domain)
+        carry(domain, call('HVALS', given_up))
+        call('UNLINK', given_up)
+      end
+    end
+  end
+  ask_for_seeds(my_crawl)
 end
 
 function moves.revive(domain)
@@ -80,7 +140,7 @@ function moves.opened()
   local state = of_crawl('state', my_crawl)
   if call('HGET', state, 'opener') == me then
     call('HDEL', state, 'opener')
-    call('HSET', state, 'is_open', 1)
+    call('HSET', state, 'is_open', 1, 'round_at', now)
   end
 end
 
@@ -90,6 +150,9 @@ function moves.mark_seeded()
   call('HDEL', state, 'seeder')
   call('HSET', state, 'is_seeded', 1)
   call('SUNIONSTORE', of_crawl('seeded', my_crawl), of_crawl('domains', my_crawl))
+  for _, domain in ipairs(call('SMEMBERS', of_crawl('domains', my_crawl))) do
+    call('HDEL', of_queue('pass', my_crawl, domain), 'is_restart')  -- It has taken place.
+  end
   for _, domain in ipairs(call('SMEMBERS', of_crawl('carrying', my_crawl))) do
     moves.unpark(domain, AFTER_SEEDS)
   end
@@ -109,10 +172,11 @@ function moves.survey(_, cursor)
   reply.cursor = found[1]
   for _, domain in ipairs(found[2]) do
     local gate = read_gate(domain)
+    local pass = call('HMGET', of_queue('pass', my_crawl, domain), 'leases', 'seeded_at')
     append('survey', {
-      domain, gate.json, gate.version, count_queued(my_crawl, domain),
-      number(call('HGET', of_queue('pass', my_crawl, domain), 'leases')),
-      call('HLEN', of_queue('given_up', my_crawl, domain)), is_used_by_another_crawl(domain),
+      domain, gate.json, gate.version, count_queued(my_crawl, domain), number(pass[1]),
+      call('HLEN', of_queue('given_up', my_crawl, domain)), number(pass[2]),
+      is_used_by_another_crawl(domain),
     })
   end
 end

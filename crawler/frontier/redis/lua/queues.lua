@@ -3,6 +3,7 @@
 local RANK_OF_ZERO = 2147483648
 local HEAD_BYTES = 20
 local FEED_BATCH = 100
+local PASSED_ON_AFTER = 0.02
 
 local function rank(priority) return struct.pack('>I4', RANK_OF_ZERO - priority) end
 local function id_of(request) return request:sub(5, 12) end
@@ -17,8 +18,8 @@ local enrolled = {}
 
 local function enrol(domain)
   if not enrolled[domain] and call('SADD', of_crawl('domains', my_crawl), domain) == 1 then
-    local first = call('HGET', of_crawl('state', my_crawl), 'first_pass') or 1
-    call('HSET', of_queue('pass', my_crawl, domain), 'number', first)
+    local first, round_at = unpack(call('HMGET', of_crawl('state', my_crawl), 'first_pass', 'round_at'))
+    call('HSET', of_queue('pass', my_crawl, domain), 'number', first or 1, 'seeded_at', round_at or now)
     call('SADD', of_domain('crawls', domain), my_crawl)
     local gate = read_gate(domain)
     if gate.version > 0 and not is_used_by_another_crawl(domain) then
@@ -98,9 +99,11 @@ local function complete(token)
   return request
 end
 
-function moves.add(domain, priority, key_and_payload, wait, again)
+function moves.add(domain, priority, key_and_payload, wait, again, position)
   if call('SADD', of_queue('seen', my_crawl, domain), key_and_payload:sub(1, 8)) == 1 or again then
     enqueue(domain, priority, key_and_payload, wait)
+  elseif position then
+    append('duplicates', position)
   end
 end
 
@@ -136,6 +139,22 @@ function moves.give_up(domain, token, payload)
     local kept = request:sub(1, HEAD_BYTES) .. payload
     call('HSET', of_queue('given_up', my_crawl, domain), key_of(request), kept)
   end
+end
+
+function moves.pass_on(domain, token, holder)
+  local request = leased(me, token)
+  if not request or holder == me or not call('ZSCORE', WORKERS, holder) then
+    complete(token)
+  elseif call('HGET', of_queue('pass', my_crawl, domain), 'owner') == me then
+    -- Its holder is never given a request of a domain that relies on this worker's cookies.
+    moves.give_up(domain, token, request:sub(HEAD_BYTES + 1))
+  else
+    push(my_crawl, domain, complete(token), PASSED_ON_AFTER)
+  end
+end
+
+function moves.rely_on_memory(_, relies)
+  call('HSET', of_worker('self', me), 'relies_on_memory', relies and 1 or 0)
 end
 
 function moves.park(domain, token, name, prerequisite)

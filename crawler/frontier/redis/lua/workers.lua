@@ -33,6 +33,7 @@ local function remove(worker, has_died)
   local crawl = call('HGET', of_worker('self', worker), 'crawl')
   if crawl then
     take_back(worker, crawl, has_died)
+    lose_memory(worker, crawl)
     for _, domain in ipairs(call('SMEMBERS', of_worker('pins', worker))) do
       end_session(crawl, domain)
     end
@@ -71,6 +72,7 @@ end
 -- forget the links it saw in the passes that are about to end.
 local function leave_behind(worker)
   call('HSET', of_worker('self', worker), 'call', OUT_OF_STEP)
+  lose_memory(worker, my_crawl)
   for _, domain in ipairs(call('SMEMBERS', of_worker('pins', worker))) do
     if number(call('HGET', of_queue('pass', my_crawl, domain), 'leases')) == 0 then
       call('SREM', of_worker('pins', worker), domain)
