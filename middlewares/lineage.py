@@ -2,9 +2,11 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from scrapy import Request
+from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
 
-from crawler.engine.keys import FLIGHT
+from crawler.engine.keys import FLIGHT, OWN_REFERER
+from crawler.engine.scheduler import Scheduler
 from middlewares.base import RunComponent
 
 
@@ -14,12 +16,15 @@ class LineageMiddleware(RunComponent):
     async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
         is_seeder = await self.run.frontier.claim_seeding()
         self.run.has_joined_others = not is_seeder
-        if self._wants_start(is_seeder):
-            async for seed in start:
-                yield seed
-        if is_seeder:
-            self.run.frontier.mark_seeded()
-        self.run.is_seeding = False
+        try:
+            if self._wants_start(is_seeder):
+                async for seed in start:
+                    yield seed
+        except CloseSpider:
+            if self.run.job.watches_by_passes:  # Or no round would follow this one.
+                self._has_seeded(is_seeder)
+            raise
+        self._has_seeded(is_seeder)
 
     async def process_spider_output(
         self, response: Response, result: AsyncIterator[Any]
@@ -28,7 +33,15 @@ class LineageMiddleware(RunComponent):
         async for output in result:
             if isinstance(output, Request):
                 output.meta[FLIGHT] = parent
+                referer = output.headers.get(b"Referer")
+                if referer and not response.url.startswith(referer.decode("latin-1")):
+                    output.meta[OWN_REFERER] = True
             yield output
+
+    def _has_seeded(self, is_seeder: bool) -> None:
+        if is_seeder:
+            Scheduler.of(self.run.crawler).mark_seeded()
+        self.run.is_seeding = False
 
     def _wants_start(self, is_seeder: bool) -> bool:
         return is_seeder

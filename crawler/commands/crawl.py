@@ -17,7 +17,7 @@ from crawler.commands._workers import join_any_team, run_workers, workers_wanted
 from crawler.engine.keys import CRAWL_NAME
 from crawler.errors import BadInput, ExitStatus
 
-_NOT_SCOPE = {"refresh", "watch", "_job", "_version"}
+_NOT_SCOPE = {"fresh", "refresh", "watch", "_job", "_version"}
 # Pages make many short-lived objects and few cycles, so collecting often only costs time.
 _GC_THRESHOLDS = (20_000, 20, 50)
 _SWITCH_INTERVAL = 0.001

@@ -11,6 +11,7 @@ from scrapy.http import Response
 from crawler.db.write.records import ItemsRecord, PageRecord, Record, RejectRecord
 from crawler.db.write.writer import Writer
 from crawler.engine.dispatch.redirect_dedupe import ReachedPages
+from crawler.engine.enqueue.queueing import Queueing
 from crawler.engine.enqueue.serialise import with_ticket
 from crawler.engine.exceptions import Disallowed, Skipped
 from crawler.engine.flight import Phase, QueuedFlight
@@ -50,6 +51,7 @@ class Committer:
     writer: Writer
     reached: ReachedPages
     tallies: Tallies
+    queueing: Queueing
     flights: dict[Request, QueuedFlight] = field(default_factory=dict)
     """Those that Scrapy's engine is working on."""
     _uncommitted: int = 0
@@ -69,6 +71,8 @@ class Committer:
         judgement = flight.judgement
         redirect = judgement.status if judgement and judgement.verdict is Verdict.REDIRECT else None
         if isinstance(result, Response) and not self._is_shut_door(flight):
+            # Two redirects to one page may be out at once.
+            flight.is_duplicate = not self.job.hooks.crawls_config and self.reached.has(flight)
             self.reached.add(flight, result.status)
         if judgement and judgement.verdict is Verdict.WALL:
             self.job.hooks.met_wall(flight, judgement.reason or "")
@@ -77,13 +81,20 @@ class Committer:
         ):
             flight.records += self.job.hooks.redirects_ending_at(flight.request, redirect)
 
-    def starts_callback(self, request: Request) -> None:
+    def wants_callback(self, request: Request) -> bool:
+        """Asked just before the response would go to the spider."""
+        if (flight := self.flights.get(request)) and flight.is_duplicate:
+            self.queueing.duplicates.report(request)
+            return False
         _in_callback.set(request)
+        return True
 
     def finished(self, request: Request) -> None:
         """Called when the request's callback and pipelines have all ended."""
         if (flight := self.flights.pop(request, None)) is None:
             return
+        flight.is_open = False
+        self.queueing.release(flight)
         if flight.lease.deaths:
             self.frontier.acquit(flight.lease)  # Or a wait for the database could condemn it.
         if flight in self._interrupted:
@@ -160,13 +171,14 @@ class Committer:
         return None
 
     def _items_of(self, flight: QueuedFlight) -> ItemsRecord:
+        hit = flight.cached if flight.cache == "hit" else None
         return ItemsRecord(
             crawl=self.job.crawl,
             domain=flight.domain,
             pass_number=flight.lease.pass_number,
             request_key=f"{flight.lease.entry.key % 2**64:016x}",
             url=without_credentials(flight.request.url),
-            at=self.frontier.now(),
+            at=hit.checked_time if hit else self.frontier.now(),
             items=flight.items,
         )
 
@@ -201,6 +213,7 @@ class Committer:
             frontier.requeue(lease, QueueEntry(entry.domain, entry.key, payload, LAST))
         elif decision is None or decision.fate in (Fate.DONE, Fate.ABANDON):
             frontier.finish(lease, visited=visited)
+            self.queueing.held.forget(entry.payload)
         elif decision.fate in RETRIES:
             priority = FIRST if decision.fate is Fate.RETRY_FIRST else LAST
             payload = with_ticket(entry.payload, decision.ticket)

@@ -142,6 +142,4 @@ class GatedDownloader(Downloader):
 
     @cached_property
     def _scheduler(self) -> Scheduler:
-        scheduler = self.crawler.engine.scheduler
-        assert isinstance(scheduler, Scheduler)
-        return scheduler
+        return Scheduler.of(self.crawler)

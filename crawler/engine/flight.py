@@ -53,6 +53,7 @@ class Flight:
     phase: Phase = Phase.ADMITTED
 
     cache: Literal["off", "miss", "hit", "stale"] = "off"
+    cache_key: str = ""
     cached: CacheEntry | None = None
     """After the response: the entry that its body came from, or went into."""
     earlier_page: PageContent | None = None
@@ -155,6 +156,9 @@ class QueuedFlight(Flight):
 
     lease: Lease
     unfiltered_children: Counter[int] | None = None
+    is_duplicate: bool = False
+    is_open: bool = True
+    """Until its callback and pipelines have ended."""
 
 
 @dataclass(slots=True, eq=False, repr=False, kw_only=True)

@@ -73,6 +73,8 @@ class Job:
     hooks: SpiderHooks = field(default_factory=SpiderHooks)
     watching: bool = False
     refreshing: bool = False
+    is_fresh: bool = False
+    """It drops an unfinished pass, which would otherwise be resumed."""
     anonymous: bool = False
     """The spider never logs in, so the cookies that sites hand out are no credentials."""
     reads_feed: bool = True
@@ -93,11 +95,17 @@ class Job:
             hooks=hooks,
             watching=is_on(spider, "watch"),
             refreshing=is_on(spider, "refresh"),
+            is_fresh=is_on(spider, "fresh"),
             anonymous=getattr(spider, "anonymous", False),
             # `crawl site -a url=` is a side job: the feed belongs to the main crawl.
             reads_feed=not (is_one_off or (hooks.crawls_config and crawl != spider.name)),
             reports_health=not (is_one_off or hooks.is_one_url()),
         )
+
+    @property
+    def watches_by_passes(self) -> bool:
+        """A user's spider is run again as a whole. The `site` spider revisits page by page."""
+        return self.watching and not self.hooks.crawls_config
 
     def is_new_visitor(self, flight: Flight) -> bool:
         """Whether the request goes without the cookies that earlier pages have set."""

@@ -1,5 +1,6 @@
 """Has a redirect's hop asked for again from the URL that its chain began with."""
 
+from crawler.engine.enqueue.memory import is_placeholder
 from crawler.engine.enqueue.serialise import dump_request
 from crawler.engine.flight import QueuedFlight
 from crawler.engine.job import Job
@@ -15,7 +16,9 @@ def rewind(flight: QueuedFlight, job: Job) -> str | None:
     meta = flight.request.meta
     # Another spider's chain may have begun as a POST.
     urls: list[str] | None = meta.get("redirect_urls") if job.anonymous else None
-    if not urls or flight.domain not in host_and_parents(host_of(urls[0])):
+    if not urls or is_placeholder(flight.lease.entry.payload):
+        return None
+    if flight.domain not in host_and_parents(host_of(urls[0])):
         return None
     own = {k: v for k, v in meta.items() if not k.startswith("redirect_") and k != STEPS}
     first = flight.request.replace(url=urls[0], meta=own, headers={})

@@ -22,6 +22,7 @@ from crawler.engine.configuration import Throttle, apply_scrapy_settings, domain
 from crawler.engine.dispatch.gates import Gates
 from crawler.engine.dispatch.good_pages import GoodPages
 from crawler.engine.dispatch.redirect_dedupe import ReachedPages
+from crawler.engine.enqueue.duplicates import Duplicates, ProjectDuplicates
 from crawler.engine.job import Job
 from crawler.engine.keys import TEAM
 from crawler.errors import ExitStatus, ServiceUnavailable, TreadlightError
@@ -53,7 +54,9 @@ class Run:
         self.config = config = self.domains.config
         apply_scrapy_settings(config, crawler.settings)
         self.tallies = Tallies(crawler.stats)
-        self.reached = ReachedPages()
+        is_site = self.job.hooks.crawls_config
+        self.duplicates = Duplicates() if is_site else ProjectDuplicates(crawler)
+        self.reached = ReachedPages(self.duplicates)
         self.good_pages = GoodPages()
         self.challenges = ChallengeKeeper(config.state_dir)
         self.is_seeding = False

@@ -4,6 +4,7 @@ from typing import Any, Self
 from scrapy import Request, Spider, signals
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
+from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
@@ -17,7 +18,10 @@ from crawler.engine.dispatch.dispatcher import Dispatcher
 from crawler.engine.dispatch.robots_fetch import RobotsFetcher
 from crawler.engine.dispatch.unscheduled import UnscheduledRequests
 from crawler.engine.enqueue.intake import Intake
+from crawler.engine.enqueue.memory import HeldRequests
+from crawler.engine.enqueue.queueing import Queueing
 from crawler.engine.keys import FLIGHT
+from crawler.engine.passes import PassEnding
 from crawler.engine.run import Run
 from crawler.engine.scrapy_private import internals
 from crawler.engine.scrapy_private.scraper_bypass import ScraperBypass
@@ -33,8 +37,12 @@ class Scheduler(BaseScheduler):
         self._run = run = Run.of(crawler)
         job, frontier, domains, gates = run.job, run.frontier, run.domains, run.gates
         known = KnownRules(frontier.now(), refresh=job.refreshing)
-        self._intake = Intake(job, frontier, domains, run.tallies, run.fail)
-        self.committer = Committer(job, frontier, run.writer, run.reached, run.tallies)
+        held = HeldRequests(frontier)
+        self._queueing = Queueing(job, frontier, domains, run.duplicates, held, crawler.stats)
+        self._intake = Intake(job, frontier, domains, run.tallies, run.duplicates, self._queueing)
+        self.committer = Committer(
+            job, frontier, run.writer, run.reached, run.tallies, self._queueing
+        )
         robots = RobotsFetcher(
             job, frontier, domains, gates, run.pools, known, self._download, run.in_background
         )
@@ -79,8 +87,11 @@ class Scheduler(BaseScheduler):
             unscheduled=self.unscheduled,
             committer=self.committer,
             caches=run.caches,
+            on_new_round=self._begin_round,
         )
+        self._ending = PassEnding(crawler, self._intake, self._dispatcher)
         self._bypass = ScraperBypass(crawler, job)
+        self._is_seeding_again = False
         frontier.on_move = self._wake
         crawler.signals.connect(self._processing_failed, signals.spider_error)
         crawler.signals.connect(self._processing_failed, signals.item_error)
@@ -90,6 +101,20 @@ class Scheduler(BaseScheduler):
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
+    @staticmethod
+    def of(crawler: Crawler) -> "Scheduler":
+        scheduler = crawler.engine.scheduler
+        assert isinstance(scheduler, Scheduler)
+        return scheduler
+
+    @property
+    def is_between_passes(self) -> bool:
+        return self._dispatcher.is_between_passes
+
+    def mark_seeded(self) -> None:
+        self._queueing.release(None)
+        self._run.frontier.mark_seeded()
+
     def open(self, spider: Spider) -> Deferred[None]:
         return deferred_from_coro(self._open())
 
@@ -97,20 +122,27 @@ class Scheduler(BaseScheduler):
         return deferred_from_coro(self._close(reason))
 
     def has_pending_requests(self) -> bool:
-        return not self._dispatcher.is_finished
+        is_expecting = self._is_seeding_again or not self._queueing.is_empty
+        return is_expecting or not self._dispatcher.is_finished
 
     def enqueue_request(self, request: Request) -> bool:
-        return self._intake.accept(request)
+        is_accepted = self._intake.accept(request)
+        if not self._queueing.is_empty:
+            self._wake()
+        return is_accepted
 
     def next_request(self) -> Request | None:
-        return self._dispatcher.next_request()
+        if request := self._dispatcher.next_request():
+            self._crawler.stats.inc_value("scheduler/dequeued")
+        return request
 
     async def _open(self) -> None:
         run, engine = self._run, self._crawler.engine
         internals.watch_finished(engine, self.committer.finished)
         internals.watch_errback_output(engine, _tie_to_parent)
         internals.offer_responses(engine, self._takes)
-        await run.frontier.open(run.gates.reopen)
+        await run.duplicates.open()
+        await run.frontier.open(run.gates.reopen, fresh=run.job.is_fresh)
         run.in_background(self._keep_dispatching())
         run.in_background(run.pools.follow_database())
         run.in_background(run.orders.follow_database())
@@ -120,11 +152,24 @@ class Scheduler(BaseScheduler):
 
     def _begin_pass(self) -> None:
         self._run.is_seeding = True
+        internals.decide_closing(self._crawler.engine, self._ending.close_reason)
         self._run.in_background(self._run.alerting.keep_checking())
+
+    async def _begin_round(self) -> None:
+        self._ending.begin_pass()
+        self._run.reached.clear()
+        await self._run.duplicates.close("finished")
+        await self._run.duplicates.open()
 
     async def _close(self, reason: str) -> None:
         await self._dispatcher.drain()
-        await self._run.close(reason, self.committer.acknowledge_committed)
+        self._queueing.release(None)
+        await self._run.close(reason, self._last_moves)
+        await self._run.duplicates.close(reason)
+
+    def _last_moves(self) -> None:
+        self.committer.acknowledge_committed()
+        self._ending.drop_the_rest()
 
     async def _keep_dispatching(self) -> None:
         """The crawl's main loop. It goes on during shutdown, to give this worker's permits back."""
@@ -134,6 +179,7 @@ class Scheduler(BaseScheduler):
                 self._run.check()
                 if is_closing := internals.is_closing(engine):
                     self.unscheduled.close()
+                self._queueing.release_due()
                 idle = await dispatcher.take(
                     paused=is_closing or engine.paused or not engine.running
                 )
@@ -148,12 +194,20 @@ class Scheduler(BaseScheduler):
     async def _seed_again(self) -> None:
         engine = self._crawler.engine
         self._intake.start_seeding_again()
-        async for seed in await internals.start_again(engine):
-            if internals.is_closing(engine):
-                return
-            if isinstance(seed, Request):
-                engine.crawl(seed)
-            await asyncio.sleep(0)
+        self._is_seeding_again = True
+        try:
+            async for seed in await internals.start_again(engine):
+                if internals.is_closing(engine):
+                    return
+                if isinstance(seed, Request):
+                    engine.crawl(seed)
+                elif self._run.job.watches_by_passes:
+                    await engine.scraper.start_itemproc_async(seed, response=None)
+                await asyncio.sleep(0)
+        except CloseSpider as closing:
+            self._closing = asyncio.ensure_future(engine.close_spider_async(reason=closing.reason))
+        finally:
+            self._is_seeding_again = False
 
     async def _download(self, request: Request) -> Response | None:
         engine = self._crawler.engine
@@ -164,8 +218,7 @@ class Scheduler(BaseScheduler):
         self._dispatcher.wake()
 
     def _takes(self, response: Response, request: Request) -> bool:
-        self.committer.starts_callback(request)
-        return self._bypass.takes(response, request)
+        return not self.committer.wants_callback(request) or self._bypass.takes(response, request)
 
     def _processing_failed(self, failure: Failure, response: Any) -> None:
         """`response` is a Failure after an errback, and None for the spider's start()."""

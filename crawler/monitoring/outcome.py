@@ -89,7 +89,7 @@ class Outcome:
             else:
                 advice = f"Run again once that is put right. {_see(domain)}"
             return f"halted: {gate.reason}. {left} {advice}"
-        if self.close_reason != "finished":
+        if self.close_reason not in ("finished", "halted", "postponed"):
             return f"stopped early ({self.close_reason}). {left} Run again to resume."
         wait = gate.opens_at - self.now
         if wait <= 0:

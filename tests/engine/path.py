@@ -22,7 +22,10 @@ from crawler.engine.dispatch.good_pages import GoodPages
 from crawler.engine.dispatch.redirect_dedupe import ReachedPages
 from crawler.engine.dispatch.robots_fetch import RobotsFetcher
 from crawler.engine.dispatch.unscheduled import UnscheduledRequests
+from crawler.engine.enqueue.duplicates import Duplicates
 from crawler.engine.enqueue.intake import Intake
+from crawler.engine.enqueue.memory import HeldRequests
+from crawler.engine.enqueue.queueing import Queueing
 from crawler.engine.flight import Flight, Phase
 from crawler.engine.job import Job
 from crawler.fetching.pool_registry import PoolRegistry
@@ -47,12 +50,18 @@ class RequestPath:
         self.database = database = open_database(config.database)
         register_domains(database, [DOMAIN])
         self.frontier = frontier = LocalFrontier(folder, job.crawl)
-        self.failures, self.robots_asked = [], []
+        self.robots_asked = []
         self.tallies = tallies = Tallies(NoStats())
         self.writer, self.caches = Writer(database, 5), open_caches(config, database)
         self.gates = gates = Gates(frontier, domains, Throttle())
-        self.intake = Intake(job, frontier, domains, tallies, self.failures.append)
-        self.committer = Committer(job, frontier, self.writer, ReachedPages(), tallies)
+        duplicates, self.held = Duplicates(), HeldRequests(frontier)
+        self.queueing = queueing = Queueing(
+            job, frontier, domains, duplicates, self.held, NoStats()
+        )
+        self.intake = Intake(job, frontier, domains, tallies, duplicates, queueing)
+        self.committer = Committer(
+            job, frontier, self.writer, ReachedPages(duplicates), tallies, queueing
+        )
         self.robots = robots = RobotsFetcher(
             job=job,
             frontier=frontier,
@@ -94,6 +103,7 @@ class RequestPath:
             unscheduled=self.unscheduled,
             committer=self.committer,
             caches=self.caches,
+            on_new_round=duplicates.open,
         )
 
     def know_rules(self, text="", domain=DOMAIN):

@@ -50,9 +50,9 @@ class ScrapyProject:
         crawl = ("crawl", name, "-a", f"origin={site.origin}")
         return self.project.start(*crawl, *arguments, program="scrapy")
 
-    def items(self, site, *arguments, addon=True):
+    def items(self, site, *arguments, addon=True, status=0):
         """Crawls, and returns the feed in a fixed order. `output` and `stats` tell the rest."""
-        run = self.start(site, "-O", "items.jsonl", *arguments, addon=addon).finish()
+        run = self.start(site, "-O", "items.jsonl", *arguments, addon=addon).finish(status)
         self.output = run.output
         lines = (self.project.folder / "items.jsonl").read_text().splitlines()
         return [json.loads(line) for line in sorted(lines)]

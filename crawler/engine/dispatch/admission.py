@@ -10,6 +10,7 @@ from crawler.engine.dispatch.ban_check import BanChecker
 from crawler.engine.dispatch.gates import Gates
 from crawler.engine.dispatch.robots_fetch import RobotsFetcher
 from crawler.engine.enqueue.intake import Intake
+from crawler.engine.enqueue.memory import HeldElsewhere, is_placeholder
 from crawler.engine.enqueue.serialise import load_request
 from crawler.engine.flight import QueuedFlight
 from crawler.engine.job import Job
@@ -83,10 +84,14 @@ class Admission:
 
     def _load(self, lease: Lease) -> tuple[Request, Ticket] | None:
         try:
+            if is_placeholder(lease.entry.payload):
+                return self.intake.queueing.held.load(lease.entry.payload)
             if lease.entry.domain != FEED:
                 return load_request(lease.entry.payload, self.job.spider)
             self.intake.accept_fed(lease)
             self.frontier.finish(lease)
+        except HeldElsewhere as elsewhere:
+            self.frontier.pass_on(lease, elsewhere.holder)
         except Exception as error:
             problem = f"it cannot be read: {type(error).__name__}: {error}"
             self.committer.set_aside(lease, None, problem)
@@ -104,10 +109,13 @@ class Admission:
             self.frontier.give_up(lease, lease.entry.payload)
         elif bans.is_needless_spare(flight.ticket, flight.permit.gate):
             self._put_off_or_drop_spare(flight)
-        elif not hooks.accepts(request) or self.committer.reached.has(flight):
+        elif not hooks.accepts(request):
+            self.committer.commit(lease, hooks.redirects_ending_at(request))
+        elif self.committer.reached.has(flight):
+            self.intake.duplicates.report(request)
             self.committer.commit(lease, hooks.redirects_ending_at(request))
         elif (cap := _page_cap(flight)) is not None and lease.visited >= cap:
-            self.frontier.finish(lease)
+            self.committer.commit(lease, [])
             self._tell_of_cut(flight.domain, cap)
         else:
             return True
@@ -124,7 +132,7 @@ class Admission:
             self.gates.hold(flight.domain, self.frontier.now() + _POLL)
             self.frontier.release(flight.lease)
         else:
-            self.frontier.finish(flight.lease)
+            self.committer.commit(flight.lease, [])
 
     def _is_its_turn(self, flight: QueuedFlight) -> bool:
         url, lease = flight.request.url, flight.lease

@@ -1,5 +1,6 @@
 import asyncio
 from collections import deque
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from scrapy import Request
@@ -42,14 +43,23 @@ class Dispatcher:
     unscheduled: UnscheduledRequests
     committer: Committer
     caches: Caches
+    on_new_round: Callable[[], Awaitable[None]]
     is_finished: bool = False
+    why_work_is_left: str | None = None
+    """Once it is finished: a close reason, if requests remain that cannot go in this run."""
+    is_between_passes: bool = False
     needs_seeder: bool = False
     ready: deque[QueuedFlight] = field(default_factory=deque)
     _woken: asyncio.Event = field(default_factory=asyncio.Event)
+    _round_at: float = 0
 
     def wake(self) -> None:
         self.is_finished = False
         self._woken.set()
+
+    def end_pass(self) -> None:
+        """Under `watch`: the spider stays open, with nothing to do until the next round."""
+        self.is_between_passes, self.is_finished = True, False
 
     def next_request(self) -> Request | None:
         if not self.ready:
@@ -62,12 +72,15 @@ class Dispatcher:
         """One exchange with the frontier. Returns how long there is nothing to do."""
         self._woken.clear()
         if paused:
-            self._hand_back_ready()
+            self.hand_back_ready()
         room = self.config.max_concurrency - self.gates.permits_held
         max_leases = 0 if paused else self._room_for_leases()
         taken = await self.frontier.take(room, self.unscheduled.urgent(room), max_leases)
         self.gates.permits_held += len(taken.grants)
-        self.is_finished = not self._woken.is_set() and self._is_last(taken)
+        await self._follow_rounds(taken.round_at)
+        if (is_last := self._is_last(taken)) and not self.is_finished:
+            self.why_work_is_left = await self._why_work_is_left()
+        self.is_finished = is_last and not self._woken.is_set()
         self.needs_seeder = taken.needs_seeder and not paused
         for permit, lease in taken.grants:
             self._receive(permit, lease)
@@ -92,9 +105,21 @@ class Dispatcher:
 
     async def drain(self) -> None:
         """Hand back what never started, and wait for those of our own requests that did."""
-        self._hand_back_ready()
+        self.hand_back_ready()
         if downloads := self.robots.downloads | self.admission.bans.downloads:
             await asyncio.wait(downloads)
+
+    async def _follow_rounds(self, round_at: float) -> None:
+        if round_at and self._round_at and round_at != self._round_at:
+            self.is_between_passes = False
+            await self.on_new_round()
+        self._round_at = round_at or self._round_at
+
+    async def _why_work_is_left(self) -> str | None:
+        now, left = self.frontier.now(), (await self.frontier.census()).values()
+        if any(each.gate.halted_until > now and (each.queued or each.given_up) for each in left):
+            return "halted"
+        return "postponed" if any(each.queued for each in left) else None
 
     def _receive(self, permit: Permit, lease: Lease | None) -> None:
         if permit.notes:
@@ -121,9 +146,10 @@ class Dispatcher:
 
     def _is_last(self, taken: TakeResult) -> bool:
         nothing_soon = taken.wait is None or taken.wait > self.config.max_wait
-        return nothing_soon and not (taken.leased or taken.is_unsettled or self.job.watching)
+        stays_up = self.is_between_passes if self.job.watches_by_passes else self.job.watching
+        return nothing_soon and not (taken.leased or taken.is_unsettled or stays_up)
 
-    def _hand_back_ready(self) -> None:
+    def hand_back_ready(self) -> None:
         while self.ready:
             flight = self.ready.popleft()
             self.gates.release(flight)

@@ -1,4 +1,4 @@
-from crawler.engine.enqueue.fingerprints import fingerprint
+from crawler.engine.enqueue.duplicates import Duplicates
 from crawler.engine.flight import QueuedFlight
 from crawler.engine.keys import STEPS
 from crawler.urls import normalised
@@ -13,19 +13,20 @@ class ReachedPages:
     a page that sets a cookie, which every chain has to take.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, duplicates: Duplicates) -> None:
+        self._duplicates = duplicates
         self._reached: set[tuple[int, int]] = set()
         self._hops_to_content: set[int] = set()
 
     def add(self, flight: QueuedFlight, status: int) -> None:
         if max(len(self._reached), len(self._hops_to_content)) >= _REMEMBERED:
             self.clear()
-        self._reached.add(_destination(flight))
+        self._reached.add(self._destination(flight))
         if status < 300 and _is_revisit_led_elsewhere(flight):
             self._hops_to_content.add(flight.lease.entry.key)
 
     def discard(self, flight: QueuedFlight) -> None:
-        self._reached.discard(_destination(flight))
+        self._reached.discard(self._destination(flight))
 
     def clear(self) -> None:
         self._reached.clear()
@@ -33,8 +34,16 @@ class ReachedPages:
 
     def has(self, flight: QueuedFlight) -> bool:
         """A revisit's hop is followed until it has ended at a page, which has its own schedule."""
+        if self._duplicates.has_own_filter:
+            return False
         may_drop = not flight.request.dont_filter or flight.lease.entry.key in self._hops_to_content
-        return may_drop and not flight.ticket.looks and _destination(flight) in self._reached
+        return may_drop and not flight.ticket.looks and self._destination(flight) in self._reached
+
+    def _destination(self, flight: QueuedFlight) -> tuple[int, int]:
+        lease, is_hop = flight.lease, flight.ticket.hops
+        return lease.pass_number, self._duplicates.key(
+            flight.request
+        ) if is_hop else lease.entry.key
 
 
 def _is_revisit_led_elsewhere(flight: QueuedFlight) -> bool:
@@ -42,8 +51,3 @@ def _is_revisit_led_elsewhere(flight: QueuedFlight) -> bool:
     if not steps or not flight.is_repeat:
         return False
     return normalised(flight.request.url) not in map(normalised, steps)
-
-
-def _destination(flight: QueuedFlight) -> tuple[int, int]:
-    lease = flight.lease
-    return lease.pass_number, fingerprint(flight.request) if flight.ticket.hops else lease.entry.key

@@ -16,7 +16,12 @@ def key_of_url(url: str) -> int:
     return key_of(normalised(url))
 
 
-def fingerprint(request: Request) -> int:
+def key_of_request(url: str, request: Request) -> int:
+    """`url` is the request's, in the form in which URLs are compared."""
     if request.method == "GET" and not request.body:
-        return key_of_url(request.url)
-    return key_of(normalised(request.url), request.method, request.body)
+        return key_of(url)
+    return key_of(url, request.method, request.body)
+
+
+def fingerprint(request: Request) -> int:
+    return key_of_request(normalised(request.url), request)

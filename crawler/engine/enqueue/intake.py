@@ -1,7 +1,6 @@
 import json
 import logging
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
@@ -9,15 +8,14 @@ from urllib.parse import urlencode
 from scrapy import Request, Spider
 
 from crawler.config.domains import Domains
-from crawler.engine.enqueue.fingerprints import fingerprint, key_of
-from crawler.engine.enqueue.serialise import Unstorable, dump_request
+from crawler.engine.enqueue.duplicates import Duplicates
+from crawler.engine.enqueue.fingerprints import key_of
+from crawler.engine.enqueue.queueing import Queueing
 from crawler.engine.flight import Flight, Phase, QueuedFlight
 from crawler.engine.job import Job
 from crawler.engine.keys import FED, FLIGHT, IS_START
-from crawler.errors import TreadlightError
-from crawler.frontier.interface import HIGHEST_PRIORITY, Frontier, Lease, QueueEntry
+from crawler.frontier.interface import Frontier, Lease
 from crawler.monitoring.tally import Count, Tallies
-from crawler.politeness.ticket import Ticket
 from crawler.urls import why_unfetchable, without_credentials
 
 logger = logging.getLogger(__name__)
@@ -27,20 +25,26 @@ _FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 
 @dataclass
 class Intake:
-    """Turns requests into queue entries, each under a key that a redelivery would repeat."""
+    """Accepts requests for the queue, each under a key that a redelivery would repeat."""
 
     job: Job
     frontier: Frontier
     domains: Domains
     tallies: Tallies
-    fail_crawl: Callable[[Exception], None]
+    duplicates: Duplicates
+    queueing: Queueing
+    is_closed: bool = False
+    """The spider has ended its pass, and what its last callbacks yield is not wanted."""
     _unfiltered_seeds: Counter[int] = field(default_factory=Counter)
 
     def accept(self, request: Request) -> bool:
         parent: Flight | None = request.meta.get(FLIGHT)
         is_hop = parent is not None and parent.phase is not Phase.DELIVERED
         if parent and is_hop and parent.request is request:
+            self.queueing.stats.inc_value("scheduler/enqueued")
             return True  # A retry: the committer queues it, as the flight's decision says.
+        if self.is_closed:
+            return False
         if reason := why_unfetchable(request.url):
             return self._skip(request, parent, reason)
         if is_hop and isinstance(parent, QueuedFlight):
@@ -49,12 +53,18 @@ class Intake:
         is_once_a_pass = is_seed and not self.job.hooks.crawls_config
         if is_once_a_pass and not self.frontier.wants_seeds(self.domains.of_url(request.url)):
             return False
-        return self._add(request, self._key(request, parent, is_seed), parent, None)
+        if self.duplicates.filters(request):
+            return False
+        page = parent if isinstance(parent, QueuedFlight) and parent.is_open else None
+        self.queueing.add(request, self._key(request, parent, is_seed), page)
+        return True
 
     def accept_fed(self, message: Lease) -> None:
         for number, request in enumerate(requests_from(message.entry.payload, self.job.spider)):
-            key = key_of(message.entry.key, number) if request.dont_filter else fingerprint(request)
-            self.frontier.add(self._entry(request, key, None))
+            if not self.duplicates.filters(request):
+                is_unfiltered = request.dont_filter or self.duplicates.has_own_filter
+                key = key_of(message.entry.key, number) if is_unfiltered else None
+                self.queueing.add_now(request, key or self.duplicates.key(request))
 
     def start_seeding_again(self) -> None:
         self._unfiltered_seeds.clear()
@@ -66,18 +76,22 @@ class Intake:
         if parent.ticket.hops >= _MAX_HOPS:
             return self._skip(request, parent, f"it is over {_MAX_HOPS} redirects away")
         # A fresh token in each round's target must not add a page to the schedule.
-        target = request.url.partition("?")[0] if parent.ask_again else fingerprint(request)
+        target = request.url.partition("?")[0] if parent.ask_again else self.duplicates.key(request)
         key = key_of(parent.lease.entry.key, target)  # See ReachedPages.
         if parent.request.method != "GET":
             request.dont_filter = True  # The answer to a form is no duplicate of the same page.
+        if self.duplicates.filters(request):
+            return False
         if not request.meta.get("dont_merge_cookies"):
             request.headers.pop("Cookie", None)  # The jar's: it must not follow to another proxy.
-        return self._add(request, key, parent, parent.next_hop())
+        # A revisit's redirects have the keys that they had last time.
+        self.queueing.add_now(request, key, parent.next_hop(), again=parent.is_repeat)
+        return True
 
     def _key(self, request: Request, parent: Flight | None, is_seed: bool) -> int:
         """An unfiltered request is known by where it came from, so only a replay repeats it."""
-        key = fingerprint(request)
-        if not request.dont_filter:
+        key = self.duplicates.key(request)
+        if not (request.dont_filter or self.duplicates.has_own_filter):
             return key
         source: object
         if isinstance(parent, QueuedFlight):
@@ -89,25 +103,6 @@ class Intake:
             return key_of(self.job.worker, self.frontier.now(), id(request))
         siblings[key] += 1
         return key_of(source, key, siblings[key])
-
-    def _add(self, request: Request, key: int, parent: Flight | None, hop: Ticket | None) -> bool:
-        try:
-            entry = self._entry(request, key, hop)
-        except (Unstorable, RecursionError, ValueError) as error:
-            problem = f"cannot queue {without_credentials(request.url)}: {error}"
-            if isinstance(parent, QueuedFlight):
-                parent.give_up(problem)
-            else:
-                self.fail_crawl(TreadlightError(problem))
-            return False
-        # A revisit's redirects have the keys that they had last time.
-        self.frontier.add(entry, again=bool(hop and parent and parent.is_repeat))
-        return True
-
-    def _entry(self, request: Request, key: int, ticket: Ticket | None) -> QueueEntry:
-        payload = dump_request(request, ticket, self.job.spider)
-        priority = max(-HIGHEST_PRIORITY, min(request.priority, HIGHEST_PRIORITY))
-        return QueueEntry(self.domains.of_url(request.url), key, payload, priority)
 
     def _skip(self, request: Request, parent: Flight | None, reason: str) -> bool:
         url = without_credentials(request.url)[:200]

@@ -102,7 +102,7 @@ def dump_request(request: Request, ticket: Ticket | None, spider: Spider) -> byt
 
 def load_request(payload: bytes, spider: Spider) -> tuple[Request, Ticket]:
     data = json.loads(payload)
-    ticket = _load_ticket(data.pop("ticket", {}))
+    ticket = load_ticket(data.pop("ticket", {}))
     has_own_keys = data.pop(_OWNS_BARE_KEYS, False) or not getattr(spider, "crawls_config", False)
     if "meta" in data and not has_own_keys:
         data["meta"] = {_ONCE_BARE.get(key, key): value for key, value in data["meta"].items()}
@@ -135,7 +135,7 @@ def _with(data: dict[str, Any], ticket: Ticket) -> bytes:
     return _dump(data).encode()
 
 
-def _load_ticket(stored: dict[str, Any]) -> Ticket:
+def load_ticket(stored: dict[str, Any]) -> Ticket:
     own = {field: stored.pop(name) for field, name in _ROBOTS_FIELDS.items() if name in stored}
     if "looks" in stored:
         stored["looks"] = [Look(*each) for each in stored["looks"]]
@@ -151,7 +151,7 @@ def _method_name(method: Any, spider: Spider, field: str) -> str:
             for name, function in vars(kind).items():
                 if function is method.__func__:
                     return name
-    raise Unstorable(f"{field} must be a method of the spider; pass its data in cb_kwargs")
+    raise Unstorable(f"{field} is not a method of the spider")
 
 
 def _refuse_proxy_password(request: Request) -> None:
@@ -161,7 +161,7 @@ def _refuse_proxy_password(request: Request) -> None:
         field = "headers['Proxy-Authorization']"
     else:
         return
-    raise Unstorable(f"{field} holds a password; add that proxy with `treadlight proxies import`")
+    raise Unstorable(f"{field} holds a password")
 
 
 class Unstorable(TypeError):
@@ -185,15 +185,12 @@ def to_data(value: Any, field: str) -> Any:
         members = [to_data(member, f"{field}[{n}]") for n, member in enumerate(value)]
         return members if isinstance(value, list) else {_TAG: kind.__name__, "value": members}
     if ItemAdapter.is_item(value) and not isinstance(value, dict):
-        fields = {name: to_data(v, f"{field}.{name}") for name, v in _state_of(value).items()}
+        fields = {name: to_data(v, f"{field}.{name}") for name, v in state_of(value).items()}
         return {_TAG: "item", "class": class_name(kind, field), "value": fields}
-    raise Unstorable(
-        f"{field} holds a {kind.__name__}, but a queued request can only carry plain values, "
-        "Items and dataclasses"
-    )
+    raise Unstorable(f"{field} holds a {kind.__name__}")
 
 
-def _state_of(item: Any) -> dict[str, Any]:
+def state_of(item: Any) -> dict[str, Any]:
     if not _is_record(type(item)):
         return dict(ItemAdapter(item))
     declared = ItemAdapter(item).field_names()
@@ -246,7 +243,7 @@ def _item(item_class: Any, fields: dict[str, Any]) -> Any:
 
 def class_name(kind: type, field: str) -> str:
     if "<locals>" in kind.__qualname__:
-        raise Unstorable(f"{field} holds a {kind.__name__}; define that class at module level")
+        raise Unstorable(f"{field} holds a {kind.__name__}, a class defined in a function")
     return f"{kind.__module__}:{kind.__qualname__}"
 
 

@@ -10,6 +10,7 @@ from scrapy.commands import ScrapyCommand
 from scrapy.core.engine import ExecutionEngine
 from scrapy.crawler import Crawler, CrawlerRunnerBase
 from scrapy.downloadermiddlewares import cookies
+from scrapy.extensions.closespider import CloseSpider
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from scrapy.utils.asyncgen import as_async_generator
@@ -59,6 +60,23 @@ def offer_responses(engine: ExecutionEngine, takes: Callable[[Response, Request]
         return None if is_taken else enqueue(result, request)
 
     engine.scraper.enqueue_scrape = offer  # type: ignore[method-assign]
+
+
+def decide_closing(engine: ExecutionEngine, decide: Callable[[str], str | None]) -> None:
+    """`decide` gets each reason to close the spider, and returns another, or None to stay open."""
+    close = engine.close_spider_async
+
+    async def close_if_decided(*, reason: str = "cancelled") -> None:
+        if decided := reason if is_closing(engine) else decide(reason):
+            await close(reason=decided)
+
+    engine.close_spider_async = close_if_decided  # type: ignore[method-assign]
+
+
+def reset_close_counts(crawler: Crawler) -> None:
+    """The items and pages that the CLOSESPIDER settings count."""
+    if extension := crawler.get_extension(CloseSpider):
+        extension.counter.clear()
 
 
 def receivers_of(crawler: Crawler, signal: object) -> list[Callable[..., Any]]:

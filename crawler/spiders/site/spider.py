@@ -33,7 +33,7 @@ from crawler.urls import host_of, origin_of, why_endless, without_credentials
 
 # Without a bot's name before it, which would address that bot alone.
 _NOFOLLOW = re.compile(rb"^[^:]*\b(nofollow|none)\b", re.IGNORECASE)
-_SWITCHES = ("refresh", "watch")
+_SWITCHES = ("fresh", "refresh", "watch")
 _ARGUMENTS = ("url", "urls", "domain", *_SWITCHES)
 _SWITCH_VALUES = ("0", "1", "true", "false", "yes", "no", "on", "off")
 

@@ -6,7 +6,7 @@ import pytest
 from tests.support.replies import Reply, in_turn, page, robots
 
 FAULTY = Path(__file__).parent / "samples" / "faulty.py"
-GIVEN_UP = ["/callback", "/meta", "/pipeline", "/private"]
+GIVEN_UP = ["/callback", "/pipeline", "/private"]
 
 
 @pytest.fixture(scope="module")
@@ -31,8 +31,7 @@ def crawl(shared_web, shared_project):
     [
         ("/callback", "ValueError: the callback broke"),
         ("/pipeline", "RuntimeError: the pipeline broke"),
-        ("/meta", "meta['guard'] holds a lock"),
-        ("/private", "cb_kwargs['then'] holds"),
+        ("/private", "ValueError: the errback broke"),
     ],
 )
 def test_a_mistake_gives_its_page_up_and_is_named(crawl, path, reason):

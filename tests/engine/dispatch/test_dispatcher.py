@@ -20,8 +20,11 @@ async def test_a_crawl_is_over_only_when_its_last_lease_has_ended(open_path):
     assert await path.next_flight() is None and path.dispatcher.is_finished
 
 
-async def test_a_watch_is_never_over(open_path):
+async def test_a_watch_is_idle_once_in_each_pass(open_path):
     path = await open_path(switches={"watching": True})
+    await path.dispatcher.take()
+    assert path.dispatcher.is_finished
+    path.dispatcher.end_pass()
     await path.dispatcher.take()
     assert not path.dispatcher.is_finished
 

@@ -4,7 +4,6 @@ from scrapy import Request
 from crawler.engine.job import SpiderHooks
 from crawler.engine.keys import FLIGHT, IS_START
 from crawler.monitoring.tally import Count
-from crawler.politeness.retry import Fate
 from tests.engine.path import DOMAIN, SHOP
 
 
@@ -72,13 +71,3 @@ async def test_a_redirect_that_is_not_followed_is_counted(open_path, fault, capl
     assert not path.intake.accept(child_of(parent, target))
     assert path.tallies.by_domain[DOMAIN][Count.SKIPPED] == 1
     assert f"Not following {SHOP}/a to {target}" in caplog.text
-
-
-async def test_a_request_that_cannot_be_stored_fails_its_page_or_else_the_crawl(open_path):
-    path = await open_path()
-    path.queue("/a")
-    path.deliver(parent := await path.next_flight())
-    assert not path.intake.accept(child_of(parent, f"{SHOP}/b", callback=lambda response: None))
-    assert parent.decision.fate is Fate.GIVE_UP and not path.failures
-    assert path.queue("/c", callback=lambda response: None) == [False]
-    assert f"cannot queue {SHOP}/c" in str(path.failures[0])

@@ -101,12 +101,12 @@ def test_what_cannot_be_stored_is_named(value, named):
     assert named in str(raised.value)
 
 
-def test_a_local_class_is_refused_while_the_spider_can_still_be_told():
+def test_a_local_class_is_refused_while_its_request_can_still_be_kept_in_memory():
     @dataclass
     class Local:
         pass
 
-    with pytest.raises(Unstorable, match="module level"):
+    with pytest.raises(Unstorable, match="defined in a function"):
         to_data(Local(), "meta")
 
 

@@ -1,7 +1,5 @@
 """A spider with a different mistake on each page."""
 
-import threading
-
 import scrapy
 from scrapy.exceptions import DropItem
 
@@ -39,8 +37,6 @@ class Faulty(scrapy.Spider):
         path = response.meta["path"]
         if path == "/callback":
             raise ValueError("the callback broke")
-        if path == "/meta":
-            yield response.follow("/never", meta={"guard": threading.Lock()})
         if path == "/items":
             yield {"path": path, "handle": object()}
             loop = {"path": path}
@@ -50,4 +46,4 @@ class Faulty(scrapy.Spider):
 
     def failed(self, failure):
         if failure.request.meta["path"] == "/private":
-            yield scrapy.Request(f"{self.url}never", cb_kwargs={"then": print})
+            raise ValueError("the errback broke")
