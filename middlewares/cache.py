@@ -4,7 +4,7 @@ from scrapy import Request
 from scrapy.http import Headers, Response
 
 from crawler.cache import policy
-from crawler.cache.entry import CacheEntry, cache_key
+from crawler.cache.entry import CacheEntry
 from crawler.cache.storage import Delete, Put, Touch
 from crawler.engine.flight import Flight
 from crawler.engine.http.handler import response_class
@@ -16,6 +16,7 @@ from crawler.monitoring.tally import Count
 from crawler.politeness.verdict import Verdict
 from crawler.urls import without_credentials
 from middlewares.base import RunComponent
+from middlewares.cache_rules import ProjectRules, SiteRules
 
 # In title case, as Scrapy keeps them.
 _NOT_THE_WHOLE_PAGE = {b"Range", b"If-None-Match", b"If-Modified-Since"}
@@ -28,27 +29,35 @@ class CacheMiddleware(RunComponent):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self._domains_with_cookies: set[str] = set()
+        self._rules = SiteRules()
+        if not run.job.hooks.crawls_config:
+            settings = run.crawler.settings
+            self._rules = ProjectRules(settings, has_other_workers=run.config.uses_redis)
 
     async def process_request(self, request: Request) -> Response | None:
         flight = Flight.of(request)
         if not self._may_cache(flight):
             return None
-        entry = await self.run.caches.get(flight.options, _key(flight))
+        key = flight.cache_key = self._rules.key(flight)
+        is_repeat = self._rules.is_repeat(flight)
+        entry = await self.run.caches.get(flight.options, key)
         if entry and (
             is_block_page(entry, flight.options) or self._is_unfit_as_page(flight, entry)
         ):
-            self.run.caches.submit(flight.options, Delete(_key(flight)))
+            self.run.caches.submit(flight.options, Delete(key))
             entry = None
-        if entry is None or (entry.personal and not self._trusts_cookies(request)):
+        is_of_another = entry and entry.personal and not self._trusts_cookies(request)
+        if entry is None or is_of_another or not self._rules.suits(flight, entry):
             flight.cache = "miss"
             return None
         flight.cached, now, job = entry, self.run.frontier.now(), self.run.job
         must_ask = job.refreshing or job.watching or flight.options.recrawl is not None
         has_changed = request.meta.get(MODIFIED_AT, 0) > entry.checked_time
-        if flight.ticket.looks:  # A 304 may stand for the date alone, and not for this visitor.
+        # A 304 may stand for the date alone: not for this visitor, nor for this very second.
+        if flight.ticket.looks or is_repeat:
             flight.cache = "stale"
             return None
-        if must_ask or has_changed or not policy.is_fresh(entry, flight.options.cache_ttl, now):
+        if must_ask or has_changed or not self._rules.is_fresh(flight, entry, now):
             flight.cache = "stale"
             flight.validators = policy.validators(entry)
             return None
@@ -58,7 +67,7 @@ class CacheMiddleware(RunComponent):
         url = without_credentials(request.url)
         self.run.log.write(LogLine(now, url, flight.domain, "ok", entry.status, "hit"))
         if (read := self._read(flight, entry)).reading != entry.reading:
-            self.run.caches.submit(flight.options, Put(_key(flight), read))
+            self.run.caches.submit(flight.options, Put(key, read))
         return _response(request, entry)
 
     def process_response(self, request: Request, response: Response) -> Response:
@@ -69,7 +78,7 @@ class CacheMiddleware(RunComponent):
             self._domains_with_cookies.add(flight.domain)
         if flight.cache in ("off", "hit") or not flight.judgement or not flight.transfer:
             return response
-        caches, key, now = self.run.caches, _key(flight), flight.transfer.ended_at
+        caches, key, now = self.run.caches, flight.cache_key, flight.transfer.ended_at
         verdict, stale, flight.cached = flight.judgement.verdict, flight.cached, None
         if verdict is Verdict.NOT_MODIFIED and stale:
             flight.cached = policy.revalidated(stale, headers, now, flight.route.proxy_id)
@@ -87,6 +96,7 @@ class CacheMiddleware(RunComponent):
                 personal=flight.domain in self._domains_with_cookies,
                 is_new_visitors=self.run.job.is_new_visitor(flight),
                 content_hash=page.body_hash if page else None,
+                variant=self._rules.variant(flight, policy.vary(headers)),
             )
             is_empty = page and page.reading.is_empty
             if not is_empty and (not flight.cached.personal or self._trusts_cookies(request)):
@@ -132,11 +142,6 @@ class CacheMiddleware(RunComponent):
 
     def _trusts_cookies(self, request: Request) -> bool:
         return bool(self.run.job.anonymous or request.meta.get(CACHE_OPT_IN))
-
-
-def _key(flight: Flight) -> str:
-    request = flight.request
-    return cache_key(request.url, request.method, request.body, visitor=flight.options.visitor)
 
 
 def _change(key: str, old: CacheEntry | None, new: CacheEntry) -> Put | Touch:

@@ -32,6 +32,8 @@ class CacheEntry:
     """All the values of those headers that came more than once."""
     is_new_visitors: bool = False
     """It was asked for without the cookies of earlier pages. That matters if it is `personal`."""
+    variant: str | None = None
+    """A hash of the request's headers that may have selected it, for a user's spider."""
 
     @property
     def header_lines(self) -> list[tuple[str, str]]:
@@ -43,7 +45,7 @@ class CacheEntry:
 
 
 def cache_key(url: str, method: str = "GET", body: bytes = b"", *, visitor: str = "") -> str:
-    """`visitor` is the hash of the domain's own headers and cookies."""
+    """`visitor` is a hash of the headers and cookies that the domain or the spider adds."""
     name = url.encode(errors="surrogatepass")
     if method.upper() != "GET":
         # The length keeps the end of a URL from passing for the start of a body.
@@ -74,6 +76,8 @@ def metadata_of(key: str, entry: CacheEntry) -> bytes:
         fields["repeated"] = entry.repeated
     if entry.is_new_visitors:
         fields["new_visitor"] = True
+    if entry.variant:
+        fields["variant"] = entry.variant
     if entry.reading:
         fields["reading"] = b64encode(entry.reading).decode()
     return json.dumps(fields).encode()
@@ -98,6 +102,7 @@ def entry_from(key: str, metadata: bytes, body: bytes) -> CacheEntry | None:
             reading=b64decode(fields["reading"]) if "reading" in fields else None,
             repeated=fields.get("repeated", {}),
             is_new_visitors=fields.get("new_visitor") is True,
+            variant=fields.get("variant"),
         )
     except (ValueError, KeyError, TypeError, RecursionError):
         return None

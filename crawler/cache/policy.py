@@ -30,6 +30,7 @@ def new_entry(
     personal: bool = False,
     is_new_visitors: bool = False,
     content_hash: str | None = None,
+    variant: str | None = None,
 ) -> CacheEntry:
     stored = _storable(headers)
     return CacheEntry(
@@ -44,6 +45,7 @@ def new_entry(
         proxy_id=proxy_id,
         personal=personal,
         is_new_visitors=is_new_visitors,
+        variant=variant,
     )
 
 
@@ -53,6 +55,11 @@ def is_fresh(entry: CacheEntry, ttl: float, now: float) -> bool:
     A time in the future comes from a wrong clock, and says nothing about the age.
     """
     return 0 <= now - entry.checked_time < ttl
+
+
+def vary(headers: HeaderLines) -> str:
+    """The request's headers that selected this response, as a list with commas (section 4.1)."""
+    return ",".join(value for name, value in headers if name.lower() == "vary")
 
 
 def validators(entry: CacheEntry) -> dict[str, str]:
