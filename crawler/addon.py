@@ -39,6 +39,7 @@ _COMPONENTS: dict[str, dict[str, Any]] = {
     "EXTENSIONS": {
         "middlewares.throttle.AutoThrottle": 0,
         "crawler.engine.progress.Progress": 0,
+        "crawler.recrawl.rounds.Rounds": 0,
         "scrapy.extensions.throttle.AutoThrottle": None,
     },
     "FEED_EXPORTERS": {"csv": "crawler.engine.csv_feed.CsvExporter"},

@@ -6,7 +6,7 @@ from functools import cache, cached_property, lru_cache
 
 from tldextract import TLDExtract
 
-from crawler.config.schema import Config, DomainOptions
+from crawler.config.schema import DEFAULT_RECRAWL, Config, DomainOptions
 from crawler.urls import host_and_parents, host_of, is_address
 
 _REMEMBERED_HOSTS = 100_000
@@ -58,6 +58,10 @@ class Domains:
     def options(self, domain: str) -> DomainOptions:
         name = self.configured_as(domain)
         return self.config.domains[name] if name else self._defaults
+
+    def least_interval(self, domain: str) -> float:
+        """Between its visits under `watch`."""
+        return (self.options(domain).recrawl or DEFAULT_RECRAWL).min
 
     @cached_property
     def _defaults(self) -> DomainOptions:
