@@ -222,3 +222,4 @@ class Committer:
             )
         else:
             frontier.give_up(lease, with_ticket(entry.payload, decision.ticket.for_next_run()))
+            self.queueing.held.give_up(entry.payload)

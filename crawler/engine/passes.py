@@ -63,4 +63,5 @@ class PassEnding:
 
     def begin_pass(self) -> None:
         self._is_cut_short = self._intake.is_closed = False
+        self._intake.queueing.held.forget_given_up()
         internals.reset_close_counts(self._crawler)

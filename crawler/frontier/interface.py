@@ -20,6 +20,9 @@ FEED = "*"
 """In place of a domain: the lease holds a message from scrapy-redis's feed, not a request."""
 AFTER_SEEDS = "seeds"
 """The shelf on which requests that failed in an earlier run wait, so that others go first."""
+PASS_ONLY = b'{"pass_only":'
+"""Begins the payload of a request that carries what its pass has scraped. If it fails, it is not
+carried over to the next pass, where that would be out of date."""
 
 GateChange = Callable[[Gate], Gate]
 """Pure: a shared frontier calls it again when another worker changed the gate first."""

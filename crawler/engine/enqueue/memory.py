@@ -10,15 +10,14 @@ from typing import Any, NamedTuple
 from itemadapter import ItemAdapter
 from scrapy import Request
 
-from crawler.engine.enqueue.serialise import load_ticket, state_of, with_ticket
-from crawler.engine.keys import FLIGHT, META_PREFIX
-from crawler.frontier.interface import Frontier
+from crawler.engine.enqueue.serialise import cargo_of, load_ticket, state_of, with_ticket
+from crawler.engine.keys import FLIGHT
+from crawler.engine.scrapy_private.internals import duplicate
+from crawler.frontier.interface import PASS_ONLY, Frontier
 from crawler.politeness.ticket import Ticket
 
-_PLACEHOLDER = b'{"held_by":'
+_PLACEHOLDER = PASS_ONLY + b'1,"held_by":'
 _IMMUTABLE = (str, bytes, int, float, type(None))
-# Spiders that pass on `response.meta` share these, and nothing changes them.
-_SCRAPYS_META = {"redirect_urls", "redirect_reasons", "handle_httpstatus_list"}
 
 Objects = frozenset[int]
 """The ids of objects that can be changed. They hold while their request is kept."""
@@ -44,16 +43,19 @@ class HeldRequests:
     _held: dict[int, _Held] = field(default_factory=dict)
     _objects: Counter[int] = field(default_factory=Counter)
     _numbers: Iterator[int] = field(default_factory=count)
+    _given_up: set[int] = field(default_factory=set)
 
     def hold(self, request: Request, ticket: Ticket | None) -> bytes:
         """Returns its placeholder."""
         if not self._held:
             self.frontier.rely_on_memory(relies=True)
-        number, kept = next(self._numbers), request.copy()
+        number, kept = next(self._numbers), duplicate(request)
         kept.meta.pop(FLIGHT, None)
         held = self._held[number] = _Held(kept, objects_in(request))
         self._objects.update(held.objects)
-        placeholder = json.dumps({"held_by": self.frontier.worker_id, "number": number}).encode()
+        placeholder = json.dumps(
+            {"pass_only": 1, "held_by": self.frontier.worker_id, "number": number}
+        ).encode()
         return with_ticket(placeholder, ticket or Ticket())
 
     def load(self, placeholder: bytes) -> tuple[Request, Ticket]:
@@ -61,7 +63,7 @@ class HeldRequests:
         data = json.loads(placeholder)
         if data["held_by"] != self.frontier.worker_id or data["number"] not in self._held:
             raise HeldElsewhere(data["held_by"])
-        return self._held[data["number"]].request.copy(), load_ticket(data.get("ticket", {}))
+        return duplicate(self._held[data["number"]].request), load_ticket(data.get("ticket", {}))
 
     def has_any_of(self, objects: Objects) -> bool:
         return any(each in self._objects for each in objects)
@@ -73,6 +75,15 @@ class HeldRequests:
             and (data := json.loads(payload))["held_by"] == self.frontier.worker_id
         ):
             self._drop(data["number"])
+
+    def give_up(self, payload: bytes) -> None:
+        """It is kept until the pass is over, so that an interrupted one starts again."""
+        if is_placeholder(payload):
+            self._given_up.add(json.loads(payload)["number"])
+
+    def forget_given_up(self) -> None:
+        while self._given_up:
+            self._drop(self._given_up.pop())
 
     def clear(self) -> None:
         for number in list(self._held):
@@ -94,10 +105,7 @@ def is_placeholder(payload: bytes) -> bool:
 
 def objects_in(request: Request) -> Objects:
     """The items, lists and other containers in its `meta` and `cb_kwargs`, at any depth."""
-    unseen: list[Any] = [*request.cb_kwargs.values()]
-    for name, value in request.meta.items():
-        if name != FLIGHT and name not in _SCRAPYS_META and not str(name).startswith(META_PREFIX):
-            unseen.append(value)
+    unseen = cargo_of(request)
     found: dict[int, Any] = {}
     while unseen:
         value = unseen.pop()

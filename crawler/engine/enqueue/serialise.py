@@ -4,13 +4,15 @@ import base64
 import dataclasses
 import json
 import sys
-from collections import Counter, OrderedDict, defaultdict
+from collections import Counter, OrderedDict
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from enum import Enum, Flag
 from functools import reduce
+from operator import attrgetter, eq
 from typing import Any
 from uuid import UUID
 
@@ -47,6 +49,11 @@ _ONCE_BARE = {
     )
 }
 _OWNS_BARE_KEYS = "owns_bare_keys"
+_PASS_ONLY = "pass_only"
+_SCRAPYS_META = {
+    *("depth", "download_latency", "download_timeout", "handle_httpstatus_list", keys.IS_START),
+    *("redirect_reasons", "redirect_times", "redirect_ttl", "redirect_urls"),
+}
 _DEFAULTS = {"method": "GET", "encoding": "utf-8"}
 _STORED_APART = {"url", "headers", "meta", "callback", "errback"}
 _META_OF_ONE_ATTEMPT = {keys.FLIGHT, "download_latency"}
@@ -75,9 +82,23 @@ def entry_for_url(url: str, domains: Domains, meta: dict[str, int | bool]) -> Qu
     )
 
 
+def cargo_of(request: Request) -> list[Any]:
+    """The values that the spider has put in its `meta` and `cb_kwargs`."""
+    own = (
+        value
+        for name, value in request.meta.items()
+        if name != keys.FLIGHT
+        and name not in _SCRAPYS_META
+        and not str(name).startswith(keys.META_PREFIX)
+    )
+    return [*request.cb_kwargs.values(), *own]
+
+
 def dump_request(request: Request, ticket: Ticket | None, spider: Spider) -> bytes:
     """Raises Unstorable, naming the field."""
-    data: dict[str, Any] = {"url": request.url}
+    is_pass_only = not getattr(spider, "crawls_config", False) and cargo_of(request)
+    data: dict[str, Any] = {_PASS_ONLY: 1} if is_pass_only else {}
+    data["url"] = request.url
     for name in request.attributes:
         value = None if name in _STORED_APART else getattr(request, name)
         if value and value != _DEFAULTS.get(name):
@@ -96,6 +117,8 @@ def dump_request(request: Request, ticket: Ticket | None, spider: Spider) -> byt
             for name, values in request.headers.items()
         }
     if type(request) is not Request:
+        if not type(request).__module__.startswith("scrapy."):
+            _refuse_unless_rebuilt_alike(request)
         data["class"] = class_name(type(request), "the request")
     return _with(data, ticket or _NEW_TICKET)
 
@@ -103,6 +126,7 @@ def dump_request(request: Request, ticket: Ticket | None, spider: Spider) -> byt
 def load_request(payload: bytes, spider: Spider) -> tuple[Request, Ticket]:
     data = json.loads(payload)
     ticket = load_ticket(data.pop("ticket", {}))
+    data.pop(_PASS_ONLY, None)
     has_own_keys = data.pop(_OWNS_BARE_KEYS, False) or not getattr(spider, "crawls_config", False)
     if "meta" in data and not has_own_keys:
         data["meta"] = {_ONCE_BARE.get(key, key): value for key, value in data["meta"].items()}
@@ -154,6 +178,17 @@ def _method_name(method: Any, spider: Spider, field: str) -> str:
     raise Unstorable(f"{field} is not a method of the spider")
 
 
+def _refuse_unless_rebuilt_alike(request: Request) -> None:
+    """A subclass's `__init__` may take other arguments, or change what it is given."""
+    state = attrgetter("url", "body", "meta", "cb_kwargs")
+    with suppress(Exception):
+        twin = request.copy()
+        own = (getattr(each, "__dict__", {}) for each in (twin, request))
+        if state(twin) == state(request) and eq(*own):
+            return
+    raise Unstorable(f"a {type(request).__name__} cannot be made anew from its fields")
+
+
 def _refuse_proxy_password(request: Request) -> None:
     if "@" in str(request.meta.get("proxy")):
         field = "meta['proxy']"
@@ -179,11 +214,11 @@ def to_data(value: Any, field: str) -> Any:
         return str(value)
     if kind in _SCALARS:
         return {_TAG: kind.__name__, "value": _SCALARS[kind][0](value)}
-    if isinstance(value, dict) and not isinstance(value, defaultdict):
+    if kind in _MAPPINGS.values():
         return _mapping_to_data(value, field)
-    if isinstance(value, list) or kind in _COLLECTIONS.values():
+    if kind is list or kind in _COLLECTIONS.values():
         members = [to_data(member, f"{field}[{n}]") for n, member in enumerate(value)]
-        return members if isinstance(value, list) else {_TAG: kind.__name__, "value": members}
+        return members if kind is list else {_TAG: kind.__name__, "value": members}
     if ItemAdapter.is_item(value) and not isinstance(value, dict):
         fields = {name: to_data(v, f"{field}.{name}") for name, v in state_of(value).items()}
         return {_TAG: "item", "class": class_name(kind, field), "value": fields}

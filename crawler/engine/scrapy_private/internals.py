@@ -1,6 +1,7 @@
 """The crawl's uses of Scrapy's private attributes."""
 
 from collections.abc import AsyncIterator, Callable
+from copy import copy
 from typing import Any
 
 from pydispatch import dispatcher
@@ -77,6 +78,14 @@ def reset_close_counts(crawler: Crawler) -> None:
     """The items and pages that the CLOSESPIDER settings count."""
     if extension := crawler.get_extension(CloseSpider):
         extension.counter.clear()
+
+
+def duplicate(request: Request) -> Request:
+    """As `request.copy()`, which fails for a subclass whose `__init__` takes other arguments."""
+    twin = copy(request)
+    twin._meta, twin._cb_kwargs = dict(request.meta), dict(request.cb_kwargs)
+    twin._flags, twin.headers = list(request.flags), request.headers.copy()
+    return twin
 
 
 def receivers_of(crawler: Crawler, signal: object) -> list[Callable[..., Any]]:

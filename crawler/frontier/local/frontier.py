@@ -17,6 +17,7 @@ from crawler.frontier.interface import (
     AFTER_SEEDS,
     FEED,
     LAST,
+    PASS_ONLY,
     SEND_WITHIN,
     Census,
     GateChange,
@@ -93,9 +94,11 @@ class LocalFrontier:
                 if queue.domain in wanted:
                     queue.seeded, queue.seeded_at = False, self._round_at
                 queue.pass_number += 1
-                carried = [] if queue.seeded else queue.take_given_up()
-                dropped = [(sql.DROP_GIVEN_UP, (queue.id,))] if carried else []
-                self._journal.write(*dropped, *self._clear_pass(queue), *self._carry(carried))
+                steps = self._clear_pass(queue)
+                if queue.given_up and not queue.seeded:
+                    steps.append((sql.DROP_GIVEN_UP, (queue.id,)))
+                    steps += self._carry(_for_next_pass(queue.take_given_up()))
+                self._journal.write(*steps)
         self.on_move()
 
     async def claim_seeding(self) -> bool:
@@ -299,6 +302,7 @@ class LocalFrontier:
             queue.pass_number += not (queue.has_session and is_unfinished)
             queue.seeded, queue.has_session = False, False
             yield from self._clear_pass(queue)
+            carried = _for_next_pass(carried)
         yield from self._carry(carried)
 
     def _clear_pass(self, queue: DomainQueue) -> list[Step]:
@@ -377,6 +381,10 @@ class LocalFrontier:
     def _moved(self, queue: DomainQueue) -> None:
         self._ready.update(queue, self.now())
         self.on_move()
+
+
+def _for_next_pass(failures: list[QueueEntry]) -> list[QueueEntry]:
+    return [entry for entry in failures if not entry.payload.startswith(PASS_ONLY)]
 
 
 def _packed(lease: Lease) -> bytes:

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from tests.support.replies import Reply, page, rate_limited
+from tests.support.replies import Reply, in_turn, page, rate_limited
 from tests.support.stock import ScrapyProject
 
 CHAIN = """
@@ -76,3 +76,25 @@ def test_the_finish_reason_says_whether_work_is_left(project, web, reply, reason
     site = web.site({"/": reply, "/robots.txt": reply if reason == "halted" else Reply(404)})
     bot.items(site, status=0 if reason == "finished" else 3)
     assert bot.stats["finish_reason"] == reason
+
+
+@pytest.mark.parametrize("frontier", ["local", "redis"])
+def test_what_a_failed_request_carried_is_not_stored_by_the_next_pass(
+    project, web, request, frontier
+):
+    shared = {"redis_url": request.getfixturevalue("redis").url} if frontier == "redis" else {}
+    project.configure([], fetcher={"max_retries": 0}, **shared)
+    spider = """
+        class Mine(Base):
+            name = "mine"
+            def parse(self, response):
+                price = response.css("title::text").get()
+                yield response.follow("/detail", self.detail, cb_kwargs={"price": price})
+            def detail(self, response, price):
+                yield {"price": price}
+    """
+    site = web.site({"/": in_turn(page("10"), page("12")), "/detail": in_turn(Reply(500), page())})
+    bot = ScrapyProject(project, spider)
+
+    assert bot.items(site, status=3) == []
+    assert bot.items(site) == [{"price": "12"}]

@@ -101,3 +101,22 @@ async def test_nothing_stays_in_memory_after_a_duplicate_or_a_finished_request(o
     assert path.held.has_any_of({id(item)})
     await path.finish(flight)
     assert not path.held.has_any_of({id(item)})
+
+
+class ForSku(Request):
+    def __init__(self, sku):
+        super().__init__(f"{SHOP}/{sku}")
+        self.sku = sku
+
+
+class Tags(list):
+    pass
+
+
+async def test_what_would_come_back_as_something_else_is_kept_as_it_is(open_path):
+    path = await open_path()
+    (flight,) = await children(path, {"meta": {"tags": Tags()}})
+    assert type(flight.request.meta["tags"]) is Tags
+    path.intake.accept(ForSku("k1"))
+    path.queueing.release_due()
+    assert (await path.next_flight()).request.sku == "k1"

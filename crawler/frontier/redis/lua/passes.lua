@@ -1,6 +1,7 @@
 -- Opening and seeding passes.
 
 local FIRST, LAST = 200000, -200000
+local PASS_ONLY = '{"pass_only":'
 
 local function all_requests(domain)
   local requests = call('ZRANGE', of_queue('queue', my_crawl, domain), 0, -1)
@@ -47,6 +48,16 @@ local function carry(domain, failures)
   end
 end
 
+-- The next pass finds the others anew, unless they came of a message that is no longer in the feed.
+local function for_next_pass(failures)
+  if call('SISMEMBER', of_crawl('domains', my_crawl), FEED_DOMAIN) == 1 then return failures end
+  local kept = {}
+  for _, request in ipairs(failures) do
+    if request:sub(HEAD_BYTES + 1, HEAD_BYTES + #PASS_ONLY) ~= PASS_ONLY then table.insert(kept, request) end
+  end
+  return kept
+end
+
 local function ask_for_seeds(crawl)
   call('HDEL', of_crawl('state', crawl), 'is_seeded', 'seeder')
   call('HSET', of_crawl('state', crawl), 'round_at', now)
@@ -91,6 +102,7 @@ function moves.open_pass(domain, was_halted)
   local is_over = count_queued(my_crawl, domain) == 0 or (was_halted and has_only_retries(domain))
   if is_over and number(call('HGET', pass, 'leases')) == 0 then
     for _, request in ipairs(all_requests(domain)) do table.insert(carried, request) end
+    carried = for_next_pass(carried)
     clear_pass(my_crawl, domain)
     -- A restart keeps its number, so that its items replace those of the first try.
     call('HINCRBY', pass, 'number', 1 - call('HDEL', pass, 'is_restart'))
@@ -120,7 +132,7 @@ function moves.begin_round(_, due, as_of)
       if due[domain] then
         call('HSET', pass, 'seeded_at', now)
         call('SREM', of_crawl('seeded', my_crawl), domain)
-        carry(domain, call('HVALS', given_up))
+        carry(domain, for_next_pass(call('HVALS', given_up)))
         call('UNLINK', given_up)
       end
     end
