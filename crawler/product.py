@@ -1,16 +1,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from decimal import Decimal
+from decimal import Decimal, InvalidOperation
 from typing import Any, Self
 
 BUILT_IN_FIELDS = ("name", "sku", "gtin", "brand", "price", "currency", "availability")
 """Those that a domain's `fields` can replace."""
 PRICE_DETAILS = ("regular_price", "price_source")
+PRICES = ("price", "regular_price")
 
 
 @dataclass(slots=True)
 class Product:
-    """What a page says of one product."""
+    """What a page says of one product. A spider may yield it as an item."""
 
     name: str | None = None
     sku: str | None = None
@@ -31,9 +32,8 @@ class Product:
     @classmethod
     def from_exported(cls, exported: Mapping[str, Any]) -> Self:
         values = {name: exported.get(name) for name in (*BUILT_IN_FIELDS, *PRICE_DETAILS)}
-        for name in ("price", "regular_price"):
-            if values[name] is not None:
-                values[name] = Decimal(str(values[name]))
+        for name in PRICES:
+            values[name] = exact_price(name, values[name])
         return cls(fields=exported.get("fields") or {}, **values)
 
     def fill_from(self, other: "Product") -> None:
@@ -48,6 +48,18 @@ class Product:
             "fields": {name: _plain(value) for name, value in self.fields.items()},
             **{name: _plain(getattr(self, name)) for name in PRICE_DETAILS},
         }
+
+
+def exact_price(field: str, value: object) -> Decimal | None:
+    """Takes a number, or its digits as text. Raises ValueError, naming the field."""
+    if value is None:
+        return None
+    try:
+        if (price := Decimal(str(value))).is_finite():
+            return price
+    except InvalidOperation:
+        pass
+    raise ValueError(f"field {field!r} should be a number such as 19.90, not {value!r:.60}")
 
 
 def _plain(value: object) -> object:

@@ -6,15 +6,18 @@ from itemadapter import ItemAdapter
 from scrapy import signals
 from scrapy.crawler import Crawler
 
-from crawler.db.write.records import ItemsRecord, PageRecord, ReadingRules
+from crawler.db.write.records import ItemsRecord, PageRecord, ReadingRules, RowRecord
 from crawler.engine.flight import Flight
 from crawler.engine.keys import FED, FLIGHT, IS_START, REVISIT
 from crawler.engine.page_item import PageItem
 from crawler.engine.run import Run
+from crawler.engine.typed_items import TypedItems
+from crawler.errors import TreadlightError
 from crawler.fetching.content import PageContent, rules_hash, with_reading
 from crawler.politeness.confirming import Confirmation, hash_of_prices
 from crawler.politeness.ticket import Look
 from crawler.product import Product
+from pipelines.tables import ItemTables
 
 
 class StorePipeline:
@@ -24,28 +27,61 @@ class StorePipeline:
         self._run = run
         self._start_items = count()
         self._started_at = run.frontier.now()
+        self._tables = ItemTables(run.config.tables, run.job, run.database, run.frontier.now)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         pipeline = cls(Run.of(crawler))
         # Unlike process_item, this signal names the response, and comes after every pipeline.
         crawler.signals.connect(pipeline.store, signals.item_scraped)
+        crawler.signals.connect(pipeline._opened, signals.spider_opened)
+        crawler.signals.connect(pipeline._tables.warn_of_unused, signals.spider_closed)
         return pipeline
+
+    def _opened(self) -> None:
+        if self._run.job.watching and self._run.config.tables:
+            self._run.in_background(self._tables.warn_of_unused_later())
 
     def store(self, item: Any, response: Any) -> None:
         if item is None:
             return
         flight: Flight | None = response.request.meta.get(FLIGHT) if response else None
-        if flight is None:
-            self._store_start_item(item)
-        elif isinstance(item, PageItem):
-            flight.records.append(self._page_record(item, flight))
-        else:
-            flight.items.append(_fields(item))
+        try:
+            if flight is None:
+                self._store_start_item(item)
+            elif isinstance(item, PageItem):
+                flight.records.append(self._page_record(item, flight))
+            else:
+                self._gather(item, flight, response)
+        except Exception as error:  # Scrapy would log it, and the page would pass for stored.
+            self._failed(item, flight, error)
+
+    def _failed(self, item: Any, flight: Flight | None, error: Exception) -> None:
+        reason = f"its {type(item).__name__} cannot be stored: {error}"
+        if flight:
+            flight.give_up(reason)
+        if isinstance(error, TreadlightError):  # About a table, so every such item would meet it.
+            self._run.fail(error)
+        elif flight is None:
+            self._run.error = self._run.error or TreadlightError(f"start() failed: {reason}")
+
+    def _gather(self, item: Any, flight: Flight, response: Any) -> None:
+        name, fields = _fields(item)
+        typed = flight.typed = flight.typed or TypedItems(self._run.job.spider.name)
+        typed.rows += [(layout, fields) for layout in self._tables.layouts_for(item, fields)]
+        if isinstance(item, Product):
+            typed.products.append(fields)
+            typed.body = getattr(response, "body", b"") if self._keeps_evidence else b""
+            typed.proxy, typed.proxy_id = _proxy_of(flight)
+        flight.items.append((name, fields))
+
+    @property
+    def _keeps_evidence(self) -> bool:
+        return bool(self._run.config.evidence_retention and self._run.config.evidence_max_size)
 
     def _page_record(self, page: PageItem, flight: Flight) -> PageRecord:
         record = _record_of(page, flight, self._started_at)
-        if not (self._run.config.evidence_retention and self._run.config.evidence_max_size):
+        if not self._keeps_evidence:
             record.body = b""
         if flight.options.confirm_changes and record.products:
             check = flight.confirmation = _confirmation(record, flight, self._run.frontier.now())
@@ -54,8 +90,10 @@ class StorePipeline:
 
     def _store_start_item(self, item: Any) -> None:
         run, key = self._run, f"start-{next(self._start_items)}"
-        now = run.frontier.now()
-        run.writer.submit([ItemsRecord(run.job.crawl, "", 0, key, None, now, [_fields(item)])])
+        name, fields = _fields(item)
+        items = ItemsRecord(run.job.crawl, "", 0, key, None, run.frontier.now(), [(name, fields)])
+        rows = (RowRecord(items, each, fields) for each in self._tables.layouts_for(item, fields))
+        run.writer.submit([items, *rows])
 
 
 def _fields(item: Any) -> tuple[str, dict[str, Any]]:
@@ -66,8 +104,14 @@ def _fields(item: Any) -> tuple[str, dict[str, Any]]:
         return type(item).__name__, dict(adapter)
 
 
+def _proxy_of(flight: Flight) -> tuple[str | None, int | None]:
+    """Its address and its id."""
+    proxy = flight.route.proxy
+    return proxy.address if proxy else None, (flight.cached or flight.route).proxy_id
+
+
 def _record_of(page: PageItem, flight: Flight, started_at: float) -> PageRecord:
-    meta, proxy = flight.request.meta, flight.route.proxy
+    meta, (proxy, proxy_id) = flight.request.meta, _proxy_of(flight)
     record = PageRecord(
         url=page.url,
         domain=page.domain,
@@ -78,8 +122,8 @@ def _record_of(page: PageItem, flight: Flight, started_at: float) -> PageRecord:
         fetched_at=datetime.fromisoformat(page.fetched_at).timestamp(),
         checked_at=datetime.fromisoformat(page.checked_at).timestamp(),
         depth=meta.get("depth", 0),
-        proxy_id=flight.cached.proxy_id if flight.cached else flight.route.proxy_id,
-        proxy=proxy.address if proxy else None,
+        proxy_id=proxy_id,
+        proxy=proxy,
         entry_url=_entry_url(flight, page.url),
         recrawl=flight.recrawl,
         products=[Product.from_exported(product) for product in page.products],

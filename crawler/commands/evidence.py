@@ -40,7 +40,9 @@ class Command(BaseCommand):
 def _facts(change: AnyRow, body: bytes | None) -> Iterator[tuple[str, str]]:
     unit = f" {change.currency}" if change.field == "price" and change.currency else ""
     yield "change", f"{change.field}: {change.old or 'nothing'} -> {change.new or 'nothing'}{unit}"
-    if label := product_label(change.name, change.sku):
+    if change.table_name:
+        yield "row", change.name
+    elif label := product_label(change.name, change.sku):
         yield "product", label
     yield "url", change.url
     yield "time", f"{change.at:%Y-%m-%d %H:%M:%S} UTC"
@@ -60,6 +62,8 @@ def _facts(change: AnyRow, body: bytes | None) -> Iterator[tuple[str, str]]:
 def _why_missing(change: AnyRow) -> str:
     from crawler.db.write.evidence import PROVEN_FIELDS
 
+    if change.table_name:
+        return "not kept for the rows of an item table"
     if change.field not in PROVEN_FIELDS:
         return "not kept, as only those behind a change of price or stock are"
     if change.content_hash is None:

@@ -36,7 +36,7 @@ class Command(BaseCommand):
         parser.add_argument(
             "kind",
             metavar="KIND",
-            help="pages, products, changes, attempts, items, rejects or warc",
+            help="pages, products, changes, attempts, items, rejects, warc, or one of `tables:`",
         )
         parser.add_argument(
             "-o",
@@ -53,11 +53,6 @@ class Command(BaseCommand):
         )
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from crawler.db.read.exports import EXPORTS
-
-        kinds = [*EXPORTS, "warc"]
-        if opts.kind not in kinds:
-            raise BadInput(f"cannot export {opts.kind!r}: choose from {', '.join(kinds)}")
         domain = domain_option(opts.domain)
         since = None if opts.since is None else _moment(opts.since)
         if opts.kind == "warc":
@@ -70,12 +65,25 @@ class Command(BaseCommand):
     def _write_rows(
         self, kind: str, path: Path | None, domain: str | None, since: datetime | None
     ) -> int:
-        from crawler.db.read.exports import EXPORTS, export_rows
+        from crawler.db.read.exports import EXPORTS, export_rows, export_table
+        from crawler.db.tables.schema import stored_layouts
 
         write = format_of(path)
-        rows = export_rows(self.database, kind, domain=domain, since=since)
+        if kind in EXPORTS:
+            fields = EXPORTS[kind].fields
+            rows = export_rows(self.database, kind, domain=domain, since=since)
+        elif kind in (layouts := stored_layouts(self.database)):
+            fields = layouts[kind].table.c.keys()
+            rows = export_table(self.database, layouts[kind], domain=domain, since=since)
+        elif kind in self.config.tables:
+            print(f"No crawl has made the table {kind} yet", file=sys.stderr)
+            with output(path) as out:
+                return write(out, self.config.tables[kind].key, ())
+        else:
+            kinds = ", ".join([*EXPORTS, "warc", *sorted({*layouts, *self.config.tables})])
+            raise BadInput(f"cannot export {kind!r}: choose from {kinds}")
         with closing(rows), output(path) as out:
-            return write(out, EXPORTS[kind].fields, rows)
+            return write(out, fields, rows)
 
     def _write_warc(self, path: Path | None, domain: str | None, since: datetime | None) -> int:
         from crawler.cache.warc import write_warc

@@ -24,6 +24,7 @@ from crawler.config.fields import FieldRules
 from crawler.config.headers import Cookies, Headers, hash_of_visitor
 from crawler.config.markers import Markers, Selectors
 from crawler.config.signing_key import AgentUrl, KeyFile
+from crawler.config.tables import DICT, ClassName, Names, TypeName, check_table_name
 from crawler.urls import domain_name, host_and_parents, host_of, without_credentials
 
 DEFAULT_USER_AGENT = f"treadlight/{__version__}"
@@ -194,6 +195,24 @@ class Alerts(Section):
     price_change_percent: float | None = Field(default=None, ge=0, allow_inf_nan=False)
 
 
+class TableOptions(Section):
+    """One entry of `tables:`: which items get the table, and what tells its rows apart."""
+
+    item: ClassName = DICT
+    key: Names = ()
+    columns: dict[str, TypeName] = {}
+    ignore: Names = ()
+    spider: Names = ()
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if not self.key or len(set(self.key)) < len(self.key):
+            raise key_error("should name each field that tells the rows apart, once", "key")
+        if self.item == DICT and not self.columns:
+            raise ValueError("name a class under item:, or a dict's fields under columns:")
+        return self
+
+
 class Config(Section):
     """The whole config, with the defaults of `fetcher:` filled into each domain."""
 
@@ -213,7 +232,18 @@ class Config(Section):
     alerts: Alerts = Alerts()
     fetcher: Fetching = Fetching()
     domains: dict[str, DomainOptions] = {}
+    tables: dict[str, TableOptions] = {}
     _redis_in_settings: bool = False
+
+    @field_validator("tables")
+    @classmethod
+    def _valid_names(cls, tables: dict[str, TableOptions]) -> dict[str, TableOptions]:
+        for name in tables:
+            try:
+                check_table_name(name)
+            except ValueError as error:
+                raise key_error(str(error), name) from None
+        return tables
 
     @model_validator(mode="after")
     def _complete_domains(self) -> Self:

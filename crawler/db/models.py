@@ -15,6 +15,11 @@ NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
 _IS_BROKEN = sa.column("broken").is_not(None)
 
 
+def _index_where_set(column: str) -> sa.Index:
+    is_set = sa.column(column).is_not(None)
+    return sa.Index(None, column, sqlite_where=is_set, postgresql_where=is_set)
+
+
 class Base(DeclarativeBase):
     """The base of every table: how constraints are named, and which column types are used."""
 
@@ -160,8 +165,10 @@ class ProductRow(Base):
     """The last good reading of a product on a page."""
 
     __tablename__ = "products"
+    __table_args__ = (_index_where_set("request_hash"), _index_where_set("identity_hash"))
 
     url_key: Mapped[str] = mapped_column(primary_key=True)
+    """Its page's. A product of a user's spider has a key of its own."""
     position: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     """0 for the page's main product."""
     url: Mapped[str]
@@ -181,12 +188,19 @@ class ProductRow(Base):
     price_source: Mapped[str | None]
     last_known: Mapped[dict[str, Any] | None] = mapped_column(sa.JSON(none_as_null=True))
     """The product with earlier values in place of those that could not be read, if any."""
+    request_hash: Mapped[str | None]
+    """Of the request that last yielded it. This and the next two are null for the `site` spider."""
+    identity_hash: Mapped[str | None]
+    """Of what it is known by on any page."""
+    pass_name: Mapped[str | None]
+    """The crawl and the number of the pass that last saw it."""
 
 
 class ChangeRow(Base):
     """A value that differed from the previous visit's.
 
     `name`, `sku` and `currency` are the product's, and null for a change to the page itself.
+    For a row of an item table, `name` says the table and the key in words.
     """
 
     __tablename__ = "changes"
@@ -208,6 +222,8 @@ class ChangeRow(Base):
     price_source: Mapped[str | None]
     content_hash: Mapped[str | None]
     """Of the body that showed the change, which `bodies` may have."""
+    table_name: Mapped[str | None]
+    row_key: Mapped[dict[str, Any] | None] = mapped_column(sa.JSON(none_as_null=True))
 
 
 class BodyRow(Base):
@@ -287,6 +303,17 @@ class ItemRow(Base):
     at: Mapped[datetime]
     item_type: Mapped[str]
     fields: Mapped[dict[str, Any]] = mapped_column(sa.JSON)
+
+
+class ItemTableRow(Base):
+    """A table that was made for an entry of `tables:`."""
+
+    __tablename__ = "item_tables"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    key: Mapped[list[str]] = mapped_column(sa.JSON)
+    columns: Mapped[dict[str, Any]] = mapped_column(sa.JSON)
+    """Each one's type, and when it was added."""
 
 
 class RejectRow(Base):

@@ -102,7 +102,9 @@ class Committer:
         if flight.decision:
             self._rewind(flight, flight.decision)
         if flight.items:
-            flight.records.append(self._items_of(flight))
+            flight.records.append(items := self._items_of(flight))
+            if flight.typed:
+                flight.records += flight.typed.records(items, is_whole=not flight.has_failed)
         confirming = flight if flight.confirmation and not flight.has_failed else None
         ack = _Ack(flight.lease, self._last_word(flight), flight.visited, confirming)
         self._commit(flight.records, ack)

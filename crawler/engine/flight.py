@@ -13,6 +13,7 @@ from crawler.cache.entry import CacheEntry
 from crawler.config.schema import DomainOptions
 from crawler.db.write.records import IntervalBounds, Record
 from crawler.engine.keys import FLIGHT, REVISIT
+from crawler.engine.typed_items import TypedItems
 from crawler.fetching.content import PageContent
 from crawler.fetching.pool_registry import DIRECT, Route
 from crawler.frontier.interface import Lease, Permit
@@ -71,6 +72,7 @@ class Flight:
 
     records: list[Record] = field(default_factory=list)
     items: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
+    typed: TypedItems | None = None
     visited: bool = False
     ask_again: bool = False
     """It was answered, but left no page for the schedule. The next round of a watch repeats it."""

@@ -5,10 +5,14 @@ from decimal import Decimal
 
 from sqlalchemy import select, text
 
+from crawler.config.schema import TableOptions
 from crawler.db.models import Base
 from crawler.db.pools.store import import_proxies, load_pools
+from crawler.db.read.exports import export_table
 from crawler.db.sql.transactions import reading, writing
-from crawler.db.write.records import AttemptRecord, ItemsRecord, PageRecord
+from crawler.db.tables.layout import OWN_COLUMNS, Layout
+from crawler.db.tables.schema import prepare, stored_layouts
+from crawler.db.write.records import AttemptRecord, ItemsRecord, PageRecord, RowRecord
 from crawler.product import Product
 from proxies.proxy import Proxy
 
@@ -57,3 +61,23 @@ def column(engine, table, name):
 def run_sql(engine, statement):
     with writing(engine) as connection:
         connection.execute(text(statement))
+
+
+def layout(item_class=dict, name="books", **options):
+    given = {"item": item_class.__name__, "key": ["isbn"]} | options
+    return Layout.of(name, TableOptions.model_validate(given), item_class)
+
+
+def table(engine, columns, now=NOON, **options):
+    """Makes or extends an item table for dicts."""
+    return prepare(engine, layout(columns=columns, **options), now)
+
+
+def row(layout, fields, **changes):
+    return RowRecord(items(fields, **changes), layout, fields)
+
+
+def table_rows(engine, name="books"):
+    """As exported, without the columns that every item table has."""
+    exported = export_table(engine, stored_layouts(engine)[name])
+    return [{k: v for k, v in each.items() if k not in OWN_COLUMNS} for each in exported]

@@ -111,7 +111,7 @@ class Attempt(BaseModel):
 
 
 class Change(BaseModel):
-    """A field of a page or product that differed between two visits."""
+    """A field of a page, a product or an item table's row that differed between two visits."""
 
     id: int
     url: str
@@ -123,6 +123,8 @@ class Change(BaseModel):
     field: str
     old: str | None
     new: str | None
+    table: str | None
+    key: dict[str, str | int | bool] | None
 
 
 class Alert(BaseModel):

@@ -43,7 +43,10 @@ def product_changes(engine: Engine, change_id: int, limit: int) -> Sequence[AnyR
 
 
 def page_checked_at(engine: Engine, url_key: str) -> datetime | None:
-    return read_value(engine, select(models.PageRow.checked_at).filter_by(url_key=url_key))
+    """The product of a user's spider has no page, and answers for itself."""
+    page = select(models.PageRow.checked_at).filter_by(url_key=url_key)
+    product = select(models.ProductRow.checked_at).filter_by(url_key=url_key)
+    return read_value(engine, page) or read_value(engine, product)
 
 
 def assignable_proxies(engine: Engine, domain_id: int | None, limit: int) -> Sequence[AnyRow]:

@@ -1,6 +1,6 @@
 """Stored rows as users get them, streamed so that memory does not grow with the table."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
@@ -9,10 +9,17 @@ from sqlalchemy import ColumnElement, Engine, Select, Table, select
 
 from crawler.db import models
 from crawler.db.sql.transactions import read_rows, reading
+from crawler.db.tables.layout import Layout
 from crawler.product import BUILT_IN_FIELDS, PRICE_DETAILS
 
 _ROWS_PER_FETCH = 200
-_COLUMN_OF_FIELD = {"try": "try_number", "pass": "pass_number", "type": "item_type"}
+_COLUMN_OF_FIELD = {
+    "try": "try_number",
+    "pass": "pass_number",
+    "type": "item_type",
+    "table": "table_name",
+    "key": "row_key",
+}
 
 
 class Export:
@@ -35,7 +42,9 @@ EXPORTS = {
         f"url domain {' '.join(BUILT_IN_FIELDS)} fields checked_at {' '.join(PRICE_DETAILS)}",
         time_column="checked_at",
     ),
-    "changes": Export(models.ChangeRow, "url domain name sku currency field old new at id"),
+    "changes": Export(
+        models.ChangeRow, "url domain name sku currency field old new at id table key"
+    ),
     "attempts": Export(
         models.AttemptRow, "url domain at worker proxy proxy_id try status verdict error ms bytes"
     ),
@@ -59,10 +68,29 @@ def export_rows(
         query = query.order_by(columns.id)
     if kind == "products":
         query = query.where(~columns.is_gone).order_by(*export.table.primary_key)
+    return _streamed(engine, query, export.fields)
+
+
+def export_table(
+    engine: Engine, layout: Layout, *, domain: str | None = None, since: datetime | None = None
+) -> Generator[dict[str, Any], None, None]:
+    """Stream an item table, in the order of its key."""
+    table = layout.table
+    query = select(table).order_by(*table.primary_key)
+    if domain is not None:
+        query = query.where(table.c.seen_domain == domain)
+    if since is not None:
+        query = query.where(table.c.last_seen >= since)
+    return _streamed(engine, query, table.c.keys())
+
+
+def _streamed(
+    engine: Engine, query: Select[*tuple[Any, ...]], fields: Sequence[str]
+) -> Generator[dict[str, Any], None, None]:
     query = query.execution_options(yield_per=_ROWS_PER_FETCH)
     with reading(engine) as connection, connection.execute(query) as rows:
         for row in rows:
-            yield dict(zip(export.fields, map(_exported, row), strict=True))
+            yield dict(zip(fields, map(_exported, row), strict=True))
 
 
 def latest_rows(

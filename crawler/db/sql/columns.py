@@ -13,6 +13,7 @@ from pathlib import PurePath
 from typing import Any
 from uuid import UUID
 
+from pydantic import AnyUrl
 from sqlalchemy import BigInteger, DateTime, Dialect, Integer, Numeric, Text, TypeDecorator
 from sqlalchemy.types import TypeEngine
 
@@ -108,7 +109,7 @@ def _value(value: object) -> object:
             return [_value(member) for member in value]
         case Set():
             return _in_stable_order(value)
-        case Decimal() | UUID() | PurePath():
+        case Decimal() | UUID() | PurePath() | AnyUrl():
             return storable(str(value))
         case date() | time():
             return value.isoformat()

@@ -1,10 +1,11 @@
 """Pieces of SQL that several modules must agree on."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Engine, Row, extract, select
+from sqlalchemy import Connection, Engine, Row, extract, func, select
 
 from crawler.db.models import AssignmentRow, InstallationRow, PageRow, ProxyRow, table_of
 from crawler.db.sql.transactions import writing
@@ -36,6 +37,17 @@ _VALUES_PER_STATEMENT = 10_000
 def chunks(values: Sequence[Value], size: int = _VALUES_PER_STATEMENT) -> Iterator[Sequence[Value]]:
     for start in range(0, len(values), size):
         yield values[start : start + size]
+
+
+def hash_of_key(*parts: object) -> str:
+    """A short name for plain values, of any length."""
+    return hashlib.blake2b(ascii(parts).encode(), digest_size=16).hexdigest()
+
+
+def lock_name(connection: Connection, name: str) -> None:
+    """Others who lock this name wait until the transaction ends. On SQLite all writers do."""
+    if connection.dialect.name != "sqlite":
+        connection.execute(select(func.pg_advisory_xact_lock(int(hash_of_key(name)[:15], 16))))
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from crawler.db.sql.failures import Fault, fault_of
-from crawler.db.write import assignments, items, logs, pages
+from crawler.db.write import assignments, items, logs, pages, rows, spider_products
 from crawler.db.write import records as kinds
 from crawler.db.write.records import Problem, Record
 
@@ -18,6 +18,8 @@ Store = Callable[[Connection, list[Any]], Sequence[Problem] | None]
 STORES: dict[type, Store] = {
     kinds.AttemptRecord: logs.store_attempts,
     kinds.ItemsRecord: items.store,
+    kinds.RowRecord: rows.store,
+    kinds.ProductsRecord: spider_products.store,
     kinds.PageRecord: pages.store,
     kinds.GoneRecord: pages.store,
     kinds.UnreadRecord: pages.store,

@@ -1,6 +1,7 @@
 """The bodies behind changes of price or stock: compressed, and one for each hash."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from functools import cache
 
 from sqlalchemy import Connection, Engine, Executable, delete, func, select
@@ -24,9 +25,13 @@ def keep_bodies(connection: Connection, pages: Sequence[StoredPage]) -> None:
         if change.visit and change.visit.body and change.difference.field in PROVEN_FIELDS
     }
     for content_hash, (at, body) in sorted(latest.items()):
-        packed = zstd.compress(body)
-        row = {"content_hash": content_hash, "at": at, "size": len(packed), "body": packed}
-        connection.execute(_keep(connection.dialect.name), row)
+        keep_body(connection, content_hash, at, body)
+
+
+def keep_body(connection: Connection, content_hash: str, at: datetime, body: bytes) -> None:
+    packed = zstd.compress(body)
+    row = {"content_hash": content_hash, "at": at, "size": len(packed), "body": packed}
+    connection.execute(_keep(connection.dialect.name), row)
 
 
 @cache

@@ -1,5 +1,6 @@
 """Other spiders' items. A request delivered again replaces what it yielded before."""
 
+from collections.abc import Mapping
 from functools import cache
 
 from sqlalchemy import Connection, Engine, bindparam, delete, func, select
@@ -36,6 +37,17 @@ def store(connection: Connection, records: list[ItemsRecord]) -> list[RejectReco
     if rows:
         connection.execute(_upsert(connection.dialect.name), rows)
     return set_aside
+
+
+def set_aside_once(
+    kind: str, request: ItemsRecord, fields: Mapping[str, object], error: Exception
+) -> list[RejectRecord]:
+    """The reject for an item that has no place in a table, unless `store` has made one."""
+    try:
+        as_json(fields)
+    except Exception:
+        return []
+    return [reject(kind, request.url, fields, error)]
 
 
 @cache

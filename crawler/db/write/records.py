@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
+from crawler.db.tables.layout import Layout
 from crawler.product import Product
 
 IntervalBounds = tuple[float, float]
@@ -127,6 +128,39 @@ class ItemsRecord:
 
 
 @dataclass(slots=True)
+class RowRecord:
+    """An item that has a table of its own. It never replaces a later observation."""
+
+    request: ItemsRecord = field(repr=False)
+    """Where and when it was seen."""
+    layout: Layout
+    fields: dict[str, Any]
+
+    @property
+    def url(self) -> str | None:
+        return self.request.url
+
+
+@dataclass(slots=True)
+class ProductsRecord:
+    """The products among the items of one request."""
+
+    request: ItemsRecord = field(repr=False)
+    spider: str
+    products: list[dict[str, Any]]
+    is_whole: bool = True
+    """Its callback ran to the end, so a product that is missing has left the page."""
+    body: bytes = field(default=b"", repr=False)
+    """To keep, should it show a change of price or stock."""
+    proxy: str | None = None
+    proxy_id: int | None = None
+
+    @property
+    def url(self) -> str | None:
+        return self.request.url
+
+
+@dataclass(slots=True)
 class RejectRecord:
     """Something that could not be stored or read, set aside with the reason."""
 
@@ -187,6 +221,8 @@ Record = (
     | GoneRecord
     | UnreadRecord
     | ItemsRecord
+    | RowRecord
+    | ProductsRecord
     | RejectRecord
     | ProxyUseRecord
     | ProxyBenchRecord

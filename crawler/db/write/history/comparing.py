@@ -122,10 +122,10 @@ def _between(old: Product, new: Product) -> Iterator[Difference]:
     for name in ("price", "availability", *known):
         was, now = getattr(old, name), getattr(new, name)
         if was != now:
-            yield Difference(name, _text(was), _text(now), new)
+            yield Difference(name, as_text(was), as_text(now), new)
     for name, now in new.fields.items():
         if _comparable(was := old.fields.get(name)) != _comparable(now):
-            yield Difference(name, _text(was), _text(now), new)
+            yield Difference(name, as_text(was), as_text(now), new)
 
 
 def _is_new_currency(old: Product, new: Product) -> bool:
@@ -162,7 +162,7 @@ def _comparable(value: object) -> object:
     return Decimal(value) if isinstance(value, str) and _DECIMAL.fullmatch(value) else value
 
 
-def _text(value: object) -> str | None:
+def as_text(value: object) -> str | None:
     if value is None or isinstance(value, str):
         return value
     return f"{value:f}" if isinstance(value, Decimal) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,1 @@
+"""The tables that `tables:` gives to a user's items: their columns, and making them."""
