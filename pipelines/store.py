@@ -7,8 +7,9 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from crawler.db.write.records import ItemsRecord, PageRecord, ReadingRules, RowRecord
+from crawler.engine.commit import flight_of
 from crawler.engine.flight import Flight
-from crawler.engine.keys import FED, FLIGHT, IS_START, REVISIT
+from crawler.engine.keys import FED, IS_START, REVISIT
 from crawler.engine.page_item import PageItem
 from crawler.engine.run import Run
 from crawler.engine.typed_items import TypedItems
@@ -45,7 +46,7 @@ class StorePipeline:
     def store(self, item: Any, response: Any) -> None:
         if item is None:
             return
-        flight: Flight | None = response.request.meta.get(FLIGHT) if response else None
+        flight = flight_of(response) if response else None
         try:
             if flight is None:
                 self._store_start_item(item)

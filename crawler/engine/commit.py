@@ -7,6 +7,7 @@ from functools import partial
 
 from scrapy import Request
 from scrapy.http import Response
+from twisted.python.failure import Failure
 
 from crawler.db.write.records import ItemsRecord, PageRecord, Record, RejectRecord
 from crawler.db.write.writer import Writer
@@ -28,6 +29,14 @@ logger = logging.getLogger(__name__)
 
 # Scrapy's tasks for a response's callback and pipelines inherit it.
 _in_callback: ContextVar[Request] = ContextVar("in_callback")
+
+
+def flight_of(response: Response | Failure) -> QueuedFlight | None:
+    """The one that commits what its callback yields. A middleware may have fetched another."""
+    for request in (response.request, _in_callback.get(None)):  # type: ignore[union-attr]
+        if request and isinstance(flight := request.meta.get(FLIGHT), QueuedFlight):
+            return flight
+    return None
 
 
 @dataclass(slots=True)

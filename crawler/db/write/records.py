@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from crawler.db.tables.layout import Layout
 from crawler.product import Product
+
+if TYPE_CHECKING:  # It loads Scrapy, which the client does without.
+    from crawler.db.tables.layout import Layout
 
 IntervalBounds = tuple[float, float]
 """The least and the most seconds between two visits to a page."""
@@ -133,7 +135,7 @@ class RowRecord:
 
     request: ItemsRecord = field(repr=False)
     """Where and when it was seen."""
-    layout: Layout
+    layout: "Layout"
     fields: dict[str, Any]
 
     @property

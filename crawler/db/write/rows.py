@@ -1,11 +1,13 @@
 """Item tables: one row for each key, holding its latest observation."""
 
+from __future__ import annotations
+
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from decimal import Decimal
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, insert, select
 
@@ -13,10 +15,12 @@ from crawler.db.models import ChangeRow, table_of
 from crawler.db.sql.columns import as_json, storable, utc
 from crawler.db.sql.statements import chunks, hash_of_key, lock_name
 from crawler.db.sql.transactions import upsert_into
-from crawler.db.tables.layout import Layout
 from crawler.db.write.history.comparing import as_text
 from crawler.db.write.items import set_aside_once
 from crawler.db.write.records import RejectRecord, RowRecord
+
+if TYPE_CHECKING:  # It loads Scrapy, which the client does without.
+    from crawler.db.tables.layout import Layout
 
 Row = dict[str, Any]
 _Key = tuple[Any, ...]

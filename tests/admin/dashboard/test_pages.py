@@ -1,3 +1,4 @@
+import json
 from datetime import timedelta
 from decimal import Decimal
 
@@ -13,6 +14,7 @@ from crawler.db.models import AlertRow, AttemptRow, ChangeRow, DomainRow, Domain
 from crawler.db.read.dashboard import timeline
 from crawler.db.sql.columns import utc, utc_now
 from crawler.monitoring.challenges import ChallengeKeeper, KeptChallenge
+from tests.db.samples import NOON, row, table
 
 MARKUP = """"'></title></pre><img class=planted src=x><script class=planted></script>"""
 
@@ -125,3 +127,17 @@ def test_requests_fall_into_their_buckets(engine, add):
         (5990, 1, 1, 0, 3),
         (6000, 1, 0, 0, 1),
     ]
+
+
+def test_a_row_of_an_item_table_has_a_history_of_its_own(get, engine, write):
+    books = table(engine, {"isbn": "text", "text": "text", "price": "float"})
+    for at, (text, price) in enumerate([("old", 1e300), (MARKUP, 2.5)]):
+        fields = {"text": text, "price": price}
+        write(*(row(books, fields | {"isbn": isbn}, at=NOON + at) for isbn in "12"))
+    assert set(get("/changes").css("a.name::text").getall()) == {"books: isbn=1", "books: isbn=2"}
+    history = get("/changes/1")
+    assert history.css("h1::text").get() == "books: isbn=1"
+    assert len(history.css("tbody tr")) == 2
+    assert "old" in history.css("tbody").get() and not history.css(".planted")
+    latest = json.loads(get("/api/admin/changes?limit=1").css("body ::text").get())
+    assert latest["items"][0]["key"] == {"isbn": "2"}
