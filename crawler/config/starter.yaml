@@ -16,6 +16,9 @@ fetcher:                        # for every domain that does not say otherwise
   # challenge_backoff: 30s      # the first pause after a captcha or 429; it doubles
   # cache_ttl: 24h              # how long the cache answers before the site is asked again
 
+# tables:                       # typed tables, with a history, for your own spiders' items
+#   books: {item: Book, key: [isbn]}
+
 domains:
   # shop.example:               # subdomains share its pace and its proxies
   #   start_urls: [https://shop.example/]
