@@ -182,14 +182,13 @@ class Committer:
         return None
 
     def _items_of(self, flight: QueuedFlight) -> ItemsRecord:
-        hit = flight.cached if flight.cache == "hit" else None
         return ItemsRecord(
             crawl=self.job.crawl,
             domain=flight.domain,
             pass_number=flight.lease.pass_number,
             request_key=f"{flight.lease.entry.key % 2**64:016x}",
             url=without_credentials(flight.request.url),
-            at=hit.checked_time if hit else self.frontier.now(),
+            at=flight.cache_checked_at or self.frontier.now(),
             items=flight.items,
         )
 

@@ -131,6 +131,15 @@ class Flight:
         """A visit to a page that this pass has already had and counted, as under `watch`."""
         return self.request.dont_filter and REVISIT in self.request.meta
 
+    @property
+    def cache_checked_at(self) -> float | None:
+        """When the site gave this reply, by the cache: a later hit has the very same time."""
+        if self.cached is None:
+            return None
+        at = self.cached.checked_time
+        is_renewed = self.transfer and at >= self.transfer.started_at
+        return at if self.cache == "hit" or is_renewed else None
+
     def content_of(self, body: bytes) -> PageContent | None:
         """None if it has not been read, as when a middleware has replaced the body."""
         return self.page[1] if self.page and self.page[0] is body else None
