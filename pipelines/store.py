@@ -1,3 +1,4 @@
+import logging
 from datetime import datetime
 from itertools import count
 from typing import Any, Self
@@ -19,6 +20,8 @@ from crawler.politeness.confirming import Confirmation, hash_of_prices
 from crawler.politeness.ticket import Look
 from crawler.product import Product
 from pipelines.tables import ItemTables
+
+logger = logging.getLogger(__name__)
 
 
 class StorePipeline:
@@ -45,6 +48,7 @@ class StorePipeline:
 
     def store(self, item: Any, response: Any) -> None:
         if item is None:
+            self._run.tallies.warn(logger, "A pipeline returned no item, so none is stored for it")
             return
         flight = flight_of(response) if response else None
         try:

@@ -1,10 +1,11 @@
 import csv
 import json
+import signal
 from pathlib import Path
 
 import pytest
 
-from tests.support.replies import content, page
+from tests.support.replies import content, in_turn, page
 from tests.support.shop_pages import product
 
 SPIDER = Path(__file__).parent / "samples" / "tabled.py"
@@ -132,6 +133,31 @@ def test_the_reader_gives_nothing_without_a_required_field(project, site, crawl)
 @pytest.mark.parametrize(("mode", "status"), [("spoilt", 3), ("spoilt_start", 1)])
 def test_what_a_pipeline_leaves_unstorable_is_a_failure(crawl, mode, status):
     assert "its str cannot be stored" in crawl(mode, status=status).output
+
+
+def test_a_pipeline_that_returns_nothing_is_named(crawl):
+    assert "A pipeline returned no item" in crawl("forgotten").output
+
+
+def test_a_cached_reply_fills_a_new_column_and_is_no_new_sighting(project, crawl):
+    without = {"books": BOOKS["books"] | {"columns": {"price": "skip"}}}
+    crawl("books", domain={"cache_ttl": "1h"}, tables=without)
+    [before] = project.export("books")
+    assert "1 from cache" in crawl("books", domain={"cache_ttl": "1h"}, tables=BOOKS).output
+    assert project.export("books") == [before | {"price": "10"}]
+    assert project.export("changes") == []
+
+
+def test_a_watch_follows_a_product_to_another_page(project, site):
+    site.pages["/"] = in_turn(prices({"a": 1}), prices({"a": 1, "b": 8}))
+    site.pages["/2"] = in_turn(prices({"b": 10, "c": 3}), prices({"c": 3}))
+    project.configure({site: {"recrawl": "1s"}})
+    run = project.start("runspider", SPIDER, "-aurl=" + site.url(), "-amode=listing", "-awatch=1")
+    run.wait_until(lambda: len(site.visits_to("/")) >= 3, "the third pass")
+    run.process.send_signal(signal.SIGTERM)
+    run.finish()
+    assert [(c["sku"], c["old"], c["new"]) for c in project.export("changes")] == [("b", "10", "8")]
+    assert len(project.export("products")) == 3
 
 
 def test_items_from_a_reply_that_a_middleware_fetched_are_stored(project, crawl):

@@ -32,7 +32,7 @@ class Branding:
     def process_item(self, item):
         if isinstance(item, Product):
             item.brand = "Ours"
-        return "no item" if item == {"spoil": True} else item
+        return item.get("spoil", item) if isinstance(item, dict) else item
 
 
 class Detour:
@@ -61,7 +61,7 @@ class Tabled(scrapy.Spider):
         if self.mode == "dicts":
             yield {"shelf": 0, "label": "from the start"}
         if self.mode == "spoilt_start":
-            yield {"spoil": True}
+            yield {"spoil": "no item"}
         yield scrapy.Request(self.url, getattr(self, self.mode), dont_filter=True)
 
     def books(self, response):
@@ -92,8 +92,16 @@ class Tabled(scrapy.Spider):
         product.availability = response.text
         yield product
 
+    def listing(self, response):
+        for sku, price in response.json().items():
+            yield Product(sku=sku, price=price)
+        yield response.follow("/2", self.listing)
+
+    def forgotten(self, response):
+        yield {"spoil": None}
+
     def spoilt(self, response):
-        yield {"spoil": True}
+        yield {"spoil": "no item"}
 
     spoilt_start = dicts
 
