@@ -34,7 +34,8 @@ _in_callback: ContextVar[Request] = ContextVar("in_callback")
 def flight_of(response: Response | Failure) -> QueuedFlight | None:
     """The one that commits what its callback yields. A middleware may have fetched another."""
     for request in (response.request, _in_callback.get(None)):  # type: ignore[union-attr]
-        if request and isinstance(flight := request.meta.get(FLIGHT), QueuedFlight):
+        flight = request.meta.get(FLIGHT) if request else None
+        if isinstance(flight, QueuedFlight) and flight.is_open:
             return flight
     return None
 
