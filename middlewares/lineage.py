@@ -5,6 +5,7 @@ from scrapy import Request
 from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
 
+from crawler.engine.commit import flight_of
 from crawler.engine.keys import FLIGHT, OWN_REFERER
 from crawler.engine.scheduler import Scheduler
 from middlewares.base import RunComponent
@@ -29,7 +30,7 @@ class LineageMiddleware(RunComponent):
     async def process_spider_output(
         self, response: Response, result: AsyncIterator[Any]
     ) -> AsyncIterator[Any]:
-        parent = response.meta.get(FLIGHT)
+        parent = flight_of(response) or response.meta.get(FLIGHT)
         async for output in result:
             if isinstance(output, Request):
                 output.meta[FLIGHT] = parent

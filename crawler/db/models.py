@@ -387,6 +387,8 @@ class DomainStateRow(Base):
     """The latest report of a worker that has fetched a page of it."""
     fruitless_since: Mapped[datetime | None]
     """The start of the last worker that had only forbidden or failed pages from it."""
+    pass_due_at: Mapped[datetime | None]
+    """When the next pass should begin, if the crawl is a user's spider under `watch`."""
     updated_at: Mapped[datetime]
 
 

@@ -151,7 +151,9 @@ class Survey:
             self._alerts = queries.open_alert_counts(connection)
             overdue = Overdue(worker_runs(connection), now.timestamp(), config.alerts)
             self._cutoff = utc(overdue.cutoff)
-            late = queries.domains_due_before(connection, self._cutoff)
+            due = queries.passes_due(connection)
+            self._late_passes = Counter(name for name, at in due if at < self._cutoff)
+            late = {*queries.domains_due_before(connection, self._cutoff), *self._late_passes}
             for report in queries.reports(connection):
                 self._reports[report.domain].append(self._unless_resumed(report))
         domains = Domains(config, self._registered)
@@ -210,6 +212,12 @@ class Survey:
             row, reports = self._registered.get(name, _UNREGISTERED), self._reports.get(name, [])
             state, reason, until = self.conditions[name]
             pages, proxies = freshness.get(name, Freshness()), pools.get(name, PoolSize())
+            pages = pages._replace(
+                overdue=pages.overdue + self._late_passes[name] if name in self._overdue else 0,
+                # A user's spider stores no pages.
+                last_checked_at=pages.last_checked_at
+                or max((r.content_at for r in reports if r.content_at), default=None),
+            )
             delay = reports[0].delay if reports else None
             overview = DomainOverview(
                 id=row.id,
@@ -218,7 +226,7 @@ class Survey:
                 reason=reason,
                 until=until,
                 open_alerts=self._alerts.get(name, 0),
-                freshness=pages if name in self._overdue else pages._replace(overdue=0),
+                freshness=pages,
                 queued=sum(report.queued for report in reports),
                 given_up=sum(report.given_up for report in reports),
                 permitted_per_minute=60 / delay if delay else None,

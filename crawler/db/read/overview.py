@@ -115,6 +115,14 @@ def domains_due_before(connection: Connection, cutoff: datetime) -> set[str]:
     return set(connection.scalars(select(DomainStateRow.domain).where(late.exists())))
 
 
+def passes_due(connection: Connection) -> list[tuple[str, datetime]]:
+    """Each domain of each watched spider. One that has not run for days has been retired."""
+    query = select(DomainStateRow.domain, DomainStateRow.pass_due_at).where(
+        DomainStateRow.crawl.in_(select(WorkerRow.crawl))
+    )
+    return [(domain, at) for domain, at in connection.execute(query) if at]
+
+
 def open_alert_counts(connection: Connection) -> dict[str | None, int]:
     query = select(AlertRow.domain, func.count()).where(AlertRow.resolved_at.is_(None))
     return dict(connection.execute(query.group_by(AlertRow.domain)).all())

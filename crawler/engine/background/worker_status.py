@@ -89,7 +89,9 @@ class WorkerStatus:
         has_hours = gate.cause is Cause.HOURS and gate.rests_until > 0
         has_end = (has_hours or now < until) and until < FOR_THIS_RUN
         is_fruitless = self.job.reports_health and self.tallies.is_fruitless(domain)
+        due_at = census.seeded_at + self.gates.domains.least_interval(domain)
         return {
+            "pass_due_at": utc(due_at) if self.job.watches_by_passes else None,
             "queued": census.unfinished,
             "given_up": census.given_up,
             "concurrency": gate.limit,

@@ -18,6 +18,7 @@ from crawler.db.models import (
     ProxyRow,
     table_of,
 )
+from crawler.db.read.overview import passes_due
 from crawler.db.sql.columns import utc
 from crawler.db.sql.statements import PAGE_DUE_AT, AnyRow
 from crawler.monitoring.alerts.rules import (
@@ -169,11 +170,15 @@ def _add_pages(
         PageRow.domain, func.min(PAGE_DUE_AT), func.count(PageRow.broken), func.max(PageRow.broken)
     )
     domains = Domains(config)
+    due = [(name, at.timestamp()) for name, at in passes_due(connection)]
     for name, first_due_at, broken, reason in connection.execute(query.group_by(PageRow.domain)):
         if domain := facts.get(name):
             domain.broken, domain.broken_reason = broken, reason
-            if first_due_at and overdue.applies_to(domains.options(name), states.get(name)):
-                domain.first_due_at = float(first_due_at)
+            if first_due_at:
+                due.append((name, float(first_due_at)))
+    for name, at in sorted(due, reverse=True):  # A domain's earliest comes last.
+        if name in facts and overdue.applies_to(domains.options(name), states.get(name)):
+            facts[name].first_due_at = at
 
 
 def _price_changes(connection: Connection, now: float) -> list[PriceChange]:

@@ -1,9 +1,10 @@
 """`-a watch=1` with a user's spider."""
 
+import json
 import signal
 from itertools import pairwise
 
-from tests.support.replies import page, with_etag
+from tests.support.replies import HANG, in_turn, page, with_etag
 from tests.support.stock import ScrapyProject
 
 FOLLOWING = """
@@ -104,3 +105,15 @@ def test_a_spider_that_remembers_too_much_is_told(project, web):
     output = watch(ScrapyProject(project, spider), site, lambda: passes(site) >= 4)
 
     assert output.count("A pass gave no items") == 1
+
+
+def test_a_pass_that_cannot_begin_on_time_is_overdue(project, web):
+    site = web.site({"/": in_turn(page(), page(), HANG)})
+    project.configure({site: {"recrawl": 0.5}}, alerts={"overdue_after": 1, "check_every": 1})
+    run = ScrapyProject(project, FOLLOWING).start(site, "-a", "watch=1")
+
+    run.wait_until(lambda: "Alert overdue" in run.output, "the alert")
+
+    status = json.loads(project.run("status", "--json", "--check", status=3).stdout)
+    [domain] = status["domains"]
+    assert domain["overdue"] == 1 and domain["last_checked_at"]

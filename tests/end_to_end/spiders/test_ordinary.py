@@ -45,7 +45,7 @@ def crawl(shared_web, shared_project):
     shop, elsewhere = bookshop(shared_web, books), shared_web.catalogue(0)
     shop.pages["/odes.pdf"] = in_turn(challenge(200), content("%PDF odes", "application/pdf"))
     shop.pages["/api"] = in_turn(challenge(), shop.pages["/api"])
-    shared_project.configure([shop], {"request_delay": DELAY})
+    shared_project.configure([shop], {"request_delay": DELAY, "cache_ttl": "1h"})
     with closing(Tinyproxy()) as first, closing(Tinyproxy()) as second:
         shared_project.import_proxies([first.start().url, second.start().url], shop)
         shared_project.run(*command(shop, elsewhere))
