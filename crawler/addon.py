@@ -2,10 +2,10 @@ from typing import Any
 
 from scrapy.settings import BaseSettings
 
-from crawler.engine.keys import ONE_OFF
+from crawler.engine.keys import DISPLACED, ONE_OFF
+from crawler.engine.stock import Stock, path_of
 from crawler.errors import BadInput
 from crawler.treadlight_entry.shadowing import find_shadowing
-from crawler.urls import LONGEST_REFRESH
 
 _SCRAPY = "scrapy.downloadermiddlewares"
 _HANDLER = "crawler.engine.http.handler.Handler"
@@ -19,7 +19,8 @@ _COMPONENTS: dict[str, dict[str, Any]] = {
         "middlewares.proxy_rotation.ProxyRotationMiddleware": 650,
         "middlewares.cookies.PerProxyCookiesMiddleware": 700,
         "middlewares.verdicts.VerdictMiddleware": 950,
-        # Below the verdict, for encodings that the download handler leaves as they are.
+        # Below the verdict, which hands on no reply that is to be retried.
+        f"{_SCRAPY}.stats.DownloaderStats": 955,
         f"{_SCRAPY}.httpcompression.HttpCompressionMiddleware": 960,
         f"{_SCRAPY}.cookies.CookiesMiddleware": None,
         f"{_SCRAPY}.downloadtimeout.DownloadTimeoutMiddleware": None,
@@ -37,17 +38,12 @@ _COMPONENTS: dict[str, dict[str, Any]] = {
         "pipelines.store.StorePipeline": 1000,
     },
     "EXTENSIONS": {
+        "middlewares.stock.StockMiddlewares": -1,
         "middlewares.throttle.AutoThrottle": 0,
         "crawler.engine.progress.Progress": 0,
         "crawler.recrawl.rounds.Rounds": 0,
-        "scrapy.extensions.throttle.AutoThrottle": None,
     },
-    "FEED_EXPORTERS": {"csv": "crawler.engine.csv_feed.CsvExporter"},
-    "DOWNLOAD_HANDLERS": {
-        "http": _HANDLER,
-        "https": _HANDLER,
-        **dict.fromkeys(("data", "file", "ftp", "s3")),
-    },
+    "DOWNLOAD_HANDLERS": {"http": _HANDLER, "https": _HANDLER},
 }
 
 _DEFAULTS = {
@@ -55,12 +51,8 @@ _DEFAULTS = {
     "REMOTE_CONTROL_ENABLED": False,
     "TELNETCONSOLE_ENABLED": False,
     "DOWNLOAD_VERIFY_CERTIFICATES": True,
-    "DOWNLOAD_MAXSIZE": 10 * 2**20,
-    "METAREFRESH_MAXDELAY": LONGEST_REFRESH,
     "LOG_FORMATTER": "crawler.engine.log_format.QuietLogFormatter",
     "STATS_CLASS": "crawler.engine.stats.Stats",
-    # Scrapy starts this many tasks for every response.
-    "CONCURRENT_ITEMS": 2,
     # The dispatcher bounds the pages in hand. Scrapy's own bound could starve robots.txt.
     "SCRAPER_SLOT_MAX_ACTIVE_SIZE": 2**62,
 }
@@ -93,8 +85,19 @@ class Treadlight:
                 if component not in settings[name]:
                     settings[name].set(component, order, "addon")
         settings.setdict(_DEFAULTS, "addon")
+        _remove_scrapys_throttle(settings["EXTENSIONS"])
+        settings.set(DISPLACED, {name: settings[name] for name in _REQUIRED}, "addon")
         settings.setdict(_REQUIRED, "cmdline")
         if settings.getbool(ONE_OFF):
             settings.setdict(_ONE_OFF, "cmdline")
             for name, component, order in _ONE_OFF_COMPONENTS:
                 settings[name].set(component, order, "cmdline")
+
+
+def _remove_scrapys_throttle(extensions: BaseSettings) -> None:
+    """A project's own None stays, for `StockMiddlewares` to find."""
+    keys = [key for key in extensions if path_of(key) == Stock.THROTTLE]
+    if all(extensions[key] is not None for key in keys):
+        for key in keys:
+            del extensions[key]
+        extensions.set(Stock.THROTTLE.value, None, "addon")

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from crawler.config.domains import Domains
     from crawler.config.schema import Config
 _LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL")
-_FILE_PATH_STARTS = (".", "/", "~")
+_FILE_PATH_STARTS = (".", "/", "~", "file:")
 ONE_OFF_SETTINGS = {ONE_OFF: True, CRAWL_NAME: "one-off"}
 
 

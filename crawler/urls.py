@@ -158,8 +158,12 @@ def masked(typed: str) -> str:
     return without_credentials(typed)[:200]
 
 
-def why_unfetchable(url: str) -> str | None:
-    if len(url) <= MAX_URL_LENGTH and (origin := _SHORT_ORIGIN.match(url)):
+def is_web(url: str) -> bool:
+    return url[:6].lower().startswith(("http:", "https:"))
+
+
+def why_unfetchable(url: str, *, any_length: bool = False) -> str | None:
+    if (any_length or len(url) <= MAX_URL_LENGTH) and (origin := _SHORT_ORIGIN.match(url)):
         return _why_origin_unfetchable(origin[0])
     return _why_unfetchable(url)
 

@@ -1,6 +1,7 @@
 import re
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from urllib.parse import parse_qsl, urlsplit
 
 from scrapy import Request, Spider
@@ -24,14 +25,14 @@ _ODD_BYTES = {stand_in: odd for odd, stand_in in _STAND_INS.items()}
 
 
 class PerProxyCookiesMiddleware(CookiesMiddleware):
-    """Scrapy's cookies, with a jar for each proxy: a cookie must not change its address.
+    """Scrapy's cookies, with a jar for each proxy of a pool: a cookie must keep its address.
 
     The `site` spider is a new visitor at each page, so its jar lasts for one redirect chain.
     """
 
-    def __init__(self, debug: bool = False) -> None:
-        super().__init__(debug)
-        self._insisted = InsistedCookies()
+    @cached_property
+    def _insisted(self) -> InsistedCookies:
+        return InsistedCookies()
 
     def process_request(self, request: Request, spider: Spider | None = None) -> None:
         flight = Flight.of(request)
@@ -105,7 +106,9 @@ def _translated(value: bytes, table: dict[int, int]) -> bytes:
 
 
 def _jar_of_its_proxy(flight: Flight) -> Hashable:
-    return flight.request.meta.get("cookiejar"), flight.route.proxy
+    """With no pool it has Scrapy's key, by which a project's subclass finds it."""
+    jar: Hashable = flight.request.meta.get("cookiejar")
+    return (jar, flight.route.proxy) if flight.route.pool else jar
 
 
 @contextmanager

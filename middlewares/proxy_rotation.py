@@ -4,7 +4,7 @@ from scrapy import Request
 
 from crawler.engine.exceptions import GivenUp, TryAgain
 from crawler.engine.flight import Flight
-from crawler.engine.http.handler import Handler
+from crawler.engine.http.foreign import foreign_handlers, uses_proxy
 from crawler.engine.run import Run
 from crawler.errors import BadInput
 from crawler.fetching.pool_registry import Route
@@ -12,14 +12,12 @@ from crawler.fetching.robots_steps import proxy_to_prove
 from crawler.politeness.reasons import Cause, Reason
 from crawler.politeness.retry import Decision, Fate
 from middlewares.base import RunComponent
-from proxies.formats import parse_url
 from proxies.pool import Pool, Wishes
 
 logger = logging.getLogger(__name__)
 
 _TRIAL_POLL = 0.2
 _WORTH_TELLING = 10
-_OWN_HANDLER = (Handler, f"{Handler.__module__}.{Handler.__name__}")
 
 
 class ProxyRotationMiddleware(RunComponent):
@@ -27,8 +25,7 @@ class ProxyRotationMiddleware(RunComponent):
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        handlers = run.crawler.settings.getwithbase("DOWNLOAD_HANDLERS")
-        self._foreign = {s for s in ("http", "https") if handlers.get(s) not in _OWN_HANDLER}
+        self._foreign = foreign_handlers(run.crawler.settings)
         self._told: set[str] = set()
         run.pools.on_change = self._pool_changed
 
@@ -36,17 +33,9 @@ class ProxyRotationMiddleware(RunComponent):
         flight = Flight.of(request)
         pool = self.run.pools.for_request(request.url, flight.ticket)
         if pool is None:
-            if own := request.meta.get("proxy"):
-                flight.route = Route(parse_url(own if "://" in own else f"http://{own}"))
             return
-        if (scheme := request.url.partition(":")[0]) in self._foreign:
-            self.run.fail(
-                BadInput(
-                    f"{flight.domain} has a proxy pool, which the custom {scheme} handler in "
-                    "DOWNLOAD_HANDLERS would go around; remove that handler"
-                )
-            )
-            raise TryAgain
+        if self._foreign:
+            self._check_handler(flight, pool)
         wishes = _wishes(flight, pool)
         session_was_on = pool.sessions.get(wishes.session)
         standing = pool.pick(self.run.frontier.now(), wishes)
@@ -55,6 +44,23 @@ class ProxyRotationMiddleware(RunComponent):
             raise TryAgain
         flight.route = Route(standing.proxy, pool, standing)
         self._warn_of_lost_sessions(flight, pool, session_was_on)
+
+    def _check_handler(self, flight: Flight, pool: Pool) -> None:
+        scheme = flight.request.url.partition(":")[0]
+        if (handler := self._foreign.get(scheme)) is None:
+            return
+        if not uses_proxy(handler):
+            problem = (
+                "would go around; remove that handler, or give its class `supports_proxies = True` "
+                "if it sends everything by meta['proxy']"
+            )
+        elif any(standing.proxy.protocol != "http" for standing in pool.standings.values()):
+            problem = "can use only if all its proxies are http://; remove that handler"
+        else:
+            return
+        which = f"the custom {scheme} handler in DOWNLOAD_HANDLERS"
+        self.run.fail(BadInput(f"{flight.domain} has a proxy pool, which {which} {problem}"))
+        raise TryAgain
 
     def _stop_domain(self, flight: Flight, pool: Pool, wishes: Wishes) -> None:
         domain, rules, now = flight.domain, pool.rules, self.run.frontier.now()

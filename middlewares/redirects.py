@@ -36,7 +36,10 @@ class RedirectMiddleware(redirect.RedirectMiddleware):
 
 
 class MetaRefreshMiddleware(redirect.MetaRefreshMiddleware):
-    """Scrapy's meta refresh, and the Refresh header. A page that only reloads itself is content."""
+    """Scrapy's meta refresh, but a page that only reloads itself is content.
+
+    For the `site` spider, a Refresh header counts as well.
+    """
 
     def process_response(
         self, request: Request, response: Response, spider: Spider | None = None
@@ -54,6 +57,8 @@ class MetaRefreshMiddleware(redirect.MetaRefreshMiddleware):
         header = response.headers.get(b"Refresh")
         is_followed = response.status < 400 and request.method != "HEAD"
         if not (header and is_followed) or request.meta.get("dont_redirect"):
+            return None
+        if Run.of(self.crawler).job.is_users_spider:
             return None
         if url := refresh_target(request.url, header.decode("latin-1"), self._maxdelay):
             redirected = self._redirect_request_using_get(request, response, url)

@@ -19,13 +19,19 @@ class RobotsMiddleware(RunComponent):
         if rules is None:
             return None
         if rules.allows(request.url, flight.options.user_agent):
-            is_answered = request.meta.get(RULES_ONLY)
+            is_answered = request.meta.get(RULES_ONLY) or _is_second_fetch(request)
             return Response(request.url, body=rules.text.encode()) if is_answered else None
         if rules.availability is Availability.UNREACHABLE:
             flight.give_up("its robots.txt is unreachable")
             raise GivenUp("robots.txt is unreachable")
         self.run.tallies.count(flight.domain, Count.DISALLOWED)
+        self.run.crawler.stats.inc_value("robotstxt/forbidden")
         self.run.log.write(
             LogLine(self.run.frontier.now(), request.url, flight.domain, "disallowed")
         )
         raise Disallowed("Forbidden by robots.txt")
+
+
+def _is_second_fetch(request: Request) -> bool:
+    """As by a project's copy of Scrapy's robots middleware."""
+    return "dont_obey_robotstxt" in request.meta and request.url.endswith("/robots.txt")

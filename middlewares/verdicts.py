@@ -2,11 +2,14 @@ import logging
 from dataclasses import replace
 
 from scrapy import Request
-from scrapy.exceptions import StopDownload
+from scrapy.exceptions import DownloadCancelledError, StopDownload
 from scrapy.http import Response
+from scrapy.spidermiddlewares.httperror import HttpError
 
-from crawler.engine.exceptions import GivenUp, Skipped, TryAgain
-from crawler.engine.flight import Flight, OwnFlight
+from crawler.engine.configuration import set_by_user
+from crawler.engine.exceptions import GivenUp, Skipped, TryAgain, also
+from crawler.engine.flight import Flight, OwnFlight, RobotsFlight
+from crawler.engine.retries import Retries
 from crawler.engine.run import Run
 from crawler.fetching.conclude import Attempt, Conclusion, conclude
 from crawler.fetching.content import Content, read_reply
@@ -16,9 +19,10 @@ from crawler.fetching.robots_steps import after_page
 from crawler.monitoring.challenges import KeptChallenge
 from crawler.monitoring.request_log import LogLine
 from crawler.monitoring.tally import Count
-from crawler.politeness.retry import RETRIES, Fate
+from crawler.politeness.retry import RETRIES, Decision, Fate
 from crawler.politeness.verdict import REFUSALS, FailedAt, Verdict
 from crawler.transport.interface import Reply, Transfer, TransportFailure
+from crawler.transport.receiver import TOO_LARGE
 from middlewares.base import RunComponent
 from middlewares.throttle import AutoThrottle
 
@@ -40,6 +44,7 @@ class VerdictMiddleware(RunComponent):
         super().__init__(run)
         # Not optional: a project that removes the extension must still return its permits.
         self._throttle = run.crawler.get_extension(AutoThrottle) or AutoThrottle(run)
+        self._retries = Retries(run.crawler, is_users_spider=run.job.is_users_spider)
 
     def process_response(self, request: Request, response: Response) -> Response:
         flight = Flight.of(request)
@@ -48,15 +53,21 @@ class VerdictMiddleware(RunComponent):
             return response
         transfer.reply, transfer.failure = _reply_of(response), None
         is_page = self.run.job.hooks.is_page(request) and not isinstance(flight, OwnFlight)
-        conclusion = self._conclude(flight, transfer, as_page=is_page and not transfer.skipped)
+        conclusion = self._conclude(flight, response, as_page=is_page and not transfer.skipped)
         if conclusion.decision.fate in RETRIES:
             raise TryAgain
         judgement = conclusion.judgement
-        is_no_reply = judgement.verdict in _NEVER_DELIVERED or judgement.gateway
-        if flight.has_failed and (is_no_reply or conclusion.attempt.no_content):
-            raise GivenUp(conclusion.decision.reason)
+        if flight.has_failed and not self._may_deliver(flight, conclusion, response):
+            reason = conclusion.decision.reason
+            # A pool's gateway may quote its login.
+            if response.status < 300 or (judgement.gateway and flight.route.pool):
+                raise GivenUp(reason)
+            response.request = response.request or request
+            raise also(GivenUp, HttpError(response, reason))
         if judgement.verdict is Verdict.WALL:
             raise Skipped(judgement.reason)
+        if self._loses_large_body(transfer):
+            raise also(Skipped, DownloadCancelledError(transfer.skipped))
         if transfer.skipped:
             raise Skipped(transfer.skipped)
         return response
@@ -71,15 +82,39 @@ class VerdictMiddleware(RunComponent):
         elif not transfer.failure:
             unforeseen = f"{type(exception).__name__}: {exception}"
             transfer.reply, transfer.failure = None, TransportFailure(FailedAt.SITE, unforeseen)
-        if self._conclude(flight, transfer, as_page=False).decision.fate in RETRIES:
+        if self._conclude(flight, exception, as_page=False).decision.fate in RETRIES:
             raise TryAgain
 
-    def _conclude(self, flight: Flight, transfer: Transfer, *, as_page: bool) -> Conclusion:
+    def _may_deliver(self, flight: Flight, conclusion: Conclusion, response: Response) -> bool:
+        """Of a reply that is given up: it must not pass for content."""
+        judgement = conclusion.judgement
+        if judgement.gateway or conclusion.attempt.no_content:
+            return False
+        if judgement.verdict is Verdict.RATE_LIMITED:
+            return self._retries.goes_to_callback(flight, response)
+        return judgement.verdict not in _NEVER_DELIVERED
+
+    def _loses_large_body(self, transfer: Transfer) -> bool:
+        return (transfer.skipped or "").startswith(TOO_LARGE) and self.run.job.is_users_spider
+
+    def _is_projects_own_limit(self, flight: Flight) -> bool:
+        crawler, name = self.run.crawler, "DOWNLOAD_MAXSIZE"
+        asked = crawler.settings.getint(name) if set_by_user(crawler.settings, name) else None
+        asked = getattr(crawler.spider, name.lower(), asked)
+        return bool(
+            flight.request.meta.get(name.lower(), asked) == flight.own_options.max_body_size
+        )
+
+    def _conclude(
+        self, flight: Flight, result: Response | Exception, *, as_page: bool
+    ) -> Conclusion:
+        transfer = flight.transfer
+        assert transfer
         try:
             content = self._read(flight, transfer, as_page=as_page)
         except Exception:
             if as_page:  # A page that cannot be read has been fetched all the same.
-                self._conclude(flight, transfer, as_page=False)
+                self._conclude(flight, result, as_page=False)
             raise
         attempt = Attempt(
             url=flight.request.url,
@@ -94,6 +129,7 @@ class VerdictMiddleware(RunComponent):
             challenge=content.challenge,
             no_content=content.no_content,
             may_repeat=flight.may_repeat,
+            wish=self._retries.wish(flight, result),
             is_plain=flight.is_plain,
         )
         conclusion = conclude(attempt)
@@ -104,6 +140,12 @@ class VerdictMiddleware(RunComponent):
             self.run.gates.share_rules(flight.domain, attempt.url, rules)
         self._throttle.observe(flight, conclusion.event)
         self._record(flight, conclusion)
+        if (
+            isinstance(flight, RobotsFlight)
+            and conclusion.judgement.verdict is not Verdict.REDIRECT
+        ):
+            self._count_robots(result)
+        self._retries.count(flight, conclusion, result)
         self._count(flight, transfer, conclusion)
         return conclusion
 
@@ -131,14 +173,27 @@ class VerdictMiddleware(RunComponent):
             run.frontier.settle(flight.domain, None, None, notes)
         run.log.write(LogLine.of_attempt(record, flight.permit.gate.last_ended_at))
 
+    def _count_robots(self, result: Response | Exception) -> None:
+        stats = self.run.crawler.stats
+        stats.inc_value("robotstxt/request_count")
+        if isinstance(result, Response):
+            stats.inc_value("robotstxt/response_count")
+            stats.inc_value(f"robotstxt/response_status_count/{result.status}")
+        else:
+            stats.inc_value(f"robotstxt/exception_count/{type(result)}")
+
     def _count(self, flight: Flight, transfer: Transfer, conclusion: Conclusion) -> None:
         tallies, url, judgement = self.run.tallies, conclusion.record.url, conclusion.judgement
         tallies.count_verdict(flight.domain, judgement.verdict)
         if isinstance(flight, OwnFlight) or conclusion.decision.fate is not Fate.DONE:
             return
-        if transfer.skipped:
+        is_lost = self._loses_large_body(transfer)
+        if is_lost and not self._is_projects_own_limit(flight):
+            flight.decision = Decision(Fate.ABANDON, flight.ticket, reason=transfer.skipped)
+        elif transfer.skipped:
             tallies.count(flight.domain, Count.SKIPPED)
-            tallies.warn(logger, "Skipped %s: %s", url, transfer.skipped)
+            level = logging.ERROR if is_lost else logging.WARNING
+            tallies.warn(logger, "Skipped %s: %s", url, transfer.skipped, level=level)
         elif judgement.verdict is Verdict.REDIRECT and not _leads_anywhere(transfer.reply):
             tallies.count(flight.domain, Count.SKIPPED)
             tallies.warn(logger, "Skipped %s: HTTP %s with no Location", url, judgement.status)

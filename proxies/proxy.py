@@ -19,6 +19,8 @@ class Proxy:
     """Its row in the database; 0 until it is stored."""
     is_rotating: bool = field(default=False, compare=False)
     """A gateway that takes a new exit for each connection."""
+    authorization: str | None = field(default=None, repr=False)
+    """A Proxy-Authorization header, sent in place of the login. A pool's proxies have none."""
 
     @property
     def address(self) -> str:

@@ -10,6 +10,8 @@ from crawler.config.schema import DEFAULT_RECRAWL, Config, DomainOptions
 from crawler.urls import host_and_parents, host_of, is_address
 
 _REMEMBERED_HOSTS = 100_000
+_NO_HOST = "(local)"
+"""Stands for the domain of `data:` and `file:` URLs."""
 
 
 @cache
@@ -53,7 +55,7 @@ class Domains:
         self.of_host.cache_clear()
 
     def of_url(self, url: str) -> str:
-        return self.of_host(host_of(url))
+        return self.of_host(host_of(url) or _NO_HOST)
 
     def options(self, domain: str) -> DomainOptions:
         name = self.configured_as(domain)

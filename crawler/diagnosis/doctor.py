@@ -13,8 +13,10 @@ from crawler.db.connection import database_id
 from crawler.db.pools.store import load_pools
 from crawler.db.sql.columns import utc_now
 from crawler.db.sql.failures import location_of
+from crawler.diagnosis.scrapy_project import overruled_in_project
 from crawler.engine.configuration import apply_scrapy_settings
 from crawler.errors import ExitStatus, TreadlightError
+from crawler.fetching.own_proxy import ProxyVariables
 from crawler.fetching.probe import Probe
 from crawler.frontier.open import redis_server
 from crawler.monitoring.alerts.sending import is_valid
@@ -73,6 +75,7 @@ class Checklist:
 def check_all(command: BaseCommand, *, offline: bool) -> ExitStatus:
     report = Checklist()
     if report.run("config", _check_config, command):
+        report.run("scrapy", _check_project, command)
         has_database = report.run("database", _check_database, command)
         report.run("redis", _check_redis, command, has_database)
         # Without the pools, a request might go direct that must not.
@@ -98,6 +101,12 @@ def _check_config(report: Checklist, command: BaseCommand) -> None:
             problem = f"alerts.notify entry {number} is not an Apprise URL: {advice}"
             report.problem(problem, ExitStatus.BAD_INPUT)
     _check_folders(report, config)
+
+
+def _check_project(report: Checklist, command: BaseCommand) -> None:
+    assert command.settings is not None
+    for line in overruled_in_project(command.settings):
+        report.note(line)
 
 
 def _check_folders(report: Checklist, config: Config) -> None:
@@ -139,11 +148,14 @@ def _check_pools(report: Checklist, command: BaseCommand) -> None:
     domains = Domains(config)
     usable = {d: _usable_proxies(pools, d, domains.options(d)) for d in {*config.domains, *pools}}
     pooled = {domain: proxies for domain, proxies in usable.items() if proxies is not None}
+    way = "fetched directly"
+    if schemes := _variables(command).by_scheme:
+        way = f"fetched by {' and '.join(f'{s}_proxy' for s in schemes)} unless no_proxy names it"
     if not pooled:
-        report.ok("none: every domain is fetched directly")
+        report.ok(f"none: every domain is {way}")
     elif direct := sorted(usable.keys() - pooled.keys()):
         more = f" and {len(direct) - _MOST_NAMED:,} more" if direct[_MOST_NAMED:] else ""
-        report.note(f"fetched directly, with no pool: {', '.join(direct[:_MOST_NAMED])}{more}")
+        report.note(f"{way}, with no pool: {', '.join(direct[:_MOST_NAMED])}{more}")
     for domain, proxies in sorted(pooled.items()):
         if doubt := why_pool_may_be_misnamed(config, domain):
             report.note(doubt)
@@ -157,6 +169,11 @@ def _check_pools(report: Checklist, command: BaseCommand) -> None:
             report.note(f"{has}: {advice}")
         else:
             report.ok(has)
+
+
+def _variables(command: BaseCommand) -> ProxyVariables:
+    assert command.settings is not None
+    return ProxyVariables(is_enabled=command.settings.getbool("HTTPPROXY_ENABLED"))
 
 
 def _usable_proxies(pools: Pools, domain: str, options: DomainOptions) -> list[Proxy] | None:
@@ -179,6 +196,7 @@ async def _ask_all_origins(report: Checklist, command: BaseCommand) -> None:
     config, database = command.config, command.database
     domains, pools = command.domains, load_pools(database)
     conditions = Survey(database, config, utc_now()).conditions
+    variables = _variables(command)
     at_once = asyncio.Semaphore(config.max_concurrency)
 
     async def check_domain(domain: str, origins: UrlsByOrigin) -> None:
@@ -195,7 +213,7 @@ async def _ask_all_origins(report: Checklist, command: BaseCommand) -> None:
                 if proxies == []:
                     report.note(f"{host_of(origin)} was not asked: it has no usable proxy")
                     continue
-                proxy = proxies[0] if proxies else None
+                proxy = proxies[0] if proxies else variables.for_url(origin)
                 judgement, rules = await probe.robots_txt(origin, proxy)
                 where = f"{origin} through {proxy.address}" if proxy else origin
                 if state is State.HALTED and may_be_a_ban(judgement):

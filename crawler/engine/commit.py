@@ -198,7 +198,9 @@ class Committer:
         if decision and flight.has_failed:
             self.reached.discard(flight)
             url = without_credentials(flight.request.url)
-            self.tallies.warn(logger, "Gave up on %s: %s", url, decision.reason)
+            self.tallies.warn(
+                logger, "Gave up on %s: %s", url, decision.reason, level=logging.ERROR
+            )
             self.tallies.count(flight.domain, Count.FAILED)
             if self.job.watching and REVISIT in flight.request.meta:
                 return replace(decision, fate=Fate.ABANDON)  # Its schedule brings it back.

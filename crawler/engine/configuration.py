@@ -2,17 +2,22 @@
 
 import logging
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 from weakref import WeakKeyDictionary
 
+from scrapy import Spider
 from scrapy.crawler import Crawler
+from scrapy.http import Headers
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from crawler.config.domains import Domains
 from crawler.config.load import load_for_scrapy
 from crawler.config.schema import Config, Fetching
+from crawler.engine.keys import SWITCHED_OFF
+from crawler.engine.stock import Stock
 from crawler.errors import BadInput
 
 Options = TypeVar("Options", bound=Fetching)
@@ -22,6 +27,15 @@ _NUMBERS = {
     **dict.fromkeys(("DOWNLOAD_DELAY", "DOWNLOAD_TIMEOUT", "AUTOTHROTTLE_MAX_DELAY"), float),
     **dict.fromkeys(("AUTOTHROTTLE_START_DELAY", "AUTOTHROTTLE_TARGET_CONCURRENCY"), float),
 }
+NO_SIZE_LIMIT = 2**62
+FALLBACKS: dict[str, tuple[str, Callable[[BaseSettings, str], Any]]] = {
+    "user_agent": ("USER_AGENT", BaseSettings.get),
+    "timeout": ("DOWNLOAD_TIMEOUT", BaseSettings.getfloat),
+    "max_body_size": ("DOWNLOAD_MAXSIZE", lambda s, name: s.getint(name) or NO_SIZE_LIMIT),
+    "max_retries": ("RETRY_TIMES", BaseSettings.getint),
+    "verify_certificates": ("DOWNLOAD_VERIFY_CERTIFICATES", BaseSettings.getbool),
+}
+"""For a key that the config leaves out: Scrapy's setting, and how to read it."""
 _loaded: WeakKeyDictionary[Crawler, Domains] = WeakKeyDictionary()
 
 
@@ -59,25 +73,23 @@ def set_by_user(settings: BaseSettings, name: str) -> bool:
     return (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["addon"]
 
 
+def is_enabled(settings: BaseSettings, stock: Stock, switch: str) -> bool:
+    """Whether Scrapy alone would run this middleware."""
+    return settings.getbool(switch) and stock not in settings.getlist(SWITCHED_OFF)
+
+
 def logs_at(settings: BaseSettings, level: int) -> bool:
     """Scrapy filters in its handler, after a record has been made; this check comes cheaper."""
     wanted = settings.get("LOG_LEVEL")
     return bool(logging.getLevelNamesMapping().get(wanted, wanted) <= level)
 
 
-def apply_scrapy_settings(config: Config, settings: BaseSettings) -> None:
+def apply_scrapy_settings(
+    config: Config, settings: BaseSettings, users_spider: Spider | None = None
+) -> None:
     """Scrapy's settings fill in what the file leaves out; its pace settings can only slow."""
-    _check_numbers(settings)
-    fallbacks = {
-        key: read(name)
-        for key, name, read in (
-            ("user_agent", "USER_AGENT", settings.get),
-            ("timeout", "DOWNLOAD_TIMEOUT", settings.getfloat),
-            ("max_body_size", "DOWNLOAD_MAXSIZE", lambda name: settings.getint(name) or 2**62),
-            ("max_retries", "RETRY_TIMES", settings.getint),
-        )
-        if set_by_user(settings, name) and settings.get(name) is not None
-    }
+    check_numbers(settings)
+    fallbacks = _fallbacks(settings, users_spider)
     least_delay = settings.getfloat("DOWNLOAD_DELAY")
 
     def capped(concurrency: int, name: str) -> int:
@@ -99,7 +111,24 @@ def apply_scrapy_settings(config: Config, settings: BaseSettings) -> None:
     config.domains = {name: adjusted(options) for name, options in config.domains.items()}
 
 
-def _check_numbers(settings: BaseSettings) -> None:
+def _fallbacks(settings: BaseSettings, users_spider: Spider | None) -> dict[str, Any]:
+    """A user's spider has Scrapy's limits even if they are not set, and its own attributes."""
+    names = {name for name, _ in FALLBACKS.values() if set_by_user(settings, name)}
+    given = {name: settings[name] for name in names}
+    if users_spider:
+        given |= {name: settings[name] for name in ("DOWNLOAD_TIMEOUT", "DOWNLOAD_MAXSIZE")}
+        for name in ("USER_AGENT", "DOWNLOAD_TIMEOUT", "DOWNLOAD_MAXSIZE"):
+            given[name] = getattr(users_spider, name.lower(), given.get(name))
+    if agent := Headers(settings.getdict("DEFAULT_REQUEST_HEADERS")).get("User-Agent"):
+        given["USER_AGENT"] = agent.decode()
+    return {
+        key: read(BaseSettings(given), name)
+        for key, (name, read) in FALLBACKS.items()
+        if given.get(name) is not None
+    }
+
+
+def check_numbers(settings: BaseSettings) -> None:
     for name, kind in _NUMBERS.items():
         with suppress(ValueError, TypeError):
             if 0 <= kind(settings[name]) < math.inf:

@@ -1,32 +1,39 @@
+import asyncio
+from collections.abc import Awaitable
 from functools import cached_property
 from typing import Any
 
-from scrapy import Request, Spider, signals
+from scrapy import Request, Spider
 from scrapy.core.downloader import Downloader
 from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 from scrapy.downloadermiddlewares.offsite import OffsiteMiddleware
 from scrapy.exceptions import IgnoreRequest, StopDownload
-from scrapy.http import Headers, Response
+from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
-from crawler.engine.exceptions import DomainUnavailable, TryAgain
+from crawler.engine.exceptions import DomainUnavailable, GivenUp, TryAgain, also
 from crawler.engine.flight import (
     Flight,
     OwnFlight,
     Phase,
     QueuedFlight,
+    RobotsFlight,
     UnscheduledFlight,
 )
+from crawler.engine.http.sender import Sender, close_browser_page
 from crawler.engine.keys import FLIGHT
+from crawler.engine.other_schemes import SchemeRefused, fetch_off_the_web
 from crawler.engine.run import Run
 from crawler.engine.scheduler import Scheduler
 from crawler.engine.scrapy_private import internals
 from crawler.engine.scrapy_private.middleware_chain import MiddlewareChain
-from crawler.fetching.own_headers import own_headers
-from crawler.fetching.signing import signature_headers
 from crawler.politeness.retry import Decision, Fate
-from crawler.transport.interface import Transfer
+from crawler.urls import is_web
+
+_PATIENCE = 0.1
+"""Seconds for which a request keeps its permit while a project's middleware awaits something."""
 
 
 class GatedDownloader(Downloader):
@@ -35,8 +42,10 @@ class GatedDownloader(Downloader):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._run = Run.of(crawler)
-        self._chain = MiddlewareChain(self.middleware)
-        self._defaults = Headers(crawler.settings.getdict("DEFAULT_REQUEST_HEADERS"))
+        self._chain = MiddlewareChain(self.middleware, self._wait_without_permit)
+        self._sender = Sender(self._run, self.handlers)
+        middlewares = self.middleware.middlewares
+        self._has_jar = any(isinstance(each, CookiesMiddleware) for each in middlewares)
 
     def needs_backout(self) -> bool:
         """The dispatcher counts permits, so requests that wait for one take no room."""
@@ -49,11 +58,28 @@ class GatedDownloader(Downloader):
     async def _fetch(self, request: Request) -> Response | Request:
         try:
             flight: Flight | None = request.meta.get(FLIGHT)
-            if not (flight and flight.request is request and flight.phase is Phase.ADMITTED):
+            is_admitted = flight and flight.request is request and flight.phase is Phase.ADMITTED
+            if not is_web(request.url):
+                return await self._fetch_off_the_web(request, flight if is_admitted else None)
+            if not (flight and is_admitted):
                 flight = request.meta[FLIGHT] = await self._admit_unscheduled(request, flight)
             return await self._run_middlewares(flight)
         finally:
             self.active.discard(request)
+
+    async def _fetch_off_the_web(self, request: Request, flight: Flight | None) -> Response:
+        if flight:
+            self._run.gates.release(flight)
+            flight.phase = Phase.DELIVERED
+        try:
+            return await fetch_off_the_web(request, self.handlers, self.settings)
+        except SchemeRefused as error:
+            if flight:
+                flight.decision = Decision(Fate.ABANDON, flight.ticket, reason=str(error))
+            else:
+                domain = self._run.domains.of_url(request.url)
+                self._scheduler.unscheduled.give_up(domain, request.url, str(error))
+            raise also(GivenUp, error) from None
 
     async def _admit_unscheduled(self, request: Request, earlier: Flight | None) -> Flight:
         if offsite := self.crawler.get_downloader_middleware(OffsiteMiddleware):
@@ -68,63 +94,66 @@ class GatedDownloader(Downloader):
             raise
 
     async def _run_middlewares(self, flight: Flight) -> Response | Request:
-        flight.phase = Phase.DOWNLOADING
+        flight.phase, is_own = Phase.DOWNLOADING, isinstance(flight, OwnFlight)
         try:
             try:
-                result = await self._chain.download(self._send, flight.request)
+                result = await self._chain.download(
+                    self._send, flight.request, may_divert=not is_own
+                )
             finally:
                 self._run.gates.release(flight)
                 flight.route.release()
         except TryAgain:
             flight.decision = flight.decision or Decision(Fate.RETRY_FIRST, flight.ticket)
-            if isinstance(flight, OwnFlight):
+            if is_own:
                 raise  # Scrapy would send it again at once, past the queue.
+            await close_browser_page(flight.request)
             return flight.request
         except Exception as error:
             # A failure that no verdict explains is a fault in a middleware, not a finished page.
             if not flight.has_failed and not isinstance(error, IgnoreRequest | StopDownload):
                 flight.give_up(f"{type(error).__name__}: {error}")
             self._ended(flight, error)
+            if flight.has_failed and flight.transfer and flight.transfer.failure:
+                raise also(GivenUp, error) from None
             raise
+        if isinstance(result, Request):
+            result = self._next_hop(flight, result)
+        elif flight.has_failed and flight.transfer and flight.transfer.failure:
+            flight.decision = Decision(Fate.DONE, flight.ticket)  # A middleware has answered it.
         self._ended(flight, result)
-        # A middleware's own retry must not pass for one that the verdict will queue.
-        return flight.request.copy() if result is flight.request else result
+        return result
+
+    def _next_hop(self, flight: Flight, hop: Request) -> Request:
+        """A redirect, or a middleware's own retry. Either takes over from a failed attempt."""
+        if flight.decision and flight.has_failed:
+            flight.decision = Decision(Fate.DONE, flight.decision.ticket)
+        if hop is flight.request:
+            hop = hop.copy()  # Or it would pass for a retry that the verdict will queue.
+        if self._has_jar and not hop.meta.get("dont_merge_cookies"):
+            hop.headers.pop("Cookie", None)  # The jar's: it must not follow to another proxy.
+        return hop
+
+    async def _wait_without_permit(self, request: Request, answer: Awaitable[Any]) -> Any:
+        """The middleware may be waiting for a download that needs this very permit."""
+        flight, task = Flight.of(request), asyncio.ensure_future(answer)
+        while not (await asyncio.wait([task], timeout=_PATIENCE))[0]:
+            self._run.gates.release(flight)
+            if isinstance(flight, RobotsFlight) and self._scheduler.unscheduled.awaiting_robots:
+                task.add_done_callback(lambda _: task.cancelled() or task.exception())
+                return None  # And that download waits for this robots.txt.
+        return task.result()
 
     async def _send(self, request: Request) -> Response:
-        flight, frontier = Flight.of(request), self._run.frontier
-        if frontier.now() > flight.permit.send_by:
+        flight = Flight.of(request)
+        if flight.holds_permit and self._run.frontier.now() > flight.permit.send_by:
             self._run.gates.expire(flight)
-            raise TryAgain
-        request.headers["User-Agent"] = flight.options.user_agent
-        # Taken off again afterwards: a redirect would carry them to another URL.
-        passing = self._own_headers(request) | signature_headers(flight.options, request.url)
-        passing |= flight.validators or {}
-        displaced = {name: request.headers.getlist(name) for name in passing}
-        for name, value in passing.items():
-            request.headers[name] = value.encode("latin-1")
-        flight.transfer = Transfer(started_at=frontier.now())  # Our own handler makes a fuller one.
-        self._signal(signals.request_reached_downloader, request=request)
-        try:
-            response = await self.handlers.download_request_async(request)
-        finally:
-            flight.transfer.ended_at = frontier.now()
-            for name, values in displaced.items():
-                del request.headers[name]
-                if values:
-                    request.headers.setlist(name, values)
-            self._signal(signals.request_left_downloader, request=request)
-        self._signal(signals.response_downloaded, request=request, response=response)
-        return response
-
-    def _own_headers(self, request: Request) -> dict[str, str]:
-        """They replace Scrapy's defaults, but not what a spider has set on this very request."""
-        given = request.headers
-        cookies = b"; ".join(given.getlist("Cookie")).decode("latin-1")
-        return {
-            name: value
-            for name, value in own_headers(self._run.domains, request.url, cookies).items()
-            if name in ("Cookie", "Referer") or given.get(name) in (None, self._defaults.get(name))
-        }
+        if not flight.holds_permit:
+            # A project's middleware would be as slow the next time.
+            is_renewable = self._chain.has_projects_own
+            if not (is_renewable and await self._scheduler.unscheduled.renew(flight)):
+                raise TryAgain
+        return await self._sender.send(flight)
 
     def _ended(self, flight: Flight, result: Response | Request | Exception) -> None:
         if not isinstance(result, Request):
@@ -135,10 +164,6 @@ class GatedDownloader(Downloader):
             self._scheduler.committer.downloaded(flight, result)
         elif isinstance(flight, UnscheduledFlight):
             self._scheduler.unscheduled.downloaded(flight)
-
-    def _signal(self, signal: object, **arguments: Any) -> None:
-        if internals.is_listened_to(self.crawler, signal):
-            self.signals.send_catch_log(signal, spider=self.crawler.spider, **arguments)
 
     @cached_property
     def _scheduler(self) -> Scheduler:

@@ -12,7 +12,8 @@ from scrapy import Request
 from crawler.cache.entry import CacheEntry
 from crawler.config.schema import DomainOptions
 from crawler.db.write.records import IntervalBounds, Record
-from crawler.engine.keys import FLIGHT, REVISIT
+from crawler.engine.configuration import NO_SIZE_LIMIT
+from crawler.engine.keys import FLIGHT, RETRY_TIMES, REVISIT
 from crawler.engine.typed_items import TypedItems
 from crawler.fetching.content import PageContent
 from crawler.fetching.pool_registry import DIRECT, Route
@@ -20,7 +21,7 @@ from crawler.frontier.interface import Lease, Permit
 from crawler.politeness.confirming import Confirmation
 from crawler.politeness.retry import Decision, Fate
 from crawler.politeness.ticket import RobotsTicket, Ticket
-from crawler.politeness.verdict import Judgement
+from crawler.politeness.verdict import Judgement, Verdict
 from crawler.robots.rules import Rules
 from crawler.transport.interface import Transfer
 from crawler.urls import without_credentials
@@ -121,9 +122,11 @@ class Flight:
     def own_options(self) -> DomainOptions:
         """The domain's, with those that the request's `meta` overrides."""
         meta = self.request.meta
-        own = {option: meta[key] for key, option in self.overrides.items() if key in meta}
-        if not own.get("max_body_size", True):
-            del own["max_body_size"]
+        own = {to: meta[key] for key, to in self.overrides.items() if meta.get(key) is not None}
+        if own.get("max_body_size") == 0:
+            own["max_body_size"] = NO_SIZE_LIMIT
+        if done := meta.get(RETRY_TIMES):  # By a middleware or a callback.
+            own["max_retries"] = max(0, own.get("max_retries", self.options.max_retries) - done)
         return self.options.model_copy(update=own) if own else self.options
 
     @property
@@ -145,7 +148,10 @@ class Flight:
         return self.page[1] if self.page and self.page[0] is body else None
 
     def next_hop(self) -> Ticket:
-        return replace(self.ticket.next_hop(self.route.proxy_id), cookies=self.chain_cookies)
+        hop = replace(self.ticket.next_hop(self.route.proxy_id), cookies=self.chain_cookies)
+        if self.judgement and self.judgement.verdict is Verdict.SERVER_ERROR:
+            hop.counted_toward_halt = True  # A middleware's retry is no further URL that fails.
+        return hop
 
     def give_up(self, reason: str) -> None:
         """Keep the request for the next run, whatever its verdict was."""

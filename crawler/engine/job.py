@@ -103,9 +103,14 @@ class Job:
         )
 
     @property
+    def is_users_spider(self) -> bool:
+        """It is owed what Scrapy alone would give it, unlike the `site` spider."""
+        return not self.hooks.crawls_config
+
+    @property
     def watches_by_passes(self) -> bool:
         """A user's spider is run again as a whole. The `site` spider revisits page by page."""
-        return self.watching and not self.hooks.crawls_config
+        return self.watching and self.is_users_spider
 
     def is_new_visitor(self, flight: Flight) -> bool:
         """Whether the request goes without the cookies that earlier pages have set."""

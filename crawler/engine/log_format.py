@@ -8,7 +8,7 @@ from scrapy.logformatter import LogFormatter, LogFormatterResult
 from twisted.python.failure import Failure
 
 from crawler.engine.configuration import logs_at
-from crawler.engine.keys import FLIGHT
+from crawler.engine.exceptions import GivenUp, Skipped
 
 
 class QuietLogFormatter(LogFormatter):
@@ -31,7 +31,6 @@ class QuietLogFormatter(LogFormatter):
         self, failure: Failure, request: Request, spider: Spider, errmsg: str | None = None
     ) -> LogFormatterResult:
         result = super().download_error(failure, request, spider, errmsg)
-        flight = request.meta.get(FLIGHT)
-        if flight and flight.transfer and flight.transfer.failure:
-            result["level"] = logging.DEBUG  # "Gave up on" says it in a line.
+        if isinstance(failure.value, GivenUp | Skipped):
+            result["level"] = logging.DEBUG  # "Gave up on" or "Skipped" says it in a line.
         return result

@@ -4,7 +4,7 @@ from crawler.engine.enqueue.memory import is_placeholder
 from crawler.engine.enqueue.serialise import dump_request
 from crawler.engine.flight import QueuedFlight
 from crawler.engine.job import Job
-from crawler.engine.keys import STEPS
+from crawler.engine.keys import RETRY_TIMES, STEPS
 from crawler.politeness.verdict import Verdict
 from crawler.urls import host_and_parents, host_of
 
@@ -20,7 +20,7 @@ def rewind(flight: QueuedFlight, job: Job) -> str | None:
         return None
     if flight.domain not in host_and_parents(host_of(urls[0])):
         return None
-    own = {k: v for k, v in meta.items() if not k.startswith("redirect_") and k != STEPS}
+    own = {k: v for k, v in meta.items() if not k.startswith(("redirect_", STEPS, RETRY_TIMES))}
     first = flight.request.replace(url=urls[0], meta=own, headers={})
     flight.lease.entry.payload = dump_request(first, None, job.spider)
     return urls[0]

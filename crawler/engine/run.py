@@ -52,7 +52,8 @@ class Run:
         self.job = Job.of(crawler)
         self.domains = domains_of(crawler)
         self.config = config = self.domains.config
-        apply_scrapy_settings(config, crawler.settings)
+        users_spider = self.job.spider if self.job.is_users_spider else None
+        apply_scrapy_settings(config, crawler.settings, users_spider)
         self.tallies = Tallies(crawler.stats)
         is_site = self.job.hooks.crawls_config
         self.duplicates = Duplicates() if is_site else ProjectDuplicates(crawler)

@@ -20,6 +20,7 @@ from crawler.engine.dispatch.unscheduled import UnscheduledRequests
 from crawler.engine.enqueue.intake import Intake
 from crawler.engine.enqueue.memory import HeldRequests
 from crawler.engine.enqueue.queueing import Queueing
+from crawler.engine.errbacks import as_from_scrapy
 from crawler.engine.keys import FLIGHT
 from crawler.engine.passes import PassEnding
 from crawler.engine.run import Run
@@ -140,6 +141,7 @@ class Scheduler(BaseScheduler):
         run, engine = self._run, self._crawler.engine
         internals.watch_finished(engine, self.committer.finished)
         internals.watch_errback_output(engine, _tie_to_parent)
+        internals.watch_failures(engine, as_from_scrapy)
         internals.offer_responses(engine, self._takes)
         await run.duplicates.open()
         await run.frontier.open(run.gates.reopen, fresh=run.job.is_fresh)

@@ -13,7 +13,7 @@ from crawler.politeness import bans, gateways
 from crawler.politeness.blame import Blame, blame_in_pool
 from crawler.politeness.gate import Gate
 from crawler.politeness.pace import PaceEvent
-from crawler.politeness.retry import Decision, RetryRules, decide
+from crawler.politeness.retry import Decision, Fate, RetryRules, Wish, decide
 from crawler.politeness.ticket import BanCheckTicket, Ticket
 from crawler.politeness.verdict import (
     REFUSALS,
@@ -49,6 +49,7 @@ class Attempt:
     """Why the reply is one, as `read_reply` found."""
     no_content: NoContent | None = None
     may_repeat: bool = True
+    wish: Wish | None = None
     is_plain: bool = False
     """A GET of the URL alone would be the same request."""
 
@@ -86,12 +87,15 @@ def conclude(attempt: Attempt) -> Conclusion:
     decision = decide(
         blame.judgement,
         blame.ticket,
-        RetryRules(options.max_retries, options.retry_backoff_base, attempt.may_repeat),
+        RetryRules(
+            options.max_retries, options.retry_backoff_base, attempt.may_repeat, attempt.wish
+        ),
         domain_successes=attempt.gate.successes,
         wants_witness=blame.wants_witness,
     )
     event = _event(attempt, blame)
-    if event and event.ban_sign is bans.Sign.FORBIDDEN and attempt.may_repeat:
+    is_forbidden = event and event.ban_sign is bans.Sign.FORBIDDEN
+    if is_forbidden and attempt.may_repeat and decision.fate is Fate.DONE:
         spare = Ticket(hops=attempt.ticket.hops, forbidden_at=attempt.transfer.left_at)
         decision = replace(decision, spare=spare)
     return Conclusion(attempt, blame, decision, event, _record(attempt, blame))
@@ -130,7 +134,7 @@ def _blame(attempt: Attempt, judgement: Judgement) -> Blame:
         return Blame(replace(judgement, is_routine=ticket.tries <= _ROUTINE_TRIES), ticket)
     if route.pool is None or route.standing is None:
         if judgement.verdict is Verdict.PROXY_ERROR:
-            # The spider's own meta["proxy"]: with no other to turn to, it uses up the retries.
+            # The spider's or the environment's: with no other to turn to, it uses up the retries.
             judgement = replace(judgement, verdict=Verdict.SERVER_ERROR)
         return Blame(judgement, ticket)
     # Once a ban is known, the next proxy's turn comes after the pause.
@@ -161,7 +165,7 @@ def _event(attempt: Attempt, blame: Blame) -> PaceEvent | None:
     return PaceEvent(
         judgement=judgement,
         granted_at=attempt.granted_at,
-        sent_at=transfer.left_at,
+        sent_at=transfer.left_by or transfer.left_at,
         ended_at=transfer.ended_at,
         latency=None if judgement.verdict is Verdict.PROXY_ERROR else transfer.latency,
         is_news=is_news,

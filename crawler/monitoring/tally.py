@@ -72,10 +72,12 @@ class DailyWarnings:
         self._since = clock()
         self._said: set[int] = set()
 
-    def warn(self, logger: logging.Logger, message: str, *args: object) -> None:
-        """A warning once a day, and at INFO in between."""
+    def warn(
+        self, logger: logging.Logger, message: str, *args: object, level: int = logging.WARNING
+    ) -> None:
+        """At `level` once a day, and at INFO in between."""
         if self._clock() - self._since >= _DAY or len(self._said) >= _REMEMBERED:
             self._since, self._said = self._clock(), set()
         key = hash(message % args)
-        logger.log(logging.INFO if key in self._said else logging.WARNING, message, *args)
+        logger.log(logging.INFO if key in self._said else level, message, *args)
         self._said.add(key)

@@ -11,6 +11,7 @@ REFUSALS_TO_GIVE_UP = 3
 ROBOTS_TRIES = 5
 _PROXY_ERRORS_PER_TURN = 3
 _PROXY_ERRORS_TO_GIVE_UP = 30
+_DELIVERABLE = (Verdict.SERVER_ERROR, Verdict.RATE_LIMITED)
 
 
 class Fate(Enum):
@@ -26,6 +27,17 @@ class Fate(Enum):
 
 
 RETRIES = frozenset({Fate.RETRY_FIRST, Fate.RETRY_LAST})
+
+
+class Wish(Enum):
+    """What a project's retry settings ask for one reply or failure."""
+
+    RETRY = auto()
+    """Even if it is the site's answer. The last one then stands."""
+    GIVE_UP = auto()
+    """No retry of a server error. A refusal is still asked again after its pause."""
+    DELIVER = auto()
+    """The spider deals with it, be it a server error or a rate limit."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +59,7 @@ class RetryRules:
     max_retries: int = 3
     backoff_base: float = 1
     may_repeat: bool = True
+    wish: Wish | None = None
 
 
 def decide(
@@ -59,8 +72,9 @@ def decide(
 ) -> Decision:
     verdict = judgement.verdict
     if verdict in ANSWERS:
-        again = wants_witness and rules.may_repeat
-        return Decision(Fate.RETRY_FIRST if again else Fate.DONE, ticket)
+        return _after_answer(ticket, rules, wants_witness)
+    if rules.wish is Wish.DELIVER and verdict in _DELIVERABLE and not judgement.gateway:
+        return Decision(Fate.DONE, ticket)
     if not rules.may_repeat and judgement.reached_site:
         return Decision(Fate.ABANDON, ticket, reason=judgement.reason)
     if judgement.is_routine:
@@ -75,6 +89,17 @@ def decide(
     if verdict in REFUSALS:
         return _after_refusal(judgement, ticket, others_succeed)
     return _after_server_error(judgement, ticket, rules)
+
+
+def _after_answer(ticket: Ticket, rules: RetryRules, wants_witness: bool) -> Decision:
+    if wants_witness and rules.may_repeat:
+        return Decision(Fate.RETRY_FIRST, ticket)
+    if rules.wish is Wish.RETRY and rules.may_repeat and ticket.server_errors < rules.max_retries:
+        wait = rules.backoff_base * 2**ticket.server_errors
+        return Decision(
+            Fate.RETRY_FIRST, replace(ticket, server_errors=ticket.server_errors + 1), wait
+        )
+    return Decision(Fate.DONE, ticket)
 
 
 def _after_proxy_error(judgement: Judgement, ticket: Ticket, others_succeed: bool) -> Decision:
@@ -105,6 +130,8 @@ def _after_refusal(judgement: Judgement, ticket: Ticket, others_succeed: bool) -
 
 def _after_server_error(judgement: Judgement, ticket: Ticket, rules: RetryRules) -> Decision:
     ticket = replace(ticket, server_errors=ticket.server_errors + 1, counted_toward_halt=True)
+    if rules.wish is Wish.GIVE_UP and not judgement.gateway:
+        return Decision(Fate.GIVE_UP, ticket, reason=judgement.reason)
     if ticket.server_errors > rules.max_retries:
         reason = f"{judgement.reason}, after {rules.max_retries} retries"
         return Decision(Fate.GIVE_UP, ticket, reason=reason)

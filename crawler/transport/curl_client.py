@@ -34,11 +34,8 @@ _Headers = list[tuple[bytes, bytes]]
 class CurlTransport:
     """A `Transport` with connections apart for each proxy login and origin."""
 
-    def __init__(
-        self, now: Callable[[], float], bind_address: tuple[str, int] | None = None
-    ) -> None:
+    def __init__(self, now: Callable[[], float]) -> None:
         self._now = now
-        self._bind_address = bind_address
         self._multi = pycurl.AsyncCurlMulti()
         self._kept = KeptConnections(_new_connections, keep_alive.IDLE_LIFETIME)
         self._sessions = KeptConnections(_new_connections, keep_alive.SESSION_LIFETIME)
@@ -102,9 +99,9 @@ class CurlTransport:
             curl.setopt(pycurl.FORBID_REUSE, True)
         if self._has_http2.get(origin) is False:
             curl.setopt(pycurl.HTTP_VERSION, pycurl.CURL_HTTP_VERSION_1_1)
-        if self._bind_address:
-            curl.setopt(pycurl.INTERFACE, f"host!{self._bind_address[0]}")
-            curl.setopt(pycurl.LOCALPORT, self._bind_address[1])
+        if request.bind_address:
+            curl.setopt(pycurl.INTERFACE, f"host!{request.bind_address[0]}")
+            curl.setopt(pycurl.LOCALPORT, request.bind_address[1])
 
     def _drop_if_spent(self, request: HttpRequest, origin: str, transfer: Transfer) -> None:
         route, reply = (request.proxy, origin), transfer.reply
@@ -143,6 +140,9 @@ def _describe(curl: pycurl.Curl, request: HttpRequest) -> None:
     # Both are set even when empty, or libcurl would take them from the environment.
     curl.setopt(pycurl.PROXY, proxy.url_with_login if proxy else "")
     curl.setopt(pycurl.NOPROXY, "")
+    if proxy and proxy.authorization and not proxy.is_socks:
+        curl.setopt(pycurl.PROXY, proxy.address)
+        curl.setopt(pycurl.PROXYHEADER, [_line("Proxy-Authorization", proxy.authorization)])
     if request.url.startswith("https:"):
         _trust(curl, request, pycurl.CAINFO, pycurl.SSL_VERIFYPEER, pycurl.SSL_VERIFYHOST)
     if proxy and proxy.protocol == "https":
@@ -158,15 +158,19 @@ def _trust(curl: pycurl.Curl, request: HttpRequest, bundle: int, peer: int, host
 
 
 def _header_lines(request: HttpRequest) -> Iterator[bytes]:
-    """libcurl sends a line as it is. `Name;` is its way to write an empty value."""
     if not request.method.replace("-", "").isalpha():
         raise ValueError(f"{request.method!r} is not an HTTP method")
     for name, value in request.headers:
-        if _LINE_BREAK.search(name + value):
-            raise ValueError(f"the header {name!r} holds a line break or NUL")
-        yield (f"{name}: {value}" if value.strip() else f"{name};").encode("latin-1")
+        yield _line(name, value)
     given = {name.lower() for name, _ in request.headers}
     yield from (f"{name}:".encode() for name in _ADDED_BY_LIBCURL if name not in given)
+
+
+def _line(name: str, value: str) -> bytes:
+    """libcurl sends a line as it is. `Name;` is its way to write an empty value."""
+    if _LINE_BREAK.search(name + value):
+        raise ValueError(f"the header {name!r} holds a line break or NUL")
+    return (f"{name}: {value}" if value.strip() else f"{name};").encode("latin-1")
 
 
 class _Exchange:

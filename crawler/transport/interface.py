@@ -26,6 +26,9 @@ class HttpRequest:
     needs_whole_body: bool = True
     """If so, a 2xx body over the limit is skipped. Otherwise its beginning will do."""
     text_only: bool = False
+    takes_cut_body: bool = False
+    """Even a page whose body breaks off is a reply."""
+    bind_address: tuple[str, int] | None = None
 
     @property
     def if_unclear(self) -> FailedAt:
@@ -49,7 +52,8 @@ class Reply:
     url: str | None = None
     """Where it came from, which differs if a third party's handler follows redirects."""
     is_cut: bool = False
-    """Its body broke off. Never so for a page: that is a failure."""
+    """Its body broke off. For a page that is a failure, unless it `takes_cut_body`."""
+    was_compressed: bool = False
     fields: list[tuple[str, str]] = field(init=False)
     """Each header line, with its name in lower case."""
     headers: dict[str, str] = field(init=False)
@@ -99,6 +103,8 @@ class Transfer:
     started_at: float
     sent_at: float | None = None
     """After connecting and tunnelling. None if it never left, or the client cannot tell."""
+    left_by: float | None = None
+    """If the client cannot tell: the latest that it can have left."""
     ended_at: float = 0
     latency: float | None = None
     bytes: int = 0

@@ -15,6 +15,7 @@ from crawler.transport.interface import (
     TransportFailure,
 )
 
+TOO_LARGE = "its body is larger than max_body_size"
 _NO_CONTENT = (204, 205)
 _PARTIAL_CONTENT = 206
 _FROM_THE_START = re.compile(r"bytes 0-(\d{1,20})/(\d{1,20})")
@@ -23,6 +24,10 @@ _FROM_THE_START = re.compile(r"bytes 0-(\d{1,20})/(\d{1,20})")
 def cut_body(request: HttpRequest) -> TransportFailure:
     reason = "the body was cut short or corrupt"
     return TransportFailure(request.if_unclear, reason, FailureKind.CUT_BODY)
+
+
+def too_large(request: HttpRequest) -> str:
+    return f"{TOO_LARGE} ({request.options.max_body_size} bytes)"
 
 
 class Receiver:
@@ -48,6 +53,7 @@ class Receiver:
         transfer.bytes += sum(len(name) + len(value) + 4 for name, value in headers)
         codings = [pair for pair in headers if pair[0].lower() == b"content-encoding"]
         reply = transfer.reply = Reply(status, [pair for pair in headers if pair not in codings])
+        reply.was_compressed = bool(codings)
         self._decompressor = Decompressor([v.decode("latin-1") for _, v in codings], self._limit)
         stated = reply.headers.get("content-length", "")
         length = int(stated) if stated.isdecimal() and len(stated) < 20 else None
@@ -85,7 +91,8 @@ class Receiver:
         transfer, reply = self._transfer, self._transfer.reply
         if reply and not failure and self._is_broken():
             failure = cut_body(self._request)
-        if failure and (reply is None or _is_page(reply)):
+        is_taken = self._request.takes_cut_body and failure and failure.kind is FailureKind.CUT_BODY
+        if failure and (reply is None or (_is_page(reply) and not is_taken)):
             transfer.reply, transfer.failure = None, failure
         elif reply:
             reply.body = b"" if transfer.skipped else b"".join(self._chunks)
@@ -97,8 +104,7 @@ class Receiver:
         return self._has_whole_stream and not self._decompressor.is_whole
 
     def _stop_at_limit(self) -> bool:
-        why = f"its body is larger than max_body_size ({self._limit} bytes)"
-        return self._stop(why if self._must_be_whole else None)
+        return self._stop(too_large(self._request) if self._must_be_whole else None)
 
     def _stop(self, why_skipped: str | None = None) -> bool:
         self.has_stopped, self._transfer.skipped = True, why_skipped

@@ -20,7 +20,7 @@ from crawler.monitoring.tally import Count, Tallies
 from crawler.politeness import bans
 from crawler.politeness.ticket import RobotsTicket, Ticket
 from crawler.robots.rules import Rules
-from crawler.urls import without_credentials
+from crawler.urls import is_web, without_credentials
 
 logger = logging.getLogger(__name__)
 
@@ -136,11 +136,13 @@ class Admission:
 
     def _is_its_turn(self, flight: QueuedFlight) -> bool:
         url, lease = flight.request.url, flight.lease
+        if not is_web(url):
+            return True
         flight.rules = self.robots.rules_for(flight.domain, url)
         if not self._is_open(flight.domain, flight.rules, lease):
             return False
         if flight.rules is None:
-            self.robots.await_rules(flight.domain, url, lease)
+            self.robots.await_rules(flight.domain, flight.request, lease)
             return False
         crawl_delay, gate = flight.rules.crawl_delay(flight.options.user_agent), flight.permit.gate
         may_be_full = (cap := _page_cap(flight)) and lease.visited + lease.others >= cap

@@ -26,6 +26,8 @@ from crawler.urls import host_of, origin_of
 
 logger = logging.getLogger(__name__)
 
+_OF_THE_WAY = ("proxy", "bindaddress")
+
 
 @dataclass
 class RobotsFetcher:
@@ -40,14 +42,18 @@ class RobotsFetcher:
     download: Callable[[Request], Awaitable[Response | None]]
     in_background: InBackground
     downloads: set[asyncio.Task[None]] = field(default_factory=set)
+    _routed_askers: dict[str, Request] = field(default_factory=dict)
+    """By origin: a request with a way of its own, which robots.txt then takes too."""
 
     def rules_for(self, domain: str, url: str) -> Rules | None:
         cooldown = self.domains.options(domain).halt_cooldown
         rules = self.known.current(domain, origin_of(url), self.frontier.now(), cooldown)
         return unless_overturned(rules, self.pools.of_host(host_of(url)))
 
-    def await_rules(self, domain: str, url: str, lease: Lease | None) -> None:
-        origin = origin_of(url)
+    def await_rules(self, domain: str, asker: Request, lease: Lease | None) -> None:
+        origin = origin_of(asker.url)
+        if not asker.meta.keys().isdisjoint(_OF_THE_WAY):
+            self._routed_askers[origin] = asker
         self.frontier.park(lease, note_name(origin), self._entry(first_step(origin, domain)))
 
     def start(self, request: Request, ticket: RobotsTicket, permit: Permit, lease: Lease) -> None:
@@ -58,6 +64,10 @@ class RobotsFetcher:
             self._finish(lease, ticket)
             self.gates.hand_back(permit)
             return
+        if asker := self._routed_askers.get(ticket.origin):
+            request.meta.update({key: asker.meta[key] for key in _OF_THE_WAY if key in asker.meta})
+            if login := asker.headers.get("Proxy-Authorization"):
+                request.headers["Proxy-Authorization"] = login
         options = ticket.options(self.domains, permit.domain)
         flight = request.meta[FLIGHT] = RobotsFlight(
             request=request, ticket=ticket, options=options, permit=permit, lease=lease
@@ -133,6 +143,7 @@ class RobotsFetcher:
         self._finish(flight.lease, flight.ticket)
 
     def _finish(self, lease: Lease, ticket: RobotsTicket) -> None:
+        self._routed_askers.pop(ticket.origin, None)
         self.frontier.unpark(ticket.domain, note_name(ticket.origin))
         self.frontier.finish(lease)
 
@@ -146,7 +157,7 @@ class RobotsFetcher:
             step.url,
             NO_CALLBACK,
             headers={"Accept": "text/plain, */*"},
-            meta={"dont_redirect": True, "dont_cache": True},
+            meta={"dont_redirect": True, "dont_cache": True, "dont_obey_robotstxt": True},
             dont_filter=True,
         )
         domain = self.domains.of_url(step.url) if ticket.hops else ticket.domain

@@ -42,10 +42,18 @@ class UnscheduledRequests:
 
     async def admit(self, request: Request, earlier: Flight | None) -> Flight:
         """Wait for a permit. `earlier` is the flight that the request's meta came with."""
-        if reason := why_unfetchable(request.url):
+        if reason := why_unfetchable(request.url, any_length=True):
             raise Skipped(f"{without_credentials(request.url)[:200]} cannot be fetched: {reason}")
         ticket = await self._ticket(request, earlier)
-        domain, deadline = self.domains.of_url(request.url), None
+        domain = self.domains.of_url(request.url)
+        try:
+            return await self._flight(domain, request, ticket)
+        except DomainUnavailable:
+            self.tallies.count(domain, Count.FAILED)
+            raise
+
+    async def _flight(self, domain: str, request: Request, ticket: Ticket) -> Flight:
+        deadline = None
         while True:
             permit = await self._permit(domain)
             rules = self.robots.rules_for(domain, request.url)
@@ -64,16 +72,27 @@ class UnscheduledRequests:
             deadline = deadline or self.frontier.now() + self.max_wait
             if self.frontier.now() > deadline:
                 raise self._unavailable(domain, "its robots.txt did not arrive within max_wait")
-            self.robots.await_rules(domain, request.url, None)
+            self.robots.await_rules(domain, request, None)
             self.awaiting_robots += 1
             await asyncio.sleep(_ROBOTS_POLL)
             self.awaiting_robots -= 1
 
+    async def renew(self, flight: Flight) -> bool:
+        """Wait for a further permit, for a flight that has lost its own among the middlewares."""
+        try:
+            flight.permit = await self._permit(flight.domain)
+        except DomainUnavailable:
+            return False
+        flight.phase = Phase.DOWNLOADING
+        return not self.gates.is_out_of_hours(flight.domain, flight.rules)
+
     def downloaded(self, flight: UnscheduledFlight) -> None:
         if flight.decision and flight.has_failed:
-            url = without_credentials(flight.request.url)
-            logger.warning("Gave up on %s: %s", url, flight.decision.reason)
-            self.tallies.count(flight.domain, Count.FAILED)
+            self.give_up(flight.domain, flight.request.url, flight.decision.reason)
+
+    def give_up(self, domain: str, url: str, reason: str | None) -> None:
+        logger.error("Gave up on %s: %s", without_credentials(url), reason)
+        self.tallies.count(domain, Count.FAILED)
 
     def urgent(self, most: int) -> list[str]:
         """A domain for each waiting request that its gate could let through at once."""
@@ -131,5 +150,4 @@ class UnscheduledRequests:
                 waiter.set_exception(self._unavailable(domain, why))
 
     def _unavailable(self, domain: str, why: str) -> DomainUnavailable:
-        self.tallies.count(domain, Count.FAILED)
         return DomainUnavailable(f"{domain} cannot be asked: {why}")

@@ -16,7 +16,7 @@ from crawler.engine.job import Job
 from crawler.engine.keys import FED, FLIGHT, IS_START
 from crawler.frontier.interface import Frontier, Lease
 from crawler.monitoring.tally import Count, Tallies
-from crawler.urls import why_unfetchable, without_credentials
+from crawler.urls import is_web, why_unfetchable, without_credentials
 
 logger = logging.getLogger(__name__)
 _MAX_HOPS = 30
@@ -45,7 +45,7 @@ class Intake:
             return True  # A retry: the committer queues it, as the flight's decision says.
         if self.is_closed:
             return False
-        if reason := why_unfetchable(request.url):
+        if reason := self._why_unfetchable(request.url, is_hop):
             return self._skip(request, parent, reason)
         if is_hop and isinstance(parent, QueuedFlight):
             return self._accept_hop(request, parent)
@@ -69,11 +69,19 @@ class Intake:
     def start_seeding_again(self) -> None:
         self._unfiltered_seeds.clear()
 
+    def _why_unfetchable(self, url: str, is_hop: bool) -> str | None:
+        """A user's spider has Scrapy's own limit on length, and its errback hears of a scheme."""
+        if not self.job.is_users_spider:
+            return why_unfetchable(url)
+        return why_unfetchable(url, any_length=True) if is_hop or is_web(url) else None
+
     def _accept_hop(self, request: Request, parent: QueuedFlight) -> bool:
         """A redirect, or another downloader middleware's own retry."""
         if reason := self.job.hooks.redirected(parent, request):
             return self._skip(request, parent, reason)
         if parent.ticket.hops >= _MAX_HOPS:
+            if self.job.is_users_spider:
+                parent.give_up(f"it has had {_MAX_HOPS} redirects and retries by middlewares")
             return self._skip(request, parent, f"it is over {_MAX_HOPS} redirects away")
         # A fresh token in each round's target must not add a page to the schedule.
         target = request.url.partition("?")[0] if parent.ask_again else self.duplicates.key(request)
@@ -82,8 +90,6 @@ class Intake:
             request.dont_filter = True  # The answer to a form is no duplicate of the same page.
         if self.duplicates.filters(request):
             return False
-        if not request.meta.get("dont_merge_cookies"):
-            request.headers.pop("Cookie", None)  # The jar's: it must not follow to another proxy.
         # A revisit's redirects have the keys that they had last time.
         self.queueing.add_now(request, key, parent.next_hop(), again=parent.is_repeat)
         return True

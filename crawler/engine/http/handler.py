@@ -18,7 +18,7 @@ from crawler.transport.curl_client import CurlTransport
 from crawler.transport.interface import FailureKind, HttpRequest, Listener, Reply, Transport
 
 # What errbacks expect from Scrapy's own handlers.
-_RAISED_AS = {
+RAISED_AS = {
     FailureKind.DNS: exceptions.CannotResolveHostError,
     FailureKind.CONNECTING: exceptions.DownloadConnectionRefusedError,
     FailureKind.TIMEOUT: exceptions.DownloadTimeoutError,
@@ -34,16 +34,15 @@ class Handler(BaseDownloadHandler):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._run = Run.of(crawler)
-        address = crawler.settings.get("DOWNLOAD_BIND_ADDRESS")
-        address = (address, 0) if isinstance(address, str) else address
-        self._transport: Transport = CurlTransport(self._run.frontier.now, address)
+        self._outgoing = Outgoing(self._run)
+        self._transport: Transport = CurlTransport(self._run.frontier.now)
 
     async def download_request(self, request: Request) -> Response:
         flight = Flight.of(request)
         listener = _Signaller(self._run, flight)
-        transfer = flight.transfer = await self._transport.send(self._outgoing(flight), listener)
+        transfer = flight.transfer = await self._transport.send(self._outgoing.of(flight), listener)
         if transfer.failure:
-            raise _RAISED_AS[transfer.failure.kind](transfer.failure.reason)
+            raise RAISED_AS[transfer.failure.kind](transfer.failure.reason)
         reply, stop = transfer.reply, listener.stop
         assert reply
         headers = listener.headers or Headers(reply.raw_headers)
@@ -64,14 +63,31 @@ class Handler(BaseDownloadHandler):
     async def close(self) -> None:
         await self._transport.close()
 
-    def _outgoing(self, flight: Flight) -> HttpRequest:
-        request = flight.request
+
+class Outgoing:
+    """Makes the transport's request of a flight."""
+
+    def __init__(self, run: Run) -> None:
+        settings = run.crawler.settings
+        self._job = run.job
+        self._bind_address = settings.get("DOWNLOAD_BIND_ADDRESS")
+        self._fails_on_dataloss = settings.getbool("DOWNLOAD_FAIL_ON_DATALOSS")
+
+    def of(self, flight: Flight) -> HttpRequest:
+        request, meta = flight.request, flight.request.meta
         headers = [
             (name.decode("latin-1"), value.decode("latin-1"))
             for name, values in request.headers.items()
             if name != b"Proxy-Authorization"
             for value in values
         ]
+        address = meta.get("bindaddress") or self._bind_address
+        # Half a page is never stored, and half a robots.txt is never obeyed.
+        takes_cut_body = (
+            not meta.get("download_fail_on_dataloss", self._fails_on_dataloss)
+            and self._job.is_users_spider
+            and flight.ticket.needs_whole_body
+        )
         return HttpRequest(
             url=request.url,
             headers=headers,
@@ -80,7 +96,9 @@ class Handler(BaseDownloadHandler):
             method=request.method,
             body=request.body,
             needs_whole_body=flight.ticket.needs_whole_body,
-            text_only=self._run.job.wants_text_only(request),
+            text_only=self._job.wants_text_only(request),
+            takes_cut_body=takes_cut_body,
+            bind_address=(address, 0) if isinstance(address, str) else address,
         )
 
 

@@ -52,6 +52,18 @@ def watch_errback_output(engine: ExecutionEngine, seen: Callable[[Any, Request],
     engine.scraper.handle_spider_output_async = handle_watched  # type: ignore[assignment]
 
 
+def watch_failures(engine: ExecutionEngine, seen: Callable[[Failure, Request], None]) -> None:
+    """Just before the errback, whether the download failed or a spider middleware raised."""
+    call = engine.scraper.call_spider_async
+
+    def call_watched(result: Response | Failure, request: Request) -> Any:
+        if isinstance(result, Failure):
+            seen(result, request)
+        return call(result, request)
+
+    engine.scraper.call_spider_async = call_watched  # type: ignore[method-assign]
+
+
 def offer_responses(engine: ExecutionEngine, takes: Callable[[Response, Request], bool]) -> None:
     """The scraper gets only those that `takes` leaves. Either way the request then finishes."""
     enqueue = engine.scraper.enqueue_scrape

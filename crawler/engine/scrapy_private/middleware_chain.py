@@ -1,4 +1,6 @@
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
+from functools import wraps
+from inspect import isawaitable
 from typing import Any
 
 from scrapy import Request
@@ -7,39 +9,81 @@ from scrapy.http import Response
 from scrapy.utils.defer import ensure_awaitable
 from scrapy.utils.deprecate import argument_is_required
 
+from crawler.engine.exceptions import TryAgain
+
 Send = Callable[[Request], Coroutine[Any, Any, Response]]
+Wait = Callable[[Request, Awaitable[Any]], Awaitable[Any]]
 _Method = Callable[..., Any]
+_NOT_A_PROJECTS = ("scrapy.", "middlewares.")
 
 
 class MiddlewareChain:
-    """Runs the downloader middlewares as Scrapy does, without a coroutine for every result."""
+    """Runs the downloader middlewares as Scrapy does, without a coroutine for every result.
 
-    def __init__(self, manager: DownloaderMiddlewareManager) -> None:
+    `wait` awaits what a project's own `process_request` returns.
+    """
+
+    def __init__(self, manager: DownloaderMiddlewareManager, wait: Wait) -> None:
         self._manager = manager
-        self._on_request, self._on_exception, self._on_response = steps = [
-            list(filter(None, manager.methods[f"process_{step}"]))
+        self._wait = wait
+        on_request, on_exception, on_response = (
+            [self._with_spider(method) for method in manager.methods[f"process_{step}"] if method]
             for step in ("request", "exception", "response")
-        ]
-        self._has_old_signature = any(
-            argument_is_required(method, "spider") for methods in steps for method in methods
         )
+        self.has_projects_own = any(map(_is_projects, on_request))
+        on_request = [self._waited(m) if _is_projects(m) else m for m in on_request]
+        self._steps = [on_request, on_exception, on_response]
+        self._steps_to_the_site = [
+            [_undiverting(m) if _is_projects(m) else m for m in step] for step in self._steps
+        ]
 
-    async def download(self, send: Send, request: Request) -> Response | Request:
-        if self._has_old_signature:
-            return await self._manager.download_async(send, request)
+    async def download(
+        self, send: Send, request: Request, *, may_divert: bool = True
+    ) -> Response | Request:
+        """`may_divert`: a project's middleware may answer the request itself, or replace it."""
+        steps = self._steps if may_divert else self._steps_to_the_site
+        on_request, on_exception, on_response = steps
         try:
-            result = await _first_answer(self._on_request, request=request) or await send(request)
+            result = await _first_answer(on_request, request=request) or await send(request)
+        except TryAgain:
+            raise
         except Exception as error:
-            answer = await _first_answer(self._on_exception, request=request, exception=error)
+            answer = await _first_answer(on_exception, request=request, exception=error)
             if answer is None:
                 raise
             result = answer
-        for method in self._on_response:
+        for method in on_response:
             if isinstance(result, Request):
                 break
             if (returned := method(request=request, response=result)) is not result:
                 result = _checked(await ensure_awaitable(returned), method)
         return result
+
+    def _with_spider(self, method: _Method) -> _Method:
+        if not argument_is_required(method, "spider"):
+            return method
+        return wraps(method)(lambda **given: method(**given, spider=self._manager._spider))
+
+    def _waited(self, method: _Method) -> _Method:
+        @wraps(method)
+        def waited(request: Request) -> Any:
+            answer = method(request=request)
+            return self._wait(request, ensure_awaitable(answer)) if isawaitable(answer) else answer
+
+        return waited
+
+
+def _undiverting(method: _Method) -> _Method:
+    @wraps(method)
+    async def undiverting(**given: Any) -> Any:
+        answer, response = await ensure_awaitable(method(**given)), given.get("response")
+        return answer if response and not isinstance(answer, Request) else response
+
+    return undiverting
+
+
+def _is_projects(method: _Method) -> bool:
+    return not (getattr(method, "__module__", None) or "").startswith(_NOT_A_PROJECTS)
 
 
 async def _first_answer(methods: list[_Method], **arguments: Any) -> Response | Request | None:

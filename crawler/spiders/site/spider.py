@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+from scrapy.settings import BaseSettings
 
 from crawler.db.read.duplicates import folded_urls
 from crawler.db.write.records import Record
@@ -29,7 +30,7 @@ from crawler.spiders.site.following import Follower
 from crawler.spiders.site.links import LinkPicker
 from crawler.spiders.site.scope import Scope, matches
 from crawler.spiders.site.sitemaps import Sitemaps
-from crawler.urls import host_of, origin_of, why_endless, without_credentials
+from crawler.urls import LONGEST_REFRESH, host_of, origin_of, why_endless, without_credentials
 
 # Without a bot's name before it, which would address that bot alone.
 _NOFOLLOW = re.compile(rb"^[^:]*\b(nofollow|none)\b", re.IGNORECASE)
@@ -50,6 +51,14 @@ class SiteSpider(SpiderHooks, Spider):
 
     _scope: Scope
     _links: LinkPicker
+
+    @classmethod
+    def update_settings(cls, settings: BaseSettings) -> None:
+        """Defaults that other spiders do not share. A project's settings come before them."""
+        super().update_settings(settings)
+        # Scrapy starts CONCURRENT_ITEMS tasks for every response.
+        settings.setdict({"CONCURRENT_ITEMS": 2, "METAREFRESH_MAXDELAY": LONGEST_REFRESH}, "addon")
+        settings["FEED_EXPORTERS"].set("csv", "crawler.engine.csv_feed.CsvExporter", "addon")
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:

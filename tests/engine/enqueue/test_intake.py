@@ -47,14 +47,14 @@ async def test_a_retry_is_left_to_the_committer(open_path):
     assert (await path.census()).queued == 0
 
 
-async def test_a_redirect_is_no_duplicate_and_leaves_the_jars_cookie_behind(open_path):
+async def test_a_redirect_is_no_duplicate(open_path):
     path = await open_path()
     path.queue("/a")
     parent = await path.next_flight()
-    assert path.intake.accept(child_of(parent, f"{SHOP}/a", headers={"Cookie": "a=1"}))
+    assert path.intake.accept(child_of(parent, f"{SHOP}/a"))
     await path.finish(parent)
     hop = await path.next_flight()
-    assert hop.ticket.hops == 1 and b"Cookie" not in hop.request.headers
+    assert hop.ticket.hops == 1
 
 
 @pytest.mark.parametrize("fault", ["scheme", "hops", "hooks"])

@@ -54,6 +54,10 @@ class Dated(Scripted):
         return self.act("request")
 
 
+async def wait(request, answer):
+    return await answer
+
+
 async def outcome(download, kinds, scripts, fails):
     calls, crawler = [], SimpleNamespace(spider=Spider("any"))
     middlewares = [
@@ -81,5 +85,5 @@ async def outcome(download, kinds, scripts, fails):
 async def test_the_same_calls_are_made_with_the_same_result(kinds, fails):
     for scripts in product(product(STEPS, DEEDS), repeat=2):
         case = (kinds, scripts, fails)
-        ours = await outcome(lambda manager: MiddlewareChain(manager).download, *case)
+        ours = await outcome(lambda manager: MiddlewareChain(manager, wait).download, *case)
         assert ours == await outcome(lambda manager: manager.download_async, *case), case
