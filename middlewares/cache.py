@@ -130,6 +130,8 @@ class CacheMiddleware(RunComponent):
         request = flight.request
         if request.meta.get("dont_cache") or not _NOT_THE_WHOLE_PAGE.isdisjoint(request.headers):
             return False
+        if request.meta.get("playwright"):  # A rendered page is not the one that the site sent.
+            return False
         if request.meta.get(CACHE_OPT_IN):
             return True
         has_credentials = (

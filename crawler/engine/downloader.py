@@ -22,7 +22,7 @@ from crawler.engine.flight import (
     RobotsFlight,
     UnscheduledFlight,
 )
-from crawler.engine.http.sender import Sender, close_browser_page
+from crawler.engine.http.sender import Sender
 from crawler.engine.keys import FLIGHT
 from crawler.engine.other_schemes import SchemeRefused, fetch_off_the_web
 from crawler.engine.run import Run
@@ -107,7 +107,7 @@ class GatedDownloader(Downloader):
             flight.decision = flight.decision or Decision(Fate.RETRY_FIRST, flight.ticket)
             if is_own:
                 raise  # Scrapy would send it again at once, past the queue.
-            await close_browser_page(flight.request)
+            await self._sender.prepare_retry(flight.request)
             return flight.request
         except Exception as error:
             # A failure that no verdict explains is a fault in a middleware, not a finished page.

@@ -3,6 +3,7 @@
 import logging
 from contextlib import suppress
 from typing import Any
+from weakref import WeakSet
 
 from scrapy import Request, signals
 from scrapy.core.downloader.handlers import DownloadHandlers
@@ -27,6 +28,8 @@ from proxies.proxy import Proxy
 
 logger = logging.getLogger(__name__)
 
+_PAGE = "playwright_page"
+
 
 class Sender:
     """Sends a request that has passed the middlewares, and holds a permit."""
@@ -37,6 +40,7 @@ class Sender:
         self._handlers = handlers
         self._outgoing = Outgoing(run)
         self._foreign = tuple(f"{scheme}:" for scheme in foreign_handlers(settings))
+        self._with_new_page: WeakSet[Request] = WeakSet()
         self._defaults = Headers(settings.getdict("DEFAULT_REQUEST_HEADERS"))
         self._default_agent = self._defaults.get(b"User-Agent")
         self._has_told_of_agent = names_user_agent(settings)
@@ -60,6 +64,8 @@ class Sender:
         self._signal(signals.request_reached_downloader, request=request)
         try:
             if request.url.startswith(self._foreign):
+                if _PAGE not in request.meta:
+                    self._with_new_page.add(request)
                 transport = ForeignTransport(self._handlers, request, now)
                 flight.transfer = await transport.send(self._outgoing.of(flight))
                 response = transport.response()
@@ -78,6 +84,12 @@ class Sender:
             stats.inc_value("httpcompression/response_bytes", len(reply.body))
         self._signal(signals.response_downloaded, request=request, response=response)
         return response
+
+    async def prepare_retry(self, request: Request) -> None:
+        """scrapy-playwright leaves a page for the callback, and stalls once too many are open."""
+        if request in self._with_new_page and (page := request.meta.pop(_PAGE, None)):
+            with suppress(Exception):
+                await page.close()
 
     def _own_proxy(self, request: Request) -> Proxy | None:
         """Read this late because a middleware at any order may set it."""
@@ -119,10 +131,3 @@ class Sender:
         crawler = self._run.crawler
         if internals.is_listened_to(crawler, signal):
             crawler.signals.send_catch_log(signal, spider=crawler.spider, **arguments)
-
-
-async def close_browser_page(request: Request) -> None:
-    """scrapy-playwright leaves it to the callback, and stalls once too many are open."""
-    if page := request.meta.pop("playwright_page", None):
-        with suppress(Exception):
-            await page.close()

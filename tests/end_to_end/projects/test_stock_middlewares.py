@@ -77,18 +77,13 @@ class Again(retry.RetryMiddleware):
     """
     project.configure([], {"retry_backoff_base": 0, "challenge_backoff": 0.001})
     scrapy, late = ScrapyProject(project, SPIDER + subclass, settings), page(text="not ready")
-    site, items = both(
-        scrapy,
-        lambda: shop(
-            web,
-            {
-                "/late": in_turn(late, Reply(500), late, page("Late")),
-                "/busy": in_turn(rate_limited(0), page("Busy")),
-                "/down": Reply(500),
-            },
-        ),
-        status=3,
-    )
+
+    def new_site():
+        busy = web.site({"/": in_turn(rate_limited(0), page("Busy"))})
+        pages = {"/late": in_turn(late, Reply(500), late, page("Late")), "/down": Reply(500)}
+        return web.site({"/": page("Home", [*pages, busy.url()]), **pages})
+
+    site, items = both(scrapy, new_site, status=3)
     assert items == [{"failed": "down", "status": 500}, {"title": "Busy"}, {"title": "Late"}]
     assert len(site.visits_to("/down")) == 5
     assert site.paths.count("/robots.txt") == 1
