@@ -66,7 +66,7 @@ class VerdictMiddleware(RunComponent):
             raise also(GivenUp, HttpError(response, reason))
         if judgement.verdict is Verdict.WALL:
             raise Skipped(judgement.reason)
-        if self._loses_large_body(transfer):
+        if transfer.skipped and self._loses_large_body(transfer):
             raise also(Skipped, DownloadCancelledError(transfer.skipped))
         if transfer.skipped:
             raise Skipped(transfer.skipped)
@@ -187,7 +187,7 @@ class VerdictMiddleware(RunComponent):
         tallies.count_verdict(flight.domain, judgement.verdict)
         if isinstance(flight, OwnFlight) or conclusion.decision.fate is not Fate.DONE:
             return
-        is_lost = self._loses_large_body(transfer)
+        is_lost = transfer.skipped and self._loses_large_body(transfer)
         if is_lost and not self._is_projects_own_limit(flight):
             flight.decision = Decision(Fate.ABANDON, flight.ticket, reason=transfer.skipped)
         elif transfer.skipped:

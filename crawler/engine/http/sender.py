@@ -43,7 +43,7 @@ class Sender:
         self._with_new_page: WeakSet[Request] = WeakSet()
         self._defaults = Headers(settings.getdict("DEFAULT_REQUEST_HEADERS"))
         self._default_agent = self._defaults.get(b"User-Agent")
-        self._has_told_of_agent = names_user_agent(settings)
+        self._may_tell_of_agent = run.job.is_users_spider and not names_user_agent(settings)
         self._login_encoding = settings.get("HTTPPROXY_AUTH_ENCODING") or "utf-8"
         self._variables = ProxyVariables(
             is_enabled=is_enabled(settings, Stock.PROXY, "HTTPPROXY_ENABLED")
@@ -110,12 +110,15 @@ class Sender:
 
     def _set_user_agent(self, flight: Flight) -> None:
         headers = flight.request.headers
-        own = headers.get(b"User-Agent")
+        own = self._may_tell_of_agent and headers.get(b"User-Agent")
         headers[b"User-Agent"] = flight.options.user_agent
-        if own and not (self._has_told_of_agent or flight.ticket.hops):
-            self._has_told_of_agent = own not in (headers[b"User-Agent"], self._default_agent)
-            if self._has_told_of_agent:
-                logger.warning("No effect: a request's User-Agent header (%s)", ONE_AGENT)
+        if (
+            own
+            and own not in (headers[b"User-Agent"], self._default_agent)
+            and not flight.ticket.hops
+        ):
+            self._may_tell_of_agent = False
+            logger.warning("No effect: a request's User-Agent header (%s)", ONE_AGENT)
 
     def _own_headers(self, request: Request) -> dict[str, str]:
         """They replace Scrapy's defaults, but not what a spider has set on this very request."""
