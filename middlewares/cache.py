@@ -6,7 +6,9 @@ from scrapy.http import Headers, Response
 from crawler.cache import policy
 from crawler.cache.entry import CacheEntry
 from crawler.cache.storage import Delete, Put, Touch
+from crawler.engine.enqueue.serialise import cargo_of
 from crawler.engine.flight import Flight
+from crawler.engine.http.foreign import foreign_handlers
 from crawler.engine.http.handler import response_class
 from crawler.engine.keys import CACHE_OPT_IN, MODIFIED_AT
 from crawler.engine.run import Run
@@ -29,8 +31,9 @@ class CacheMiddleware(RunComponent):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self._domains_with_cookies: set[str] = set()
+        self._has_foreign_handler = bool(foreign_handlers(run.crawler.settings))
         self._rules = SiteRules()
-        if not run.job.hooks.crawls_config:
+        if run.job.is_users_spider:
             settings = run.crawler.settings
             self._rules = ProjectRules(settings, has_other_workers=run.config.uses_redis)
 
@@ -130,8 +133,8 @@ class CacheMiddleware(RunComponent):
         request = flight.request
         if request.meta.get("dont_cache") or not _NOT_THE_WHOLE_PAGE.isdisjoint(request.headers):
             return False
-        if request.meta.get("playwright"):  # A rendered page is not the one that the site sent.
-            return False
+        if self._has_foreign_handler and cargo_of(request):
+            return False  # Any of it may tell the handler to render the page, say.
         if request.meta.get(CACHE_OPT_IN):
             return True
         has_credentials = (

@@ -11,7 +11,7 @@ from scrapy.utils.misc import load_object
 from crawler.cache import policy
 from crawler.cache.entry import CacheEntry, cache_key, hash_of
 from crawler.engine.flight import Flight, QueuedFlight
-from crawler.engine.keys import IS_START, OWN_REFERER
+from crawler.engine.keys import IS_START, OWN_REFERER, RETRY_TIMES
 from crawler.key_set import KeySet
 
 _STOCK_HEADERS = Headers(default_settings.DEFAULT_REQUEST_HEADERS)
@@ -86,7 +86,7 @@ class ProjectRules(SiteRules):
         # Another worker may have had the first of them, or a callback without the queue.
         is_unknowable = self._has_other_workers or not isinstance(flight, QueuedFlight)
         may_be_poll = is_unknowable and request.dont_filter and not _is_seed(request)
-        return is_known or may_be_poll or "retry_times" in request.meta
+        return is_known or may_be_poll or RETRY_TIMES in request.meta
 
     def is_fresh(self, flight: Flight, entry: CacheEntry, now: float) -> bool:
         if "cache_ttl" in flight.options.model_fields_set:

@@ -82,7 +82,7 @@ class Committer:
         redirect = judgement.status if judgement and judgement.verdict is Verdict.REDIRECT else None
         if isinstance(result, Response) and not self._is_shut_door(flight):
             # Two redirects to one page may be out at once.
-            flight.is_duplicate = not self.job.hooks.crawls_config and self.reached.has(flight)
+            flight.is_duplicate = self.job.is_users_spider and self.reached.has(flight)
             self.reached.add(flight, result.status)
         if judgement and judgement.verdict is Verdict.WALL:
             self.job.hooks.met_wall(flight, judgement.reason or "")

@@ -55,8 +55,7 @@ class Run:
         users_spider = self.job.spider if self.job.is_users_spider else None
         apply_scrapy_settings(config, crawler.settings, users_spider)
         self.tallies = Tallies(crawler.stats)
-        is_site = self.job.hooks.crawls_config
-        self.duplicates = Duplicates() if is_site else ProjectDuplicates(crawler)
+        self.duplicates = ProjectDuplicates(crawler) if self.job.is_users_spider else Duplicates()
         self.reached = ReachedPages(self.duplicates)
         self.good_pages = GoodPages()
         self.challenges = ChallengeKeeper(config.state_dir)

@@ -50,7 +50,7 @@ class Intake:
         if is_hop and isinstance(parent, QueuedFlight):
             return self._accept_hop(request, parent)
         is_seed = parent is None and request.meta.get(IS_START, False)
-        is_once_a_pass = is_seed and not self.job.hooks.crawls_config
+        is_once_a_pass = is_seed and self.job.is_users_spider
         if is_once_a_pass and not self.frontier.wants_seeds(self.domains.of_url(request.url)):
             return False
         if self.duplicates.filters(request):

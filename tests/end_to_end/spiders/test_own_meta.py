@@ -23,7 +23,7 @@ class Own(Spider):
 
 
 def test_a_spiders_meta_keys_mean_nothing_to_the_crawl(web, project):
-    project.configure([site := web.catalogue(0)])
+    project.configure([site := web.catalogue(0)], {"cache_ttl": "1h"})
     project.write("own.py", SPIDER)
     for _fetched_then_cached in range(2):
         project.run("runspider", "own.py", "-a", f"url={site.url()}")
