@@ -8,6 +8,7 @@ from crawler.engine.http.foreign import foreign_handlers, uses_proxy
 from crawler.engine.run import Run
 from crawler.errors import BadInput
 from crawler.fetching.pool_registry import Route
+from crawler.fetching.pool_sync import notes_on_use
 from crawler.fetching.robots_steps import proxy_to_prove
 from crawler.politeness.reasons import Cause, Reason
 from crawler.politeness.retry import Decision, Fate
@@ -43,6 +44,9 @@ class ProxyRotationMiddleware(RunComponent):
             self._stop_domain(flight, pool, wishes)
             raise TryAgain
         flight.route = Route(standing.proxy, pool, standing)
+        # Not only after the reply: others may get a permit sooner, and this worker may be killed.
+        if self.run.frontier.has_company and (notes := notes_on_use(pool, standing)):
+            self.run.frontier.settle(flight.domain, None, None, notes)
         self._warn_of_lost_sessions(flight, pool, session_was_on)
 
     def _check_handler(self, flight: Flight, pool: Pool) -> None:

@@ -168,7 +168,7 @@ class VerdictMiddleware(RunComponent):
     def _record(self, flight: Flight, conclusion: Conclusion) -> None:
         run, record = self.run, conclusion.record
         run.writer.submit([record, *count_attempt(conclusion)])
-        if run.frontier.is_shared and flight.route.pool:
+        if run.frontier.has_company and flight.route.pool:
             notes = notes_on(flight.route, conclusion.blame, run.frontier.now())
             run.frontier.settle(flight.domain, None, None, notes)
         run.log.write(LogLine.of_attempt(record, flight.permit.gate.last_ended_at))

@@ -1,7 +1,5 @@
 import argparse
 import gc
-import hashlib
-import json
 import os
 import sys
 from contextlib import suppress
@@ -14,10 +12,10 @@ from scrapy.crawler import Crawler
 
 from crawler.command_base import Crawls, DescribedCommand, one_line_errors
 from crawler.commands._workers import join_any_team, run_workers, workers_wanted
+from crawler.engine.crawl_name import crawl_name
 from crawler.engine.keys import CRAWL_NAME
 from crawler.errors import BadInput, ExitStatus
 
-_NOT_SCOPE = {"fresh", "refresh", "watch", "_job", "_version"}
 # Pages make many short-lived objects and few cycles, so collecting often only costs time.
 _GC_THRESHOLDS = (20_000, 20, 50)
 _SWITCH_INTERVAL = 0.001
@@ -80,13 +78,6 @@ class Command(DescribedCommand, BaseRunSpiderCommand):
         _tune_process(crawler)
         self.crawler_process.start()
         return crawls.exit_status()
-
-
-def crawl_name(spider: str, arguments: dict[str, str]) -> str:
-    """A crawl is a spider and its scope. Arguments are hashed, since they may hold secrets."""
-    scope = sorted(item for item in arguments.items() if item[0] not in _NOT_SCOPE)
-    digest = hashlib.sha256(json.dumps(scope).encode()).hexdigest()[:12]
-    return f"{spider}-{digest}" if scope else spider
 
 
 def _tune_process(crawler: Crawler) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any, ClassVar, Self
 
 from scrapy import Request, Spider
@@ -10,11 +11,14 @@ from scrapy.crawler import Crawler
 
 from crawler.db.control.workers import worker_name
 from crawler.db.write.records import Record
+from crawler.engine.crawl_name import crawl_name
 from crawler.engine.flight import Flight, QueuedFlight
 from crawler.engine.keys import ANY_TYPE, CRAWL_NAME, ONE_OFF
+from crawler.engine.scrapy_private.internals import spider_arguments
 
 InBackground = Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
 """Runs a task until it ends or the crawl does. If it fails, so does the crawl."""
+_JOBS_OF_THIS_PROCESS = count(1)
 
 
 class SpiderHooks:
@@ -80,18 +84,23 @@ class Job:
     reads_feed: bool = True
     reports_health: bool = True
     """One URL asked for by hand says nothing of how its domain's crawl is going."""
+    identity: str | None = None
+    """The same for two runs of one crawl, whatever it is named. A one-off command has none."""
 
     @classmethod
     def of(cls, crawler: Crawler) -> Self:
         spider = crawler.spider
         assert spider is not None
         hooks = spider if isinstance(spider, SpiderHooks) else SpiderHooks()
-        crawl = crawler.settings.get(CRAWL_NAME) or spider.name
+        given_name = crawler.settings.get(CRAWL_NAME)
+        crawl = given_name or spider.name
+        identity = given_name or crawl_name(spider.name, spider_arguments(crawler))
         is_one_off = crawler.settings.getbool(ONE_OFF)
         return cls(
             spider=spider,
             crawl=crawl,
-            worker=worker_name(getattr(spider, "_job", None)),  # scrapyd names its jobs.
+            worker=_worker_for(spider),
+            identity=None if is_one_off else identity,
             hooks=hooks,
             watching=is_on(spider, "watch"),
             refreshing=is_on(spider, "refresh"),
@@ -120,6 +129,12 @@ class Job:
 
     def wants_text_only(self, request: Request) -> bool:
         return getattr(self.spider, "text_only", False) and not request.meta.get(ANY_TYPE)
+
+
+def _worker_for(spider: Spider) -> str:
+    """scrapyd names its jobs, and crawlers that share a process are numbered."""
+    name, number = worker_name(getattr(spider, "_job", None)), next(_JOBS_OF_THIS_PROCESS)
+    return name if number == 1 else f"{name}:{number}"
 
 
 def is_on(spider: Spider, argument: str) -> bool:

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Coroutine
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 from scrapy.crawler import Crawler
@@ -27,7 +28,9 @@ from crawler.engine.job import Job
 from crawler.engine.keys import TEAM
 from crawler.errors import ExitStatus, ServiceUnavailable, TreadlightError
 from crawler.fetching.pool_registry import PoolRegistry
+from crawler.fetching.pool_sync import notes_for_newcomer
 from crawler.frontier.interface import Frontier, Membership
+from crawler.frontier.local.board import Joiner
 from crawler.frontier.local.frontier import LocalFrontier
 from crawler.frontier.open import feed_key, redis_server, shared_frontier
 from crawler.monitoring.challenges import ChallengeKeeper
@@ -85,8 +88,8 @@ class Run:
         config.state_dir.mkdir(0o700, parents=True, exist_ok=True)
         with ExitStack() as on_failure:
             self.frontier = frontier = self._open_stores(config, job, settings, on_failure)
-            frontier.on_loss = self._forget
-            database = self.database
+            frontier.on_loss, frontier.on_company = self._forget, self._share_pools
+            database, job = self.database, self.job
             register_domains(database, list(config.domains))
             self.domains.learn(domain_names(database))
             self.pools = PoolRegistry(database, self.domains, job.worker, frontier.now)
@@ -102,10 +105,12 @@ class Run:
     def _open_stores(
         self, config: Config, job: Job, settings: BaseSettings, on_failure: ExitStack
     ) -> Frontier:
-        # The local lock comes first, so that a second run is refused before it touches anything.
-        local = None if config.uses_redis else LocalFrontier(config.state_dir, job.crawl)
+        # This comes first, so that the same crawl twice is refused before it touches anything.
+        joiner = Joiner(job.crawl, job.identity)
+        local = None if config.uses_redis else LocalFrontier(config.state_dir, joiner)
         if local:
             on_failure.callback(local.abandon)
+            self.job = job = replace(job, crawl=local.crawl)
         self.database = open_database(config.database)
         first_pass = next_pass_number(self.database, job.crawl)
         if local:
@@ -128,6 +133,10 @@ class Run:
     def _forget(self) -> None:
         self.reached.clear()
         self.job.hooks.forget()
+
+    def _share_pools(self) -> None:
+        for domain, pool in self.pools.in_use():
+            self.frontier.settle(domain, None, None, notes_for_newcomer(pool, self.frontier.now()))
 
     def in_background(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.ensure_future(work)

@@ -78,6 +78,10 @@ class PoolRegistry:
     def behind_gate(self, domain: str) -> list[Pool]:
         return list(filter(None, map(self.of, (domain, *self._subdomains.get(domain, ())))))
 
+    def in_use(self) -> list[tuple[str, Pool]]:
+        """The pools that are loaded, each with the domain whose gate it is behind."""
+        return [(self._domains.of_host(name), pool) for name, pool in self._in_use.items() if pool]
+
     def for_request(self, url: str, ticket: Ticket) -> Pool | None:
         """The URL's own. A robots.txt that redirects to a host with none keeps its origin's."""
         host = host_of(url)

@@ -9,6 +9,7 @@ from proxies.pool import Pool
 from proxies.standing import Standing
 
 _STANDING, _USES = "standing", "uses"
+_LATELY = 120
 _SHARED_FIELDS = (
     "changed_at",
     "last_used_at",
@@ -34,14 +35,32 @@ def notes_on(route: Route, blame: Blame, now: float) -> dict[str, bytes]:
     return notes
 
 
+def notes_on_use(pool: Pool, standing: Standing) -> dict[str, bytes]:
+    """On how much of the proxy's hourly budget this worker has spent."""
+    worker = pool.rules.worker
+    if not (minutes := standing.usage.by_worker.get(worker)):
+        return {}
+    return {f"{_USES} {_name(standing)} {worker}": json.dumps(list(minutes.items())).encode()}
+
+
+def notes_for_newcomer(pool: Pool, now: float) -> dict[str, bytes]:
+    """On the proxies that were used too lately for it to have read of that in the database."""
+    notes: dict[str, bytes] = {}
+    for standing in sorted(pool.standings.values(), key=lambda each: each.last_used_at or 0):
+        if standing.in_flight or (standing.last_used_at or 0) > now - _LATELY:
+            notes |= _notes_on(pool, standing, now)
+    return notes
+
+
 def _notes_on(pool: Pool, standing: Standing, now: float) -> dict[str, bytes]:
     standing.changed_at = now
-    name, worker = f"{standing.proxy.id} {standing.assignment_id}", pool.rules.worker
     shared = {field: getattr(standing, field) for field in _SHARED_FIELDS}
-    notes = {f"{_STANDING} {name} {standing.revision}": json.dumps(shared).encode()}
-    if minutes := standing.usage.by_worker.get(worker):
-        notes[f"{_USES} {name} {worker}"] = json.dumps(list(minutes.items())).encode()
-    return notes
+    name = f"{_STANDING} {_name(standing)} {standing.revision}"
+    return {name: json.dumps(shared).encode(), **notes_on_use(pool, standing)}
+
+
+def _name(standing: Standing) -> str:
+    return f"{standing.proxy.id} {standing.assignment_id}"
 
 
 def read_notes(pool: Pool, notes: Notes, now: float) -> None:

@@ -27,7 +27,7 @@ carried over to the next pass, where that would be out of date."""
 GateChange = Callable[[Gate], Gate]
 """Pure: a shared frontier calls it again when another worker changed the gate first."""
 Reopen = Callable[[str, Gate, float | None], Gate]
-"""Takes a domain, its gate, and the time by which the last run crashed, if it did."""
+"""Takes a domain, its gate, and the time by which an earlier run crashed, if one did. Pure."""
 OnDuplicate = Callable[[], None]
 """Called if the entry is dropped. A shared frontier knows that only later."""
 Notes = Mapping[str, bytes]
@@ -85,6 +85,8 @@ class TakeResult:
     """By all workers."""
     closed: dict[str, Gate] = field(default_factory=dict)
     """The gates of urgent domains that gave no permit."""
+    halted: list[str] = field(default_factory=list)
+    """Domains newly found to be halted until the next run, perhaps by another crawl."""
     is_unsettled: bool = False
     """More may come, from disk, another worker or a Redis that is away: the crawl is not over."""
     needs_seeder: bool = False
@@ -131,14 +133,21 @@ class Frontier(Protocol):
     """Each domain's queue and gate: it decides which request may go, and when."""
 
     is_shared: bool
+    """Whether other workers may take from the same queues."""
     worker_id: str
     """No other worker, past or present, has it."""
+    on_company: Callable[[], None]
+    """Called when `has_company` turns true: the notes that were left out are due now."""
     on_move: Callable[[], None]
     on_loss: Callable[[], None]
     """Called when moves may have been lost: whatever remembers them must forget."""
 
     def now(self) -> float:
         """Seconds since the epoch, on the clock that all workers share."""
+
+    @property
+    def has_company(self) -> bool:
+        """Whether others may be using the same gates, and so need notes on what this one learns."""
 
     @property
     def backlog(self) -> int:

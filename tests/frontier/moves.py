@@ -23,6 +23,16 @@ async def opened(frontier):
     return frontier
 
 
+async def beside(opening, *running):
+    """Awaits a newcomer's opening, while those that are running show signs of life."""
+    task = asyncio.ensure_future(opening)
+    while not task.done():
+        for frontier in running:
+            await frontier.take(0)
+        await asyncio.sleep(0.005)
+    return task.result()
+
+
 def entry(name, domain=SHOP, **fields):
     return QueueEntry(domain, zlib.crc32(name.encode()) - 2**62, name.encode(), **fields)
 

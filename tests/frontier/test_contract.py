@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import replace
 
 from crawler.frontier.interface import FIRST, LAST, PREREQUISITE
-from tests.frontier.moves import SHOP, add, drain, entry, lease_one, set_gate, take_one
+from tests.frontier.moves import SHOP, add, beside, drain, entry, lease_one, set_gate, take_one
 
 
 async def test_priority_then_age_and_each_key_once(open_frontier):
@@ -233,6 +233,27 @@ async def test_crawls_share_gates_and_notes_but_not_queues(open_frontier):
     frontier.settle(SHOP, permit)
     assert not (await take_one(frontier))[0].notes
     await frontier.close()
+
+
+async def test_crawls_that_run_together_pass_one_gate_and_keep_each_others_halts(open_frontier):
+    one = await open_frontier("one")
+    add(one, "mine")
+    add(one, "halted", domain="halted.test")
+    set_gate(one, "halted.test", halted_until=1e11)
+    permit, _ = await take_one(one)
+    lifting = open_frontier("two", lambda _, gate, __: replace(gate, halted_until=0))
+    two = await beside(lifting, one)
+    add(two, "theirs")
+    add(two, "halted", domain="halted.test")
+    turn = await two.take(10)
+    assert not turn.grants and (turn.is_unsettled or turn.wait < 1)
+    one.settle(SHOP, permit, None, {"rules": b"text"})
+    await one.take(0)
+    await asyncio.sleep(0.05)
+    [(permit, lease)] = (await two.take(10)).grants
+    assert (lease.entry.payload, permit.notes) == (b"theirs", {"rules": b"text"})
+    await one.close()
+    await two.close()
 
 
 async def test_opening_reopens_the_gates(open_frontier):

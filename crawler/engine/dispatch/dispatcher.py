@@ -82,6 +82,8 @@ class Dispatcher:
             self.why_work_is_left = await self._why_work_is_left()
         self.is_finished = is_last and not self._woken.is_set()
         self.needs_seeder = taken.needs_seeder and not paused
+        for domain in taken.halted:
+            self.gates.shorten_halt(domain)
         for permit, lease in taken.grants:
             self._receive(permit, lease)
         now = self.frontier.now()
@@ -124,7 +126,7 @@ class Dispatcher:
     def _receive(self, permit: Permit, lease: Lease | None) -> None:
         if permit.notes:
             self.robots.known.read(permit.domain, permit.notes)
-            for pool in self.pools.behind_gate(permit.domain) if self.frontier.is_shared else ():
+            for pool in self.pools.behind_gate(permit.domain):
                 read_notes(pool, permit.notes, permit.granted_at)
         if self.orders.closes(permit.domain):
             self.gates.hand_back(permit)

@@ -83,6 +83,14 @@ class Gates:
 
         self.frontier.settle(domain, None, change)
 
+    def shorten_halt(self, domain: str) -> None:
+        """A watch has no next run, so another crawl's halt must end as its own would."""
+        if self.watching:
+            end = self.frontier.now() + self.limits(domain).halt_for
+            self.frontier.settle(
+                domain, None, lambda gate: replace(gate, halted_until=min(gate.halted_until, end))
+            )
+
     def rest(self, domain: str, until: float, reason: Reason) -> None:
         wait = duration(until - self.frontier.now())
         logger.warning("%s waits for %s: %s", domain, wait, reason)

@@ -2,6 +2,8 @@
 
 from collections.abc import AsyncIterator, Callable
 from copy import copy
+from inspect import currentframe
+from traceback import walk_stack
 from typing import Any
 
 from pydispatch import dispatcher
@@ -125,6 +127,16 @@ def create_spiders_early(process: CrawlerRunnerBase, created: Callable[[Crawler]
         return crawler
 
     process._create_crawler = create_with_spider  # type: ignore[method-assign]
+
+
+def spider_arguments(crawler: Crawler) -> dict[str, object]:
+    """What the crawl that is starting was given. Scrapy keeps it only in the frame of that call."""
+    for frame, _ in walk_stack(currentframe()):
+        is_crawl = frame.f_code.co_name in ("crawl", "crawl_async")
+        if is_crawl and (given := frame.f_locals).get("self") is crawler and "kwargs" in given:
+            positional = {str(place): value for place, value in enumerate(given.get("args", ()))}
+            return {**positional, **given["kwargs"]}
+    return {}
 
 
 def wake(engine: ExecutionEngine) -> None:

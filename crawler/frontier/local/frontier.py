@@ -1,24 +1,18 @@
 import asyncio
-import os
-import socket
-import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
-from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 from uuid import uuid4
 
-from filelock import BaseFileLock, FileLock, Timeout
-
-from crawler.errors import BadInput
 from crawler.frontier.formats import pack, unpack
 from crawler.frontier.interface import (
     AFTER_SEEDS,
     FEED,
     LAST,
     PASS_ONLY,
-    SEND_WITHIN,
+    PREREQUISITE,
     Census,
     GateChange,
     Lease,
@@ -30,32 +24,48 @@ from crawler.frontier.interface import (
     TakeResult,
 )
 from crawler.frontier.local import steps as sql
+from crawler.frontier.local.board import SLOTS, Board, Joiner, lock_folder
+from crawler.frontier.local.gates import LOOK_AROUND_EVERY, FolderGates
 from crawler.frontier.local.journal import FILE_NAME, Journal
 from crawler.frontier.local.queue import DomainQueue, ReadyQueues, head_size
+from crawler.frontier.local.shared_gate import POLL
 from crawler.frontier.local.steps import Step
 from crawler.key_set import KeySet
-from crawler.politeness.gate import Gate
+from crawler.politeness.gate import FOR_THIS_RUN
+
+_PATIENCE = 1.0
+"""Seconds. A run that is suspended with the board locked must not keep this one from ending."""
 
 
 class LocalFrontier:
-    """The frontier of one process: it decides in memory, and journals to the state folder."""
+    """One crawl's frontier in a state folder: it decides in memory, and journals its moves.
+
+    Its queues are its own. It shares the gates and notes with the folder's other runs.
+    """
 
     is_shared = False
 
-    def __init__(self, state_dir: Path, crawl: str) -> None:
+    def __init__(self, state_dir: Path, crawl: str | Joiner) -> None:
         self.on_move: Callable[[], None] = lambda: None
         self.on_loss: Callable[[], None] = lambda: None
+        self.on_company: Callable[[], None] = lambda: None
         self.first_pass = 1
         self.worker_id = uuid4().hex
-        self._crawl = crawl
-        self._lock = lock_frontier(state_dir, crawl)
-        self._journal = Journal(state_dir / FILE_NAME)
-        # Stored times need the wall clock, but gaps must not shrink when it is set forward.
-        self._epoch = time.time() - time.monotonic()
-        self._ids = count(self._journal.last_id() + 1)
+        joiner = Joiner(crawl, identity=crawl) if isinstance(crawl, str) else crawl
+        with lock_folder(state_dir), ExitStack() as on_failure:
+            self._board = Board(state_dir, joiner)
+            on_failure.callback(self._board.abandon)
+            self._journal = Journal(state_dir / FILE_NAME)
+            on_failure.pop_all()
+        self.crawl = self._board.me.crawl
+        """Not the name that was asked for, if another crawl that is running has that."""
+        self._gates = FolderGates(self._board, self._journal, lambda: self.on_company())
+        # No two runs have one slot, so none takes another's ids.
+        first_id = (self._journal.last_id() // SLOTS + 1) * SLOTS + self._board.me.slot
+        self._ids = count(first_id, SLOTS)
+        self._tokens = count(1)
         self._queues: dict[str, DomainQueue] = {}
-        self._stored_gates: dict[str, Gate] = {}
-        self._unread_notes: dict[str, dict[str, bytes]] = {}
+        self._urgent: set[DomainQueue] = set()
         self._ready = ReadyQueues()
         self._leased = 0
         self._refills = 0
@@ -63,15 +73,22 @@ class LocalFrontier:
         self._is_seeded = self._needs_seeder = False
 
     def now(self) -> float:
-        return self._epoch + time.monotonic()
+        return self._board.now()
+
+    @property
+    def has_company(self) -> bool:
+        return self._gates.has_company
 
     @property
     def backlog(self) -> int:
         return self._journal.backlog
 
     async def open(self, reopen: Reopen, *, fresh: bool = False) -> None:
-        steps = await asyncio.to_thread(self._load, reopen, fresh=fresh)
-        self._journal.write(*steps, (sql.SET_OPEN, (1,)))
+        self._gates.reopen = reopen
+        await asyncio.to_thread(self._gates.load)
+        await self._gates.keep_up()
+        steps = await asyncio.to_thread(self._load, fresh=fresh)
+        self._journal.write(*steps, (sql.MARK_OPEN, (self.crawl,)), (sql.CLEAR_OLD_MARK, ()))
         # New passes take several statements a domain, which a busy crawl would hold up.
         while self.backlog:
             self.check()
@@ -119,25 +136,22 @@ class LocalFrontier:
     async def take(
         self, limit: int, urgent: Sequence[str] = (), max_leases: int = -1
     ) -> TakeResult:
-        now, result = self.now(), TakeResult()
-        for domain in urgent:
-            queue = self._queue(domain)
-            if len(result.grants) < limit and queue.permit_at <= now:
-                result.grants.append((self._permit(queue, now), None))
-                self._ready.update(queue, self.now())
-            else:
-                result.closed[domain] = queue.gate
-        while first := self._ready.first():
-            if first.turn_at > now or len(result.grants) >= limit or max_leases == 0:
-                result.wait = max(0, first.turn_at - now)
-                break
-            if not first.is_starved:
-                result.grants.append((self._permit(first, now), self._lease(first, now)))
-                max_leases -= 1
-            self._refill(first)
-            self._ready.send_back(first, now)
+        result, before, self._urgent = TakeResult(), self._urgent, set(map(self._queue, urgent))
+        for queue in before ^ self._urgent:
+            self._file(queue)
+        has_room = limit > 0 and (max_leases != 0 or bool(urgent))
+        with self._gates.exchange(has_room=has_room) as may_grant:
+            if not may_grant:
+                return TakeResult(is_unsettled=True, look_again_in=POLL)
+            self._file_changed(result)
+            self._grant_urgent(result, limit, urgent)
+            self._grant_queued(result, limit, max_leases)
         result.leased, result.is_unsettled = self._leased, self._refills > 0 or self._needs_seeder
         result.needs_seeder, result.round_at = self._needs_seeder, self._round_at
+        if self.has_company:
+            now = self.now()
+            waits = (self._queues[domain].shared.permit_at(now) - now for domain in result.closed)
+            result.look_again_in = max(POLL, min((LOOK_AROUND_EVERY, *waits)))
         return result
 
     def add(
@@ -215,11 +229,10 @@ class LocalFrontier:
         self.finish(lease)
 
     def sent(self, permit: Permit) -> None:
-        queue = self._queues[permit.domain]
-        if queue.sender == permit.token:
-            queue.sender = None
-            queue.spaced_until = self.now() + queue.gate.spacing
-            self._moved(queue)
+        shared = self._queues[permit.domain].shared
+        if shared.sender == permit.token:
+            self._gates.sent(shared, permit)
+            self.on_move()
 
     def settle(
         self,
@@ -228,22 +241,13 @@ class LocalFrontier:
         change: GateChange | None = None,
         notes: Notes | None = None,
     ) -> None:
-        queue = self._queue(domain)
-        if permit:
-            queue.permits -= 1
-            if queue.sender == permit.token:
-                queue.sender = None
-        if change:
-            queue.gate = change(queue.gate)
-            self._journal.write((sql.SAVE_GATE, (domain, queue.gate)))
-        for name, value in (notes or {}).items():
-            self._unread_notes.setdefault(domain, {})[name] = value
-            self._journal.write((sql.SAVE_NOTE, (domain, name, value, self.now())))
-        self._moved(queue)
+        self._gates.settle(self._queue(domain).shared, permit, change, notes or {})
+        self.on_move()
 
     async def census(self) -> dict[str, Census]:
+        await self._gates.keep_up(_PATIENCE)
         return {
-            q.domain: Census(q.gate, q.queued, q.leases, len(q.given_up), q.seeded_at)
+            q.domain: Census(q.shared.gate, q.queued, q.leases, len(q.given_up), q.seeded_at)
             for q in self._queues.values()
             if q.domain != FEED
         }
@@ -252,23 +256,28 @@ class LocalFrontier:
         self._journal.check()
 
     async def close(self) -> None:
-        self._journal.write((sql.SET_OPEN, (0,)))
         try:
-            await asyncio.to_thread(self._journal.close)
+            await self._gates.keep_up(_PATIENCE, thorough=True)
         finally:
-            self._lock.release()
+            await asyncio.to_thread(self._leave)
 
     def abandon(self) -> None:
-        self._journal.close()
-        self._lock.release()
+        try:
+            self._journal.close()
+        finally:
+            self._board.abandon()
 
-    def _load(self, reopen: Reopen, *, fresh: bool) -> list[Step]:
-        crashed_at = self.now() if self._journal.was_left_open() else None
-        left = self._journal.gates()
-        self._stored_gates = {name: reopen(name, gate, crashed_at) for name, gate in left.items()}
-        self._unread_notes = self._journal.notes(self.now())
+    def _leave(self) -> None:
+        with self._board.leaving(), closing(self._journal):
+            self._gates.save()
+            self._journal.write((sql.MARK_CLOSED, (self.crawl,)))
+
+    def _load(self, *, fresh: bool) -> list[Step]:
+        if has_old_mark := self._journal.has_old_mark():
+            self._gates.crashed_at = self.now()
+        crashed = has_old_mark or self._journal.was_left_open(self.crawl)
         steps: list[Step] = []
-        queues = self._journal.queues(self._crawl)
+        queues = self._journal.queues(self.crawl, self._gates.of)
         has_lost_requests = any(queue.domain == FEED and queue.has_session for queue in queues)
         for queue in queues:
             self._queues[queue.domain] = queue
@@ -278,11 +287,10 @@ class LocalFrontier:
                 queue.clear()
                 queue.seeded = True
                 steps.append((sql.DROP_ENTRIES, (queue.id,)))
-            stored = self._stored_gates.pop(queue.domain, None)
-            queue.gate = stored or reopen(queue.domain, Gate(), crashed_at)
-            was_halted = left.get(queue.domain, queue.gate).halted_until > self.now()
-            steps += self._open_pass(queue, was_halted=was_halted, crashed=crashed_at is not None)
-            self._ready.update(queue, self.now())
+            was_halted = queue.shared.gate.halted_until > self.now()
+            self._gates.use(queue.domain)
+            steps += self._open_pass(queue, was_halted=was_halted, crashed=crashed)
+            self._file(queue)
         return steps
 
     def _open_pass(self, queue: DomainQueue, *, was_halted: bool, crashed: bool) -> Iterator[Step]:
@@ -319,8 +327,7 @@ class LocalFrontier:
 
     def _queue(self, domain: str) -> DomainQueue:
         if (queue := self._queues.get(domain)) is None:
-            gate = self._stored_gates.pop(domain, None) or Gate()
-            queue = DomainQueue(next(self._ids), domain, gate, self.first_pass)
+            queue = DomainQueue(next(self._ids), domain, self._gates.use(domain), self.first_pass)
             queue.seeded_at = self._round_at
             self._queues[domain] = queue
             self._journal.write(self._saved(queue))
@@ -328,7 +335,7 @@ class LocalFrontier:
 
     def _saved(self, queue: DomainQueue) -> Step:
         pass_state = (queue.pass_number, queue.seeded, queue.visited, queue.has_session)
-        return sql.SAVE_QUEUE, (queue.id, self._crawl, queue.domain, *pass_state)
+        return sql.SAVE_QUEUE, (queue.id, self.crawl, queue.domain, *pass_state)
 
     def _seen(self, queue: DomainQueue, key: int) -> Step:
         queue.seen.add(key)
@@ -356,31 +363,73 @@ class LocalFrontier:
             queue.end_refill(read)
         self._moved(queue)
 
+    def _file_changed(self, result: TakeResult) -> None:
+        while self._gates.changed:
+            shared = self._gates.changed.pop()
+            if queue := self._queues.get(shared.domain):
+                self._file(queue)
+                if shared.gate.halted_until >= FOR_THIS_RUN:
+                    result.halted.append(shared.domain)
+
+    def _grant_urgent(self, result: TakeResult, limit: int, urgent: Sequence[str]) -> None:
+        now = self.now()
+        for domain in urgent:
+            queue = self._queues[domain]
+            if len(result.grants) < limit and queue.shared.permit_at(now) <= now:
+                result.grants.append((self._permit(queue, now), None))
+                self._file(queue)
+            else:
+                result.closed[domain] = queue.shared.gate
+
+    def _grant_queued(self, result: TakeResult, limit: int, max_leases: int) -> None:
+        now = self.now()
+        # At the back of a long line, a domain would miss its next turn too.
+        missed = (self._queues[shared.domain] for shared in self._gates.passed_over)
+        overdue = [queue for queue in missed if queue.request_at(now) <= now]
+        while first := overdue[-1] if overdue else self._ready.first(now):
+            wait = 0 if overdue else max(0, first.turn_at - now)
+            if wait or len(result.grants) >= limit or max_leases == 0:
+                result.wait = wait
+                break
+            del overdue[-1:]
+            if not first.is_starved:
+                result.grants.append((self._permit(first, now), self._lease(first, now)))
+                max_leases -= 1
+            self._refill(first)
+            self._ready.send_back(first, now)
+            self._tell_wish(first)
+
     def _permit(self, queue: DomainQueue, now: float) -> Permit:
-        token = next(self._ids)
-        queue.permits += 1
-        if queue.gate.limit > 1 and queue.gate.spacing:
-            queue.sender = token
-        notes = self._unread_notes.pop(queue.domain, {})
-        return Permit(queue.domain, token, now, now + SEND_WITHIN, queue.gate, notes)
+        return self._gates.grant(queue.shared, next(self._tokens), now)
 
     def _lease(self, queue: DomainQueue, now: float) -> Lease:
         entry_id, entry = unpack(queue.domain, queue.pop(now))
         lease = Lease(entry_id, entry, queue.pass_number, queue.visited, queue.leases)
         queue.leases += 1
+        queue.shared.prerequisites += entry.priority == PREREQUISITE
         self._leased += 1
         return lease
 
     def _end(self, lease: Lease) -> DomainQueue:
         queue = self._queues[lease.entry.domain]
         queue.leases -= 1
+        if lease.entry.priority == PREREQUISITE:
+            queue.shared.prerequisites -= 1
+            self._gates.touch(queue.shared)
         self._leased -= 1
         self.on_move()
         return queue
 
     def _moved(self, queue: DomainQueue) -> None:
-        self._ready.update(queue, self.now())
+        self._file(queue)
         self.on_move()
+
+    def _file(self, queue: DomainQueue) -> None:
+        self._ready.update(queue, self.now())
+        self._tell_wish(queue)
+
+    def _tell_wish(self, queue: DomainQueue) -> None:
+        self._gates.want(queue.shared, 0 if queue in self._urgent else queue.due_at)
 
 
 def _for_next_pass(failures: list[QueueEntry]) -> list[QueueEntry]:
@@ -389,21 +438,3 @@ def _for_next_pass(failures: list[QueueEntry]) -> list[QueueEntry]:
 
 def _packed(lease: Lease) -> bytes:
     return pack(lease.id, lease.entry.key, lease.entry.priority, lease.entry.payload)
-
-
-def lock_frontier(state_dir: Path, crawl: str) -> BaseFileLock:
-    """Keeps a second run off a local frontier. The system frees the lock if its holder dies."""
-    lock = FileLock(state_dir / "frontier.lock", mode=0o600, thread_local=False)
-    holder = state_dir / "frontier.holder"
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        first = holder.read_text() if holder.exists() else "another run"
-        raise BadInput(
-            f"{state_dir} is already in use by {first}; wait for it, or set redis_url to run "
-            "several workers"
-        ) from None
-    since = datetime.now(UTC).isoformat(timespec="seconds")
-    holder.touch(0o600)
-    holder.write_text(f"crawl {crawl} (pid {os.getpid()} on {socket.gethostname()}, since {since})")
-    return lock

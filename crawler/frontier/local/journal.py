@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from crawler.batching import BatchThread
-from crawler.db.sql.sqlite import WITH_UPDATE_FROM, require_version
+from crawler.db.sql.sqlite import BUSY_TIMEOUT, WITH_UPDATE_FROM, require_version
 from crawler.errors import BadInput, ServiceUnavailable
 from crawler.frontier.formats import load_gate, pack
 from crawler.frontier.interface import LAST, QueueEntry
 from crawler.frontier.local.queue import DomainQueue, TailRead, head_size
+from crawler.frontier.local.shared_gate import SharedGate
 from crawler.frontier.local.steps import Step, run_steps
 from crawler.key_set import KeySet
 from crawler.politeness.gate import Gate
@@ -42,8 +43,11 @@ COMMIT;
 """
 
 _IN_A_TAIL = "not_before = 0 AND parked_on IS NULL"
-# No part of the format: any release of version 1 reads and keeps a file that has it.
-_INDEX = f"CREATE INDEX IF NOT EXISTS tails ON entries (queue, priority) WHERE {_IN_A_TAIL}"
+# No part of the format: any release of version 1 reads and keeps a file that has them.
+_ADDITIONS = f"""
+CREATE INDEX IF NOT EXISTS tails ON entries (queue, priority) WHERE {_IN_A_TAIL};
+CREATE TABLE IF NOT EXISTS open_crawls (crawl TEXT PRIMARY KEY);
+"""
 _READ_TAIL = f"""
 SELECT group_concat(id || ' ' || key || ' ' || hex(payload)) FROM (
     SELECT id, key, payload FROM entries
@@ -67,14 +71,17 @@ def read_note(path: Path, domain: str, name: str) -> bytes | None:
 
 
 class Journal:
-    """The local frontier on disk: a SQLite file that follows memory a moment behind, in order."""
+    """The local frontier on disk: a SQLite file that follows memory a moment behind, in order.
+
+    Runs that are under way together each write their own crawl's rows, and the gates they change.
+    """
 
     def __init__(self, path: Path) -> None:
         require_version(WITH_UPDATE_FROM, "redis_url")
         self._path = path
         path.touch(0o600)
         # Bulk statements differ in length, and a cache of them grows to 100 MB.
-        self._db = sqlite3.connect(path, check_same_thread=False, cached_statements=0)
+        self._db = sqlite3.connect(path, BUSY_TIMEOUT, check_same_thread=False, cached_statements=0)
         try:
             self._prepare()
         except sqlite3.DatabaseError as error:
@@ -112,7 +119,12 @@ class Journal:
         self._db.close()
         self.check()
 
-    def was_left_open(self) -> bool:
+    def was_left_open(self, crawl: str) -> bool:
+        query = "SELECT 1 FROM open_crawls WHERE crawl = ?"
+        return self._db.execute(query, (crawl,)).fetchone() is not None
+
+    def has_old_mark(self) -> bool:
+        """Whether a release that ran one crawl at a time has crashed here."""
         return bool(self._one("SELECT is_open FROM run"))
 
     def last_id(self) -> int:
@@ -129,12 +141,12 @@ class Journal:
             notes.setdefault(domain, {})[name] = value
         return notes
 
-    def queues(self, crawl: str) -> list[DomainQueue]:
+    def queues(self, crawl: str, gate_of: Callable[[str], SharedGate]) -> list[DomainQueue]:
         """The crawl's queues as they were left. Leased requests are queued again."""
         rows = self._db.execute("SELECT * FROM queues WHERE crawl = ?", (crawl,))
         queues = {
             queue_id: DomainQueue(
-                queue_id, domain, Gate(), number, bool(seeded), visited, bool(session)
+                queue_id, domain, gate_of(domain), number, bool(seeded), visited, bool(session)
             )
             for queue_id, _, domain, number, seeded, visited, session in rows
         }
@@ -169,7 +181,7 @@ class Journal:
             raise BadInput(f"{self._path} was written by a newer treadlight; upgrade this one")
         if not version:
             self._db.executescript(_SCHEMA)
-        self._db.execute(_INDEX)
+        self._db.executescript(_ADDITIONS)
 
     def _commit(self, jobs: list[list[Step] | _Read]) -> None:
         with self._db:

@@ -6,8 +6,8 @@ from itertools import chain, count
 
 from crawler.frontier.formats import pack, unpack
 from crawler.frontier.interface import AFTER_SEEDS, FIRST, LAST, QueueEntry
+from crawler.frontier.local.shared_gate import SharedGate
 from crawler.key_set import KeySet
-from crawler.politeness.gate import Gate
 
 _HEADS_AT_MOST = 4
 _Request = tuple[int, int, int, bytes]
@@ -55,7 +55,7 @@ class DomainQueue:
 
     id: int
     domain: str
-    gate: Gate
+    shared: SharedGate
     pass_number: int = 1
     seeded: bool = False
     visited: int = 0
@@ -71,10 +71,6 @@ class DomainQueue:
     parked: dict[str, list[bytes]] = field(default_factory=dict)
     given_up: dict[int, bytes] = field(default_factory=dict)
     leases: int = 0
-    permits: int = 0
-    sender: int | None = None
-    """The permit whose request must leave before the next may be granted."""
-    spaced_until: float = 0
     turn_at: float = math.inf
 
     @property
@@ -107,18 +103,16 @@ class DomainQueue:
         self.tails, self.refilling = {}, None
 
     @property
-    def permit_at(self) -> float:
-        if self.permits >= self.gate.limit or self.sender is not None:
-            return math.inf
-        return max(self.gate.opens_at, self.spaced_until)
-
-    @property
-    def request_at(self) -> float:
+    def due_at(self) -> float:
+        """From when it has a request to send."""
         if self.refilling and self.is_starved:
             return math.inf
         if self.ready or self.tails:
-            return self.permit_at
-        return max(self.permit_at, self.delayed[0][0]) if self.delayed else math.inf
+            return 0
+        return self.delayed[0][0] if self.delayed else math.inf
+
+    def request_at(self, now: float) -> float:
+        return max(self.shared.permit_at(now), self.due_at)
 
     @property
     def is_starved(self) -> bool:
@@ -198,7 +192,7 @@ class ReadyQueues:
         self._arrivals = count()
 
     def update(self, queue: DomainQueue, now: float) -> None:
-        at = queue.request_at
+        at = queue.request_at(now)
         if at != queue.turn_at and max(at, queue.turn_at) > now:
             queue.turn_at = max(at, now)
             if at < math.inf:
@@ -209,10 +203,13 @@ class ReadyQueues:
         queue.turn_at = math.inf
         self.update(queue, now)
 
-    def first(self) -> DomainQueue | None:
+    def first(self, now: float) -> DomainQueue | None:
         while self._heap:
             at, _, queue = self._heap[0]
-            if at == queue.turn_at:
+            if at != queue.turn_at:
+                heappop(self._heap)
+            elif at <= now and queue.shared.others and queue.request_at(now) > now:
+                self.send_back(queue, now)  # That was only a time to look again.
+            else:
                 return queue
-            heappop(self._heap)
         return None

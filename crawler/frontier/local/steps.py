@@ -5,7 +5,7 @@ So whatever a crawl does for each page or domain is written in bulk.
 """
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -53,7 +53,9 @@ FORGET_SEEN = "DELETE FROM seen WHERE queue = ?"
 DROP_ENTRIES = "DELETE FROM entries WHERE queue = ?"
 DROP_GIVEN_UP = "DELETE FROM given_up WHERE queue = ?"
 DROP_SHELVES = "DELETE FROM shelves WHERE queue = ?"
-SET_OPEN = "UPDATE run SET is_open = ?"
+MARK_OPEN = "INSERT OR IGNORE INTO open_crawls VALUES (?)"
+MARK_CLOSED = "DELETE FROM open_crawls WHERE crawl = ?"
+CLEAR_OLD_MARK = "UPDATE run SET is_open = 0"
 
 Row = tuple[Any, ...]
 Step = tuple[Bulk | str, Row]
@@ -80,7 +82,12 @@ def _run_gathered(db: sqlite3.Connection, gathered: _Gathered) -> None:
         by_key.clear()
         if kind is SAVE_GATE:
             rows = [(domain, dump_gate(gate)) for domain, gate in rows]
-        for first in range(0, len(rows), _ROWS_PER_STATEMENT):
-            some = rows[first : first + _ROWS_PER_STATEMENT]
-            places = [f"({', '.join('?' * len(some[0]))})"] * len(some)
-            db.execute(kind.statement.format(", ".join(places)), [*chain(*some)])
+        insert_rows(db, kind.statement, rows)
+
+
+def insert_rows(db: sqlite3.Connection, statement: str, rows: Sequence[Row]) -> None:
+    """Run a statement that has `{}` for its rows."""
+    for first in range(0, len(rows), _ROWS_PER_STATEMENT):
+        some = rows[first : first + _ROWS_PER_STATEMENT]
+        places = [f"({', '.join('?' * len(some[0]))})"] * len(some)
+        db.execute(statement.format(", ".join(places)), [*chain(*some)])

@@ -121,10 +121,12 @@ class RedisFrontier:
     """A shared frontier: it gathers a worker's moves, and trades them for permits in one call."""
 
     is_shared = True
+    has_company = True
 
     def __init__(self, server: Server, member: Membership) -> None:
         self.on_move: Callable[[], None] = lambda: None
         self.on_loss: Callable[[], None] = lambda: None
+        self.on_company: Callable[[], None] = lambda: None
         self._server = server
         self._member = member
         self._link = Link(server, member)

@@ -5,15 +5,35 @@ from contextlib import closing
 import pytest
 
 from crawler.errors import BadInput, ServiceUnavailable
+from crawler.frontier.local.board import Joiner
 from crawler.frontier.local.frontier import LocalFrontier
 
 
-def test_a_second_run_is_refused_and_told_of_the_first(tmp_path):
+def test_the_same_crawl_twice_is_refused_and_told_of_the_first(tmp_path):
     first = LocalFrontier(tmp_path, "site")
     with pytest.raises(BadInput, match=rf"crawl site \(pid {os.getpid()} "):
-        LocalFrontier(tmp_path, "other")
+        LocalFrontier(tmp_path, "site")
     first.abandon()
-    LocalFrontier(tmp_path, "other").abandon()
+    LocalFrontier(tmp_path, "site").abandon()
+
+
+def test_another_crawl_of_the_same_name_gets_its_own(tmp_path):
+    identities = ["books-a", "books-b", "books", None, None]
+    runs = [LocalFrontier(tmp_path, Joiner("books", identity)) for identity in identities]
+    assert [run.crawl for run in runs] == ["books", "books-b", "books-2", "books-3", "books-4"]
+    runs.pop(0).abandon()
+    with pytest.raises(BadInput, match="crawl books-b "):
+        LocalFrontier(tmp_path, Joiner("books", "books-b"))
+    for run in runs:
+        run.abandon()
+
+
+def test_a_damaged_board_that_a_crash_has_left_is_replaced(tmp_path):
+    LocalFrontier(tmp_path, "site").abandon()
+    (tmp_path / "running" / "board.db").write_text("not a database, " * 100)
+    frontier = LocalFrontier(tmp_path, "site")
+    assert frontier.crawl == "site"
+    frontier.abandon()
 
 
 def test_a_newer_format_is_refused(tmp_path):
