@@ -74,6 +74,29 @@ def test_two_servers_share_a_crawl_and_one_is_cancelled(servers, project, web, p
         assert "ERROR" not in log and "Traceback" not in log
 
 
+def test_two_jobs_at_once_on_one_server_keep_one_pace_without_redis(servers, project, web):
+    is_endless = True
+
+    def chain(visit):
+        part, number = visit.path[1], int(visit.path[2:])
+        return page(f"Page {number}", [f"/{part}{number + 1}"] if is_endless else [])
+
+    site, server = web.site({"/robots.txt": page()}, fallback=chain), servers[0]
+    project.configure([site], {"request_delay": 0.05})
+    config = project.folder / "treadlight.yaml"
+    jobs = [server.schedule(config, url=site.url(f"/{part}0")) for part in "ab"]
+    wait_until(lambda: {"/a10", "/b10"} <= set(site.paths), "both jobs to fetch")
+    twice = server.finish(server.schedule(config, url=site.url("/a0")))
+    is_endless = False
+
+    assert "same spider and arguments" in twice
+    for log in map(server.finish, jobs):
+        assert "has ended (finished)" in log and "ERROR" not in log
+    assert len(set(site.paths)) == len(site.paths)
+    assert min(site.gaps) >= 0.05
+    assert len(project.export("pages")) == len(site.page_paths)
+
+
 def test_a_mistake_in_the_config_is_in_the_log_of_the_job(servers, project):
     job = servers[0].schedule(project.write("treadlight.yaml", "max_wiat: 1"))
     assert "treadlight.yaml:1: max_wiat: unknown key" in servers[0].finish(job)
