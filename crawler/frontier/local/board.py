@@ -53,7 +53,7 @@ class Joiner:
     """Two runs with the same one are the same crawl. A one-off command has none."""
 
 
-class Member(NamedTuple):
+class ListedRun(NamedTuple):
     """A run on the board."""
 
     id: int
@@ -115,17 +115,17 @@ class Board:
                 self._warn_at = None
             yield self._db.in_transaction
 
-    def members(self) -> list[Member]:
-        return [Member(*row) for row in self._db.execute("SELECT * FROM runs")]
+    def members(self) -> list[ListedRun]:
+        return [ListedRun(*row) for row in self._db.execute("SELECT * FROM runs")]
 
-    def is_alive(self, member: Member) -> bool:
+    def is_alive(self, member: ListedRun) -> bool:
         return _is_held(self._slot_path(member.slot))
 
-    def update(self, member: Member) -> None:
+    def update(self, member: ListedRun) -> None:
         query = "UPDATE runs SET is_alone = ?, seen_at = ? WHERE id = ?"
         self._db.execute(query, (member.is_alone, member.seen_at, member.id))
 
-    def strike_off(self, member: Member) -> None:
+    def strike_off(self, member: ListedRun) -> None:
         self._db.execute("DELETE FROM runs WHERE id = ?", (member.id,))
 
     def read(self) -> Iterator[Post]:
@@ -173,7 +173,7 @@ class Board:
         start = (now - time.monotonic(), now if after_crash else None)
         self._db.execute("INSERT INTO start VALUES (?, ?)", start)
 
-    def _enter(self, joiner: Joiner, on_failure: ExitStack) -> Member:
+    def _enter(self, joiner: Joiner, on_failure: ExitStack) -> ListedRun:
         members = self.members()
         live = list(filter(self.is_alive, members))
         for member in live:
@@ -194,7 +194,7 @@ class Board:
         assert run_id
         if len(members) == 1 and members[0].is_alone:  # It had nobody to give signs of life to.
             self.update(members[0]._replace(seen_at=self.now()))
-        return Member(run_id, *row)
+        return ListedRun(run_id, *row)
 
     def _take_slot(self, listed: set[int]) -> int:
         """Not that of a dead run that is still listed, which would seem to live again."""

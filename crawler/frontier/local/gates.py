@@ -9,9 +9,9 @@ from math import inf
 
 from crawler.frontier.interface import SEND_WITHIN, GateChange, Notes, Permit, Reopen
 from crawler.frontier.local import steps as sql
-from crawler.frontier.local.board import Board, Member
+from crawler.frontier.local.board import Board, ListedRun
 from crawler.frontier.local.journal import Journal
-from crawler.frontier.local.shared_gate import POLL, Claim, SharedGate
+from crawler.frontier.local.shared_gate import POLL, SharedGate, Stake
 from crawler.politeness.gate import Gate
 
 LOOK_AROUND_EVERY = 0.25
@@ -43,7 +43,7 @@ class FolderGates:
         self._on_company = on_company
         self._now = board.now
         self._gates: dict[str, SharedGate] = {}
-        self._others: dict[int, Member] = {}
+        self._others: dict[int, ListedRun] = {}
         self._silent: set[int] = set()
         self._looked_around_at = -inf
         self._moves: list[Callable[[], None]] = []
@@ -77,7 +77,7 @@ class FolderGates:
             self.touch(shared)
 
     def touch(self, shared: SharedGate) -> None:
-        """This run's claim has changed."""
+        """This run's stake has changed."""
         if self.has_company:
             self._unposted.add(shared)
 
@@ -193,7 +193,7 @@ class FolderGates:
             self._look_around(others, now)
             if others or not me.is_alone:
                 board.update(me._replace(is_alone=not others, seen_at=now))
-        self._drop_claims_of_ended(others)
+        self._drop_stakes_of_ended(others)
         had_company, self.has_company = self.has_company, bool(others)
         if others and not had_company:
             self._unposted.update(shared for shared in self._gates.values() if shared.is_used)
@@ -218,7 +218,7 @@ class FolderGates:
             self._heard_of.add(shared)
             self.changed.add(shared)
 
-    def _look_around(self, others: dict[int, Member], now: float) -> None:
+    def _look_around(self, others: dict[int, ListedRun], now: float) -> None:
         """Write off the runs that are silent or have ended, and take the latter from `others`."""
         silent = {member.id for member in others.values() if now > member.seen_at + SILENCE}
         for member in list(others.values()):
@@ -231,7 +231,7 @@ class FolderGates:
                 self._board.update(others[member.id])
         self._silent = silent
 
-    def _drop_claims_of_ended(self, others: dict[int, Member]) -> None:
+    def _drop_stakes_of_ended(self, others: dict[int, ListedRun]) -> None:
         has_one_ended = not self._others.keys() <= others.keys()
         for shared in list(self._gates.values() if has_one_ended else self.changed):
             for run_id in shared.others.keys() - others.keys():
@@ -239,22 +239,22 @@ class FolderGates:
                 self.changed.add(shared)
         self._others = others
 
-    def _write_off(self, member: Member, now: float) -> None:
-        """Cancel a run's claims. A permit may have just been used, so it costs a full delay."""
+    def _write_off(self, member: ListedRun, now: float) -> None:
+        """Cancel a run's stakes. A permit may have just been used, so it costs a full delay."""
         if member.is_alone:
             self.crashed_at = now
         for shared in self._gates.values():
-            if (claim := shared.others.get(member.id)) is None:
+            if (stake := shared.others.get(member.id)) is None:
                 continue
-            if claim.permits or member.is_alone:
+            if stake.permits or member.is_alone:
                 gate = shared.gate
                 delayed_until = self.reopen(shared.domain, gate, now).next_at
                 next_at = max(gate.next_at, now + gate.spacing, delayed_until)
                 shared.gate = replace(gate, next_at=next_at, last_ended_at=now)
                 self._heard_of.add(shared)
-            elif claim.wants_at == inf:
+            elif stake.wants_at == inf:
                 continue
-            shared.others[member.id] = Claim(served_at=claim.served_at)
+            shared.others[member.id] = Stake(served_at=stake.served_at)
             self._unposted.add(shared)
             self.changed.add(shared)
 

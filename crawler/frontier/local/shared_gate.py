@@ -16,7 +16,7 @@ LONGEST_TURN = 0.5
 """A permit that sends nothing, as for a cache hit, ends no turn until it has lasted this long."""
 
 
-class Claim(NamedTuple):
+class Stake(NamedTuple):
     """What a run holds of a gate, and what it wants of it."""
 
     permits: int = 0
@@ -29,7 +29,7 @@ class Claim(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class SharedGate:
-    """A gate, this run's hold on it, and the claims of the other runs that use the domain."""
+    """A gate, this run's hold on it, and the stakes of the other runs that use the domain."""
 
     domain: str
     run_id: int
@@ -37,7 +37,7 @@ class SharedGate:
     spaced_until: float = 0
     moved_at: float = 0
     """When any run last got a permit or ended a turn."""
-    others: dict[int, Claim] = field(default_factory=dict)
+    others: dict[int, Stake] = field(default_factory=dict)
     """By the run's id."""
 
     is_used: bool = False
@@ -58,8 +58,8 @@ class SharedGate:
         opens_at = max(gate.opens_at, self.spaced_until)
         if not self.others:
             return opens_at
-        free = gate.limit - self.permits - sum(claim.permits for claim in self.others.values())
-        if free <= 0 or any(claim.is_sending for claim in self.others.values()):
+        free = gate.limit - self.permits - sum(stake.permits for stake in self.others.values())
+        if free <= 0 or any(stake.is_sending for stake in self.others.values()):
             return max(opens_at, now + POLL)
         earliest = max(opens_at, now)
         ahead = len(self._ahead(earliest))
@@ -91,18 +91,18 @@ class SharedGate:
             self._end_turn(now)
 
     def dump(self) -> bytes:
-        claims = dict(self.others)
+        stakes = dict(self.others)
         if self.is_used:
             permits, is_sending = max(self.permits, self.prerequisites), self.sender is not None
-            claims[self.run_id] = Claim(permits, is_sending, self.wants_at, self.served_at)
-        stored = (dump_gate(self.gate), self.spaced_until, self.moved_at, [*claims.items()])
+            stakes[self.run_id] = Stake(permits, is_sending, self.wants_at, self.served_at)
+        stored = (dump_gate(self.gate), self.spaced_until, self.moved_at, [*stakes.items()])
         return json.dumps(stored).encode()
 
-    def load(self, stored: bytes) -> Claim | None:
-        """Take over what another run has dumped. Returns what that run takes for our claim."""
-        gate, self.spaced_until, self.moved_at, claims = json.loads(stored)
+    def load(self, stored: bytes) -> Stake | None:
+        """Take over what another run has dumped. Returns what that run takes for our stake."""
+        gate, self.spaced_until, self.moved_at, stakes = json.loads(stored)
         self.gate = load_gate(gate)
-        self.others = {run_id: Claim(*claim) for run_id, claim in claims}
+        self.others = {run_id: Stake(*stake) for run_id, stake in stakes}
         return self.others.pop(self.run_id, None)
 
     def _ahead(self, at: float) -> list[int]:
@@ -114,8 +114,8 @@ class SharedGate:
         mine = place(self.run_id, self.permits, self.served_at)
         return [
             run_id
-            for run_id, claim in self.others.items()
-            if claim.wants_at <= at and place(run_id, claim.permits, claim.served_at) < mine
+            for run_id, stake in self.others.items()
+            if stake.wants_at <= at and place(run_id, stake.permits, stake.served_at) < mine
         ]
 
     def _end_turn(self, now: float) -> None:
