@@ -32,6 +32,7 @@ class CacheMiddleware(RunComponent):
         super().__init__(run)
         self._domains_with_cookies: set[str] = set()
         self._has_foreign_handler = bool(foreign_handlers(run.crawler.settings))
+        self._keeps_stats = run.crawler.settings.getbool("HTTPCACHE_ENABLED")
         self._rules = SiteRules()
         if run.job.is_users_spider:
             settings = run.crawler.settings
@@ -52,6 +53,7 @@ class CacheMiddleware(RunComponent):
         is_of_another = entry and entry.personal and not self._trusts_cookies(request)
         if entry is None or is_of_another or not self._rules.suits(flight, entry):
             flight.cache = "miss"
+            self._count("miss")
             return None
         flight.cached, now, job = entry, self.run.frontier.now(), self.run.job
         must_ask = job.refreshing or job.watching or flight.options.recrawl is not None
@@ -71,7 +73,8 @@ class CacheMiddleware(RunComponent):
         self.run.log.write(LogLine(now, url, flight.domain, "ok", entry.status, "hit"))
         if (read := self._read(flight, entry)).reading != entry.reading:
             self.run.caches.submit(flight.options, Put(key, read))
-        return _response(request, entry)
+        self._count("hit")
+        return self._response(request, entry)
 
     def process_response(self, request: Request, response: Response) -> Response:
         flight = Flight.of(request)
@@ -86,7 +89,8 @@ class CacheMiddleware(RunComponent):
         if verdict is Verdict.NOT_MODIFIED and stale:
             flight.cached = policy.revalidated(stale, headers, now, flight.route.proxy_id)
             caches.submit(flight.options, _change(key, stale, self._read(flight, flight.cached)))
-            return _response(request, flight.cached)
+            self._count("revalidate")
+            return self._response(request, flight.cached, response)
         if verdict is Verdict.OK and response.status == 200 and not response.flags:
             page = flight.content_of(response.body)
             flight.cached = policy.new_entry(
@@ -105,6 +109,7 @@ class CacheMiddleware(RunComponent):
             if not is_empty and (not flight.cached.personal or self._trusts_cookies(request)):
                 entry = replace(flight.cached, reading=page.packed) if page else flight.cached
                 caches.submit(flight.options, _change(key, stale, entry))
+                self._count("store")
                 return response
         if stale and verdict is not Verdict.SERVER_ERROR:
             caches.submit(flight.options, Delete(key))  # The site has a newer answer.
@@ -145,6 +150,22 @@ class CacheMiddleware(RunComponent):
         )
         return request.method == "GET" and not request.body and not has_credentials
 
+    def _response(
+        self, request: Request, entry: CacheEntry, of_304: Response | None = None
+    ) -> Response:
+        headers = Headers(entry.header_lines, encoding="latin-1")
+        if self.run.job.is_users_spider:
+            headers[b"Content-Length"] = len(entry.body)
+        kind = response_class(request.url, headers, entry.body)
+        response = kind(request.url, entry.status, headers, entry.body, ["cached"])
+        if of_304:
+            response.ip_address, response.protocol = of_304.ip_address, of_304.protocol
+        return response
+
+    def _count(self, event: str) -> None:
+        if self._keeps_stats:
+            self.run.crawler.stats.inc_value(f"httpcache/{event}")
+
     def _trusts_cookies(self, request: Request) -> bool:
         return bool(self.run.job.anonymous or request.meta.get(CACHE_OPT_IN))
 
@@ -152,9 +173,3 @@ class CacheMiddleware(RunComponent):
 def _change(key: str, old: CacheEntry | None, new: CacheEntry) -> Put | Touch:
     is_same = old and (old.content_hash, old.reading) == (new.content_hash, new.reading)
     return Touch(key, new) if is_same else Put(key, new)
-
-
-def _response(request: Request, entry: CacheEntry) -> Response:
-    headers = Headers(entry.header_lines, encoding="latin-1")
-    kind = response_class(request.url, headers, entry.body)
-    return kind(request.url, entry.status, headers, entry.body, ["cached"])

@@ -6,6 +6,7 @@ from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
 
 from crawler.engine.commit import flight_of
+from crawler.engine.flight import QueuedFlight
 from crawler.engine.keys import FLIGHT, OWN_REFERER
 from crawler.engine.scheduler import Scheduler
 from middlewares.base import RunComponent
@@ -38,6 +39,8 @@ class LineageMiddleware(RunComponent):
                 if referer and not response.url.startswith(referer.decode("latin-1")):
                     output.meta[OWN_REFERER] = True
             yield output
+        if isinstance(parent, QueuedFlight):
+            parent.has_yielded_all = True
 
     def _has_seeded(self, is_seeder: bool) -> None:
         if is_seeder:

@@ -80,7 +80,7 @@ class Committer:
             return
         judgement = flight.judgement
         redirect = judgement.status if judgement and judgement.verdict is Verdict.REDIRECT else None
-        if isinstance(result, Response) and not self._is_shut_door(flight):
+        if isinstance(result, Response) and not (flight.is_outdated or self._is_shut_door(flight)):
             # Two redirects to one page may be out at once.
             flight.is_duplicate = self.job.is_users_spider and self.reached.has(flight)
             self.reached.add(flight, result.status)
@@ -235,4 +235,3 @@ class Committer:
             )
         else:
             frontier.give_up(lease, with_ticket(entry.payload, decision.ticket.for_next_run()))
-            self.queueing.held.give_up(entry.payload)

@@ -174,6 +174,9 @@ class QueuedFlight(Flight):
     lease: Lease
     unfiltered_children: Counter[int] | None = None
     is_duplicate: bool = False
+    is_outdated: bool = False
+    """Its pass has started again, and will find anew whatever it leads to."""
+    has_yielded_all: bool = False
     is_open: bool = True
     """Until its callback and pipelines have ended."""
 

@@ -27,13 +27,11 @@ class PassEnding:
     def __init__(self, crawler: Crawler, intake: Intake, dispatcher: Dispatcher) -> None:
         self._crawler, self._run = crawler, Run.of(crawler)
         self._intake, self._dispatcher = intake, dispatcher
-        settings = crawler.settings
-        self._always_resumes = bool(
-            self._run.job.hooks.crawls_config
-            or settings["JOBDIR"]
-            or settings.getbool("SCHEDULER_PERSIST")
-        )
+        job, settings = self._run.job, crawler.settings
+        is_persistent = settings["JOBDIR"] or settings.getbool("SCHEDULER_PERSIST")
+        self._always_resumes = bool(not job.is_users_spider or (is_persistent and not job.watching))
         self._is_cut_short = False
+        intake.on_resume = self._warn_of_resuming
 
     def close_reason(self, asked: str) -> str | None:
         """The reason to close with, or None to stay open."""
@@ -42,6 +40,8 @@ class PassEnding:
             return asked
         if self._crawler.engine.spider_is_idle():
             asked = (asked == "finished" and dispatcher.why_work_is_left) or asked
+            if not dispatcher.why_work_is_left:
+                self._intake.queueing.held.clear()  # Those that were given up.
         elif self._always_resumes:
             return asked
         elif not self._is_cut_short:
@@ -63,5 +63,16 @@ class PassEnding:
 
     def begin_pass(self) -> None:
         self._is_cut_short = self._intake.is_closed = False
-        self._intake.queueing.held.forget_given_up()
+        self._intake.queueing.clear()
+        for flight in (*self._dispatcher.ready, *self._dispatcher.committer.flights.values()):
+            flight.is_outdated = True
         internals.reset_close_counts(self._crawler)
+
+    def _warn_of_resuming(self, domain: str) -> None:
+        has_feed = bool(self._crawler.settings.getdict("FEEDS"))
+        logger.warning(
+            "Resuming the unfinished pass on %s: its start requests are not sent, and the spider "
+            "has forgotten its attributes. %s`-a fresh=1` starts over",
+            domain,
+            "A feed gets only the rest; `treadlight export items` has all. " if has_feed else "",
+        )

@@ -64,6 +64,7 @@ class Run:
         self.challenges = ChallengeKeeper(config.state_dir)
         self.is_seeding = False
         self.has_joined_others = False
+        self.loses_requests = False
         self.error: Exception | None = None
         self.outcome: Outcome | None = None
         self._tasks: set[asyncio.Task[None]] = set()
@@ -198,6 +199,7 @@ class Run:
                 watching=self.job.watching,
                 rejected=self.writer.rejected,
                 was_seeding=self.is_seeding,
+                starts_again=self.loses_requests,
                 joined_others=self.has_joined_others,
             )
             await self.frontier.close()

@@ -1,4 +1,5 @@
 import asyncio
+import logging
 from typing import Any, Self
 
 from scrapy import Request, Spider, signals
@@ -28,6 +29,8 @@ from crawler.engine.scrapy_private import internals
 from crawler.engine.scrapy_private.scraper_bypass import ScraperBypass
 from crawler.errors import TreadlightError
 from crawler.robots.rules import KnownRules
+
+logger = logging.getLogger(__name__)
 
 
 class Scheduler(BaseScheduler):
@@ -143,7 +146,7 @@ class Scheduler(BaseScheduler):
         internals.watch_errback_output(engine, _tie_to_parent)
         internals.watch_failures(engine, as_from_scrapy)
         internals.offer_responses(engine, self._takes)
-        await run.duplicates.open()
+        await run.duplicates.open(anew=run.job.is_fresh)
         await run.frontier.open(run.gates.reopen, fresh=run.job.is_fresh)
         run.in_background(self._keep_dispatching())
         run.in_background(run.pools.follow_database())
@@ -161,7 +164,7 @@ class Scheduler(BaseScheduler):
         self._ending.begin_pass()
         self._run.reached.clear()
         await self._run.duplicates.close("finished")
-        await self._run.duplicates.open()
+        await self._run.duplicates.open(anew=True)
 
     async def _close(self, reason: str) -> None:
         await self._dispatcher.drain()
@@ -172,6 +175,7 @@ class Scheduler(BaseScheduler):
     def _last_moves(self) -> None:
         self.committer.acknowledge_committed()
         self._ending.drop_the_rest()
+        self._run.loses_requests = bool(self._queueing.held)
 
     async def _keep_dispatching(self) -> None:
         """The crawl's main loop. It goes on during shutdown, to give this worker's permits back."""
@@ -208,6 +212,11 @@ class Scheduler(BaseScheduler):
                 await asyncio.sleep(0)
         except CloseSpider as closing:
             self._closing = asyncio.ensure_future(engine.close_spider_async(reason=closing.reason))
+        except Exception:
+            if not self._run.job.watches_by_passes:
+                raise
+            logger.exception("start() failed, and is run again in the next round")
+            self.mark_seeded()
         finally:
             self._is_seeding_again = False
 

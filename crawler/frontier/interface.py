@@ -59,6 +59,8 @@ class Lease:
     """The domain's other leases that are out."""
     deaths: int = 0
     """Workers that died while they held this request."""
+    failed_before: bool = False
+    """It is the new pass's successor to a PASS_ONLY request that was given up."""
 
 
 @dataclass(slots=True)
@@ -106,7 +108,8 @@ class Census:
     leased: int = 0
     given_up: int = 0
     seeded_at: float = field(default=0, compare=False)
-    """When its start requests were last due, in this run."""
+    """When its start requests were last due, in this run; 0 if the spider has had none for it."""
+    is_tied: bool = field(default=False, compare=False)
 
     @property
     def unfinished(self) -> int:
@@ -161,11 +164,17 @@ class Frontier(Protocol):
         With `fresh`, nothing is resumed or carried over, unless other workers are at it.
         """
 
+    def tie_passes(self) -> None:
+        """They resume or begin together, since one domain's pages have led to another's.
+
+        They resume if a domain that is not shut has requests left. Else those count as failed.
+        """
+
     def drop_passes(self) -> None:
         """Forget every request that is queued or given up, so that new passes come next."""
 
     def begin_round(self, due: Sequence[str], as_of: float) -> None:
-        """Give each idle domain a new pass, and ask for the start requests of those `due`.
+        """Give each idle or tied domain a new pass, and ask for the seeds of those `due`.
 
         Nothing happens if a request is out, seeds are to come, or a round began after `as_of`.
         """
@@ -175,6 +184,9 @@ class Frontier(Protocol):
 
     def wants_seeds(self, domain: str) -> bool:
         """False for a resumed pass that already has its start requests."""
+
+    def note_seed(self, domain: str) -> None:
+        """The spider has a start request for it, so a watch keeps its interval."""
 
     def mark_seeded(self) -> None: ...
 

@@ -25,6 +25,8 @@ class Outcome:
     rejected: int = 0
     was_seeding: bool = False
     joined_others: bool = False
+    starts_again: bool = False
+    """Some of the requests that are left were only in memory."""
 
     @property
     def exit_status(self) -> ExitStatus:
@@ -73,6 +75,10 @@ class Outcome:
     def _why_queued(self, domain: str, census: Census) -> str:
         gate = census.gate
         left = f"{plural(census.unfinished, 'request')} kept for the next run."
+        again = "Run again to resume."
+        if self.starts_again:
+            left = f"{plural(census.unfinished, 'request')} left, some only in memory."
+            again = "The next run starts from the top."
         if gate.halted_until > self.now:
             if gate.cause is Cause.NO_PROXY:
                 advice = (
@@ -90,10 +96,10 @@ class Outcome:
                 advice = f"Run again once that is put right. {_see(domain)}"
             return f"halted: {gate.reason}. {left} {advice}"
         if self.close_reason not in ("finished", "halted", "postponed"):
-            return f"stopped early ({self.close_reason}). {left} Run again to resume."
+            return f"stopped early ({self.close_reason}). {left} {again}"
         wait = gate.opens_at - self.now
         if wait <= 0:
-            return f"waiting for a retry or for robots.txt. {left} Run again to resume."
+            return f"waiting for a retry or for robots.txt. {left} {again}"
         why = gate.reason if max(gate.paused_until, gate.rests_until) > self.now else "its delay"
         return (
             f"may not be asked for {duration(wait)} ({why}), which is longer than max_wait. "

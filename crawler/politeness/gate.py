@@ -73,6 +73,10 @@ class Gate:
     def cause(self) -> Cause | None:
         return self.reason.cause if self.reason else None
 
+    def is_shut(self, now: float) -> bool:
+        """By trouble, unlike a wait for its hours or a budget."""
+        return max(self.halted_until, self.paused_until) > now
+
     @property
     def opens_at(self) -> float:
         return max(self.next_at, self.paused_until, self.rests_until, self.halted_until)

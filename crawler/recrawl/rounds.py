@@ -33,21 +33,21 @@ class NextRound(NamedTuple):
 def next_round(
     census: Mapping[str, Census], interval: Callable[[str], float], now: float
 ) -> NextRound | None:
-    """A domain that is closed keeps its unfinished pass and holds up no other. An open one does."""
+    """None while a pass is under way. A domain that is closed holds up no other."""
     if any(each.leased or (each.queued and not _is_closed(each, now)) for each in census.values()):
         return None
     due_at = {
         domain: each.seeded_at + interval(domain)
         for domain, each in census.items()
-        if not each.queued
+        if each.seeded_at and (each.is_tied or not each.queued)
     }
     due = [domain for domain, at in due_at.items() if at - interval(domain) * _SLACK <= now]
     return NextRound(min(due_at.values()), due) if due_at else None
 
 
 def _is_closed(census: Census, now: float) -> bool:
-    gate = census.gate
-    return max(gate.halted_until, gate.paused_until, gate.rests_until) > now
+    """A tied pass is dropped by the next round, so that waits for its hours and budgets."""
+    return census.gate.is_shut(now) or (census.gate.rests_until > now and not census.is_tied)
 
 
 class Rounds:
@@ -85,10 +85,11 @@ class Rounds:
         run, frontier = self._run, self._run.frontier
         now, census = frontier.now(), await frontier.census()
         interval = run.domains.least_interval
-        if census:
+        least = min(map(interval, census or [""]))
+        if any(each.seeded_at for each in census.values()):
             coming = next_round(census, interval, now)
         else:  # start() has given no request, and may give some next time.
-            coming = NextRound(self._began_at + interval(""), [])
+            coming = NextRound(self._began_at + least, list(census))
         if coming and coming.at > now:
             return coming.at - now
         # Only Scrapy knows whether a `spider_idle` listener has more for this pass.
@@ -97,7 +98,7 @@ class Rounds:
             self._warn_if_barren()
             self._began_at = now
             frontier.begin_round(coming.domains, now)
-        return min(map(interval, census or [""])) / 100
+        return least / 100
 
     def _warn_if_barren(self) -> None:
         run = self._run
@@ -107,5 +108,5 @@ class Rounds:
             run.tallies.warn(
                 logger,
                 "A pass gave no items. The spider and its pipelines live on under watch: if one "
-                "remembers what it has seen, reset that in start()",
+                "remembers what it has seen, have it forget that at the spider_idle signal",
             )

@@ -1,7 +1,10 @@
 """How every frontier drops passes, begins them again, and allows for requests held in memory."""
 
-import asyncio
+from dataclasses import replace
 
+from redis import Redis
+
+from crawler.frontier.interface import FEED, PASS_ONLY
 from tests.frontier.moves import SHOP, add, drain, entry, lease_one, member_of, opened, set_gate
 
 OTHER = "other.test"
@@ -9,6 +12,7 @@ OTHER = "other.test"
 
 async def seeded(frontier, *names, **fields):
     assert await frontier.claim_seeding()
+    frontier.note_seed(SHOP)
     add(frontier, *names, **fields)
     frontier.mark_seeded()
     return frontier
@@ -91,7 +95,7 @@ async def test_a_round_seeds_the_due_and_forgets_what_the_idle_have_seen(open_fr
     after, second = await frontier.census(), await frontier.take(0)
     assert second.needs_seeder and second.round_at > first.round_at
     assert after[SHOP].seeded_at > before[SHOP].seeded_at
-    assert after[OTHER].seeded_at == before[OTHER].seeded_at
+    assert not after[OTHER].seeded_at
     await seeded(frontier, "a")
     add(frontier, "b", domain=OTHER)
     assert sorted(await drain(frontier)) == ["a", "b", "failed"]
@@ -116,7 +120,65 @@ async def test_a_placeholder_is_left_to_its_holder_and_dropped_without_one(redis
     first, second = await lease_one(other), await lease_one(other)
     other.pass_on(first, holder.worker_id)
     other.pass_on(second, "gone")
-    await other.close()
-    await asyncio.sleep(0.05)
+    assert await drain(other) == []
     assert await drain(holder) == ["held"]
+    await other.close()
     await holder.close()
+
+
+async def tied(open_frontier, **gate):
+    """The shop's pass is finished but for a failure, and has led to a request that is left."""
+    frontier = await seeded(await open_frontier(), "list", "failed")
+    frontier.finish(await lease_one(frontier))
+    frontier.give_up(await lease_one(frontier), PASS_ONLY + b"1}")
+    frontier.tie_passes()
+    frontier.add(replace(entry("detail", OTHER), payload=PASS_ONLY + b"2}"))
+    set_gate(frontier, OTHER, **gate)
+    await frontier.close()
+    return await open_frontier(reopen=lambda domain, gate, at: replace(gate, halted_until=0))
+
+
+async def test_tied_passes_resume_together(open_frontier):
+    frontier = await seeded(await tied(open_frontier), "list")
+    assert sorted(await drain(frontier)) == ['{"pass_only":1}', '{"pass_only":2}']
+    await frontier.close()
+
+
+async def test_after_a_halt_they_begin_together_and_know_what_has_failed(open_frontier):
+    frontier = await seeded(await tied(open_frontier, halted_until=1e11), "list")
+    assert await drain(frontier) == ["list"]
+    frontier.add(replace(entry("detail", OTHER), payload=PASS_ONLY + b"3}"))
+    lease = await lease_one(frontier)
+    assert (lease.entry.payload, lease.failed_before) == (PASS_ONLY + b"3}", True)
+    await frontier.close()
+
+
+async def test_a_fresh_run_does_not_wait_for_what_the_dead_have_leased(redis):
+    dead = await seeded(await opened(member_of(redis)), "0", "1")
+    await lease_one(dead)
+    dead._link.close()
+    frontier = member_of(redis)
+    await frontier.open(lambda domain, gate, crashed_at: gate, fresh=True)
+    set_gate(frontier, limit=2)  # The permit of the dead is still out.
+    await assert_new_pass(frontier, 2)
+
+
+async def test_lost_memory_replays_the_feed_and_outdates_what_others_have_in_hand(redis):
+    Redis.from_url(redis.url).rpush("feed", "message")
+    holder = await seeded(await opened(member_of(redis, feed="feed")))
+    message = await lease_one(holder)
+    add(holder, "page", "placeholder")
+    holder.finish(message)
+    holder.rely_on_memory(relies=True)
+    await holder.take(0)
+    other, dropped = await opened(member_of(redis)), []
+    page = await lease_one(other)
+
+    await holder.close()
+
+    other.add(entry("link"), if_duplicate=lambda: dropped.append("link"))
+    other.release(page)
+    lease = await lease_one(other)
+    assert (lease.entry.domain, lease.entry.payload, dropped) == (FEED, b"message", ["link"])
+    assert await drain(other) == []
+    await other.close()

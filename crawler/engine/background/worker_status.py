@@ -91,7 +91,7 @@ class WorkerStatus:
         is_fruitless = self.job.reports_health and self.tallies.is_fruitless(domain)
         due_at = census.seeded_at + self.gates.domains.least_interval(domain)
         return {
-            "pass_due_at": utc(due_at) if self.job.watches_by_passes else None,
+            "pass_due_at": utc(due_at) if self.job.watches_by_passes and census.seeded_at else None,
             "queued": census.unfinished,
             "given_up": census.given_up,
             "concurrency": gate.limit,

@@ -57,6 +57,7 @@ class Admission:
                     return None
             else:
                 options = self.domains.options(permit.domain)
+                ticket.counted_toward_halt |= lease.failed_before
                 flight = QueuedFlight(
                     request=request, ticket=ticket, options=options, permit=permit, lease=lease
                 )

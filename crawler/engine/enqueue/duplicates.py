@@ -12,6 +12,7 @@ from scrapy.utils.request import RequestFingerprinter
 from w3lib.url import canonicalize_url
 
 from crawler.engine.enqueue.fingerprints import fingerprint, key_of, key_of_request
+from crawler.engine.scrapy_private.internals import forget_fingerprints
 
 # The frontier does its job, and does it for every pass anew.
 _OF_SCRAPY_REDIS = "scrapy_redis.dupefilter"
@@ -33,8 +34,8 @@ class Duplicates:
     def report(self, request: Request) -> None:
         """It was queued, and has turned out to be a duplicate."""
 
-    async def open(self) -> None:
-        """Begins with nothing seen."""
+    async def open(self, *, anew: bool = False) -> None:
+        """With `anew`, it forgets what it has saved in JOBDIR."""
 
     async def close(self, reason: str) -> None:
         """Ends what `open` began."""
@@ -72,8 +73,10 @@ class ProjectDuplicates(Duplicates):
             dropped = signals.request_dropped
             self._crawler.signals.send_catch_log(dropped, request=request, spider=self._spider)
 
-    async def open(self) -> None:
+    async def open(self, *, anew: bool = False) -> None:
         self._filter = build_from_crawler(self._kind, self._crawler)
+        if anew and isinstance(self._filter, RFPDupeFilter):
+            forget_fingerprints(self._filter)
         await ensure_awaitable(self._filter.open())
 
     async def close(self, reason: str) -> None:

@@ -1,6 +1,7 @@
 import json
 import logging
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
@@ -35,6 +36,8 @@ class Intake:
     queueing: Queueing
     is_closed: bool = False
     """The spider has ended its pass, and what its last callbacks yield is not wanted."""
+    on_resume: Callable[[str], None] | None = None
+    """Called for the first domain whose start requests were sent by an earlier run."""
     _unfiltered_seeds: Counter[int] = field(default_factory=Counter)
 
     def accept(self, request: Request) -> bool:
@@ -43,15 +46,20 @@ class Intake:
         if parent and is_hop and parent.request is request:
             self.queueing.stats.inc_value("scheduler/enqueued")
             return True  # A retry: the committer queues it, as the flight's decision says.
-        if self.is_closed:
+        if self.is_closed or (isinstance(parent, QueuedFlight) and parent.is_outdated):
             return False
         if reason := self._why_unfetchable(request.url, is_hop):
             return self._skip(request, parent, reason)
+        if (
+            parent
+            and self.job.is_users_spider
+            and parent.domain != self.domains.of_url(request.url)
+        ):
+            self.frontier.tie_passes()
         if is_hop and isinstance(parent, QueuedFlight):
             return self._accept_hop(request, parent)
         is_seed = parent is None and request.meta.get(IS_START, False)
-        is_once_a_pass = is_seed and self.job.is_users_spider
-        if is_once_a_pass and not self.frontier.wants_seeds(self.domains.of_url(request.url)):
+        if is_seed and self.job.is_users_spider and not self._wants_seed(request):
             return False
         if self.duplicates.filters(request):
             return False
@@ -68,6 +76,16 @@ class Intake:
 
     def start_seeding_again(self) -> None:
         self._unfiltered_seeds.clear()
+        self.on_resume = None
+
+    def _wants_seed(self, request: Request) -> bool:
+        """A pass takes its start requests once."""
+        domain = self.domains.of_url(request.url)
+        self.frontier.note_seed(domain)
+        if not (is_wanted := self.frontier.wants_seeds(domain)) and self.on_resume:
+            self.on_resume(domain)
+            self.on_resume = None
+        return is_wanted
 
     def _why_unfetchable(self, url: str, is_hop: bool) -> str | None:
         """A user's spider has Scrapy's own limit on length, and its errback hears of a scheme."""

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from itemadapter import ItemAdapter
 from scrapy import Request
@@ -18,6 +18,7 @@ from crawler.politeness.ticket import Ticket
 
 _PLACEHOLDER = PASS_ONLY + b'1,"held_by":'
 _IMMUTABLE = (str, bytes, int, float, type(None))
+_SEQUENCES = (list, set, tuple, frozenset)
 
 Objects = frozenset[int]
 """The ids of objects that can be changed. They hold while their request is kept."""
@@ -43,10 +44,13 @@ class HeldRequests:
     _held: dict[int, _Held] = field(default_factory=dict)
     _objects: Counter[int] = field(default_factory=Counter)
     _numbers: Iterator[int] = field(default_factory=count)
-    _given_up: set[int] = field(default_factory=set)
+
+    def __bool__(self) -> bool:
+        return bool(self._held)
 
     def hold(self, request: Request, ticket: Ticket | None) -> bytes:
         """Returns its placeholder."""
+        self.frontier.tie_passes()  # So that a new round never leaves a placeholder behind.
         if not self._held:
             self.frontier.rely_on_memory(relies=True)
         number, kept = next(self._numbers), duplicate(request)
@@ -76,15 +80,6 @@ class HeldRequests:
         ):
             self._drop(data["number"])
 
-    def give_up(self, payload: bytes) -> None:
-        """It is kept until the pass is over, so that an interrupted one starts again."""
-        if is_placeholder(payload):
-            self._given_up.add(json.loads(payload)["number"])
-
-    def forget_given_up(self) -> None:
-        while self._given_up:
-            self._drop(self._given_up.pop())
-
     def clear(self) -> None:
         for number in list(self._held):
             self._drop(number)
@@ -105,18 +100,25 @@ def is_placeholder(payload: bytes) -> bool:
 
 def objects_in(request: Request) -> Objects:
     """The items, lists and other containers in its `meta` and `cb_kwargs`, at any depth."""
-    unseen = cargo_of(request)
-    found: dict[int, Any] = {}
+    return frozenset(_references(request))
+
+
+def refers_twice(request: Request) -> bool:
+    """To one object, as to an item and to a list inside it. Its copy would have two."""
+    return any(times > 1 for times in _references(request).values())
+
+
+def _references(request: Request) -> Counter[int]:
+    unseen, found = cargo_of(request), Counter[int]()
     while unseen:
         value = unseen.pop()
-        if isinstance(value, tuple | frozenset):
-            unseen += value
-        elif not isinstance(value, _IMMUTABLE) and id(value) not in found:
-            if isinstance(value, list | set):
-                found[id(value)] = value
-                unseen += value
-            elif ItemAdapter.is_item(value):
-                if not getattr(getattr(value, "__dataclass_params__", None), "frozen", False):
-                    found[id(value)] = value
-                unseen += state_of(value).values()
-    return frozenset(found)
+        if isinstance(value, _IMMUTABLE):
+            continue
+        if id(value) in found:
+            found[id(value)] += 1
+        elif isinstance(value, _SEQUENCES) or ItemAdapter.is_item(value):
+            is_frozen = getattr(getattr(value, "__dataclass_params__", None), "frozen", False)
+            if not (is_frozen or isinstance(value, tuple | frozenset)):
+                found[id(value)] = 1
+            unseen += value if isinstance(value, _SEQUENCES) else state_of(value).values()
+    return found

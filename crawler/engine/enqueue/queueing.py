@@ -11,7 +11,7 @@ from scrapy.statscollectors import StatsCollector
 
 from crawler.config.domains import Domains
 from crawler.engine.enqueue.duplicates import Duplicates
-from crawler.engine.enqueue.memory import HeldRequests, Objects, objects_in
+from crawler.engine.enqueue.memory import HeldRequests, Objects, objects_in, refers_twice
 from crawler.engine.enqueue.serialise import Unstorable, dump_request
 from crawler.engine.flight import QueuedFlight
 from crawler.engine.job import Job
@@ -21,8 +21,8 @@ from crawler.politeness.ticket import Ticket
 
 logger = logging.getLogger(__name__)
 
-_SEEDS_WAIT = 1.0
-"""Seconds. start() may never end, so its requests are compared with their neighbours only."""
+_LONGEST_WAIT = 1.0
+"""Seconds. start() may never end, and a callback may be waiting for the reply."""
 
 
 @dataclass(slots=True)
@@ -58,7 +58,8 @@ class Queueing:
                 pass  # It may have closed over an item that a sibling carries.
             else:
                 return
-        until = self.frontier.now() + (_SEEDS_WAIT if request.meta.get(IS_START) else 0)
+        has_siblings = parent or request.meta.get(IS_START)
+        until = self.frontier.now() + (_LONGEST_WAIT if has_siblings else 0)
         self._waiting.setdefault(parent, []).append(_Waiting(request, key, until))
 
     def add_now(
@@ -75,28 +76,32 @@ class Queueing:
             self._add_siblings(waiting, len(waiting))
 
     def release_due(self) -> None:
-        """Those that come from no page."""
-        if waiting := self._waiting.get(None):
-            now = self.frontier.now()
+        """Those whose siblings are long in coming, and those that have none."""
+        now = self.frontier.now()
+        for parent, waiting in list(self._waiting.items()):
             due = next((n for n, each in enumerate(waiting) if each.until > now), len(waiting))
             if due == len(waiting):
-                del self._waiting[None]
+                del self._waiting[parent]
             if due:
-                self._add_siblings(waiting, due)
+                self._add_siblings(
+                    waiting, due, may_share=bool(parent and not parent.has_yielded_all)
+                )
                 del waiting[:due]
 
     def clear(self) -> None:
         self._waiting.clear()
         self.held.clear()
 
-    def _add_siblings(self, siblings: list[_Waiting], how_many: int) -> None:
+    def _add_siblings(
+        self, siblings: list[_Waiting], how_many: int, *, may_share: bool = False
+    ) -> None:
         carried = [objects_in(each.request) for each in siblings]
         holders = Counter(chain(*carried, map(id, vars(self.job.spider).values())))
         payloads = [self._as_data(each.request, None) for each in siblings[:how_many]]
         # What a lambda or a loader refers to cannot be seen, so it may be any of their objects.
-        has_opaque = None in payloads
+        may_share = may_share or None in payloads
         for each, objects, data in zip(siblings, carried, payloads, strict=False):
-            if objects and data and (has_opaque or self._are_shared(objects, holders)):
+            if objects and data and (may_share or self._are_shared(objects, holders)):
                 self._tell("it shares an item or a list with another request, or with the spider")
                 data = None
             self._add(each.request, each.key, data or self.held.hold(each.request, None))
@@ -105,6 +110,9 @@ class Queueing:
         return any(holders[each] > 1 for each in objects) or self.held.has_any_of(objects)
 
     def _as_data(self, request: Request, ticket: Ticket | None) -> bytes | None:
+        if refers_twice(request):
+            self._tell("it refers twice to one item or list")
+            return None
         try:
             return dump_request(request, ticket, self.job.spider)
         except (Unstorable, RecursionError, ValueError) as error:

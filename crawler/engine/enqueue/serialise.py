@@ -8,7 +8,7 @@ from collections import Counter, OrderedDict
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
 from enum import Enum, Flag
 from functools import reduce
@@ -212,6 +212,8 @@ def to_data(value: Any, field: str) -> Any:
         return {_TAG: "enum", "class": class_name(kind, field), "value": member}
     if isinstance(value, str):
         return str(value)
+    if kind is datetime and not isinstance(value.tzinfo, timezone | None):
+        raise Unstorable(f"{field} holds a time whose zone is more than an offset")
     if kind in _SCALARS:
         return {_TAG: kind.__name__, "value": _SCALARS[kind][0](value)}
     if kind in _MAPPINGS.values():

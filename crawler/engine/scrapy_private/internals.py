@@ -13,6 +13,7 @@ from scrapy.commands import ScrapyCommand
 from scrapy.core.engine import ExecutionEngine
 from scrapy.crawler import Crawler, CrawlerRunnerBase
 from scrapy.downloadermiddlewares import cookies
+from scrapy.dupefilters import RFPDupeFilter
 from scrapy.extensions.closespider import CloseSpider
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
@@ -100,6 +101,13 @@ def duplicate(request: Request) -> Request:
     twin._meta, twin._cb_kwargs = dict(request.meta), dict(request.cb_kwargs)
     twin._flags, twin.headers = list(request.flags), request.headers.copy()
     return twin
+
+
+def forget_fingerprints(dupe_filter: RFPDupeFilter) -> None:
+    """A subclass may not have called `__init__`."""
+    getattr(dupe_filter, "_fingerprints", set()).clear()
+    if file := getattr(dupe_filter, "file", None):
+        file.truncate(0)
 
 
 def receivers_of(crawler: Crawler, signal: object) -> list[Callable[..., Any]]:

@@ -83,7 +83,7 @@ class Board:
             was_left = is_first and self._remove()
             self._path.touch(0o600)
             self._db = sqlite3.connect(
-                self._path, _PATIENCE, isolation_level=None, check_same_thread=False
+                self._path, timeout=_PATIENCE, isolation_level=None, check_same_thread=False
             )
             on_failure.callback(self._db.close)
             self._db.execute("PRAGMA synchronous = OFF")

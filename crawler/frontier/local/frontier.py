@@ -11,7 +11,6 @@ from crawler.frontier.interface import (
     AFTER_SEEDS,
     FEED,
     LAST,
-    PASS_ONLY,
     PREREQUISITE,
     Census,
     GateChange,
@@ -27,7 +26,8 @@ from crawler.frontier.local import steps as sql
 from crawler.frontier.local.board import SLOTS, Board, Joiner, lock_folder
 from crawler.frontier.local.gates import LOOK_AROUND_EVERY, FolderGates
 from crawler.frontier.local.journal import FILE_NAME, Journal
-from crawler.frontier.local.queue import DomainQueue, ReadyQueues, head_size
+from crawler.frontier.local.passes import Opening, openings
+from crawler.frontier.local.queue import DomainQueue, ReadyQueues, TailRead, head_size
 from crawler.frontier.local.shared_gate import POLL
 from crawler.frontier.local.steps import Step
 from crawler.key_set import KeySet
@@ -94,28 +94,37 @@ class LocalFrontier:
             self.check()
             await asyncio.sleep(0.005)
 
+    def tie_passes(self) -> None:
+        if not (whole := self._whole_crawl).visited:
+            whole.visited = 1
+            self._journal.write(self._saved(whole))
+
     def drop_passes(self) -> None:
         for queue in self._queues.values():
-            queue.clear()
-            drops = (sql.DROP_ENTRIES, sql.DROP_GIVEN_UP, sql.DROP_SHELVES)
-            self._journal.write(*((drop, (queue.id,)) for drop in drops))
+            self._journal.write(*self._emptied(queue))
             self._moved(queue)
 
     def begin_round(self, due: Sequence[str], as_of: float) -> None:
         if self._leased or not self._is_seeded or self._round_at > as_of:
             return
-        self._round_at, wanted = self.now(), set(due)
+        self._round_at, wanted, is_tied = self.now(), set(due), self._is_tied
         self._is_seeded, self._needs_seeder = False, True
         for queue in self._queues.values():
-            if not queue.queued:
+            if is_tied or not queue.queued:
                 if queue.domain in wanted:
                     queue.seeded, queue.seeded_at = False, self._round_at
                 queue.pass_number += 1
-                steps = self._clear_pass(queue)
-                if queue.given_up and not queue.seeded:
-                    steps.append((sql.DROP_GIVEN_UP, (queue.id,)))
-                    steps += self._carry(_for_next_pass(queue.take_given_up()))
+                failures = queue.take_given_up()
+                steps = [*self._emptied(queue), *self._clear_pass(queue)]
+                carried = queue.for_next_pass(failures)
+                # Those of a domain that is not due wait for its next pass.
+                steps += (
+                    self._kept(carried)
+                    if queue.seeded and queue.has_seeds
+                    else self._carry(carried)
+                )
                 self._journal.write(*steps)
+                self._file(queue)
         self.on_move()
 
     async def claim_seeding(self) -> bool:
@@ -124,6 +133,9 @@ class LocalFrontier:
 
     def wants_seeds(self, domain: str) -> bool:
         return not self._queue(domain).seeded
+
+    def note_seed(self, domain: str) -> None:
+        self._queue(domain).has_seeds = True
 
     def mark_seeded(self) -> None:
         self._is_seeded = True
@@ -221,9 +233,8 @@ class LocalFrontier:
             self._journal.write(self._saved(queue))
 
     def rely_on_memory(self, *, relies: bool) -> None:
-        whole_crawl = self._queue(FEED)  # No feed is read here, so its row is free for this.
-        whole_crawl.has_session = relies
-        self._journal.write(self._saved(whole_crawl))
+        self._whole_crawl.has_session = relies
+        self._journal.write(self._saved(self._whole_crawl))
 
     def pass_on(self, lease: Lease, holder: str) -> None:
         self.finish(lease)
@@ -247,7 +258,14 @@ class LocalFrontier:
     async def census(self) -> dict[str, Census]:
         await self._gates.keep_up(_PATIENCE)
         return {
-            q.domain: Census(q.shared.gate, q.queued, q.leases, len(q.given_up), q.seeded_at)
+            q.domain: Census(
+                gate=q.shared.gate,
+                queued=q.queued,
+                leased=q.leases,
+                given_up=len(q.given_up),
+                seeded_at=q.seeded_at if q.has_seeds else 0,
+                is_tied=self._is_tied,
+            )
             for q in self._queues.values()
             if q.domain != FEED
         }
@@ -276,46 +294,66 @@ class LocalFrontier:
         if has_old_mark := self._journal.has_old_mark():
             self._gates.crashed_at = self.now()
         crashed = has_old_mark or self._journal.was_left_open(self.crawl)
-        steps: list[Step] = []
         queues = self._journal.queues(self.crawl, self._gates.of)
-        has_lost_requests = any(queue.domain == FEED and queue.has_session for queue in queues)
-        for queue in queues:
-            self._queues[queue.domain] = queue
-            queue.has_session |= has_lost_requests or fresh
+        self._queues = {queue.domain: queue for queue in queues}
+        whole = self._queues.get(FEED)
+        ways = openings(
+            queues,
+            self.now(),
+            crashed=crashed,
+            is_tied=self._is_tied,
+            lost_memory=bool(whole and whole.has_session),
+        )
+        steps: list[Step] = []
+        for queue, way in zip(queues, ways, strict=True):
             queue.seeded_at = self._round_at
-            if fresh:
-                queue.clear()
-                queue.seeded = True
-                steps.append((sql.DROP_ENTRIES, (queue.id,)))
-            was_halted = queue.shared.gate.halted_until > self.now()
             self._gates.use(queue.domain)
-            steps += self._open_pass(queue, was_halted=was_halted, crashed=crashed)
+            steps += self._open_pass(queue, Opening.AFRESH if fresh else way)
             self._file(queue)
         return steps
 
-    def _open_pass(self, queue: DomainQueue, *, was_halted: bool, crashed: bool) -> Iterator[Step]:
+    def _open_pass(self, queue: DomainQueue, way: Opening) -> Iterator[Step]:
         carried = self._journal.given_up(queue)
-        yield sql.DROP_GIVEN_UP, (queue.id,)
-        is_unfinished = queue.queued or (crashed and not queue.seeded)
-        if is_unfinished and not queue.has_session and not (was_halted and queue.has_only_retries):
+        if way is Opening.RESUME:
             queue.seen = self._journal.seen(queue)
+            yield sql.DROP_GIVEN_UP, (queue.id,)
         else:
-            left = queue.take_all(self._journal.read)
-            for entry_id, entry in (unpack(queue.domain, packed) for packed in left):
+            for packed in queue.take_all(self._journal.read) if way is Opening.NEXT else ():
+                entry_id, entry = unpack(queue.domain, packed)
                 carried.append(replace(entry, priority=LAST))
                 yield sql.DROP_ENTRY, (entry_id,)
-            if queue.has_session:
-                carried = []  # Without their login they would fetch the wrong pages.
-            # A restart keeps its number, so that its items replace those of the first try.
-            queue.pass_number += not (queue.has_session and is_unfinished)
+            carried = queue.for_next_pass(carried) if way is Opening.NEXT else []
+            queue.pass_number += way is not Opening.RESTART
             queue.seeded, queue.has_session = False, False
-            yield from self._clear_pass(queue)
-            carried = _for_next_pass(carried)
+            yield from (*self._emptied(queue), *self._clear_pass(queue))
         yield from self._carry(carried)
 
+    @property
+    def _whole_crawl(self) -> DomainQueue:
+        """No feed is read here, so its row holds what is true of all the crawl's passes.
+
+        `has_session` says that they rely on memory, and `visited` that they are tied.
+        """
+        return self._queue(FEED)
+
+    @property
+    def _is_tied(self) -> bool:
+        return FEED in self._queues and bool(self._whole_crawl.visited)
+
+    def _emptied(self, queue: DomainQueue) -> list[Step]:
+        drops = [sql.DROP_ENTRIES] * bool(queue.queued) + [sql.DROP_GIVEN_UP, sql.DROP_SHELVES]
+        queue.clear()
+        return [(drop, (queue.id,)) for drop in drops]
+
+    def _kept(self, failures: list[QueueEntry]) -> Iterator[Step]:
+        for entry in failures:
+            queue = self._queues[entry.domain]
+            queue.given_up[entry.key] = entry.payload
+            yield sql.GIVE_UP, (queue.id, entry.key, entry.payload)
+
     def _clear_pass(self, queue: DomainQueue) -> list[Step]:
-        queue.seen, queue.parked, queue.visited = KeySet(), {}, 0
-        return [(sql.FORGET_SEEN, (queue.id,)), (sql.DROP_SHELVES, (queue.id,)), self._saved(queue)]
+        queue.seen, queue.visited = KeySet(), 0
+        return [(sql.FORGET_SEEN, (queue.id,)), self._saved(queue)]
 
     def _carry(self, failures: list[QueueEntry]) -> Iterator[Step]:
         for entry in failures:
@@ -328,7 +366,7 @@ class LocalFrontier:
     def _queue(self, domain: str) -> DomainQueue:
         if (queue := self._queues.get(domain)) is None:
             queue = DomainQueue(next(self._ids), domain, self._gates.use(domain), self.first_pass)
-            queue.seeded_at = self._round_at
+            queue.seeded, queue.seeded_at = self._is_seeded, self._round_at
             self._queues[domain] = queue
             self._journal.write(self._saved(queue))
         return queue
@@ -355,11 +393,13 @@ class LocalFrontier:
         if wanted := queue.start_refill(head_size(len(self._queues))):
             self._refills += 1
             in_the_loop = asyncio.get_running_loop().call_soon_threadsafe
-            self._journal.read_later(wanted, lambda read: in_the_loop(self._refilled, queue, read))
+            self._journal.read_later(
+                wanted, lambda read: in_the_loop(self._refilled, queue, wanted, read)
+            )
 
-    def _refilled(self, queue: DomainQueue, read: list[bytes]) -> None:
+    def _refilled(self, queue: DomainQueue, wanted: TailRead, read: list[bytes]) -> None:
         self._refills -= 1
-        if queue.refilling:  # Or its pass has been dropped meanwhile.
+        if queue.refilling is wanted:  # Or its pass has been dropped meanwhile.
             queue.end_refill(read)
         self._moved(queue)
 
@@ -405,6 +445,7 @@ class LocalFrontier:
     def _lease(self, queue: DomainQueue, now: float) -> Lease:
         entry_id, entry = unpack(queue.domain, queue.pop(now))
         lease = Lease(entry_id, entry, queue.pass_number, queue.visited, queue.leases)
+        lease.failed_before = entry.key in queue.failed_before
         queue.leases += 1
         queue.shared.prerequisites += entry.priority == PREREQUISITE
         self._leased += 1
@@ -430,10 +471,6 @@ class LocalFrontier:
 
     def _tell_wish(self, queue: DomainQueue) -> None:
         self._gates.want(queue.shared, 0 if queue in self._urgent else queue.due_at)
-
-
-def _for_next_pass(failures: list[QueueEntry]) -> list[QueueEntry]:
-    return [entry for entry in failures if not entry.payload.startswith(PASS_ONLY)]
 
 
 def _packed(lease: Lease) -> bytes:

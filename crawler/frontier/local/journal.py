@@ -81,7 +81,9 @@ class Journal:
         self._path = path
         path.touch(0o600)
         # Bulk statements differ in length, and a cache of them grows to 100 MB.
-        self._db = sqlite3.connect(path, BUSY_TIMEOUT, check_same_thread=False, cached_statements=0)
+        self._db = sqlite3.connect(
+            path, timeout=BUSY_TIMEOUT, check_same_thread=False, cached_statements=0
+        )
         try:
             self._prepare()
         except sqlite3.DatabaseError as error:

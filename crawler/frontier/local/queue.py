@@ -1,11 +1,11 @@
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from itertools import chain, count
 
 from crawler.frontier.formats import pack, unpack
-from crawler.frontier.interface import AFTER_SEEDS, FIRST, LAST, QueueEntry
+from crawler.frontier.interface import AFTER_SEEDS, FIRST, LAST, PASS_ONLY, QueueEntry
 from crawler.frontier.local.shared_gate import SharedGate
 from crawler.key_set import KeySet
 
@@ -60,7 +60,9 @@ class DomainQueue:
     seeded: bool = False
     visited: int = 0
     has_session: bool = False
+    has_seeds: bool = False
     seeded_at: float = 0
+    failed_before: Set[int] = frozenset()
     seen: KeySet = field(default_factory=KeySet)
     ready: list[bytes] = field(default_factory=list)
     tails: dict[int, Tail] = field(default_factory=dict)
@@ -97,6 +99,11 @@ class DomainQueue:
     def take_given_up(self) -> list[QueueEntry]:
         taken, self.given_up = self.given_up, {}
         return [QueueEntry(self.domain, key, payload, LAST) for key, payload in taken.items()]
+
+    def for_next_pass(self, failures: list[QueueEntry]) -> list[QueueEntry]:
+        """Those that can be carried over. Of the others, only the keys are kept."""
+        self.failed_before = {each.key for each in failures if each.payload.startswith(PASS_ONLY)}
+        return [each for each in failures if each.key not in self.failed_before]
 
     def clear(self) -> None:
         self.ready, self.delayed, self.parked, self.given_up = [], [], {}, {}

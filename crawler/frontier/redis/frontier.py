@@ -141,7 +141,9 @@ class RedisFrontier:
         self._may_claim_again = False
         self._is_out_of_step = False
         self._has_begun = False
-        self._relies_on_memory = False
+        self._relies_on_memory = self._has_tied = False
+        self._round_at: float = 0
+        self._with_seeds: set[str] = set()
         self._link.join()
 
     def now(self) -> float:
@@ -157,8 +159,13 @@ class RedisFrontier:
             await asyncio.sleep(_POLL_WHILE_OTHERS_WORK)
         self._has_begun = True
 
+    def tie_passes(self) -> None:
+        if not self._has_tied:
+            self._has_tied = True
+            self._move(("tie_passes", ""))
+
     def drop_passes(self) -> None:
-        self._move(("drop_passes", ""))
+        self._move(("drop_passes", "", False))
 
     def begin_round(self, due: Sequence[str], as_of: float) -> None:
         self._move(("begin_round", "", dict.fromkeys(due, True), as_of))
@@ -172,7 +179,13 @@ class RedisFrontier:
     def wants_seeds(self, domain: str) -> bool:
         return domain not in self._seeded
 
+    def note_seed(self, domain: str) -> None:
+        if domain not in self._with_seeds:
+            self._with_seeds.add(domain)
+            self._move(("note_seed", domain))
+
     def mark_seeded(self) -> None:
+        self._with_seeds.clear()
         self._may_claim_again = True
         self._move(("mark_seeded", ""))
 
@@ -194,7 +207,7 @@ class RedisFrontier:
         self, entry: QueueEntry, *, again: bool = False, if_duplicate: OnDuplicate | None = None
     ) -> None:
         move = ("add", *_fields(entry), again)
-        self._move(Add(move, if_duplicate) if if_duplicate else move)
+        self._move(Add((*move, self._round_at), if_duplicate) if if_duplicate else move)
 
     def know(self, domain: str, keys: Sequence[int], *, visited: bool) -> None:
         self._move(("know", domain, [key.to_bytes(8, signed=True) for key in keys], visited))
@@ -278,6 +291,8 @@ class RedisFrontier:
             is_unsettled=reply[b"is_blocked"] or not is_seeded,
             round_at=reply[b"round_at"],
         )
+        if result.round_at != self._round_at:
+            self._round_at, self._has_tied = result.round_at, False
         result.needs_seeder = self._may_claim_again and not is_seeded and not reply[b"has_seeder"]
         for (name, token, *stored, notes), leased in reply.get(b"grants", ()):
             domain, gate = self._pending.learn(name, *stored)
@@ -300,12 +315,14 @@ class RedisFrontier:
         reply = await self._ask(None, may_open=True)
         if reply[b"is_opener"]:
             if fresh:
-                self.drop_passes()
-            async for domain, census, is_in_use in self._survey():
+                self._move(("drop_passes", "", True))
+            rows, now = [row async for row in self._survey()], self.now()
+            any_resumes = any(c.unfinished and not c.gate.is_shut(now) for _, c, _ in rows)
+            for domain, census, is_in_use in rows:
                 if not is_in_use:
                     self._reopen_gate(domain)
-                self._move(("open_pass", domain, census.gate.halted_until > self.now()))
-            reply = await self._ask(("opened",))
+                self._move(("open_pass", domain, census.gate.halted_until > now, any_resumes))
+            reply = await self._ask(("opened", any_resumes))
         return bool(reply[b"is_open"])
 
     def _reopen_gate(self, domain: str) -> None:
@@ -323,7 +340,9 @@ class RedisFrontier:
                 if name not in surveyed:  # A scan may repeat itself.
                     surveyed.add(name)
                     domain, gate = self._pending.learn(name, stored, version)
-                    yield domain, Census(gate, *counts), bool(is_in_use)
+                    queued, leased, given_up, seeded_at = counts
+                    census = Census(gate, queued, leased, given_up, seeded_at, reply[b"is_tied"])
+                    yield domain, census, bool(is_in_use)
             if (cursor := reply[b"cursor"]) == b"0":
                 return
 
@@ -379,6 +398,7 @@ class RedisFrontier:
             logger.warning("Redis lost track of this worker; what it had in flight is done again")
         self._is_out_of_step = False
         self._pinned.clear()
+        self._has_tied = False
         self.rely_on_memory(relies=self._relies_on_memory)
         self._pending.restore_gates(self.now())
         self.on_loss()

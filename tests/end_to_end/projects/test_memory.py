@@ -57,11 +57,11 @@ def test_after_a_crash_the_pass_starts_again(project, web, request, frontier):
 
 
 def test_another_worker_leaves_them_to_the_one_that_has_them(project, web, redis):
-    project.configure([], fetcher={"request_delay": 0.3}, redis_url=redis.url)
-    site, bot = web.catalogue(6), ScrapyProject(project, SHARING)
+    project.configure([], fetcher={"request_delay": 0.1}, redis_url=redis.url)
+    site, bot = web.catalogue(40), ScrapyProject(project, SHARING)
     for run in [bot.start(site), bot.start(site)]:
         run.finish()
 
-    assert [row["fields"] for row in project.export("items")] == [WHOLE]
-    assert len(site.page_paths) == 7
-    assert min(site.gaps) >= 0.3
+    assert [len(row["fields"]["parts"]) for row in project.export("items")] == [40]
+    assert len(site.page_paths) == 41
+    assert min(site.gaps) >= 0.1

@@ -58,6 +58,7 @@ def test_a_signal_leaves_the_pass_to_be_resumed_unless_fresh(bot, web, fresh):
 
     assert {"title": "9"} in items
     assert ({"title": "0"} in items) == bool(fresh)
+    assert ("Resuming the unfinished pass" in bot.output) != bool(fresh)
 
 
 def test_a_timeout_leaves_it_too(bot, web):

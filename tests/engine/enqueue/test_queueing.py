@@ -120,3 +120,21 @@ async def test_what_would_come_back_as_something_else_is_kept_as_it_is(open_path
     path.intake.accept(ForSku("k1"))
     path.queueing.release_due()
     assert (await path.next_flight()).request.sku == "k1"
+
+
+async def test_an_item_and_a_part_of_it_stay_one(open_path):
+    item = {"variants": [{}]}
+    (flight,) = await children(
+        await open_path(), {"meta": {"item": item, "variant": item["variants"][0]}}
+    )
+    assert flight.request.meta["variant"] is flight.request.meta["item"]["variants"][0]
+
+
+async def test_a_callback_that_goes_on_does_not_keep_its_requests_waiting(open_path, monkeypatch):
+    monkeypatch.setattr("crawler.engine.enqueue.queueing._LONGEST_WAIT", 0)
+    path, item = await open_path(), {}
+    path.queue("/")
+    path.deliver(parent := await path.next_flight())
+    path.queue("/poll", meta={FLIGHT: parent, "item": item})
+    path.queueing.release_due()
+    assert (await path.next_flight()).request.meta["item"] is item

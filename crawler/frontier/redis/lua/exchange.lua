@@ -102,6 +102,10 @@ local function exchange()
   reply.leased, reply.is_open, reply.is_opener = number(row[1]), may_work and row[2], row[3] == me
   reply.is_seeded, reply.has_seeder, reply.round_at = row[4], row[5], number(row[6])
   reply.is_blocked = call('EXISTS', of_crawl('blocked', my_crawl)) == 1
+  local is_idle = asked.take and reply.is_open and reply.leased == 0 and not reply.is_blocked
+  if is_idle and not (reply.ready_at or reply.others_ready_at) then
+    call('UNLINK', of_crawl('fed', my_crawl))
+  end
   reply.workers = call('ZCARD', WORKERS)
 end
 

@@ -27,7 +27,8 @@ local function reindex(crawl, domain, gate)
   local due = has_queue and 0 or first_score(of_queue('later', crawl, domain))
   local at = math.max(permit_at(gate), due)
   call(at == NEVER and due < NEVER and 'SADD' or 'SREM', of_crawl('blocked', crawl), domain)
-  local owner = call('HGET', of_queue('pass', crawl, domain), 'owner')
+  local owner, turn = unpack(call('HMGET', of_queue('pass', crawl, domain), 'owner', 'turn'))
+  owner = owner or turn
   local index = owner and of_worker('ready', owner) or of_crawl('ready', crawl)
   if at == NEVER then
     call('ZREM', index, domain)

@@ -24,27 +24,32 @@ end
 -- leases:  hash of token -> domain, NUL, request
 -- read:    hash of domain -> the latest note it has been given
 -- pins:    set of the domains that rely on its cookies
--- ready:   zset like its crawl's, of those domains
+-- turns:   set of the domains whose `turn` it is
+-- ready:   zset like its crawl's, of the domains in those two sets
 local function of_worker(kind, worker)
   return PREFIX .. 'worker:' .. worker .. ':' .. kind
 end
 
--- state:   hash of opener, is_open, seeder, is_seeded, leased, first_pass, heard_at, round_at
+-- state:   hash of opener, is_open, seeder, is_seeded, leased, first_pass, heard_at, round_at,
+--          is_tied
 -- ready:   zset of domain -> when its next request may go
 -- domains, seeded, workers: sets
 -- teams:   set of the `--workers` commands that have joined this run
 -- blocked: set of the domains whose requests wait for a permit to return, perhaps another crawl's
 -- carrying: set of the domains whose earlier failures wait for the seeds
+-- fed:     list of the feed's messages since the crawl was last idle, to replay in a restart
 -- deaths:  hash of request id -> workers that died holding it
 local function of_crawl(kind, crawl)
   return PREFIX .. 'crawl:' .. crawl .. ':' .. kind
 end
 
--- pass:    hash of number, visited, leases, owner, has_session, is_restart, seeded_at
+-- pass:    hash of number, visited, leases, owner, has_session, is_restart, seeded_at, has_seeds,
+--          turn (the worker that has its next request in memory)
 -- queue:   zset of requests
 -- later:   zset of request -> when it may be tried again
 -- seen:    set of keys
 -- given_up: hash of key -> request
+-- failed:  set of the keys of the last pass's failures that were not carried over
 -- shelves: set of names
 -- shelf NAME: list of requests
 local function of_queue(kind, crawl, domain)

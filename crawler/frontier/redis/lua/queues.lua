@@ -3,11 +3,16 @@
 local RANK_OF_ZERO = 2147483648
 local HEAD_BYTES = 20
 local FEED_BATCH = 100
-local PASSED_ON_AFTER = 0.02
+local PASS_ONLY = '{"pass_only":'
+local PLACEHOLDER = PASS_ONLY .. '1,"held_by":'
 
 local function rank(priority) return struct.pack('>I4', RANK_OF_ZERO - priority) end
 local function id_of(request) return request:sub(5, 12) end
 local function key_of(request) return request:sub(13, 20) end
+
+local function payload_begins(request, prefix)
+  return request:sub(HEAD_BYTES + 1, HEAD_BYTES + #prefix) == prefix
+end
 
 local function new_request(priority, key_and_payload)
   local id = call('HINCRBY', META, 'next_id', 1)
@@ -58,6 +63,24 @@ local function count_queued(crawl, domain)
   return queued
 end
 
+-- Only that worker is given the domain's requests, or with none, every worker is again.
+local function give_turn(crawl, domain, worker)
+  local pass = of_queue('pass', crawl, domain)
+  local before = call('HGET', pass, 'turn')
+  if before then
+    call('HDEL', pass, 'turn')
+    call('SREM', of_worker('turns', before), domain)
+    call('ZREM', of_worker('ready', before), domain)
+    touched[domain] = true
+  end
+  if worker then
+    call('HSET', pass, 'turn', worker)
+    call('SADD', of_worker('turns', worker), domain)
+    call('ZREM', of_crawl('ready', crawl), domain)
+    touched[domain] = true
+  end
+end
+
 local function lease_next(domain, token)
   local queue, later = of_queue('queue', my_crawl, domain), of_queue('later', my_crawl, domain)
   for _, due in ipairs(call('ZRANGEBYSCORE', later, 0, now, 'LIMIT', 0, 100)) do
@@ -69,11 +92,15 @@ local function lease_next(domain, token)
   -- Damaged: given a head, it reaches a worker, which sets it aside.
   if #request < HEAD_BYTES then request = new_request(0, string.rep('\0', 8) .. request) end
   local pass = of_queue('pass', my_crawl, domain)
-  local row = call('HMGET', pass, 'number', 'visited')
+  local row = call('HMGET', pass, 'number', 'visited', 'turn')
+  if row[3] and not payload_begins(request, PLACEHOLDER) then give_turn(my_crawl, domain) end
   call('HSET', of_worker('leases', me), token, domain .. '\0' .. request)
   call('HINCRBY', of_crawl('state', my_crawl), 'leased', 1)
   local deaths = number(call('HGET', of_crawl('deaths', my_crawl), id_of(request)))
-  return {request, number(row[1]), number(row[2]), call('HINCRBY', pass, 'leases', 1) - 1, deaths}
+  local failed_before = payload_begins(request, PASS_ONLY)
+    and call('SISMEMBER', of_queue('failed', my_crawl, domain), key_of(request)) == 1
+  local others = call('HINCRBY', pass, 'leases', 1) - 1
+  return {request, number(row[1]), number(row[2]), others, deaths, failed_before}
 end
 
 -- Nothing for a lease that was taken back, which is what makes a late move harmless.
@@ -99,8 +126,13 @@ local function complete(token)
   return request
 end
 
-function moves.add(domain, priority, key_and_payload, wait, again, position)
-  if call('SADD', of_queue('seen', my_crawl, domain), key_and_payload:sub(1, 8)) == 1 or again then
+function moves.add(domain, priority, key_and_payload, wait, again, round_at, position)
+  -- What a page of passes that have since restarted leads to would displace the new ones' requests.
+  local is_outdated = position and round_at > 0
+    and round_at ~= number(call('HGET', of_crawl('state', my_crawl), 'round_at'), round_at)
+  if is_outdated then
+    append('duplicates', position)
+  elseif call('SADD', of_queue('seen', my_crawl, domain), key_and_payload:sub(1, 8)) == 1 or again then
     enqueue(domain, priority, key_and_payload, wait)
   elseif position then
     append('duplicates', position)
@@ -114,7 +146,9 @@ function moves.know(domain, keys, visited)
 end
 
 function moves.finish(domain, token, visited)
-  if complete(token) and visited then
+  local request = complete(token)
+  if request and domain == FEED_DOMAIN then call('RPUSH', of_crawl('fed', my_crawl), request) end
+  if request and visited then
     call('HINCRBY', of_queue('pass', my_crawl, domain), 'visited', 1)
   end
 end
@@ -145,11 +179,12 @@ function moves.pass_on(domain, token, holder)
   local request = leased(me, token)
   if not request or holder == me or not call('ZSCORE', WORKERS, holder) then
     complete(token)
-  elseif call('HGET', of_queue('pass', my_crawl, domain), 'owner') == me then
+  elseif call('HEXISTS', of_queue('pass', my_crawl, domain), 'owner') == 1 then
     -- Its holder is never given a request of a domain that relies on this worker's cookies.
     moves.give_up(domain, token, request:sub(HEAD_BYTES + 1))
   else
-    push(my_crawl, domain, complete(token), PASSED_ON_AFTER)
+    moves.release(domain, token)
+    give_turn(my_crawl, domain, holder)
   end
 end
 
@@ -174,6 +209,7 @@ end
 function moves.pin(domain, restart)
   local pass = of_queue('pass', my_crawl, domain)
   if call('HSETNX', pass, 'owner', me) == 1 then
+    give_turn(my_crawl, domain)
     call('SADD', of_worker('pins', me), domain)
     call('ZREM', of_crawl('ready', my_crawl), domain)
     touched[domain] = true
