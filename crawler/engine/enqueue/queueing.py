@@ -79,6 +79,8 @@ class Queueing:
         """Those whose siblings are long in coming, and those that have none."""
         now = self.frontier.now()
         for parent, waiting in list(self._waiting.items()):
+            if waiting[-1].until > now and waiting[0].until + _LONGEST_WAIT / 2 > now:
+                continue  # In batches, since each release looks at all that wait.
             due = next((n for n, each in enumerate(waiting) if each.until > now), len(waiting))
             if due == len(waiting):
                 del self._waiting[parent]
