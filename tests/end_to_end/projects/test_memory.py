@@ -65,3 +65,16 @@ def test_another_worker_leaves_them_to_the_one_that_has_them(project, web, redis
     assert [len(row["fields"]["parts"]) for row in project.export("items")] == [40]
     assert len(site.page_paths) == 41
     assert min(site.gaps) >= 0.1
+
+
+@pytest.mark.parametrize("killed", [0, 1])
+def test_a_worker_that_outlives_another_completes_the_item(project, web, redis, killed):
+    project.configure([], fetcher={"request_delay": 0.3}, redis_url=redis.url, lease_timeout=2)
+    site, bot = web.catalogue(6), ScrapyProject(project, SHARING)
+    runs = [bot.start(site), bot.start(site)]
+    runs[0].wait_until(lambda: "/4" in site.paths, "the fourth part")
+
+    runs.pop(killed).kill()
+    runs[0].finish()
+
+    assert [row["fields"] for row in project.export("items")] == [WHOLE]
