@@ -1,6 +1,7 @@
 import logging
 
 from scrapy import Request
+from scrapy.utils.httpobj import urlparse_cached
 
 from crawler.engine.exceptions import GivenUp, TryAgain
 from crawler.engine.flight import Flight
@@ -50,7 +51,7 @@ class ProxyRotationMiddleware(RunComponent):
         self._warn_of_lost_sessions(flight, pool, session_was_on)
 
     def _check_handler(self, flight: Flight, pool: Pool) -> None:
-        scheme = flight.request.url.partition(":")[0]
+        scheme = urlparse_cached(flight.request).scheme
         if (handler := self._foreign.get(scheme)) is None:
             return
         if not uses_proxy(handler):

@@ -42,7 +42,7 @@ class Proxy:
 
     def relays(self, url: str) -> bool:
         """Whether it sends the request on itself, and opens no tunnel."""
-        return not self.is_socks and url.startswith("http:")
+        return not self.is_socks and url[:5].lower() == "http:"
 
     def __str__(self) -> str:
         return self.address

@@ -5,6 +5,7 @@ from scrapy.core.downloader.handlers import DownloadHandlers
 from scrapy.exceptions import NotSupported
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
+from scrapy.utils.httpobj import urlparse_cached
 
 from crawler.engine.keys import IS_START, ONE_OFF
 
@@ -16,7 +17,7 @@ class SchemeRefused(NotSupported):
 async def fetch_off_the_web(
     request: Request, handlers: DownloadHandlers, settings: BaseSettings
 ) -> Response:
-    scheme = request.url.partition(":")[0].lower()
+    scheme = urlparse_cached(request).scheme  # As Scrapy reads it, to pick the handler.
     if scheme == "file":
         is_spiders_own = request.meta.get(IS_START) or settings.getbool(ONE_OFF)
         if not (is_spiders_own or settings["DOWNLOAD_HANDLERS"].get(scheme)):

@@ -48,8 +48,11 @@ _ALWAYS_ON = {Stock.ROBOTS: _ROBOTS, Stock.USER_AGENT: ONE_AGENT}
 def overruled(settings: BaseSettings, config: Config) -> list[tuple[str, str]]:
     """Each name, and why. `config` must not have had Scrapy's settings applied to it."""
     check_numbers(settings)
-    handlers = dict.fromkeys(foreign_handlers(settings).values())
-    unknown = [(each.__name__, _HANDLER) for each in handlers if not uses_proxy(each)]
+    unknown = dict.fromkeys(
+        (getattr(handler, "__name__", f"the {scheme} handler"), _HANDLER)
+        for scheme, handler in foreign_handlers(settings).items()
+        if not uses_proxy(handler)
+    )
     return [*_settings(settings), *_by_config(settings, config), *_components(settings), *unknown]
 
 

@@ -124,7 +124,7 @@ def _via(attempt: Attempt) -> gateways.Via:
         return gateways.Via.DIRECT
     if proxy.is_socks:
         return gateways.Via.TUNNEL
-    is_sealed = attempt.url.startswith("https:") and options.verify_certificates
+    is_sealed = attempt.url[:6].lower() == "https:" and options.verify_certificates
     return gateways.Via.TUNNEL if is_sealed and not options.ca_file else gateways.Via.OPEN
 
 

@@ -25,7 +25,7 @@ class ProxyVariables:
     def for_url(
         self, url: str, authorization: str | None = None, encoding: str = "latin-1"
     ) -> Proxy | None:
-        scheme = url.partition(":")[0]
+        scheme = url.partition(":")[0].lower()
         if scheme not in self.by_scheme or self._is_exempt(host_of(url)):
             return None
         try:

@@ -143,7 +143,7 @@ def _describe(curl: pycurl.Curl, request: HttpRequest) -> None:
     if proxy and proxy.authorization and not proxy.is_socks:
         curl.setopt(pycurl.PROXY, proxy.address)
         curl.setopt(pycurl.PROXYHEADER, [_line("Proxy-Authorization", proxy.authorization)])
-    if request.url.startswith("https:"):
+    if request.url[:6].lower() == "https:":
         _trust(curl, request, pycurl.CAINFO, pycurl.SSL_VERIFYPEER, pycurl.SSL_VERIFYHOST)
     if proxy and proxy.protocol == "https":
         of_proxy = (pycurl.PROXY_CAINFO, pycurl.PROXY_SSL_VERIFYPEER, pycurl.PROXY_SSL_VERIFYHOST)

@@ -5,6 +5,7 @@ import re
 import types
 from collections.abc import Callable, Coroutine, Generator, Iterator
 from contextlib import contextmanager, suppress
+from inspect import getattr_static
 from typing import Any
 
 from scrapy import Request, exceptions
@@ -36,19 +37,33 @@ _TUNNEL_STATUS = re.compile(r"'status': (\d{3})")
 _TIME_TO_CLEAN_UP = 2
 
 
-def foreign_handlers(settings: BaseSettings) -> dict[str, type]:
-    """By scheme. Scrapy reports one that does not load."""
+def foreign_handlers(settings: BaseSettings) -> dict[str, object]:
+    """By scheme: a class, or whatever else makes one. Scrapy reports one that does not load."""
     found = {}
     for scheme in ("http", "https"):
         with suppress(ImportError, NameError, TypeError, ValueError):
             handler = load_object(settings.getdict("DOWNLOAD_HANDLERS").get(scheme, ""))
-            if not issubclass(handler, Handler):
+            if not _is_ours(handler):
                 found[scheme] = handler
     return found
 
 
-def uses_proxy(handler: type) -> bool:
+def _is_ours(handler: object) -> bool:
+    """Our class, or a subclass that is built as ours is and leaves the sending alone."""
+    return (
+        isinstance(handler, type)
+        and issubclass(handler, Handler)
+        and all(
+            getattr_static(handler, name) is getattr_static(Handler, name)
+            for name in ("from_crawler", "download_request")
+        )
+    )
+
+
+def uses_proxy(handler: object) -> bool:
     """Whether Scrapy's code does its sending, or it says with `supports_proxies` that it does."""
+    if not isinstance(handler, type):
+        return False
     for kind in handler.__mro__:
         if path_of(kind).startswith(_OF_SCRAPY):
             is_http = any(each.__name__ == "BaseHttpDownloadHandler" for each in kind.__mro__)

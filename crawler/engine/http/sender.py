@@ -8,6 +8,7 @@ from weakref import WeakSet
 from scrapy import Request, signals
 from scrapy.core.downloader.handlers import DownloadHandlers
 from scrapy.http import Headers, Response
+from scrapy.utils.httpobj import urlparse_cached
 
 from crawler.engine.configuration import is_enabled
 from crawler.engine.exceptions import TryAgain
@@ -39,7 +40,7 @@ class Sender:
         self._run = run
         self._handlers = handlers
         self._outgoing = Outgoing(run)
-        self._foreign = tuple(f"{scheme}:" for scheme in foreign_handlers(settings))
+        self._foreign = foreign_handlers(settings)
         self._with_new_page: WeakSet[Request] = WeakSet()
         self._defaults = Headers(settings.getdict("DEFAULT_REQUEST_HEADERS"))
         self._default_agent = self._defaults.get(b"User-Agent")
@@ -63,7 +64,7 @@ class Sender:
         flight.transfer = Transfer(started_at=now())  # The transport makes a fuller one.
         self._signal(signals.request_reached_downloader, request=request)
         try:
-            if request.url.startswith(self._foreign):
+            if self._foreign and urlparse_cached(request).scheme in self._foreign:
                 if _PAGE not in request.meta:
                     self._with_new_page.add(request)
                 transport = ForeignTransport(self._handlers, request, now)

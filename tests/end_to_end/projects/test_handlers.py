@@ -21,6 +21,9 @@ class Dawdling(HTTP11DownloadHandler):
         await asyncio.sleep({"stuck": 600, "1": 0.25}.get(request.url.rpartition("/")[2], 0))
         return await super().download_request(request)
 
+def factory():
+    return Dawdling
+
 class Mine(Base):
     name = "mine"
 
@@ -85,7 +88,22 @@ def test_scrapys_own_uses_the_pool_and_keeps_its_password(web, project, tinyprox
     assert PASSWORD not in scrapy.output + str(attempts)
 
 
-@pytest.mark.parametrize("handler", ["bot.spiders.Dawdling", PLAYWRIGHT])
+def test_a_scheme_in_capitals_uses_the_pool(web, project, tinyproxy):
+    spider = """
+class Mine(Base):
+    name = "mine"
+
+    async def start(self):
+        yield scrapy.Request(self.origin.upper() + "/", meta={"verbatim_url": True})
+"""
+    site, proxy = web.catalogue(0), tinyproxy()
+    scrapy = ScrapyProject(project, spider, using(TWISTED))
+    project.import_proxies([proxy.url], site)
+    assert scrapy.items(site) == [{"title": "Home"}]
+    assert {visit.peer for visit in site.visits} == {proxy.outgoing}
+
+
+@pytest.mark.parametrize("handler", ["bot.spiders.Dawdling", "bot.spiders.factory", PLAYWRIGHT])
 def test_any_other_is_refused_for_a_pool(web, project, handler):
     site, proxy = web.catalogue(0), web.broken_proxy("502")
     scrapy = ScrapyProject(project, SPIDER, using(handler))
