@@ -62,7 +62,7 @@ def _stored(connection: Connection, name: str) -> Layout | None:
         return None
     present = _column_names(connection, name)
     key = inspector.get_pk_constraint(name)["constrained_columns"]
-    if key != row["key"] or not present.issuperset(OWN_COLUMNS):
+    if set(key) != set(row["key"]) or not present.issuperset(OWN_COLUMNS):
         return None
     columns = {
         each: Column(TYPES[type_name], added_at=added_at)

@@ -115,3 +115,12 @@ def test_several_workers_make_and_extend_a_table_at_once(engine, opened, databas
         first, *_ = threads.map(start, range(6))
     assert set(stored_layouts(engine)["books"].columns) == {*BOOK, "own0", "own1", "own2"}
     assert prepare(engine, first, NOON).columns == first.columns
+
+
+def test_the_order_of_a_key_may_change(engine, write):
+    columns = BOOK | {"shop": "text"}
+    for copies, order in enumerate([1, -1, -1, 1]):
+        books = table(engine, columns, key=["isbn", "shop"][::order])
+        write(row(books, {"isbn": "1", "shop": "a", "copies": copies}, at=NOON + copies))
+    assert table_rows(engine) == [{"isbn": "1", "shop": "a", "copies": 3}]
+    assert len(set(column(engine, "changes", "url_key"))) == 1
