@@ -136,10 +136,15 @@ class GatedDownloader(Downloader):
 
     async def _wait_without_permit(self, request: Request, answer: Awaitable[Any]) -> Any:
         """The middleware may be waiting for a download that needs this very permit."""
-        flight, task = Flight.of(request), asyncio.ensure_future(answer)
+        flight, unscheduled = Flight.of(request), self._scheduler.unscheduled
+        if not (flight.holds_permit or isinstance(flight, RobotsFlight)):
+            return await answer
+        task = asyncio.ensure_future(answer)
         while not (await asyncio.wait([task], timeout=_PATIENCE))[0]:
-            self._run.gates.release(flight)
-            if isinstance(flight, RobotsFlight) and self._scheduler.unscheduled.awaiting_robots:
+            # A reply with no verdict yet may be a refusal, so its permit is kept if it can be.
+            if flight.transfer is None or unscheduled.is_any_waiting:
+                self._run.gates.release(flight)
+            if isinstance(flight, RobotsFlight) and unscheduled.awaiting_robots:
                 task.add_done_callback(lambda _: task.cancelled() or task.exception())
                 return None  # And that download waits for this robots.txt.
         return task.result()

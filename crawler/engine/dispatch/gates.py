@@ -126,8 +126,11 @@ class Gates:
         )
 
     def _return(self, flight: Flight, change: GateChange | None) -> None:
-        flight.phase = Phase.SETTLED
-        self.hand_back(flight.permit, change)
+        if flight.holds_permit:
+            flight.phase = Phase.SETTLED
+            self.hand_back(flight.permit, change)
+        elif change:  # The permit went back while a middleware kept the reply from its verdict.
+            self.frontier.settle(flight.domain, None, change)
 
     def _full_delay(self, domain: str) -> GateChange:
         now, limits = self.frontier.now(), self.limits(domain)

@@ -40,6 +40,10 @@ class UnscheduledRequests:
     _waiting: dict[str, deque[asyncio.Future[Permit]]] = field(default_factory=dict)
     _closed: asyncio.Event = field(default_factory=asyncio.Event)
 
+    @property
+    def is_any_waiting(self) -> bool:
+        return bool(self._waiting)
+
     async def admit(self, request: Request, earlier: Flight | None) -> Flight:
         """Wait for a permit. `earlier` is the flight that the request's meta came with."""
         if reason := why_unfetchable(request.url, any_length=True):

@@ -20,7 +20,7 @@ _NOT_A_PROJECTS = ("scrapy.", "middlewares.")
 class MiddlewareChain:
     """Runs the downloader middlewares as Scrapy does, without a coroutine for every result.
 
-    `wait` awaits what a project's own `process_request` returns.
+    `wait` awaits what a project's own middleware returns.
     """
 
     def __init__(self, manager: DownloaderMiddlewareManager, wait: Wait) -> None:
@@ -31,8 +31,10 @@ class MiddlewareChain:
             for step in ("request", "exception", "response")
         )
         self.has_projects_own = any(map(_is_projects, on_request))
-        on_request = [self._waited(m) if _is_projects(m) else m for m in on_request]
-        self._steps = [on_request, on_exception, on_response]
+        self._steps = [
+            [self._waited(m) if _is_projects(m) else m for m in step]
+            for step in (on_request, on_exception, on_response)
+        ]
         self._steps_to_the_site = [
             [_undiverting(m) if _is_projects(m) else m for m in step] for step in self._steps
         ]
@@ -66,8 +68,8 @@ class MiddlewareChain:
 
     def _waited(self, method: _Method) -> _Method:
         @wraps(method)
-        def waited(request: Request) -> Any:
-            answer = method(request=request)
+        def waited(request: Request, **given: Any) -> Any:
+            answer = method(request=request, **given)
             return self._wait(request, ensure_awaitable(answer)) if isawaitable(answer) else answer
 
         return waited

@@ -2,7 +2,16 @@
 
 import pytest
 
-from tests.support.replies import Reply, content, in_turn, page, rate_limited, redirect, robots
+from tests.support.replies import (
+    HANG_UP,
+    Reply,
+    content,
+    in_turn,
+    page,
+    rate_limited,
+    redirect,
+    robots,
+)
 from tests.support.stock import ScrapyProject
 
 SPIDER = """
@@ -218,3 +227,38 @@ class Token:
     assert items == [{"title": "open"}]
     assert site.paths == ["/robots.txt", "/token", "/", "/echo"]
     assert min(site.gaps) >= 0.15
+
+
+def test_a_middleware_may_download_before_a_verdict(web, project):
+    middleware = """
+class Enriching:
+    @classmethod
+    def from_crawler(cls, crawler):
+        cls.crawler = crawler
+        return cls()
+
+    def process_request(self, request):
+        if request.url.endswith("/made"):
+            return scrapy.http.HtmlResponse(request.url, body=b"<title>Made up</title>")
+
+    async def process_response(self, request, response):
+        await self.aside(request)
+        return response
+
+    async def process_exception(self, request, exception):
+        await self.aside(request)
+
+    async def aside(self, request):
+        if not request.url.endswith("/aside"):
+            ask = scrapy.Request(self.crawler.spider.origin + "/aside")
+            await self.crawler.engine.download_async(ask)
+"""
+    pages = {
+        "/flaky": in_turn(HANG_UP, page("Flaky")),
+        "/busy": in_turn(Reply(429), page("Busy")),
+    }
+    site = web.site({"/": page("Home", ["/made", *pages]), "/aside": page(), **pages})
+    settings = 'DOWNLOADER_MIDDLEWARES = {"bot.spiders.Enriching": 990}'
+    scrapy = ScrapyProject(project, SPIDER + middleware, settings)
+    assert [item["title"] for item in scrapy.items(site)] == ["Busy", "Flaky", "Made up"]
+    assert "is paused" in scrapy.output
