@@ -1,3 +1,4 @@
+import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from functools import wraps
 from inspect import isawaitable
@@ -5,11 +6,15 @@ from typing import Any
 
 from scrapy import Request
 from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
+from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.utils.defer import ensure_awaitable
 from scrapy.utils.deprecate import argument_is_required
+from scrapy.utils.python import binary_is_text
 
 from crawler.engine.exceptions import TryAgain
+
+logger = logging.getLogger(__name__)
 
 Send = Callable[[Request], Coroutine[Any, Any, Response]]
 Wait = Callable[[Request, Awaitable[Any]], Awaitable[Any]]
@@ -36,13 +41,14 @@ class MiddlewareChain:
             for step in (on_request, on_exception, on_response)
         ]
         self._steps_to_the_site = [
-            [_undiverting(m) if _is_projects(m) else m for m in step] for step in self._steps
+            [limited(m) if _is_projects(m) else m for m in step]
+            for limited, step in zip((_unheeded, _unheeded, _decoding), self._steps, strict=True)
         ]
 
     async def download(
         self, send: Send, request: Request, *, may_divert: bool = True
     ) -> Response | Request:
-        """`may_divert`: a project's middleware may answer the request itself, or replace it."""
+        """`may_divert`: a project's middleware may answer or replace it, and change its reply."""
         steps = self._steps if may_divert else self._steps_to_the_site
         on_request, on_exception, on_response = steps
         try:
@@ -75,13 +81,32 @@ class MiddlewareChain:
         return waited
 
 
-def _undiverting(method: _Method) -> _Method:
+def _unheeded(method: _Method) -> _Method:
     @wraps(method)
-    async def undiverting(**given: Any) -> Any:
-        answer, response = await ensure_awaitable(method(**given)), given.get("response")
-        return answer if response and not isinstance(answer, Request) else response
+    async def unheeded(**given: Any) -> None:
+        await ensure_awaitable(method(**given))
 
-    return undiverting
+    return unheeded
+
+
+def _decoding(method: _Method) -> _Method:
+    """It may decode a body that is not text yet. Any other reply stays as the site gave it."""
+
+    @wraps(method)
+    async def decoding(request: Request, response: Response) -> Response:
+        try:
+            answer = await ensure_awaitable(method(request=request, response=response.copy()))
+        except IgnoreRequest:
+            return response
+        except Exception as error:
+            name = method.__qualname__
+            logger.warning("%s raised %r on a reply of our own, which is kept", name, error)
+            return response
+        if isinstance(answer, Response) and not binary_is_text(response.body[:1024]):
+            return response.replace(body=answer.body)
+        return response
+
+    return decoding
 
 
 def _is_projects(method: _Method) -> bool:

@@ -1,11 +1,13 @@
 """Chain against Scrapy's own manager, for every mix of what two middlewares can do."""
 
+import gzip
 from itertools import product
 from types import SimpleNamespace
 
 import pytest
 from scrapy import Request, Spider
 from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
+from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.utils.defer import deferred_f_from_coro_f
 
@@ -87,3 +89,35 @@ async def test_the_same_calls_are_made_with_the_same_result(kinds, fails):
         case = (kinds, scripts, fails)
         ours = await outcome(lambda manager: MiddlewareChain(manager, wait).download, *case)
         assert ours == await outcome(lambda manager: manager.download_async, *case), case
+
+
+RULES = b"User-agent: *\nDisallow: /\n"
+
+
+def veto(response):
+    raise IgnoreRequest
+
+
+@pytest.mark.parametrize(
+    ("arrives", "deed"),
+    [
+        (RULES, lambda response: response.replace(body=b" ".join(response.body.split()))),
+        (RULES, lambda response: response.replace(status=404)),
+        (RULES, lambda response: response.css("title")),
+        (RULES, veto),
+        (gzip.compress(RULES, mtime=0), lambda r: r.replace(body=gzip.decompress(r.body))),
+    ],
+    ids=["rewrites", "restates", "fails", "vetoes", "decodes"],
+)
+@deferred_f_from_coro_f
+async def test_a_reply_of_our_own_can_only_be_decoded(arrives, deed):
+    class Meddling:
+        def process_response(self, request, response):
+            return deed(response)
+
+    async def send(request):
+        return Response(URL, body=arrives)
+
+    manager = DownloaderMiddlewareManager(Meddling(), crawler=SimpleNamespace())
+    reply = await MiddlewareChain(manager, wait).download(send, Request(URL), may_divert=False)
+    assert (reply.status, reply.body) == (200, RULES)
