@@ -171,7 +171,8 @@ def _matched(rows: list[Row], products: list[Product]) -> dict[int, Row]:
 def _is_same(old: Product, new: Product) -> bool:
     """A page's only product may be the last of a listing, so a new name is no proof of renaming."""
     shares_code = (old.sku and old.sku == new.sku) or (old.gtin and old.gtin == new.gtin)
-    return bool(shares_code) or not (old.name and new.name) or old.name == new.name
+    may_share_name = not (old.name and new.name) or old.name == new.name
+    return bool(shares_code) or (may_share_name and not comparing.is_sibling(old, new))
 
 
 def _last_known(row: Row) -> Product:

@@ -61,6 +61,12 @@ def test_a_name_does_not_make_two_products_one(engine, write):
     assert changes(engine) == [(None, "price", "5", "4")]
 
 
+@pytest.mark.parametrize("name", [None, "Shirt"])
+def test_another_sku_is_another_product(engine, write, name):
+    write(visit(1, offer("a", 99, name=name)), visit(2, offer("b", 5, name=name)))
+    assert (changes(engine), prices(engine)) == ([], [("b", "5")])
+
+
 def test_a_product_that_leaves_is_gone_until_it_returns(engine, write):
     write(visit(1, offer("a", 10), offer("b", 20)), visit(2, offer("a", 10), is_whole=False))
     assert len(prices(engine)) == 2

@@ -38,13 +38,13 @@ def pair_up(before: Sequence[Product], after: Sequence[Product]) -> list[Pair]:
         waiting.pop(None, None)
         for place, new in enumerate(after):
             queue = waiting.get(identity(new))
-            if place not in matches and queue and not _is_sibling(before[queue[0]], new):
+            if place not in matches and queue and not is_sibling(before[queue[0]], new):
                 matches[place] = unmatched.pop(queue.popleft())
     pairs: list[Pair] = [(matches.get(place), new) for place, new in enumerate(after)]
     return pairs + [(old, None) for old in unmatched.values()]
 
 
-def _is_sibling(old: Product, new: Product) -> bool:
+def is_sibling(old: Product, new: Product) -> bool:
     """Variants often share a name, and sometimes a SKU, but never a GTIN."""
     if old.gtin and new.gtin:
         return old.gtin != new.gtin
@@ -52,7 +52,7 @@ def _is_sibling(old: Product, new: Product) -> bool:
 
 
 def _is_replaced(old: Product, new: Product) -> bool:
-    return _is_sibling(old, new) and old.name != new.name
+    return is_sibling(old, new) and old.name != new.name
 
 
 # A product does not lose these, so one that is missing was only left out.
