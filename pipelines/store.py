@@ -4,9 +4,10 @@ from itertools import count
 from typing import Any, Self
 
 from itemadapter import ItemAdapter
-from scrapy import signals
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
 
+from crawler.cache.entry import hash_of
 from crawler.db.write.records import ItemsRecord, PageRecord, ReadingRules, RowRecord
 from crawler.engine.commit import flight_of
 from crawler.engine.flight import Flight
@@ -22,6 +23,8 @@ from crawler.product import Product
 from pipelines.tables import ItemTables
 
 logger = logging.getLogger(__name__)
+
+_OF_THE_WAY = (b"Accept-Encoding", b"Proxy-Authorization", b"Referer", b"User-Agent")
 
 
 class StorePipeline:
@@ -72,10 +75,12 @@ class StorePipeline:
 
     def _gather(self, item: Any, flight: Flight, response: Any) -> None:
         name, fields = _fields(item)
-        typed = flight.typed = flight.typed or TypedItems(self._run.job.spider.name)
+        job = self._run.job
+        typed = flight.typed = flight.typed or TypedItems(job.spider.name, job.identity)
         typed.rows += [(layout, fields) for layout in self._tables.layouts_for(item, fields)]
         if isinstance(item, Product):
             typed.products.append(fields)
+            typed.visitor = typed.visitor or _visitor_of(flight.request)
             typed.body = getattr(response, "body", b"") if self._keeps_evidence else b""
             typed.proxy, typed.proxy_id = _proxy_of(flight)
         flight.items.append((name, fields))
@@ -107,6 +112,12 @@ def _fields(item: Any) -> tuple[str, dict[str, Any]]:
         return type(item).__name__, adapter.asdict()
     except Exception:  # It contains itself, say. The writer sets it aside and names the field.
         return type(item).__name__, dict(adapter)
+
+
+def _visitor_of(request: Request) -> str:
+    """A hash of what may select another offer at the same URL."""
+    headers = sorted(each for each in request.headers.items() if each[0] not in _OF_THE_WAY)
+    return hash_of(ascii((headers, request.cookies, request.meta.get("proxy"))).encode())[:16]
 
 
 def _proxy_of(flight: Flight) -> tuple[str | None, int | None]:

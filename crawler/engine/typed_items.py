@@ -10,8 +10,10 @@ class TypedItems:
     """Those of a request's items that also go to an item table, or to `products`."""
 
     spider: str
+    crawl_identity: str | None
     rows: list[tuple[Layout, dict[str, Any]]] = field(default_factory=list)
     products: list[dict[str, Any]] = field(default_factory=list)
+    visitor: str = ""
     body: bytes = b""
     proxy: str | None = None
     proxy_id: int | None = None
@@ -26,6 +28,8 @@ class TypedItems:
                     spider=self.spider,
                     products=self.products,
                     is_whole=is_whole,
+                    crawl_identity=self.crawl_identity,
+                    visitor=self.visitor,
                     body=self.body,
                     proxy=self.proxy,
                     proxy_id=self.proxy_id,

@@ -152,6 +152,10 @@ class ProductsRecord:
     products: list[dict[str, Any]]
     is_whole: bool = True
     """Its callback ran to the end, so a product that is missing has left the page."""
+    crawl_identity: str | None = None
+    """The spider and its arguments, which the crawl's name may leave out."""
+    visitor: str = ""
+    """A hash of the headers, cookies and own proxy with which it asked."""
     body: bytes = field(default=b"", repr=False)
     """To keep, should it show a change of price or stock."""
     proxy: str | None = None

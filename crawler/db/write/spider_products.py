@@ -2,13 +2,14 @@
 
 A product is first sought among those that the same request yielded before. Failing that it may
 have moved, as from one page of a listing to the next, and takes the row that it left behind.
+Two crawls share rows only where they make the same request, with the same headers and cookies.
 """
 
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
-from typing import Any
+from typing import Any, NamedTuple, Self
 from uuid import uuid4
 
 from sqlalchemy import Connection, insert, select
@@ -37,6 +38,23 @@ def store(connection: Connection, records: list[ProductsRecord]) -> list[Problem
     return [problem for record in in_order for problem in _Visit(connection, record).store()]
 
 
+class _Seer(NamedTuple):
+    """Who saw a product last, as `pass_name` holds it."""
+
+    crawl: str
+    pass_number: str
+    visitor: str
+
+    @classmethod
+    def of(cls, row: Row) -> Self:
+        crawl, _, rest = row["pass_name"].rpartition(" ")
+        number, _, visitor = rest.partition("/")
+        return cls(crawl, number, visitor)
+
+    def __str__(self) -> str:
+        return f"{self.crawl} {self.pass_number}/{self.visitor}"
+
+
 class _Visit:
     """Compares one request's products with the stored ones, and stores what follows."""
 
@@ -45,11 +63,13 @@ class _Visit:
         self._record = record
         request = record.request
         self._at = utc(request.at)
+        crawl = storable(record.crawl_identity or request.crawl)
+        self._seer = _Seer(crawl, str(request.pass_number), record.visitor)
         self._shared = {
             "url": storable(request.url or ""),
             "domain": request.domain,
             "request_hash": hash_of_key(record.spider, request.url, request.request_key),
-            "pass_name": storable(f"{request.crawl} {request.pass_number}"),
+            "pass_name": str(self._seer),
         }
         self._new_rows_key = uuid4().hex
         self._revised: list[Row] = []
@@ -59,7 +79,8 @@ class _Visit:
     def store(self) -> list[Problem]:
         products = list(self._products())
         is_whole = self._record.is_whole and len(products) == len(self._record.products)
-        own = self._rows("request_hash", [self._shared["request_hash"]])
+        of_request = self._rows("request_hash", [self._shared["request_hash"]])
+        own = [row for row in of_request if self._is_in_reach(row)]
         if any(row["checked_at"] > self._at for row in own):
             return self._problems
         live = [row for row in own if not row["is_gone"]]
@@ -112,10 +133,16 @@ class _Visit:
 
     def _may_take(self, row: Row) -> bool:
         """One SKU on two pages in one pass is two offers, as for two countries or branches."""
-        if row["pass_name"] == self._shared["pass_name"]:
+        seer = _Seer.of(row)
+        if (seer.crawl, seer.pass_number) == (self._seer.crawl, self._seer.pass_number):
             return bool(row["is_gone"])
-        is_same_crawl = row["pass_name"].rpartition(" ")[0] == self._record.request.crawl
-        return bool(is_same_crawl or row["request_hash"] == self._shared["request_hash"])
+        return self._is_in_reach(row)
+
+    def _is_in_reach(self, row: Row) -> bool:
+        """Within one crawl the headers do not count: a token or a session is new at each run."""
+        seer, is_same_request = _Seer.of(row), row["request_hash"] == self._shared["request_hash"]
+        is_asked_alike = is_same_request and seer.visitor == self._seer.visitor
+        return seer.crawl == self._seer.crawl or is_asked_alike
 
     def _observe(self, row: Row | None, new: Product, place: int) -> None:
         old = _last_known(row) if row else None

@@ -54,6 +54,17 @@ def test_one_sku_in_two_replies_is_two_offers(engine, write, other):
     assert (changes(engine), prices(engine)) == ([], [("a", "10"), ("a", "12")])
 
 
+@pytest.mark.parametrize(
+    ("crawls", "visitors", "is_shared"),
+    [("aba", "xyx", False), ("aba", "xxx", True), ("aaa", "xyz", True)],
+)
+def test_crawls_share_a_row_only_if_they_ask_alike(engine, write, crawls, visitors, is_shared):
+    for number, price in enumerate([10, 14, 10]):
+        who = {"crawl_identity": crawls[number], "visitor": visitors[number]}
+        write(visit(number, offer("a", price), **who))
+    assert (len(changes(engine)), len(prices(engine))) == ((2, 1) if is_shared else (0, 2))
+
+
 def test_a_name_does_not_make_two_products_one(engine, write):
     write(visit(1, Product("Shirt", price=10)))
     write(visit(2, Product("Shirt", price=50), path="/other"), visit(2, Product("Hat", price=5)))
