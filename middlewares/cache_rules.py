@@ -11,7 +11,8 @@ from scrapy.utils.misc import load_object
 from crawler.cache import policy
 from crawler.cache.entry import CacheEntry, cache_key, hash_of
 from crawler.engine.flight import Flight, QueuedFlight
-from crawler.engine.keys import IS_START, OWN_REFERER, RETRY_TIMES
+from crawler.engine.keys import OWN_REFERER, RETRY_TIMES
+from crawler.engine.seeds import is_seed
 from crawler.key_set import KeySet
 
 _STOCK_HEADERS = Headers(default_settings.DEFAULT_REQUEST_HEADERS)
@@ -53,7 +54,7 @@ class ProjectRules(SiteRules):
 
     def key(self, flight: Flight) -> str:
         request = flight.request
-        has_own_referer = request.meta.get(OWN_REFERER) or _is_seed(request)
+        has_own_referer = request.meta.get(OWN_REFERER) or is_seed(request)
         own = _own_headers(request, {b"Cookie", b"Referer"} if has_own_referer else {b"Cookie"})
         others = (request.cookies, request.meta.get("cookiejar"), request.meta.get("proxy"))
         visitor = flight.options.visitor
@@ -85,7 +86,7 @@ class ProjectRules(SiteRules):
                 asked.add(key ^ by)
         # Another worker may have had the first of them, or a callback without the queue.
         is_unknowable = self._has_other_workers or not isinstance(flight, QueuedFlight)
-        may_be_poll = is_unknowable and request.dont_filter and not _is_seed(request)
+        may_be_poll = is_unknowable and request.dont_filter and not is_seed(request)
         return is_known or may_be_poll or RETRY_TIMES in request.meta
 
     def is_fresh(self, flight: Flight, entry: CacheEntry, now: float) -> bool:
@@ -109,11 +110,6 @@ def _own_headers(request: Request, also: set[bytes]) -> list[tuple[bytes, list[b
         for name, values in request.headers.items()
         if name in also or (name not in _INCIDENTAL and values != _STOCK_HEADERS.getlist(name))
     )
-
-
-def _is_seed(request: Request) -> bool:
-    """Spiders that pass on `response.meta` pass on Scrapy's mark too."""
-    return bool(request.meta.get(IS_START)) and not request.meta.get("depth")
 
 
 def _key(request: Request, visitor: str) -> str:

@@ -29,6 +29,7 @@ from crawler.engine.run import Run
 from crawler.engine.scheduler import Scheduler
 from crawler.engine.scrapy_private import internals
 from crawler.engine.scrapy_private.middleware_chain import MiddlewareChain
+from crawler.engine.seeds import mark_answered
 from crawler.politeness.retry import Decision, Fate
 from crawler.urls import is_web
 
@@ -42,6 +43,7 @@ class GatedDownloader(Downloader):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._run = Run.of(crawler)
+        self._is_users_spider = self._run.job.is_users_spider
         self._chain = MiddlewareChain(self.middleware, self._wait_without_permit)
         self._sender = Sender(self._run, self.handlers)
         middlewares = self.middleware.middlewares
@@ -80,6 +82,8 @@ class GatedDownloader(Downloader):
                 domain = self._run.domains.of_url(request.url)
                 self._scheduler.unscheduled.give_up(domain, request.url, str(error))
             raise also(GivenUp, error) from None
+        finally:
+            mark_answered(request)
 
     async def _admit_unscheduled(self, request: Request, earlier: Flight | None) -> Flight:
         if offsite := self.crawler.get_downloader_middleware(OffsiteMiddleware):
@@ -163,6 +167,8 @@ class GatedDownloader(Downloader):
     def _ended(self, flight: Flight, result: Response | Request | Exception) -> None:
         if not isinstance(result, Request):
             flight.phase = Phase.DELIVERED
+            if self._is_users_spider:
+                mark_answered(flight.request)
         if flight.transfer and not isinstance(flight, OwnFlight):
             flight.transfer.reply = None  # Or its body would live until the cycle collector runs.
         if isinstance(flight, QueuedFlight):

@@ -7,7 +7,8 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from scrapy.utils.httpobj import urlparse_cached
 
-from crawler.engine.keys import IS_START, ONE_OFF
+from crawler.engine.keys import ONE_OFF
+from crawler.engine.seeds import is_seed
 
 
 class SchemeRefused(NotSupported):
@@ -19,7 +20,7 @@ async def fetch_off_the_web(
 ) -> Response:
     scheme = urlparse_cached(request).scheme  # As Scrapy reads it, to pick the handler.
     if scheme == "file":
-        is_spiders_own = request.meta.get(IS_START) or settings.getbool(ONE_OFF)
+        is_spiders_own = is_seed(request) or settings.getbool(ONE_OFF)
         if not (is_spiders_own or settings["DOWNLOAD_HANDLERS"].get(scheme)):
             raise SchemeRefused(
                 "a page could name any file, so only start requests may read one; "

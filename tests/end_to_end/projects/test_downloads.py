@@ -128,13 +128,14 @@ class Mine(Base):
     name = "mine"
 
     def parse(self, response):
-        yield from response.follow_all(css="a", callback=self.title)
+        yield from response.follow_all(css="a", callback=self.title, meta=response.meta)
 """
     project.configure([], {"max_body_size": 1000})
     site = web.site({"/large": page(text="x" * 1000)})
     urls = [site.url("/large"), f"ftp://{site.host}:1/a", project.write("a.txt", "a").as_uri()]
     site.pages["/"] = page("Home", urls)
-    scrapy = ScrapyProject(project, spider)
+    no_depth = 'SPIDER_MIDDLEWARES = {"scrapy.spidermiddlewares.depth.DepthMiddleware": None}'
+    scrapy = ScrapyProject(project, spider, no_depth)
     assert scrapy.items(site, status=3) == []
     assert all(f"ERROR: Gave up on {url}" in scrapy.output for url in urls)
     assert scrapy.stats["log_count/ERROR"] == len(urls)
