@@ -13,6 +13,7 @@ from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
+from crawler.engine import lent_meta
 from crawler.engine.exceptions import DomainUnavailable, GivenUp, TryAgain, also
 from crawler.engine.flight import (
     Flight,
@@ -99,6 +100,10 @@ class GatedDownloader(Downloader):
 
     async def _run_middlewares(self, flight: Flight) -> Response | Request:
         flight.phase, is_own = Phase.DOWNLOADING, isinstance(flight, OwnFlight)
+        if self._is_users_spider:
+            lent_meta.take_back(flight.request)
+            lent_meta.lend_timeout(flight.request, flight.options.timeout)
+            self._sender.set_user_agent(flight)
         try:
             try:
                 result = await self._chain.download(
@@ -134,6 +139,7 @@ class GatedDownloader(Downloader):
             flight.decision = Decision(Fate.DONE, flight.decision.ticket)
         if hop is flight.request:
             hop = hop.copy()  # Or it would pass for a retry that the verdict will queue.
+        lent_meta.take_back(hop)
         if self._has_jar and not hop.meta.get("dont_merge_cookies"):
             hop.headers.pop("Cookie", None)  # The jar's: it must not follow to another proxy.
         return hop
@@ -162,6 +168,8 @@ class GatedDownloader(Downloader):
             is_renewable = self._chain.has_projects_own
             if not (is_renewable and await self._scheduler.unscheduled.renew(flight)):
                 raise TryAgain
+        if self._is_users_spider:
+            lent_meta.lend_slot(request)
         return await self._sender.send(flight)
 
     def _ended(self, flight: Flight, result: Response | Request | Exception) -> None:
@@ -169,6 +177,7 @@ class GatedDownloader(Downloader):
             flight.phase = Phase.DELIVERED
             if self._is_users_spider:
                 mark_answered(flight.request)
+                lent_meta.lend_slot(flight.request)  # The cache may have answered.
         if flight.transfer and not isinstance(flight, OwnFlight):
             flight.transfer.reply = None  # Or its body would live until the cycle collector runs.
         if isinstance(flight, QueuedFlight):

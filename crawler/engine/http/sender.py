@@ -54,7 +54,7 @@ class Sender:
         request, now = flight.request, self._run.frontier.now
         if flight.route.pool is None and (proxy := self._own_proxy(request)):
             flight.route = Route(proxy)
-        self._set_user_agent(flight)
+        self.set_user_agent(flight)
         # Taken off again afterwards: a redirect would carry them to another URL.
         passing = self._own_headers(request) | signature_headers(flight.options, request.url)
         passing |= flight.validators or {}
@@ -92,6 +92,18 @@ class Sender:
             with suppress(Exception):
                 await page.close()
 
+    def set_user_agent(self, flight: Flight) -> None:
+        headers = flight.request.headers
+        own = self._may_tell_of_agent and headers.get(b"User-Agent")
+        headers[b"User-Agent"] = flight.options.user_agent
+        if (
+            own
+            and own not in (headers[b"User-Agent"], self._default_agent)
+            and not flight.ticket.hops
+        ):
+            self._may_tell_of_agent = False
+            logger.warning("No effect: a request's User-Agent header (%s)", ONE_AGENT)
+
     def _own_proxy(self, request: Request) -> Proxy | None:
         """Read this late because a middleware at any order may set it."""
         meta = request.meta
@@ -108,18 +120,6 @@ class Sender:
             raise TryAgain from None
         except ValueError as error:
             raise ValueError(f"meta['proxy'] is no proxy's URL: {error}") from None
-
-    def _set_user_agent(self, flight: Flight) -> None:
-        headers = flight.request.headers
-        own = self._may_tell_of_agent and headers.get(b"User-Agent")
-        headers[b"User-Agent"] = flight.options.user_agent
-        if (
-            own
-            and own not in (headers[b"User-Agent"], self._default_agent)
-            and not flight.ticket.hops
-        ):
-            self._may_tell_of_agent = False
-            logger.warning("No effect: a request's User-Agent header (%s)", ONE_AGENT)
 
     def _own_headers(self, request: Request) -> dict[str, str]:
         """They replace Scrapy's defaults, but not what a spider has set on this very request."""

@@ -141,6 +141,33 @@ class Mine(Base):
     assert scrapy.stats["log_count/ERROR"] == len(urls)
 
 
+def test_what_scrapy_puts_on_a_request_is_there_and_is_not_inherited(web, project):
+    spider = """
+class Seeing:
+    def process_request(self, request):
+        request.meta["seen"] = [request.headers["User-Agent"][:7].decode()]
+        request.meta["seen"].append(request.meta["download_timeout"])
+
+class Mine(Base):
+    name = "mine"
+
+    def parse(self, response):
+        meta = response.meta
+        yield {"got": [*meta["seen"], meta["download_timeout"], meta["download_slot"]]}
+        for url in response.css("a::attr(href)").getall():
+            own = {"download_timeout": 9} if url.endswith("/own") else {}
+            yield response.follow(url, meta=meta | own)
+"""
+    other = web.site(fallback=page())
+    links = [other.url("/child"), other.url("/own"), "/hop"]
+    site = web.site({"/": page("Home", links), "/hop": redirect(other.url("/end"))})
+    project.configure({site: {"timeout": 5}, other: {"timeout": 7}})
+    scrapy = ScrapyProject(project, spider, 'DOWNLOADER_MIDDLEWARES = {"bot.spiders.Seeing": 543}')
+    wanted = [(5, site), (7, other), (7, other), (9, other)]
+    got = [item["got"] for item in scrapy.items(site)]
+    assert got == [["testbot", timeout, timeout, each.host] for timeout, each in wanted]
+
+
 def test_a_csv_feed_is_scrapys(web, project):
     ScrapyProject(project, PLAIN).start(web.site({"/": page("+49 30")}), "-O", "a.csv").finish()
     assert (project.folder / "a.csv").read_text().splitlines() == ["title", "+49 30"]
