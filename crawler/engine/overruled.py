@@ -100,6 +100,9 @@ def _by_config(settings: BaseSettings, config: Config) -> Iterator[tuple[str, st
     ):
         if set_by_user(settings, name) and settings.getint(name) > most:
             yield name, "it can only lower the config's concurrency"
+    name, least = "DOWNLOAD_DELAY", min(each.request_delay for each in sections)
+    if set_by_user(settings, name) and settings.getfloat(name) < least:
+        yield name, "it can only raise the config's request_delay"
 
 
 def _components(settings: BaseSettings) -> Iterator[tuple[str, str]]:

@@ -37,3 +37,11 @@ def named(settings, **config):
 )
 def test_a_handler_that_may_go_around_a_pool_is_named(handler, names):
     assert named({"DOWNLOAD_HANDLERS": {"http": handler}}) == names
+
+
+@pytest.mark.parametrize(
+    ("settings", "names"),
+    [({}, []), ({"DOWNLOAD_DELAY": 2}, []), ({"DOWNLOAD_DELAY": 0.5}, ["DOWNLOAD_DELAY"])],
+)
+def test_a_delay_below_the_configs_is_named(settings, names):
+    assert named(settings, fetcher={"request_delay": 2}) == names
