@@ -88,6 +88,7 @@ def _changes(layout: Layout, old: Row, new: Row) -> Iterator[Row]:
         label = ", ".join(f"{each}={key[each]}" for each in layout.key)
         is_price = name == "price" and column.type.name in ("decimal", "float", "int")
         currency = new.get("currency")
+        is_comparable = currency == old.get("currency")
         yield {
             "url_key": hash_of_key(layout.name, key),
             "url": new["seen_url"] or "",
@@ -97,7 +98,7 @@ def _changes(layout: Layout, old: Row, new: Row) -> Iterator[Row]:
             "row_key": key,
             "name": f"{layout.name}: {label}",
             "currency": currency if isinstance(currency, str) else None,
-            "price_source": "item" if is_price else None,
+            "price_source": "item" if is_price and is_comparable else None,
             "field": name,
             "old": _text(column.type.name, was),
             "new": _text(column.type.name, now),

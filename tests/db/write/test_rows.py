@@ -128,6 +128,16 @@ def test_only_a_numeric_price_in_one_currency_is_in_the_price_view(engine, write
         assert connection.execute(query).all() == [("b: isbn=1", 8, "EUR")]
 
 
+@pytest.mark.parametrize(("currency", "ignore"), [(None, []), ("SEK", ["currency"])])
+def test_nor_is_one_whose_currency_is_lost_or_ignored(engine, write, currency, ignore):
+    typed = table(engine, {"isbn": "text", "price": "int", "currency": "text"}, ignore=ignore)
+    write(row(typed, {"isbn": "1", "price": 10, "currency": "EUR"}))
+    write(row(typed, {"isbn": "1", "price": 110, "currency": currency}, at=NOON + 1))
+    assert ("price", "10", "110") in changes(engine)
+    with engine.connect() as connection:
+        assert connection.execute(text("SELECT id FROM price_changes")).all() == []
+
+
 def test_an_export_is_filtered_by_domain_and_time(engine, write, books):
     write(book(books, 1), book(books, 2, 9, "2"), book(books, 3, 9, "3", domain="other.example"))
     found = export_table(engine, books, domain=DOMAIN, since=utc(NOON + 1))
