@@ -44,6 +44,7 @@ _COMPONENTS: dict[str, dict[str, Any]] = {
         "crawler.recrawl.rounds.Rounds": 0,
     },
     "DOWNLOAD_HANDLERS": {"http": _HANDLER, "https": _HANDLER},
+    "FEED_EXPORTERS": {"csv": "crawler.engine.csv_feed.CsvExporter"},
 }
 
 _DEFAULTS = {

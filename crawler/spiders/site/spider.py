@@ -58,7 +58,6 @@ class SiteSpider(SpiderHooks, Spider):
         super().update_settings(settings)
         # Scrapy starts CONCURRENT_ITEMS tasks for every response.
         settings.setdict({"CONCURRENT_ITEMS": 2, "METAREFRESH_MAXDELAY": LONGEST_REFRESH}, "addon")
-        settings["FEED_EXPORTERS"].set("csv", "crawler.engine.csv_feed.CsvExporter", "addon")
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:

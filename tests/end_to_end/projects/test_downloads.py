@@ -168,6 +168,11 @@ class Mine(Base):
     assert got == [["testbot", timeout, timeout, each.host] for timeout, each in wanted]
 
 
-def test_a_csv_feed_is_scrapys(web, project):
-    ScrapyProject(project, PLAIN).start(web.site({"/": page("+49 30")}), "-O", "a.csv").finish()
-    assert (project.folder / "a.csv").read_text().splitlines() == ["title", "+49 30"]
+@pytest.mark.parametrize(
+    ("settings", "cell"),
+    [("", "'+49 30"), ('FEED_EXPORTERS = {"csv": "scrapy.exporters.CsvItemExporter"}', "+49 30")],
+)
+def test_a_csv_feed_escapes_formulas_unless_it_is_the_projects(web, project, settings, cell):
+    scrapy = ScrapyProject(project, PLAIN, settings)
+    scrapy.start(web.site({"/": page("+49 30")}), "-O", "a.csv").finish()
+    assert (project.folder / "a.csv").read_text().splitlines() == ["title", cell]
