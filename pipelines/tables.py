@@ -2,18 +2,16 @@
 
 import asyncio
 import logging
-import sys
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
-from typing import Any, TypeGuard, is_typeddict
+from typing import Any, is_typeddict
 
 from itemadapter import ItemAdapter
-from scrapy.utils.misc import load_object
 from sqlalchemy import Engine
 
 from crawler.config.schema import TableOptions
-from crawler.config.tables import DICT
-from crawler.db.tables.layout import Layout, refuse
+from crawler.db.tables.item_classes import find_item_class
+from crawler.db.tables.layout import Layout
 from crawler.db.tables.schema import check_name, prepare, stored_layouts
 from crawler.engine.job import Job
 
@@ -47,7 +45,9 @@ class ItemTables:
         self._said: set[str] = set()
         for name in tables:
             check_name(name)
-        self._classes = {n: _find(n, each.item, type(spider)) for n, each in self._options.items()}
+        self._classes = {
+            n: find_item_class(n, each.item, type(spider)) for n, each in self._options.items()
+        }
         for name, item_class in self._classes.items():
             if item_class:
                 self._layout(name, item_class)
@@ -139,31 +139,3 @@ def _best_fitting(layouts: list[Layout], fields: Mapping[str, Any]) -> list[Layo
         if has_key or 2 * shared > len(fields):
             fits[layout] = (shared, has_key)
     return [layout for layout, fit in fits.items() if fit == max(fits.values())]
-
-
-def _find(table: str, item: str, spider_class: type) -> type | None:
-    """The class that `item` names, if it is plain which one that is."""
-    if item == DICT:
-        return dict
-    if "." not in item:
-        return next((found.pop() for found in _named(item, spider_class) if len(found) == 1), None)
-    try:
-        item_class = load_object(item)
-    except (ImportError, NameError) as error:
-        refuse(table, f"cannot load {item}: {error}")
-    if not _is_item_class(item_class):
-        refuse(table, f"{item} is no dataclass, attrs class, pydantic model or scrapy.Item")
-    return item_class
-
-
-def _named(name: str, spider_class: type) -> Iterator[set[type]]:
-    """The item classes of that name in the spider's module, and then in its whole package."""
-    module = spider_class.__module__
-    package = module.partition(".")[0]
-    for modules in ([module], [each for each in sys.modules if each.partition(".")[0] == package]):
-        spaces = (getattr(sys.modules.get(each), "__dict__", {}) for each in modules)
-        yield {space[name] for space in spaces if _is_item_class(space.get(name))}
-
-
-def _is_item_class(value: object) -> TypeGuard[type]:
-    return isinstance(value, type) and ItemAdapter.is_item_class(value)

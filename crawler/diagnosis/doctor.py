@@ -9,11 +9,15 @@ from contextlib import closing
 from crawler.command_base import BaseCommand
 from crawler.config.domains import Domains, why_pool_may_be_misnamed
 from crawler.config.schema import Config, DomainOptions
+from crawler.config.tables import DICT
 from crawler.db.connection import database_id
 from crawler.db.pools.store import load_pools
 from crawler.db.sql.columns import utc_now
 from crawler.db.sql.failures import location_of
-from crawler.diagnosis.scrapy_project import overruled_in_project
+from crawler.db.tables.item_classes import find_item_class
+from crawler.db.tables.layout import Layout
+from crawler.db.tables.schema import check_fit, check_name
+from crawler.diagnosis.scrapy_project import load_project, overruled_in_project
 from crawler.engine.configuration import apply_scrapy_settings
 from crawler.errors import ExitStatus, TreadlightError
 from crawler.fetching.own_proxy import ProxyVariables
@@ -75,8 +79,11 @@ class Checklist:
 def check_all(command: BaseCommand, *, offline: bool) -> ExitStatus:
     report = Checklist()
     if report.run("config", _check_config, command):
-        report.run("scrapy", _check_project, command)
+        has_project = report.run("scrapy", _check_project, command)
         has_database = report.run("database", _check_database, command)
+        if has_project and has_database:
+            for name in command.config.tables:
+                report.run("tables", _check_table, command, name)
         report.run("redis", _check_redis, command, has_database)
         # Without the pools, a request might go direct that must not.
         if has_database and report.run("pools", _check_pools, command) and not offline:
@@ -122,6 +129,21 @@ def _check_database(report: Checklist, command: BaseCommand) -> None:
     report.ok(f"{location_of(database.url)} is reachable and up to date")
     if command.config.uses_redis and database.dialect.name == "sqlite":
         report.note("workers on other machines cannot share SQLite: set database_url to Postgres")
+
+
+def _check_table(report: Checklist, command: BaseCommand, name: str) -> None:
+    assert command.settings is not None
+    check_name(name)
+    options, (_, spiders) = command.config.tables[name], load_project(command.settings)
+    its_own = (each for each in spiders if each.name in options.spider or not options.spider)
+    found = (find_item_class(name, options.item, each) for each in its_own)
+    classes = dict.fromkeys([dict] if options.item == DICT else filter(None, found))
+    for item_class in classes:
+        check_fit(command.database, Layout.of(name, options, item_class))
+    if classes:
+        report.ok(f"{name} fits its item")
+    else:
+        report.note(f"{name} was not checked: found no {options.item} near a spider of it")
 
 
 def _check_redis(report: Checklist, command: BaseCommand, has_database: bool) -> None:

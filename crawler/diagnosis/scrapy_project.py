@@ -1,7 +1,8 @@
-"""What has no effect in the Scrapy project of the working folder, for `doctor`."""
+"""The Scrapy project of the working folder, and what has no effect in it, for `doctor`."""
 
 import os
 
+from scrapy import Spider
 from scrapy.settings import Settings
 from scrapy.spiderloader import get_spider_loader
 from scrapy.utils.conf import get_config, init_env
@@ -11,8 +12,7 @@ from crawler.engine.overruled import in_lines, overruled
 from crawler.errors import BadInput
 
 
-def overruled_in_project(own: Settings) -> list[str]:
-    """The project's lines, then those that a spider's `custom_settings` add."""
+def load_project(own: Settings) -> tuple[Settings, list[type[Spider]]]:
     name = os.environ.get("SCRAPY_PROJECT", "default")
     module = get_config().get("settings", name, fallback=None)
     settings = own.copy()
@@ -26,6 +26,12 @@ def overruled_in_project(own: Settings) -> list[str]:
         raise BadInput(
             f"the Scrapy project does not load: {type(error).__name__}: {error}"
         ) from None
+    return settings, spiders
+
+
+def overruled_in_project(own: Settings) -> list[str]:
+    """The project's lines, then those that a spider's `custom_settings` add."""
+    settings, spiders = load_project(own)
     config = load_for_scrapy(settings)
     common = overruled(settings, config)
     lines = in_lines(common)

@@ -40,6 +40,7 @@ def prepare(engine: Engine, wanted: Layout, now: float) -> Layout:
             connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{_LOCK_PATIENCE}'")
         lock_name(connection, f"layout {wanted.name}")
         stored = _stored(connection, wanted.name)
+        _check(connection, stored, wanted)
         columns = _extend(connection, stored, wanted, now) if stored else _make(connection, wanted)
         listed = {name: [each.type.name, each.added_at] for name, each in columns.items()}
         row = {"name": wanted.name, "key": wanted.key, "columns": listed}
@@ -52,6 +53,12 @@ def prepare(engine: Engine, wanted: Layout, now: float) -> Layout:
         )
     dated = {n: replace(each, added_at=columns[n].added_at) for n, each in wanted.columns.items()}
     return replace(wanted, columns=dated)
+
+
+def check_fit(engine: Engine, wanted: Layout) -> None:
+    """Raises the BadInput that `prepare` would, and alters nothing."""
+    with reading(engine) as connection:
+        _check(connection, _stored(connection, wanted.name), wanted)
 
 
 def _stored(connection: Connection, name: str) -> Layout | None:
@@ -72,29 +79,24 @@ def _stored(connection: Connection, name: str) -> Layout | None:
     return Layout(name, tuple(key), columns)
 
 
-def _make(connection: Connection, wanted: Layout) -> dict[str, Column]:
-    if _is_taken(connection, wanted.name):
-        refuse(
-            wanted.name,
-            "the database has a table, view or index of that name which is not as treadlight "
-            "made it. Choose another name, or rename that",
-        )
-    wanted.table.create(connection)
-    return dict(wanted.columns)
-
-
-def _extend(
-    connection: Connection, stored: Layout, wanted: Layout, now: float
-) -> dict[str, Column]:
-    name, columns = wanted.name, dict(stored.columns)
+def _check(connection: Connection, stored: Layout | None, wanted: Layout) -> None:
+    name = wanted.name
+    if stored is None:
+        if _is_taken(connection, name):
+            refuse(
+                name,
+                "the database has a table, view or index of that name which is not as treadlight "
+                "made it. Choose another name, or rename that",
+            )
+        return
     if set(wanted.key) != set(stored.key):
         was, key = (", ".join(each.key) for each in (stored, wanted))
         advice = "Put it back, or choose a new name for the table"
         refuse(name, f"its key is {was} in the database, and cannot become {key}. {advice}")
     present = _column_names(connection, name)
     for field, each in wanted.columns.items():
-        if field in columns:
-            if (was := columns[field].type.name) != each.type.name:
+        if field in stored.columns:
+            if (was := stored.columns[field].type.name) != each.type.name:
                 refuse(
                     name,
                     f"{field} is {was} in the database, and cannot become {each.type.name}. "
@@ -103,9 +105,21 @@ def _extend(
         elif other := same_name(field, present):
             advice = "Rename one of them"
             refuse(name, f"the new field {field} clashes with the column {other}. {advice}")
-        else:
+
+
+def _make(connection: Connection, wanted: Layout) -> dict[str, Column]:
+    wanted.table.create(connection)
+    return dict(wanted.columns)
+
+
+def _extend(
+    connection: Connection, stored: Layout, wanted: Layout, now: float
+) -> dict[str, Column]:
+    columns = dict(stored.columns)
+    for field, each in wanted.columns.items():
+        if field not in columns:
             definition = CreateColumn(wanted.table.c[field]).compile(connection)
-            connection.exec_driver_sql(f'ALTER TABLE "{name}" ADD COLUMN {definition}')
+            connection.exec_driver_sql(f'ALTER TABLE "{wanted.name}" ADD COLUMN {definition}')
             columns[field] = replace(each, added_at=now)
     return columns
 

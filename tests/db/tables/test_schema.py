@@ -4,9 +4,9 @@ import pytest
 from sqlalchemy import inspect
 
 from crawler.db.read.exports import EXPORTS
-from crawler.db.tables.schema import check_name, prepare, stored_layouts
+from crawler.db.tables.schema import check_fit, check_name, prepare, stored_layouts
 from crawler.errors import BadInput
-from tests.db.samples import NOON, column, row, run_sql, table, table_rows
+from tests.db.samples import NOON, column, layout, row, run_sql, table, table_rows
 
 BOOK = {"isbn": "text", "copies": "int"}
 
@@ -124,3 +124,11 @@ def test_the_order_of_a_key_may_change(engine, write):
         write(row(books, {"isbn": "1", "shop": "a", "copies": copies}, at=NOON + copies))
     assert table_rows(engine) == [{"isbn": "1", "shop": "a", "copies": 3}]
     assert len(set(column(engine, "changes", "url_key"))) == 1
+
+
+def test_a_fit_is_checked_without_altering(engine):
+    table(engine, BOOK)
+    check_fit(engine, layout(columns=BOOK | {"title": "text"}))
+    assert list(stored_layouts(engine)["books"].columns) == list(BOOK)
+    with pytest.raises(BadInput, match="copies is int in the database"):
+        check_fit(engine, layout(columns=BOOK | {"copies": "text"}))
