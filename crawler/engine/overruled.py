@@ -99,10 +99,10 @@ def _by_config(settings: BaseSettings, config: Config) -> Iterator[tuple[str, st
         ("CONCURRENT_REQUESTS_PER_DOMAIN", max(each.concurrency for each in sections)),
     ):
         if set_by_user(settings, name) and settings.getint(name) > most:
-            yield name, "it can only lower the config's concurrency"
+            yield name, f"it can only lower the config's concurrency, which is {most}"
     name, least = "DOWNLOAD_DELAY", min(each.request_delay for each in sections)
     if set_by_user(settings, name) and settings.getfloat(name) < least:
-        yield name, "it can only raise the config's request_delay"
+        yield name, f"it can only raise the config's request_delay, which is {least:g} s"
 
 
 def _components(settings: BaseSettings) -> Iterator[tuple[str, str]]:

@@ -31,10 +31,10 @@ class NextRound(NamedTuple):
 
 
 def next_round(
-    census: Mapping[str, Census], interval: Callable[[str], float], now: float
+    census: Mapping[str, Census], interval: Callable[[str], float], now: float, max_wait: float
 ) -> NextRound | None:
     """None while a pass is under way. A domain that is closed holds up no other."""
-    if any(each.leased or (each.queued and not _is_closed(each, now)) for each in census.values()):
+    if any(_is_under_way(each, now, max_wait) for each in census.values()):
         return None
     due_at = {
         domain: each.seeded_at + interval(domain)
@@ -45,9 +45,12 @@ def next_round(
     return NextRound(min(due_at.values()), due) if due_at else None
 
 
-def _is_closed(census: Census, now: float) -> bool:
-    """A tied pass is dropped by the next round, so that waits for its hours and budgets."""
-    return census.gate.is_shut(now) or (census.gate.rests_until > now and not census.is_tied)
+def _is_under_way(census: Census, now: float, max_wait: float) -> bool:
+    gate = census.gate
+    is_closed = gate.halted_until > now or gate.paused_until > now + max_wait
+    # A round drops what is left of a tied pass, so it waits for hours and budgets.
+    is_resting = gate.rests_until > now and not census.is_tied
+    return bool(census.leased or (census.queued and not (is_closed or is_resting)))
 
 
 class Rounds:
@@ -87,7 +90,7 @@ class Rounds:
         interval = run.domains.least_interval
         least = min(map(interval, census or [""]))
         if any(each.seeded_at for each in census.values()):
-            coming = next_round(census, interval, now)
+            coming = next_round(census, interval, now, run.config.max_wait)
         else:  # start() has given no request, and may give some next time.
             coming = NextRound(self._began_at + least, list(census))
         if coming and coming.at > now:

@@ -51,13 +51,10 @@ class Queueing:
         return not self._waiting
 
     def add(self, request: Request, key: int, parent: QueuedFlight | None) -> None:
-        if parent not in self._waiting and not objects_in(request):
-            try:
-                self._add(request, key, dump_request(request, None, self.job.spider))
-            except (Unstorable, RecursionError, ValueError):
-                pass  # It may have closed over an item that a sibling carries.
-            else:
-                return
+        is_plain = parent not in self._waiting and not objects_in(request)
+        if is_plain and (data := self._as_data(request, None)):
+            self._add(request, key, data)
+            return
         has_siblings = parent or request.meta.get(IS_START)
         until = self.frontier.now() + (_LONGEST_WAIT if has_siblings else 0)
         self._waiting.setdefault(parent, []).append(_Waiting(request, key, until))
