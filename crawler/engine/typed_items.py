@@ -1,3 +1,5 @@
+"""A request's items that have a table, until they are committed."""
+
 from dataclasses import dataclass, field
 from typing import Any
 

@@ -51,15 +51,16 @@ _ONCE_BARE = {
 _OWNS_BARE_KEYS = "owns_bare_keys"
 _PASS_ONLY = "pass_only"
 _SCRAPYS_META = {
-    *(
-        "depth",
-        "download_latency",
-        "download_slot",
-        "download_timeout",
-        "handle_httpstatus_list",
-        keys.IS_START,
-    ),
-    *("redirect_reasons", "redirect_times", "redirect_ttl", "redirect_urls"),
+    keys.IS_START,
+    "depth",
+    "download_latency",
+    "download_slot",
+    "download_timeout",
+    "handle_httpstatus_list",
+    "redirect_reasons",
+    "redirect_times",
+    "redirect_ttl",
+    "redirect_urls",
 }
 _DEFAULTS = {"method": "GET", "encoding": "utf-8"}
 _STORED_APART = {"url", "headers", "meta", "callback", "errback"}

@@ -111,20 +111,7 @@ class LocalFrontier:
         self._is_seeded, self._needs_seeder = False, True
         for queue in self._queues.values():
             if is_tied or not queue.queued:
-                if queue.domain in wanted:
-                    queue.seeded, queue.seeded_at = False, self._round_at
-                queue.pass_number += 1
-                failures = queue.take_given_up()
-                steps = [*self._emptied(queue), *self._clear_pass(queue)]
-                carried = queue.for_next_pass(failures)
-                # Those of a domain that is not due wait for its next pass.
-                steps += (
-                    self._kept(carried)
-                    if queue.seeded and queue.has_seeds
-                    else self._carry(carried)
-                )
-                self._journal.write(*steps)
-                self._file(queue)
+                self._begin_next_pass(queue, is_due=queue.domain in wanted)
         self.on_move()
 
     async def claim_seeding(self) -> bool:
@@ -204,10 +191,9 @@ class LocalFrontier:
         self._journal.write((sql.DROP_ENTRY, (lease.id,)), self._pushed(entry))
 
     def give_up(self, lease: Lease, payload: bytes) -> None:
-        queue = self._end(lease)
-        queue.given_up[lease.entry.key] = payload
-        kept = (queue.id, lease.entry.key, payload)
-        self._journal.write((sql.DROP_ENTRY, (lease.id,)), (sql.GIVE_UP, kept))
+        self._end(lease)
+        kept = self._given_up(replace(lease.entry, payload=payload))
+        self._journal.write((sql.DROP_ENTRY, (lease.id,)), kept)
 
     def park(self, lease: Lease | None, name: str, prerequisite: QueueEntry) -> None:
         queue = self._queue(prerequisite.domain)
@@ -328,6 +314,19 @@ class LocalFrontier:
             yield from (*self._emptied(queue), *self._clear_pass(queue))
         yield from self._carry(carried)
 
+    def _begin_next_pass(self, queue: DomainQueue, *, is_due: bool) -> None:
+        if is_due:
+            queue.seeded, queue.seeded_at = False, self._round_at
+        queue.pass_number += 1
+        failures = queue.for_next_pass(queue.take_given_up())
+        steps = [*self._emptied(queue), *self._clear_pass(queue)]
+        if queue.seeded and queue.has_seeds:  # They wait until their domain is due.
+            steps += map(self._given_up, failures)
+        else:
+            steps += self._carry(failures)
+        self._journal.write(*steps)
+        self._file(queue)
+
     @property
     def _whole_crawl(self) -> DomainQueue:
         """No feed is read here, so its row holds what is true of all the crawl's passes.
@@ -345,11 +344,10 @@ class LocalFrontier:
         queue.clear()
         return [(drop, (queue.id,)) for drop in drops]
 
-    def _kept(self, failures: list[QueueEntry]) -> Iterator[Step]:
-        for entry in failures:
-            queue = self._queues[entry.domain]
-            queue.given_up[entry.key] = entry.payload
-            yield sql.GIVE_UP, (queue.id, entry.key, entry.payload)
+    def _given_up(self, entry: QueueEntry) -> Step:
+        queue = self._queues[entry.domain]
+        queue.given_up[entry.key] = entry.payload
+        return sql.GIVE_UP, (queue.id, entry.key, entry.payload)
 
     def _clear_pass(self, queue: DomainQueue) -> list[Step]:
         queue.seen, queue.visited = KeySet(), 0
