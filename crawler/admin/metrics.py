@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator
 from datetime import datetime
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.exposition import CONTENT_TYPE_LATEST, generate_latest
 from prometheus_client.registry import Collector
 from sqlalchemy import Engine
 from starlette.responses import PlainTextResponse
 
-from crawler.admin.api.parameters import Database
+from crawler.admin.api.parameters import CurrentConfig, Database
 from crawler.config.schema import AlertKind, Config
 from crawler.db.read.listings import open_alerts_by_kind
 from crawler.db.sql.columns import utc_now
@@ -47,8 +47,8 @@ router = APIRouter(tags=["server"])
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-def metrics(request: Request, engine: Database) -> Response:
-    gauges = _Gauges(engine, request.app.state.config)
+def metrics(config: CurrentConfig, engine: Database) -> Response:
+    gauges = _Gauges(engine, config)
     return Response(generate_latest(gauges), media_type=CONTENT_TYPE_LATEST)
 
 

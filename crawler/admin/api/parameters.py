@@ -1,4 +1,4 @@
-"""What routes ask for: the database, and the rows that a path names."""
+"""What routes ask for: the config, the database, and the rows that a path names."""
 
 from typing import Annotated
 
@@ -7,9 +7,19 @@ from sqlalchemy import Engine
 
 from crawler.admin.api.bodies import MAX_ID
 from crawler.admin.api.replies import Domain
+from crawler.config.schema import Config
 from crawler.db.read import listings
 
 PathId = Annotated[int, Path(ge=1, le=MAX_ID)]
+
+
+async def _config(request: Request) -> Config:
+    config: Config = request.app.state.config
+    return config
+
+
+CurrentConfig = Annotated[Config, Depends(_config)]
+"""As of this request. `serve` replaces `app.state.config` when the file is edited."""
 
 
 async def _database(request: Request) -> Engine:
