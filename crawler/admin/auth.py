@@ -1,37 +1,38 @@
 """Who may use the server: the admin token, and the session cookies that it is traded for."""
 
 import hmac
+import re
 import secrets
 import time
 from dataclasses import dataclass
-from urllib.parse import parse_qs
+from enum import StrEnum
+from typing import Annotated
+from urllib.parse import parse_qs, quote
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Query, Request
 from starlette.requests import HTTPConnection
-from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from crawler.admin.dashboard.rendering import render
+from crawler.db.sql.columns import utc_now
+
 SESSION_SECONDS = 7 * 86400
-OPEN_PATHS = frozenset({"/sign-in", "/health"})
+_FORM_STYLE = ("/dashboard/dashboard.css", "/dashboard/icon.svg")
+OPEN_PATHS = frozenset({"/sign-in", "/health", *_FORM_STYLE})
 _ASK_FOR_TOKEN = {"WWW-Authenticate": "Bearer"}
-_FORM = """<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta name="color-scheme" content="light dark">
-<title>Sign in to treadlight</title>
-<h1>Sign in to treadlight</h1>
-{problem}
-<form method="post" action="/sign-in">
-<label>Admin token <input name="token" type="password" required autofocus></label>
-<button>Sign in</button>
-</form>
-<p>It is <code>TREADLIGHT_ADMIN_TOKEN</code>, or in the link that <code>treadlight serve</code>
-printed.</p>
-</html>
-"""
+# Browsers read //host and /\host as another site, and drop tabs and line ends before they look.
+_OWN_PAGE = re.compile(r"/(?![/\\])[!-~]*")
 
 router = APIRouter(include_in_schema=False)
+
+
+class Refusal(StrEnum):
+    """Why a request is not admitted. The sign-in form has words for each."""
+
+    NO_TOKEN = "no token"
+    WRONG_TOKEN = "wrong token"
+    SESSION_ENDED = "session ended"
 
 
 class Credentials:
@@ -43,17 +44,24 @@ class Credentials:
         self._token = token
         # Not derived from the token, so that a cookie is no help in guessing it.
         self._session_key = secrets.token_bytes()
+        self._signed_out: set[str] = set()
 
     def is_token(self, text: str) -> bool:
         return _same(text, self._token)
 
     def new_session(self, now: float) -> str:
-        ends = str(int(now) + SESSION_SECONDS)
-        return f"{ends}.{self._signature(ends)}"
+        session = f"{int(now) + SESSION_SECONDS}-{secrets.token_hex(8)}"
+        return f"{session}.{self._signature(session)}"
 
     def is_session(self, text: str, now: float) -> bool:
-        ends, _, signature = text.partition(".")
-        return _same(signature, self._signature(ends)) and now < int(ends)
+        session, _, signature = text.partition(".")
+        if not _same(signature, self._signature(session)) or text in self._signed_out:
+            return False
+        return now < int(session.partition("-")[0])
+
+    def end_session(self, text: str) -> None:
+        """So that a copy of its cookie is worthless too. A restart ends every session."""
+        self._signed_out.add(text)
 
     def _signature(self, text: str) -> str:
         return hmac.digest(self._session_key, text.encode(), "sha256").hex()
@@ -78,10 +86,14 @@ class RequireToken:
     def _refusal(self, request: HTTPConnection) -> Response | None:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
-            return None if self.credentials.is_token(token.strip()) else _unauthorised(request)
+            is_right = self.credentials.is_token(token.strip())
+            return None if is_right else _unauthorised(request, Refusal.WRONG_TOKEN)
         session = request.cookies.get(_cookie_name(request), "")
         if not self.credentials.is_session(session, time.time()):
-            return _unauthorised(request)
+            # The dashboard's script marks its requests, since a browser drops an expired cookie.
+            had_session = session or request.headers.get("x-requested-with") == "treadlight"
+            why = Refusal.SESSION_ENDED if had_session else Refusal.NO_TOKEN
+            return _unauthorised(request, why)
         if request.scope.get("method") in ("GET", "HEAD") or _is_from_own_page(request):
             return None
         detail = "a browser session writes only from this site, with X-Requested-With: treadlight"
@@ -98,27 +110,45 @@ def _is_from_own_page(request: HTTPConnection) -> bool:
     return "origin" not in headers or headers["origin"].partition("://")[2] == headers.get("host")
 
 
-def _unauthorised(request: HTTPConnection) -> Response:
+def _unauthorised(request: HTTPConnection, why: Refusal) -> Response:
     if "text/html" in request.headers.get("accept", ""):
-        return _sign_in_form(401)
-    detail = "send the admin token as `Authorization: Bearer TOKEN`"
+        path, query = quote(request.scope["path"]), request.scope["query_string"].decode("latin-1")
+        asked_for = f"{path}?{query}" if query else path
+        return _sign_in_form(asked_for if request.scope.get("method") == "GET" else "/", why)
+    if why is Refusal.SESSION_ENDED:
+        detail = "your sign-in has ended; sign in again at /sign-in"
+    else:
+        detail = "send the admin token as `Authorization: Bearer TOKEN`"
     return JSONResponse({"detail": detail}, 401, _ASK_FOR_TOKEN)
 
 
 @router.get("/sign-in")
-async def by_link(request: Request, token: str | None = None) -> Response:
-    return _sign_in_form(200) if token is None else _sign_in(request, token)
+async def by_link(
+    request: Request, token: str | None = None, onward: Annotated[str, Query(alias="next")] = "/"
+) -> Response:
+    return _sign_in_form(onward) if token is None else _sign_in(request, token, onward)
 
 
 @router.post("/sign-in")
 async def by_form(request: Request) -> Response:
     fields = parse_qs((await request.body()).decode(errors="replace"))
-    return _sign_in(request, fields.get("token", [""])[0].strip())
+    return _sign_in(request, fields.get("token", [""])[0].strip(), fields.get("next", ["/"])[0])
 
 
-def _sign_in_form(status: int, problem: str = "") -> Response:
-    headers = _ASK_FOR_TOKEN if status == 401 else None
-    return HTMLResponse(_FORM.format(problem=problem), status, headers)
+@router.post("/sign-out")
+async def sign_out(request: Request) -> Response:
+    credentials: Credentials = request.app.state.credentials
+    credentials.end_session(request.cookies.get(_cookie_name(request), ""))
+    response = Response(status_code=204)
+    response.delete_cookie(_cookie_name(request))
+    return response
+
+
+def _sign_in_form(onward: str, why: Refusal | None = None) -> Response:
+    response = render("sign_in.html", utc_now(), 401 if why else 200, onward=onward, why=why)
+    if why:
+        response.headers.update(_ASK_FOR_TOKEN)
+    return response
 
 
 def _cookie_name(request: HTTPConnection) -> str:
@@ -127,17 +157,18 @@ def _cookie_name(request: HTTPConnection) -> str:
     return f"treadlight_session_{port}"
 
 
-def _sign_in(request: Request, token: str) -> Response:
+def _sign_in(request: Request, token: str, onward: str) -> Response:
     credentials: Credentials = request.app.state.credentials
     if not credentials.is_token(token):
-        return _sign_in_form(401, '<p role="alert">That is not the token.</p>')
-    response = RedirectResponse("/", 303)
+        return _sign_in_form(onward, Refusal.WRONG_TOKEN)
+    response = RedirectResponse(onward if _OWN_PAGE.fullmatch(onward) else "/", 303)
     response.set_cookie(
         _cookie_name(request),
         credentials.new_session(time.time()),
         max_age=SESSION_SECONDS,
         httponly=True,
-        samesite="strict",
+        # Strict would withhold it after a link on another site. No GET changes anything.
+        samesite="lax",
         secure=request.scope["scheme"] == "https",
     )
     return response

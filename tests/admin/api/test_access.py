@@ -2,12 +2,14 @@ import re
 
 import pytest
 from fastapi.routing import iter_route_contexts
+from parsel import Selector
 
 from crawler.admin.auth import SESSION_SECONDS, Credentials
 from crawler.admin.middleware import MAX_BODY_BYTES
 
 DOMAINS = "/api/admin/domains"
 SHOP = {"domain_name": "shop.example"}
+AS_PAGE = {"Accept": "text/html"}
 FROM_SCRIPT = {"X-Requested-With": "treadlight"}
 
 
@@ -47,7 +49,7 @@ def test_the_link_opens_a_session(stranger, token):
     reply = stranger.get("/sign-in", params={"token": token})
     assert (reply.status_code, reply.headers["Location"]) == (303, "/")
     cookie = reply.headers["Set-Cookie"]
-    assert "HttpOnly" in cookie and "SameSite=strict" in cookie and token not in cookie
+    assert "HttpOnly" in cookie and "SameSite=lax" in cookie and token not in cookie
     assert stranger.get(DOMAINS).status_code == 200
 
 
@@ -58,6 +60,52 @@ def test_a_browser_without_a_session_gets_a_form(stranger, token):
     assert not stranger.cookies
     assert stranger.post("/sign-in", data={"token": token}).status_code == 303
     assert stranger.get(DOMAINS).status_code == 200
+
+
+def test_the_form_has_the_dashboards_style(stranger):
+    page = Selector(stranger.get("/sign-in").text)
+    links = page.css("link::attr(href), [src]::attr(src)").getall()
+    assert "/dashboard/dashboard.css" in links
+    assert {stranger.get(link).status_code for link in links} == {200}
+
+
+def test_signing_in_returns_to_the_page_asked_for_even_after_a_typo(stranger, token):
+    asked = "/changes?q=caf%C3%A9+%22x%22&before=7"
+    page = stranger.get(asked, headers=AS_PAGE)
+    for typed in ("wrong", token):
+        onward = Selector(page.text).css("[name=next]").attrib["value"]
+        page = stranger.post("/sign-in", data={"token": typed, "next": onward})
+    assert page.headers["Location"] == asked
+
+
+@pytest.mark.parametrize(
+    "onward", ["https://a.test/", "//a.test", "/\\a.test", "/\t/a.test", "javascript:1", "/\n", ""]
+)
+def test_signing_in_leads_to_no_other_site(stranger, token, onward):
+    fields = {"token": token, "next": onward}
+    assert stranger.post("/sign-in", data=fields).headers["Location"] == "/"
+    assert stranger.get("/sign-in", params=fields).headers["Location"] == "/"
+
+
+def test_signing_out_ends_that_session_for_good_and_no_other(browser, token):
+    other = dict(browser.cookies)
+    browser.get("/sign-in", params={"token": token})
+    own = dict(browser.cookies)
+    assert browser.post("/sign-out").status_code == 403
+    assert browser.post("/sign-out", headers=FROM_SCRIPT).status_code == 204
+    assert not browser.cookies
+
+    browser.cookies = own
+    assert "sign-in has ended" in browser.get("/", headers=AS_PAGE).text
+    refusal = browser.post(DOMAINS, json=SHOP, headers=FROM_SCRIPT)
+    assert refusal.status_code == 401 and "sign in again" in refusal.json()["detail"]
+    browser.cookies = other
+    assert browser.get(DOMAINS).status_code == 200
+
+
+def test_only_a_script_is_told_of_bearer_tokens(stranger):
+    assert "Bearer" in stranger.get(DOMAINS).text
+    assert "Bearer" not in stranger.get(DOMAINS, headers=FROM_SCRIPT).text
 
 
 def test_a_session_ends_and_cannot_be_extended_or_moved(token):

@@ -2,14 +2,7 @@ import json
 from datetime import timedelta
 from decimal import Decimal
 
-import pytest
-from fastapi.testclient import TestClient
-from parsel import Selector
-from sqlalchemy import insert
-
-from crawler.admin.app import create_app
 from crawler.admin.dashboard.charts import price_chart
-from crawler.config.schema import Config
 from crawler.db.models import AlertRow, AttemptRow, ChangeRow, DomainRow, DomainStateRow
 from crawler.db.read.dashboard import timeline
 from crawler.db.sql.columns import utc, utc_now
@@ -17,28 +10,6 @@ from crawler.monitoring.challenges import ChallengeKeeper, KeptChallenge
 from tests.db.samples import NOON, row, table
 
 MARKUP = """"'></title></pre><img class=planted src=x><script class=planted></script>"""
-
-
-@pytest.fixture
-def add(engine):
-    def add_rows(model, *rows):
-        with engine.begin() as connection:
-            connection.execute(insert(model), list(rows))
-
-    return add_rows
-
-
-@pytest.fixture
-def get(engine, tmp_path):
-    app = create_app(Config(state_dir=tmp_path), engine, "token")
-    client = TestClient(app, headers={"Authorization": "Bearer token"})
-
-    def get_page(path, status=200):
-        response = client.get(path)
-        assert response.status_code == status, path
-        return Selector(response.text, type="html")
-
-    return get_page
 
 
 def change(**row):

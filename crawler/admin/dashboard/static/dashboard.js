@@ -1,10 +1,14 @@
 "use strict";
 
 const REFRESH_MS = 2000;
+const DOUBLE_CLICK_MS = 500;
+const FROM_SCRIPT = { "X-Requested-With": "treadlight" };
 const pulse = document.getElementById("pulse");
 const problem = document.getElementById("problem");
+const signedOut = document.getElementById("signed-out");
 const edited = new WeakSet();
 let latestRefresh = 0;
+let isBusy = false;
 
 // Changes the page in place, so that focus, scrolling and selected text survive.
 function patch(old, fresh) {
@@ -25,17 +29,20 @@ function patch(old, fresh) {
 function showPulse(text) {
   if (pulse.textContent !== text) pulse.textContent = text;
   pulse.className = text === "Live" ? "good" : "bad";
+  if (text !== "Not updating") signedOut.hidden = text === "Live";
 }
 
 async function refresh() {
   const mine = ++latestRefresh;
   try {
-    const response = await fetch(location.href, { signal: AbortSignal.timeout(30000) });
+    const signal = AbortSignal.timeout(30000);
+    const response = await fetch(location.href, { headers: FROM_SCRIPT, signal });
     if (!response.ok) return showPulse(response.status === 401 ? "Signed out" : "Not updating");
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     if (mine !== latestRefresh) return;
     const focused = document.activeElement;
     patch(document.querySelector("main"), page.querySelector("main"));
+    setBusy(isBusy);
     if (!focused.isConnected) twinOf(focused)?.focus({ preventScroll: true });
     showPulse("Live");
   } catch {
@@ -55,19 +62,51 @@ async function keepRefreshing() {
   setTimeout(keepRefreshing, Math.max(REFRESH_MS, 10 * (performance.now() - started)));
 }
 
-async function post(url, body, form) {
-  const headers = { "X-Requested-With": "treadlight", "Content-Type": "application/json" };
+// Not `disabled`, which would take the focus away.
+function setBusy(busy) {
+  isBusy = busy;
+  for (const button of document.querySelectorAll("main button")) {
+    button.ariaDisabled = busy ? "true" : null;
+  }
+}
+
+// One at a time, and not in quick succession: a double click's second half would land on the
+// button that undoes the first.
+async function post(url, body, form, method = "POST") {
+  if (isBusy) return;
+  setBusy(true);
+  const settled = new Promise((resolve) => setTimeout(resolve, DOUBLE_CLICK_MS));
+  const headers = { ...FROM_SCRIPT, "Content-Type": "application/json" };
   try {
-    const response = await fetch(url, { method: "POST", headers, body });
+    const response = await fetch(url, { method, headers, body, signal: AbortSignal.timeout(30000) });
+    if (response.status === 401) {
+      showPulse("Signed out");
+      throw new Error("your sign-in has ended");
+    }
     if (!response.ok) throw new Error(await complaint(response));
     problem.hidden = true;
-    form?.reset();
     edited.delete(form);
     await refresh();
+    form?.reset();
   } catch (error) {
-    problem.textContent = `That did not work: ${error.message}`;
-    problem.hidden = false;
+    showProblem(error);
   }
+  await settled;
+  setBusy(false);
+}
+
+function showProblem(error) {
+  problem.textContent = `That did not work: ${error.message}`;
+  problem.hidden = false;
+}
+
+async function signOut() {
+  await fetch("/sign-out", { method: "POST", headers: FROM_SCRIPT });
+  location.assign("/sign-in");
+}
+
+function press({ post: url, body, method, confirm: question }) {
+  if (!isBusy && (!question || confirm(question))) post(url, body, undefined, method);
 }
 
 async function complaint(response) {
@@ -77,9 +116,10 @@ async function complaint(response) {
 
 document.addEventListener("input", ({ target }) => target.form && edited.add(target.form));
 
-document.addEventListener("click", ({ target }) => {
+document.addEventListener("click", ({ target, detail: clicks }) => {
   if (target === problem) problem.hidden = true;
-  else if (target.dataset.post) post(target.dataset.post, target.dataset.body);
+  else if (target.id === "sign-out") signOut().catch(showProblem);
+  else if (target.dataset.post && clicks < 2) press(target.dataset);
 });
 
 document.addEventListener("submit", (event) => {
@@ -88,6 +128,19 @@ document.addEventListener("submit", (event) => {
   event.preventDefault();
   const order = { proxy_ids: [Number(form.proxy.value)], priority: Number(form.priority.value) };
   post(form.dataset.assign, JSON.stringify(order), form);
+});
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (!form.dataset.priority) return;
+  event.preventDefault();
+  post(form.dataset.priority, JSON.stringify({ priority: Number(form.priority.value) }), form);
+});
+
+// Its empty address would only move to the page's fragment, if there is one.
+signedOut.querySelector("a").addEventListener("click", (event) => {
+  event.preventDefault();
+  location.reload();
 });
 
 showPulse("Live");
