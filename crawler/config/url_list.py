@@ -22,7 +22,7 @@ _SECOND_URL = re.compile(r"[,;|]https?://")
 _COMMENT = re.compile(r"\s#.*")
 # Copying from a web page or joining files leaves invisible characters at the edges.
 PADDING = " \t\xa0\u200b\u200e\u200f\ufeff"
-_SEPARATORS = "\t;,|"
+SEPARATORS = "\t;,|"
 _SAMPLE_LINES = 200
 SCHEME = re.compile(r"https?://", re.I)
 _HOST = r"(?:[\w-]+\.)+(?:[^\W\d_]{2,}|xn--[\w-]+)|\d+(?:\.\d+){3}|localhost|\[[\da-f]*:[\da-f:]+\]"
@@ -68,10 +68,10 @@ def layout_of(lines: Iterable[str], *, is_csv: bool) -> Layout | None:
     start = next((index for index, line in enumerate(lines) if line and _is_data(line)), None)
     if start is None:
         return None
-    above = ["", *(line for line in islice(lines, start) if line.strip(_SEPARATORS))][-1]
+    above = ["", *(line for line in islice(lines, start) if line.strip(SEPARATORS))][-1]
     sample = list(islice(filter(None, islice(lines, start, None)), _SAMPLE_LINES))
     try:
-        separator = max(_SEPARATORS, key=lambda one: _fit(above, sample, one))
+        separator = max(SEPARATORS, key=lambda one: _fit(above, sample, one))
         table = [row for row in rows(sample, separator, strict=False) if any(row)]
         header = _split(above, separator)
     except csv.Error as error:
@@ -179,8 +179,8 @@ def urls_in(path: Path) -> Iterator[str]:
     if layout is None:
         raise BadInput(f"{path} holds no URL")
     for number, cell in _cells(path, lines, layout):
-        url = _as_url(cell)
-        if reason := _why_bad(url):
+        url = as_url(cell)
+        if reason := why_bad_url(url):
             raise BadInput(f"{path}:{number}: {masked(cell)!r} cannot be fetched: {reason}")
         yield url
 
@@ -211,7 +211,7 @@ def _cells(path: Path, lines: _Lines, layout: Layout) -> Iterator[tuple[int, str
         raise BadInput(f"{path}:{number}: {error}; {advice}") from None
 
 
-def _as_url(cell: str) -> str:
+def as_url(cell: str) -> str:
     url = cell.strip(PADDING)
     if url[:1] + url[-1:] in ('""', "''", "<>"):
         url = url[1:-1].strip(PADDING)
@@ -220,7 +220,7 @@ def _as_url(cell: str) -> str:
     return url
 
 
-def _why_bad(url: str) -> str | None:
+def why_bad_url(url: str) -> str | None:
     if not url:
         return "the URL is missing"
     if _SPACE.search(url):

@@ -27,7 +27,7 @@ _LIBRARIES = (
     "selectolax",
     "w3lib",
 )
-_READING_CODE = ("extraction", "product.py", "config/fields.py")
+_READING_CODE = ("extraction", "currencies.py", "currencies.toml", "product.py", "config/fields.py")
 _STAMP_SIZE = 16
 _compressor = zstd.ZstdCompressor(
     options={

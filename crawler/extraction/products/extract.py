@@ -11,11 +11,11 @@ from parsel import Selector
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.config.fields import FieldRule
+from crawler.currencies import currency_code, currency_in
 from crawler.extraction.document import Document, collapsed
 from crawler.extraction.products import money
 from crawler.extraction.products.availability import availability_of
 from crawler.extraction.products.candidates import Source
-from crawler.extraction.products.currencies import currency_code, currency_in
 from crawler.extraction.products.finding import find_products
 from crawler.extraction.products.values import text_of
 from crawler.extraction.products.visible.amounts import first_amount

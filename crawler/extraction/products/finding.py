@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from crawler.currencies import currencies_of
 from crawler.extraction.document import Document
 from crawler.extraction.products.availability import UNAVAILABLE
 from crawler.extraction.products.candidates import Item, Source
-from crawler.extraction.products.currencies import currencies_of
 from crawler.extraction.products.markup.json_ld import json_ld_things
 from crawler.extraction.products.markup.microdata import MICRODATA, RDFA
 from crawler.extraction.products.markup.open_graph import declares_product, open_graph_item

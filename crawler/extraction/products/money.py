@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from price_parser.parser import extract_price_text, parse_number
 
-from crawler.extraction.products.currencies import decimals_of
+from crawler.currencies import decimals_of
 
 _PLAIN = re.compile(r"\d{1,12}(?:\.\d{1,20})?", re.A)
 _GROUPED_OR_FRACTION = re.compile(r"[1-9]\d{0,2}\.\d{3}", re.A)

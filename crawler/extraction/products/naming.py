@@ -2,7 +2,7 @@
 
 import re
 
-from crawler.extraction.products.currencies import currencies_of, sign_in
+from crawler.currencies import currencies_of, sign_in
 from crawler.extraction.products.phrases import phrases_of, tokens
 
 _BRACKETED = r"[(\[【*]+[^()\[\]【】*]{1,40}[)\]】*]+"

@@ -8,8 +8,8 @@ from urllib.parse import unquote, urlsplit
 
 from selectolax.lexbor import LexborNode
 
+from crawler.currencies import Market, market_of, sign_in
 from crawler.extraction.document import Document
-from crawler.extraction.products.currencies import Market, market_of, sign_in
 from crawler.extraction.products.markup.open_graph import meta_values
 from crawler.extraction.products.naming import lasting_name, lasting_pieces
 from crawler.extraction.products.values import text_of

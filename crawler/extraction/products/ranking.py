@@ -9,9 +9,9 @@ from decimal import Decimal
 from functools import partial
 from math import inf
 
+from crawler.currencies import Market, currencies_of, rounded
 from crawler.extraction.products.candidates import Candidate, Qualifier, Source
 from crawler.extraction.products.costs import BESIDE, SURE, SUSPECT, cost_among, cost_of
-from crawler.extraction.products.currencies import Market, currencies_of, rounded
 
 Q = Qualifier
 _SOURCE_ORDER = {source: rank / 100 for rank, source in enumerate(Source)}

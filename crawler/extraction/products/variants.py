@@ -4,10 +4,10 @@ import re
 from math import inf
 from urllib.parse import parse_qsl, urlsplit
 
+from crawler.currencies import sign_in
 from crawler.extraction.products.availability import UNAVAILABLE, availability_of
 from crawler.extraction.products.candidates import Candidate, Item, Qualifier
 from crawler.extraction.products.costs import SURE, cost_of
-from crawler.extraction.products.currencies import sign_in
 from crawler.extraction.products.markup.schema_org import Description
 from crawler.extraction.products.naming import lasting_name
 from crawler.extraction.products.page import ProductPage, words

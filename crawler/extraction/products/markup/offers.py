@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
+from crawler.currencies import Market, currency_code, decimals_of
 from crawler.extraction.products.availability import UNAVAILABLE, availability_of
 from crawler.extraction.products.candidates import Candidate, Qualifier, Source
-from crawler.extraction.products.currencies import Market, currency_code, decimals_of
 from crawler.extraction.products.money import is_ambiguous, stated_amount
 from crawler.extraction.products.values import Thing, first, text_of, things_in, types_of
 from crawler.extraction.products.visible.wording import qualifiers_named

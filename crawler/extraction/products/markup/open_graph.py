@@ -2,9 +2,9 @@
 
 from selectolax.lexbor import LexborHTMLParser
 
+from crawler.currencies import currency_code
 from crawler.extraction.products.availability import availability_of
 from crawler.extraction.products.candidates import Candidate, Item, Qualifier, Source
-from crawler.extraction.products.currencies import currency_code
 from crawler.extraction.products.money import stated_amount
 from crawler.extraction.products.values import gtin_of, sku_of, text_of
 from crawler.product import Product

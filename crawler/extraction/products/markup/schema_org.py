@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from crawler.currencies import Market, currency_code
 from crawler.extraction.products.availability import availability_of
 from crawler.extraction.products.candidates import Item, Source
-from crawler.extraction.products.currencies import Market, currency_code
 from crawler.extraction.products.markup.offers import candidates_of
 from crawler.extraction.products.naming import lasting_name
 from crawler.extraction.products.values import Thing, first, gtin_of, sku_of, text_of, things_in

@@ -8,9 +8,9 @@ from typing import Any
 
 import chompjs
 
+from crawler.currencies import codes, currency_code
 from crawler.extraction.products.availability import availability_of
 from crawler.extraction.products.candidates import Candidate, Item, Source
-from crawler.extraction.products.currencies import codes, currency_code
 from crawler.extraction.products.markup.loose_json import parsed
 from crawler.extraction.products.money import stated_amount
 from crawler.extraction.products.page import ProductPage, words

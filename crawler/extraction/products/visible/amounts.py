@@ -7,7 +7,7 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from crawler.extraction.products.currencies import (
+from crawler.currencies import (
     ANYWHERE,
     Market,
     currencies_of,

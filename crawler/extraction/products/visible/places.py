@@ -6,8 +6,8 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
+from crawler.currencies import sign_in
 from crawler.extraction.products.candidates import Qualifier
-from crawler.extraction.products.currencies import sign_in
 from crawler.extraction.products.phrases import phrases_of
 from crawler.extraction.products.visible.layout import Layout
 from crawler.extraction.products.visible.names import Names, Role, names_of

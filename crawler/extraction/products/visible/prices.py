@@ -5,8 +5,8 @@ from collections import defaultdict
 from decimal import Decimal
 from math import log2
 
+from crawler.currencies import Market, currency_of
 from crawler.extraction.products.candidates import Candidate, Qualifier, Source
-from crawler.extraction.products.currencies import Market, currency_of
 from crawler.extraction.products.page import ProductPage
 from crawler.extraction.products.phrases import data
 from crawler.extraction.products.visible.amounts import Amount, amounts_in

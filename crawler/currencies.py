@@ -7,7 +7,7 @@ from decimal import ROUND_HALF_UP, Decimal
 from functools import cache, lru_cache
 from typing import Any
 
-from crawler.extraction.products.phrases import data, listed
+from crawler.package_data import read_toml
 
 # Shops went on showing these for years after they were replaced.
 _WITHDRAWN_SINCE = (2022,)
@@ -59,8 +59,13 @@ def _cldr(key: Any) -> Any:
 
 
 @cache
+def _data() -> dict[str, Any]:
+    return read_toml("crawler", "currencies.toml")
+
+
+@cache
 def _setting(name: str) -> frozenset[str]:
-    return frozenset(listed(data("currencies")[name]))
+    return frozenset(_data()[name].split(", "))
 
 
 def _currency_of(country: str) -> str | None:
@@ -89,8 +94,8 @@ def _signs() -> dict[str, tuple[str, ...]]:
         for code, sign in symbols
         if code in codes() and not sign.rstrip(".").isalpha()
     }
-    for meant, spellings in data("currencies")["signs"].items():
-        signs |= dict.fromkeys(map(_key, listed(spellings)), tuple(meant.split()))
+    for meant, spellings in _data()["signs"].items():
+        signs |= dict.fromkeys(map(_key, spellings.split(", ")), tuple(meant.split()))
     return signs
 
 

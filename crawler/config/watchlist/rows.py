@@ -1,0 +1,255 @@
+"""Reads each row of a table by itself."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import lru_cache
+from typing import NamedTuple
+
+from crawler.config.url_list import PADDING
+from crawler.config.watchlist.headings import PRICES, Role, is_total, mentions, sign_in_heading
+from crawler.config.watchlist.layout import Table, holds_url
+from crawler.config.watchlist.links import BadUrl, url_in
+from crawler.config.watchlist.prices import PriceColumn, Unreadable, meanings, sign_of
+from crawler.config.watchlist.sheet import Date, Sheet, Uncalculated
+from crawler.errors import BadInput
+
+_WARNINGS_OF_A_KIND = 20
+_BLANK = re.compile(r"[-–—?/]*|n[./]?a\.?|k\.? ?a\.?|none|null|nan|tb[acd]|\W{0,2} ?- ?\W?", re.I)
+_ERROR_VALUE = re.compile(r"#(?:N/A|NV|[A-ZÄÖÜ/0]+[!?])|#{3,}|Err:\d+")
+_EXPONENT = re.compile(r"\d[.,]\d+E\+\d\d")
+_GTIN = re.compile(r"(\d{8}|\d{11,14})(?:[.,]0+)?", re.A)
+_SPACES = PADDING + "\r\n\u202f"
+
+
+@dataclass(slots=True)
+class WatchlistRow:
+    """One product at one URL."""
+
+    line: int
+    url: str
+    url_key: str
+    product: str
+    """The URL itself, if the row names none."""
+    our_price: Decimal | None = None
+    currency: str | None = None
+    target_price: Decimal | None = None
+    gtin: str | None = None
+    columns: dict[str, str] = field(default_factory=dict)
+    currency_sign: str | None = None
+    """Where `currency` is open because the sheet has only a shared sign, such as `$`."""
+
+
+@dataclass(slots=True)
+class Watchlist:
+    """The rows of a watchlist. A product's rows agree on its prices and currency."""
+
+    rows: list[WatchlistRow]
+    columns: list[str]
+    """The headings of the other columns, in order."""
+    warnings: list[str]
+
+
+class Entry(NamedTuple):
+    """A row as it is written, and where. Its URL is empty if it has none."""
+
+    sheet: Sheet
+    row: WatchlistRow
+
+
+class Warnings:
+    """Gathers warnings, and only counts those of a kind beyond the first few."""
+
+    def __init__(self) -> None:
+        self._places: defaultdict[str, list[str]] = defaultdict(list)
+
+    def add(self, place: str, problem: str) -> None:
+        self._places[problem].append(place)
+
+    def lines(self) -> list[str]:
+        lines = []
+        for problem, places in self._places.items():
+            lines += [f"{place}: {problem}" for place in places[:_WARNINGS_OF_A_KIND]]
+            if rest := places[_WARNINGS_OF_A_KIND:]:
+                lines.append(f"{rest[0]}: {problem} ({len(rest):,} more such rows from here on)")
+        return lines
+
+
+def entries_of(table: Table, warnings: Warnings) -> Iterator[Entry]:
+    reader = _RowReader(table, warnings)
+    reader.warn_of_unread_columns()
+    for line, cells in table.rows:
+        try:
+            for row in reader.read(line, cells):
+                yield Entry(table.sheet, row)
+        except (Unreadable, BadUrl) as error:
+            raise BadInput(f"{table.sheet.place(line)}: {error}") from None
+
+
+class _RowReader:
+    """Reads the rows of one table. Its errors leave it to the caller to name the row."""
+
+    def __init__(self, table: Table, warnings: Warnings) -> None:
+        self._table, self._warnings = table, warnings
+        self._line = 0
+        priced = {role: table.roles[role] for role in PRICES if role in table.roles}
+        self._prices = {
+            role: PriceColumn(row[column] for _, row in table.rows if column < len(row))
+            for role, column in priced.items()
+        }
+        self._heading_signs = {role: sign_in_heading(table.names[n]) for role, n in priced.items()}
+
+    def warn_of_unread_columns(self) -> None:
+        table = self._table
+        others = table.others.values()
+        place = f"{table.sheet.path}"
+        if others and not table.roles.keys() & {Role.PRODUCT, Role.GTIN}:
+            self._warnings.add(place, "no column is called product, so each URL is its own product")
+        price = next((name for name in others if mentions(name, "price")), None)
+        if price and Role.OUR_PRICE not in table.roles:
+            self._warnings.add(place, f"if {price!r} is your own price, call it our_price")
+
+    def read(self, line: int, cells: list[str]) -> list[WatchlistRow]:
+        table, self._line = self._table, line
+        width = len(table.header)
+        if table.sheet.separator and width and any(map(str.strip, cells[width:])):
+            self._refuse_overflow(cells)
+        cells = cells + [""] * (len(table.names) - len(cells))
+        urls = [url for column in table.urls if (url := url_in(self._calculated(cells, column)))]
+        if not urls:
+            return self._without_url(cells)
+        gtin = self._gtin(cells)
+        product = self._product(cells, gtin)
+        return [self._row(cells, url, key, product or url, gtin) for url, key in urls]
+
+    def _refuse_overflow(self, cells: list[str]) -> None:
+        if any(map(holds_url, cells)):
+            separator = self._table.sheet.separator
+            raise Unreadable(
+                "it has more cells than the header; give each column a heading, and put a cell "
+                f"that holds {separator!r} between two quotation marks"
+            )
+
+    def _without_url(self, cells: list[str]) -> list[WatchlistRow]:
+        """Such a row may still give a product's price, for its other rows."""
+        table = self._table
+        first = next(filter(None, (cell.strip(_SPACES) for cell in cells)), "")
+        if not first or is_total(first) or (first[0] == "#" and not _ERROR_VALUE.fullmatch(first)):
+            return []
+        for role, column in table.roles.items():
+            if role is not Role.PRODUCT and holds_url(cells[column]):
+                raise Unreadable(f"its URL is under {table.names[column]!r}; is a cell missing?")
+        self._warn("no URL, so the row is left out")
+        try:
+            product = self._product(cells, self._gtin(cells))
+            return [self._row(cells, "", "", product, None)] if product else []
+        except Unreadable:
+            return []
+
+    def _row(
+        self, cells: list[str], url: str, key: str, product: str, gtin: str | None
+    ) -> WatchlistRow:
+        written = {role: self._cell(cells, role) for role in self._prices}
+        currency, sign = _currency(self._signs(cells, written))
+        amounts = {}
+        for role, cell in written.items():
+            try:
+                amounts[role] = self._prices[role].amount(cell, currency) if cell else None
+            except Unreadable as error:
+                raise Unreadable(f"{self._quoted(role, cell)} {error}") from None
+        return WatchlistRow(
+            line=self._line,
+            url=url,
+            url_key=key,
+            product=product,
+            our_price=amounts.get(Role.OUR_PRICE),
+            currency=currency,
+            target_price=amounts.get(Role.TARGET_PRICE),
+            gtin=gtin,
+            columns={name: cells[n].strip(_SPACES) for n, name in self._table.others.items()},
+            currency_sign=sign,
+        )
+
+    def _signs(self, cells: list[str], prices: dict[Role, str]) -> tuple[str, ...]:
+        stated = self._cell(cells, Role.CURRENCY).strip(_SPACES)
+        if stated and not meanings(stated):
+            quoted = self._quoted(Role.CURRENCY, stated)
+            raise Unreadable(f"{quoted} is not a currency; write its code, such as EUR")
+        signs: list[str | None] = [stated]
+        for role, cell in prices.items():
+            if cell:
+                signs += [sign_of(cell), self._heading_signs[role]]
+        return tuple(filter(None, signs))
+
+    def _product(self, cells: list[str], gtin: str | None) -> str:
+        if Role.PRODUCT not in self._table.roles:
+            return gtin or ""
+        cell = self._calculated(cells, self._table.roles[Role.PRODUCT])
+        product = " ".join(cell.strip(_SPACES).split())
+        if (
+            isinstance(cell, Date)
+            or _EXPONENT.fullmatch(product)
+            or _ERROR_VALUE.fullmatch(product)
+        ):
+            raise Unreadable(
+                f"{self._quoted(Role.PRODUCT, product)} is what the spreadsheet made of a code; "
+                "format the column as text and type the code again"
+            )
+        if not product.isprintable():
+            product = "".join(filter(str.isprintable, product))
+        if not product and any(holds_url(cells[column]) for column in self._table.urls):
+            self._warn("no product, so its URL stands for one")
+        return product
+
+    def _gtin(self, cells: list[str]) -> str | None:
+        if Role.GTIN not in self._table.roles:
+            return None
+        cell = cells[self._table.roles[Role.GTIN]].strip(_SPACES)
+        if found := _GTIN.fullmatch(cell.replace(" ", "").replace("-", "")):
+            # A UPC that was kept as a number has lost its leading zero.
+            return (
+                (found[1].zfill(12) if len(found[1]) == 11 else found[1]) if int(found[1]) else None
+            )
+        if not _BLANK.fullmatch(cell):
+            self._warn("its barcode is not 8, 12, 13 or 14 digits, so it picks no variant")
+        return None
+
+    def _cell(self, cells: list[str], role: Role) -> str:
+        """Empty if it only says that there is no value."""
+        if (column := self._table.roles.get(role)) is None:
+            return ""
+        cell = self._calculated(cells, column)
+        if cell[:1].isdigit():
+            return cell
+        if _ERROR_VALUE.fullmatch(text := cell.strip(_SPACES)):
+            self._warn(f"{self._quoted(role, text)} is a formula's error, and is taken as empty")
+            return ""
+        return "" if _BLANK.fullmatch(text) else cell
+
+    def _calculated(self, cells: list[str], column: int) -> str:
+        if isinstance(cells[column], Uncalculated):
+            raise Unreadable(
+                f"{self._table.names[column]!r} is a formula whose result is not in the file; "
+                "open the file in a spreadsheet, recalculate and save it"
+            )
+        return cells[column]
+
+    def _quoted(self, role: Role, cell: str) -> str:
+        shown = "a URL" if "://" in cell else repr(cell[:60])
+        return f"{shown} under {self._table.names[self._table.roles[role]]!r}"
+
+    def _warn(self, problem: str) -> None:
+        self._warnings.add(self._table.sheet.place(self._line), problem)
+
+
+@lru_cache(maxsize=1024)
+def _currency(signs: tuple[str, ...]) -> tuple[str | None, str | None]:
+    """The currency that all the signs mean, or else the sign that leaves it open."""
+    if not signs:
+        return None, None
+    possible = set.intersection(*(set(meanings(sign)) for sign in signs))
+    if not possible:
+        raise Unreadable(f"its currency is given as {' and as '.join(dict.fromkeys(signs))}")
+    return (possible.pop(), None) if len(possible) == 1 else (None, signs[0])
