@@ -10,7 +10,7 @@ from crawler.engine.enqueue.serialise import cargo_of
 from crawler.engine.flight import Flight
 from crawler.engine.http.foreign import foreign_handlers
 from crawler.engine.http.handler import response_class
-from crawler.engine.keys import CACHE_OPT_IN, MODIFIED_AT
+from crawler.engine.keys import CACHE_OPT_IN, LISTED, MODIFIED_AT
 from crawler.engine.run import Run
 from crawler.fetching.content import has_current_reading, is_block_page, read_entry
 from crawler.monitoring.request_log import LogLine
@@ -57,6 +57,7 @@ class CacheMiddleware(RunComponent):
             return None
         flight.cached, now, job = entry, self.run.frontier.now(), self.run.job
         must_ask = job.refreshing or job.watching or flight.options.recrawl is not None
+        must_ask = must_ask or LISTED in request.meta
         has_changed = request.meta.get(MODIFIED_AT, 0) > entry.checked_time
         # A 304 may stand for the date alone: not for this visitor, nor for this very second.
         if flight.ticket.looks or is_repeat:

@@ -11,7 +11,7 @@ from crawler.cache.entry import hash_of
 from crawler.db.write.records import ItemsRecord, PageRecord, ReadingRules, RowRecord
 from crawler.engine.commit import flight_of
 from crawler.engine.flight import Flight
-from crawler.engine.keys import FED, IS_START, REVISIT
+from crawler.engine.keys import FED, IS_START, LISTED, REVISIT
 from crawler.engine.page_item import PageItem
 from crawler.engine.run import Run
 from crawler.engine.typed_items import TypedItems
@@ -146,7 +146,8 @@ def _record_of(page: PageItem, flight: Flight, started_at: float) -> PageRecord:
         broken=page.broken,
         rules_hash=rules_hash(flight.options),
         canonical=flight.canonical,
-        is_listed=IS_START in meta or FED in meta,
+        is_listed=IS_START in meta or FED in meta or LISTED in meta,
+        is_crawled=LISTED not in meta,
         run_started_at=started_at,
     )
     if flight.page:

@@ -22,6 +22,7 @@ class Command(BaseCommand):
         parser.add_argument("--domain", metavar="NAME", help="only this domain's pages")
 
     def execute(self, opts: argparse.Namespace) -> None:
+        from crawler.db.write import listings
         from crawler.db.write.writer import Writer
 
         domain = domain_option(opts.domain)
@@ -34,6 +35,7 @@ class Command(BaseCommand):
                 writer.submit_and_wait(records)
         finally:
             writer.close()
+        listings.read_again(self.database, self.domains.stale_after)
         if domain and not stored and domain not in self.config.domains:
             raise BadInput(f"--domain: {domain} is not in the config, and has no stored pages")
         for name in sorted(stored):

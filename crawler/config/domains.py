@@ -10,6 +10,7 @@ from crawler.config.schema import DEFAULT_RECRAWL, Config, DomainOptions
 from crawler.urls import host_and_parents, host_of, is_address
 
 _REMEMBERED_HOSTS = 100_000
+_DAY = 86400
 _NO_HOST = "(local)"
 """Stands for the domain of `data:` and `file:` URLs."""
 
@@ -64,6 +65,15 @@ class Domains:
     def least_interval(self, domain: str) -> float:
         """Between its visits under `watch`."""
         return (self.options(domain).recrawl or DEFAULT_RECRAWL).min
+
+    def stale_after(self, domain: str, *, watching: bool = False) -> float:
+        """How long a listed price counts as current: until its next visit is overdue."""
+        options, alerts = self.options(domain), self.config.alerts
+        interval = alerts.run_every or _DAY
+        if watching or (options.recrawl and not alerts.run_every):
+            interval = self.least_interval(domain)
+        closed = _DAY if options.hours else 0
+        return options.stale_after or interval + closed + alerts.overdue_after
 
     @cached_property
     def _defaults(self) -> DomainOptions:

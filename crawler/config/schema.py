@@ -119,6 +119,7 @@ class Fetching(Section):
     sitemap: values.Urls | None = ()
     """None takes those that robots.txt names."""
     recrawl: Recrawl | None = None
+    stale_after: values.PositiveDuration | None = None
     headers: Headers = Field(default_factory=dict)
     keep_cookies: bool = False
     ignore: Selectors = ()
@@ -172,6 +173,7 @@ class AlertKind(StrEnum):
     LONG_PAUSE = auto()
     OVERDUE = auto()
     BROKEN_EXTRACTION = auto()
+    MISSING_PRICES = auto()
     NO_WORKER = auto()
     PRICE_CHANGE = auto()
 
@@ -229,6 +231,7 @@ class Config(Section):
     cache_storage: Literal["files", "database"] | None = None
     cache_max_size: ByteSize = Field(default=ByteSize(2 * 2**30), gt=0)
     require_proxy: bool = False
+    watchlist: values.ConfigPath | None = None
     alerts: Alerts = Alerts()
     fetcher: Fetching = Fetching()
     domains: dict[str, DomainOptions] = {}

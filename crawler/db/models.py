@@ -42,6 +42,7 @@ class InstallationRow(Base):
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     database_id: Mapped[str]
     pools_revision: Mapped[int] = mapped_column(sa.BigInteger)
+    listings_revision: Mapped[int] = mapped_column(sa.BigInteger, server_default="0")
 
 
 class DomainRow(Base):
@@ -157,6 +158,10 @@ class PageRow(Base):
     """This and the next two are of the last good reading. None until there is one."""
     text_hash: Mapped[str | None]
     title: Mapped[str | None]
+    is_watched: Mapped[bool] = mapped_column(server_default=sa.true())
+    """False once the config no longer leads to it. A listing may still do so."""
+    is_only_listed: Mapped[bool] = mapped_column(server_default=sa.false())
+    """Nothing but listed URLs has led to it, so it has no schedule of its own."""
     # Last, because SQLite reads through a long value to reach the columns after it.
     text: Mapped[str]
 
@@ -224,6 +229,79 @@ class ChangeRow(Base):
     """Of the body that showed the change, which `bodies` may have."""
     table_name: Mapped[str | None]
     row_key: Mapped[dict[str, Any] | None] = mapped_column(sa.JSON(none_as_null=True))
+
+
+class ListingRow(Base):
+    """A listed URL of one product, and what its latest visit found."""
+
+    __tablename__ = "listings"
+    __table_args__ = (
+        sa.UniqueConstraint("product", "url_key", name="unique_listing"),
+        # These two let the schedule and the coverage be worked out without reading rows.
+        sa.Index("ix_listings_due", "is_watched", "domain", "claimed_at", "visited_at"),
+        sa.Index("ix_listings_coverage", "is_watched", "domain", "cause", "stale_at", "url_key"),
+        NEVER_REUSE_IDS,
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    product: Mapped[str]
+    url_key: Mapped[str] = mapped_column(index=True)
+    url: Mapped[str]
+    domain: Mapped[str]
+    is_watched: Mapped[bool]
+    line: Mapped[int | None]
+    """Its row in the watchlist. Null if it was added by the dashboard or the API."""
+    our_price: Mapped[Decimal | None] = mapped_column(ExactDecimal)
+    our_currency: Mapped[str | None]
+    our_gtin: Mapped[str | None]
+    target_price: Mapped[Decimal | None] = mapped_column(ExactDecimal)
+
+    claimed_at: Mapped[datetime | None]
+    """When its visit was queued, while it has not ended."""
+    visited_at: Mapped[datetime | None]
+    cause: Mapped[str | None]
+    """Why the latest visit gave no price, if it gave none."""
+    problem: Mapped[str | None]
+    """The same in words."""
+    visited_key: Mapped[str | None]
+    """The page at which the latest visit ended, if it ended at one."""
+    is_replaced: Mapped[bool] = mapped_column(server_default=sa.false())
+    """Another product has been seen at its URL, and its own not since."""
+
+    page_key: Mapped[str | None] = mapped_column(index=True)
+    """This and the rest are of the last visit that found the product, however long ago."""
+    position: Mapped[int | None]
+    has_variants: Mapped[bool] = mapped_column(server_default=sa.false())
+    rules_hash: Mapped[str | None]
+    name: Mapped[str | None]
+    sku: Mapped[str | None]
+    gtin: Mapped[str | None]
+    price: Mapped[Decimal | None] = mapped_column(ExactDecimal)
+    currency: Mapped[str | None]
+    availability: Mapped[str | None]
+    checked_at: Mapped[datetime | None]
+    stale_at: Mapped[datetime | None]
+
+    columns: Mapped[dict[str, str]] = mapped_column(sa.JSON)
+    """The watchlist's other cells, by heading."""
+
+
+class ListingPriceRow(Base):
+    """A listing's price and stock from one moment on. It outlasts renames and redirects."""
+
+    __tablename__ = "listing_prices"
+
+    listing_id: Mapped[int] = mapped_column(
+        sa.ForeignKey("listings.id", ondelete="CASCADE"), primary_key=True
+    )
+    at: Mapped[datetime] = mapped_column(primary_key=True)
+    price: Mapped[Decimal | None] = mapped_column(ExactDecimal)
+    currency: Mapped[str | None]
+    availability: Mapped[str | None]
+    page_key: Mapped[str]
+    """With `at`, it finds the rows of `changes` that have the evidence."""
+    is_change: Mapped[bool]
+    """The shop's doing: not a first sight, another variant or a correction of our reading."""
 
 
 class BodyRow(Base):

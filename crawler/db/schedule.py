@@ -54,8 +54,8 @@ def known_pages(engine: Engine, domains: Iterable[str]) -> Iterator[tuple[str, l
     with reading(engine) as connection:
         stored = set(connection.scalars(select(PageRow.domain).distinct()))
         for domain in stored.intersection(domains):
-            query = _KNOWN.filter_by(domain=domain).execution_options(yield_per=BATCH)
-            for rows in connection.execute(query).partitions():
+            query = _KNOWN.filter_by(domain=domain, is_only_listed=False)
+            for rows in connection.execute(query.execution_options(yield_per=BATCH)).partitions():
                 yield domain, [KnownPage(*row) for row in rows]
 
 

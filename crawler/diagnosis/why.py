@@ -3,24 +3,30 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
+from sqlalchemy import ColumnElement
 from w3lib.url import safe_url_string
 
 from crawler.cache.entry import cache_key
 from crawler.command_base import BaseCommand
 from crawler.config.url_list import read_url_list
+from crawler.db.listings.coverage import IS_WATCHED
+from crawler.db.listings.read import Listing, listings
+from crawler.db.models import ListingRow
 from crawler.db.read import pages
 from crawler.db.sql.columns import utc, utc_now
+from crawler.db.sql.statements import AnyRow
 from crawler.errors import ServiceUnavailable
 from crawler.extraction.links import has_binary_extension
 from crawler.frontier.open import stored_note
 from crawler.monitoring.overview import NOT_REACHED, State, Survey
-from crawler.monitoring.words import duration, from_now, one_line
+from crawler.monitoring.words import duration, from_now, one_line, plural, product_label
 from crawler.politeness.verdict import SUCCESSES
 from crawler.robots.rules import Availability, Rules, note_name
 from crawler.spiders.site.scope import matches
 from crawler.urls import host_of, origin_of, url_key, why_endless
 
 _LONGEST_VALUE = 60
+_MOST_PRODUCTS = 10
 
 
 class UrlFacts:
@@ -31,7 +37,9 @@ class UrlFacts:
         self.command = command
         self.now = utc_now()
         self.asked = url = safe_url_string(url).partition("#")[0]
-        self.page = pages.page_at(database, domains.of_url(url), url)
+        self.listings = [*listings(database, IS_WATCHED, _is_listing_of(url))]
+        ended_at = next((each.visited_key for each in self.listings if each.visited_key), None)
+        self.page = pages.page_at(database, domains.of_url(url), url, ended_at)
         self.url: str = self.page.url if self.page else url
         self.domain = domains.of_url(self.url)
         self.options = domains.options(self.domain)
@@ -44,10 +52,23 @@ class UrlFacts:
         """Not next_visit_at, which a claim moves on."""
         if self.page and self.page.visit_interval:
             self.due_at = self.page.checked_at + timedelta(seconds=self.page.visit_interval)
+        self.interval = self.page.visit_interval if self.page else None
+        if self.listings:
+            self._take_listings_schedule(self.listings[0])
         self.is_due = self.due_at is not None and self.due_at < self.now
+
+    def _take_listings_schedule(self, listing: Listing) -> None:
+        self.due_at = None
+        if listing.visited_at and any(worker.is_watching for worker in self.workers):
+            self.interval = self.command.domains.least_interval(listing.domain)
+            self.due_at = listing.visited_at + timedelta(seconds=self.interval)
 
     def when(self, moment: datetime) -> str:
         return f"{moment:%Y-%m-%d %H:%M:%S} UTC ({from_now(moment, self.now)})"
+
+
+def _is_listing_of(url: str) -> ColumnElement[bool]:
+    return (ListingRow.url_key == url_key(url)) | (ListingRow.page_key == url_key(url))
 
 
 def explain(command: BaseCommand, url: str) -> None:
@@ -57,6 +78,8 @@ def explain(command: BaseCommand, url: str) -> None:
         "Next visit": [_next_visit(facts)],
         "Held by": [*_holds(facts)] or ["nothing"],
         "Page": [*_page(facts)] or ["not stored"],
+        "Read": [*_products(facts)],
+        "Listed": [*_listings(facts)],
         "Cache": [_cache(facts)],
         "Attempts": [*_attempts(facts)] or ["none"],
         "Changes": [*_changes(facts)] or ["none"],
@@ -68,18 +91,23 @@ def explain(command: BaseCommand, url: str) -> None:
 
 
 def _next_visit(facts: UrlFacts) -> str:
-    if facts.page is None:
+    if any(listing.claimed_at for listing in facts.listings):
+        return "a worker has queued it"
+    if facts.listings and facts.due_at is None:
+        return "the next run of `crawl site`, since it is listed"
+    if facts.page is None and not facts.listings:
         return "not scheduled"
     if facts.due_at is None:
         return "not scheduled: the next crawl that reaches it"
-    claimed = "; a worker has queued it" if facts.page.is_claimed else ""
-    return f"due {facts.when(facts.due_at)}, every {duration(facts.page.visit_interval)}{claimed}"
+    claimed = "; a worker has queued it" if facts.page and facts.page.is_claimed else ""
+    return f"due {facts.when(facts.due_at)}, every {duration(facts.interval or 0)}{claimed}"
 
 
 def _holds(facts: UrlFacts) -> Iterator[str]:
     yield from _domain_holds(facts)
     yield from _robots_holds(facts)
-    yield from _scope_holds(facts)
+    if not facts.listings:
+        yield from _scope_holds(facts)
     if facts.attempts and (last := facts.attempts[0]).verdict not in SUCCESSES:
         yield f"its last attempt: {last.verdict}, {last.error or last.status}"
     if not facts.page and not facts.attempts:
@@ -155,6 +183,42 @@ def _page(facts: UrlFacts) -> Iterator[str]:
             yield f"its last visit could not be read: {page.broken}"
 
 
+def _products(facts: UrlFacts) -> Iterator[str]:
+    """The last good reading, with its time if the page has been checked since."""
+    if not (page := facts.page):
+        return
+    products = pages.products_of(facts.command.database, page.url_key)
+    if not products:
+        yield f"no product; `treadlight extract {facts.url}` shows what was tried"
+    elif products[0].checked_at != page.checked_at or page.broken:
+        yield f"as of {facts.when(products[0].checked_at)}, and not at its last visit:"
+    for product in products[:_MOST_PRODUCTS]:
+        price = "no price" if product.price is None else _price(product)
+        source = f" (from {product.price_source})" if product.price_source else ""
+        stock = product.availability or "stock not stated"
+        yield f"{product_label(product.name, product.sku) or 'no name'}: {price}{source}, {stock}"
+        if product.fields:
+            yield "  " + ", ".join(
+                f"{k}: {str(v)[:_LONGEST_VALUE]}" for k, v in product.fields.items()
+            )
+    if len(products) > _MOST_PRODUCTS:
+        yield f"and {plural(len(products) - _MOST_PRODUCTS, 'more variant')}"
+
+
+def _listings(facts: UrlFacts) -> Iterator[str]:
+    for listing in facts.listings:
+        where = f"row {listing.line} of the watchlist" if listing.line else "added by hand"
+        if why := listing.no_price(facts.now):
+            found = f"no price, as {why.problem}"
+        else:
+            found = f"{_price(listing)}, that of {product_label(listing.name, listing.sku)}"
+        yield f"{listing.product}, {where}: {found}"
+
+
+def _price(offer: Listing | AnyRow) -> str:
+    return f"{offer.price:f} {offer.currency or ''}".rstrip()
+
+
 def _cache(facts: UrlFacts) -> str:
     options = facts.options
     cache = facts.command.storage_at(options.cache_dir)
@@ -165,7 +229,7 @@ def _cache(facts: UrlFacts) -> str:
     if entry is None:
         return "no entry"
     fresh_until = utc(entry.checked_time + options.cache_ttl)
-    if options.recrawl or fresh_until <= facts.now:
+    if options.recrawl or facts.listings or fresh_until <= facts.now:
         return f"downloaded {facts.when(utc(entry.fetch_time))}; the next visit asks the site"
     return f"answers for the site until {facts.when(fresh_until)}, unless -a refresh=1 or watch=1"
 

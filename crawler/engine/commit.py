@@ -17,7 +17,7 @@ from crawler.engine.enqueue.serialise import with_ticket
 from crawler.engine.exceptions import Disallowed, Skipped
 from crawler.engine.flight import Phase, QueuedFlight
 from crawler.engine.job import Job
-from crawler.engine.keys import FLIGHT, REVISIT, STEPS
+from crawler.engine.keys import FLIGHT, LISTED, REVISIT, STEPS
 from crawler.engine.rewinding import rewind, was_led_to_outage
 from crawler.frontier.interface import FEED, FIRST, LAST, Frontier, Lease, QueueEntry
 from crawler.monitoring.tally import Count, Tallies
@@ -78,6 +78,8 @@ class Committer:
         if isinstance(result, Request):
             self.reached.discard(flight)  # It has become a step on the way.
             return
+        if isinstance(result, Disallowed | Skipped):
+            flight.why_unread, flight.is_disallowed = str(result), isinstance(result, Disallowed)
         judgement = flight.judgement
         redirect = judgement.status if judgement and judgement.verdict is Verdict.REDIRECT else None
         if isinstance(result, Response) and not (flight.is_outdated or self._is_shut_door(flight)):
@@ -115,6 +117,8 @@ class Committer:
             flight.records.append(items := self._items_of(flight))
             if flight.typed:
                 flight.records += flight.typed.records(items, is_whole=not flight.has_failed)
+        if not (flight.was_redirected or (flight.decision and flight.decision.fate in RETRIES)):
+            self.job.hooks.ended(flight)
         confirming = flight if flight.confirmation and not flight.has_failed else None
         ack = _Ack(flight.lease, self._last_word(flight), flight.visited, confirming)
         self._commit(flight.records, ack)
@@ -202,7 +206,8 @@ class Committer:
                 logger, "Gave up on %s: %s", url, decision.reason, level=logging.ERROR
             )
             self.tallies.count(flight.domain, Count.FAILED)
-            if self.job.watching and REVISIT in flight.request.meta:
+            meta = flight.request.meta
+            if LISTED in meta or (self.job.watching and REVISIT in meta):
                 return replace(decision, fate=Fate.ABANDON)  # Its schedule brings it back.
         elif flight.ask_again and not (decision and decision.fate in RETRIES):
             self.reached.discard(flight)

@@ -177,6 +177,11 @@ class QueuedFlight(Flight):
     is_outdated: bool = False
     """Its pass has started again, and will find anew whatever it leads to."""
     has_yielded_all: bool = False
+    was_redirected: bool = False
+    """Its next hop is queued."""
+    is_disallowed: bool = False
+    why_unread: str | None = None
+    """What kept its reply from the spider, or its redirect from being followed."""
     is_open: bool = True
     """Until its callback and pipelines have ended."""
 

@@ -15,6 +15,7 @@ from crawler.engine.crawl_name import crawl_name
 from crawler.engine.flight import Flight, QueuedFlight
 from crawler.engine.keys import ANY_TYPE, CRAWL_NAME, ONE_OFF
 from crawler.engine.scrapy_private.internals import spider_arguments
+from crawler.monitoring.outcome import Outcome
 
 InBackground = Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
 """Runs a task until it ends or the crawl does. If it fails, so does the crawl."""
@@ -58,6 +59,13 @@ class SpiderHooks:
 
     def met_wall(self, flight: QueuedFlight, reason: str) -> None:
         """A request for which `is_page` holds has ended at a consent, age or country wall."""
+
+    def ended(self, flight: QueuedFlight) -> None:
+        """A request will not be tried again or redirected. Its records are yet to be committed."""
+
+    async def closing(self, outcome: Outcome) -> list[str]:
+        """All is committed, and alerts are yet to be checked. Returns lines for the summary."""
+        return []
 
     def how_to_spend_less(self, domain: str) -> str:
         """Advice for a domain that `max_pages` has cut short."""

@@ -65,6 +65,8 @@ class Progress:
         else:
             for line in plain_lines(outcome.tallies):
                 self._say(line)
+        for line in self._run.spiders_summary:
+            self._say(line)
         if outcome.rejected:
             self._say(f"Set aside {plural(outcome.rejected, 'item')}: `treadlight export rejects`.")
         if self._run.job.hooks.crawls_config and (why := outcome.why_nothing_was_asked()):

@@ -67,6 +67,7 @@ class Run:
         self.loses_requests = False
         self.error: Exception | None = None
         self.outcome: Outcome | None = None
+        self.spiders_summary: list[str] = []
         self._tasks: set[asyncio.Task[None]] = set()
         try:
             self._open(config, self.job, crawler.settings)
@@ -204,6 +205,7 @@ class Run:
             )
             await self.frontier.close()
             if not self.writer.error:
+                self.spiders_summary = await self.job.hooks.closing(self.outcome)
                 await self.status.report(census, stopped=True)
                 await self.alerting.check_at_end()
         except TreadlightError as error:

@@ -12,6 +12,8 @@ from sqlalchemy import Engine
 from crawler.config.domains import Domains
 from crawler.config.schema import Config
 from crawler.db.control.workers import worker_runs
+from crawler.db.listings.causes import NoPriceCause
+from crawler.db.listings.coverage import coverage_by_domain
 from crawler.db.read import overview as queries
 from crawler.db.read.overview import Freshness, PoolSize, Registration, StateReport, Traffic
 from crawler.db.sql.columns import utc
@@ -152,8 +154,13 @@ class Survey:
             overdue = Overdue(worker_runs(connection), now.timestamp(), config.alerts)
             self._cutoff = utc(overdue.cutoff)
             due = queries.passes_due(connection)
-            self._late_passes = Counter(name for name, at in due if at < self._cutoff)
-            late = {*queries.domains_due_before(connection, self._cutoff), *self._late_passes}
+            self._late = Counter(name for name, at in due if at < self._cutoff)
+            self.coverage = coverage_by_domain(connection, now)
+            # A listed price turns stale when its visit is overdue.
+            self._late += Counter(
+                {n: c.unpriced.get(NoPriceCause.STALE, 0) for n, c in self.coverage.items()}
+            )
+            late = {*queries.domains_due_before(connection, self._cutoff), *self._late}
             for report in queries.reports(connection):
                 self._reports[report.domain].append(self._unless_resumed(report))
         domains = Domains(config, self._registered)
@@ -213,7 +220,7 @@ class Survey:
             state, reason, until = self.conditions[name]
             pages, proxies = freshness.get(name, Freshness()), pools.get(name, PoolSize())
             pages = pages._replace(
-                overdue=pages.overdue + self._late_passes[name] if name in self._overdue else 0,
+                overdue=pages.overdue + self._late[name] if name in self._overdue else 0,
                 # A user's spider stores no pages.
                 last_checked_at=pages.last_checked_at
                 or max((r.content_at for r in reports if r.content_at), default=None),

@@ -7,8 +7,12 @@ from typing import Any, Self
 from sqlalchemy import Engine
 
 from crawler.config.schema import Config
+from crawler.db.listings.causes import NoPrice
+from crawler.db.listings.coverage import NOTHING_LISTED, Coverage, unpriced
+from crawler.db.listings.read import Listing
 from crawler.db.read.overview import Worker
 from crawler.monitoring.alerts.store import OpenAlert, open_alerts
+from crawler.monitoring.coverage import MOST_NAMED, in_words
 from crawler.monitoring.overview import DomainOverview, State, Survey
 from crawler.monitoring.words import aligned, from_now, one_line, plural
 
@@ -24,11 +28,20 @@ class Status:
     domains: list[DomainOverview]
     alerts: list[OpenAlert]
     workers: list[Worker]
+    coverage: Coverage
+    unpriced: list[tuple[Listing, NoPrice]]
 
     @classmethod
     def read(cls, engine: Engine, config: Config, now: datetime) -> Self:
         survey = Survey(engine, config, now)
-        return cls(now, survey.overviews(), open_alerts(engine), survey.workers)
+        return cls(
+            now=now,
+            domains=survey.overviews(),
+            alerts=open_alerts(engine),
+            workers=survey.workers,
+            coverage=sum(survey.coverage.values(), NOTHING_LISTED),
+            unpriced=unpriced(engine, now, limit=MOST_NAMED),
+        )
 
     @property
     def is_ok(self) -> bool:
@@ -41,6 +54,7 @@ class Status:
             "domains": [*map(_fields, self.domains)],
             "alerts": [alert._asdict() for alert in self.alerts],
             "workers": [worker._asdict() for worker in self.workers],
+            "coverage": self._coverage_fields() if self.coverage.listed else None,
         }
         return json.dumps(whole, default=datetime.isoformat)
 
@@ -49,6 +63,9 @@ class Status:
             yield from aligned([_HEADINGS, *map(self._cells, self.domains)])
         else:
             yield "No domains yet: `treadlight init` writes a config to list them in."
+        if self.coverage.listed:
+            yield ""
+            yield from in_words(self.coverage, self.unpriced)
         yield f"\n{plural(len(self.alerts), 'open alert')}"
         for alert in self.alerts:
             fired = from_now(alert.fired_at, self.now)
@@ -58,6 +75,17 @@ class Status:
             doing = "watching" if worker.is_watching else "crawling"
             started = from_now(worker.started_at, self.now)
             yield f"  {worker.name}, {doing} {worker.crawl}, started {started}"
+
+    def _coverage_fields(self) -> dict[str, Any]:
+        return {
+            "listed": self.coverage.listed,
+            "priced": self.coverage.priced,
+            "causes": self.coverage.unpriced,
+            "unpriced": [
+                {"product": each.product, "url": each.url, **why._asdict()}
+                for each, why in self.unpriced
+            ],
+        }
 
     def _cells(self, domain: DomainOverview) -> Sequence[str]:
         freshness, pool = domain.freshness, domain.proxies

@@ -5,7 +5,17 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import ColumnElement, Engine, Select, Table, select
+from sqlalchemy import (
+    Boolean,
+    ColumnElement,
+    Engine,
+    Select,
+    Table,
+    exists,
+    or_,
+    select,
+    type_coerce,
+)
 
 from crawler.db import models
 from crawler.db.sql.transactions import read_rows, reading
@@ -19,6 +29,26 @@ _COLUMN_OF_FIELD = {
     "type": "item_type",
     "table": "table_name",
     "key": "row_key",
+}
+
+_PRODUCT, _PAGE, _LISTING = models.ProductRow, models.PageRow, models.ListingRow
+_ITS_LISTINGS = select(_LISTING.url).where(
+    _LISTING.page_key == _PRODUCT.url_key,
+    _LISTING.position == _PRODUCT.position,
+    ~_LISTING.is_replaced,
+)
+_IS_LISTED = exists().where(
+    or_(_LISTING.page_key == _PRODUCT.url_key, _LISTING.url_key == _PRODUCT.url_key),
+    _LISTING.is_watched,
+)
+_HAS_LEFT_CRAWL = exists().where(
+    _PAGE.url_key == _PRODUCT.url_key, _PAGE.is_only_listed | ~_PAGE.is_watched
+)
+_WORKED_OUT: dict[str, ColumnElement[Any]] = {
+    "listed_url": _ITS_LISTINGS.order_by(_LISTING.is_watched.desc(), _LISTING.id)
+    .limit(1)
+    .scalar_subquery(),
+    "is_watched": type_coerce(or_(_IS_LISTED, ~_HAS_LEFT_CRAWL), Boolean),
 }
 
 
@@ -39,7 +69,8 @@ EXPORTS = {
     ),
     "products": Export(
         models.ProductRow,
-        f"url domain {' '.join(BUILT_IN_FIELDS)} fields checked_at {' '.join(PRICE_DETAILS)}",
+        f"url domain {' '.join(BUILT_IN_FIELDS)} fields checked_at {' '.join(PRICE_DETAILS)}"
+        " position listed_url is_watched",
         time_column="checked_at",
     ),
     "changes": Export(
@@ -114,12 +145,18 @@ def _selected(
     export: Export, domain: str | None, since: datetime | None
 ) -> Select[*tuple[Any, ...]]:
     columns = export.table.c
-    query = select(*(columns[_COLUMN_OF_FIELD.get(field, field)] for field in export.fields))
+    query = select(*(_column(export, field) for field in export.fields))
     if domain is not None:
         query = query.where(_belongs_to(export.table, domain))
     if since is not None:
         query = query.where(columns[export.time_column] >= since)
     return query
+
+
+def _column(export: Export, field: str) -> ColumnElement[Any]:
+    if field in _WORKED_OUT:
+        return _WORKED_OUT[field]
+    return export.table.c[_COLUMN_OF_FIELD.get(field, field)]
 
 
 def _belongs_to(table: Table, domain: str) -> ColumnElement[bool]:

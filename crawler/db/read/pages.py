@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from sqlalchemy import Engine, select
 
-from crawler.db.models import AddedUrlRow, AttemptRow, ChangeRow, PageRow, table_of
+from crawler.db.models import AddedUrlRow, AttemptRow, ChangeRow, PageRow, ProductRow, table_of
 from crawler.db.sql.statements import AnyRow
 from crawler.db.sql.transactions import read_rows, read_value, reading
 from crawler.db.write.history.page import FIRST_GONE_STATUS
@@ -16,13 +16,18 @@ _PAGES_PER_BATCH = 100
 _PAGE = table_of(PageRow).c
 
 
-def page_at(engine: Engine, domain: str, url: str) -> AnyRow | None:
-    """The page stored under this URL, or else the one that it redirects to."""
+def page_at(engine: Engine, domain: str, url: str, key: str | None = None) -> AnyRow | None:
+    """The page stored under `key` or this URL, or else the one that the URL redirects to."""
     pages = select(*(column for column in table_of(PageRow).c if column.name != "text")).limit(1)
     with reading(engine) as connection:
-        own = connection.execute(pages.where(PageRow.url_key == url_key(url))).first()
+        own = connection.execute(pages.where(PageRow.url_key == (key or url_key(url)))).first()
         redirected = pages.where(PageRow.domain == domain, PageRow.entry_url == url)
         return own or connection.execute(redirected).first()
+
+
+def products_of(engine: Engine, key: str) -> Sequence[AnyRow]:
+    query = select(table_of(ProductRow)).filter_by(url_key=key)
+    return read_rows(engine, query.order_by(ProductRow.position))
 
 
 def latest_attempts(engine: Engine, domain: str, urls: Collection[str]) -> Sequence[AnyRow]:
@@ -63,6 +68,7 @@ def stored_observations(engine: Engine, domain: str | None) -> Iterator[list[Pag
                 content_hash=row.content_hash,
                 fetched_at=row.fetched_at.timestamp(),
                 checked_at=row.checked_at.timestamp(),
+                is_crawled=False,
             )
             for row in rows
         ]

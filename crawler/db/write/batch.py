@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from crawler.db.sql.failures import Fault, fault_of
-from crawler.db.write import assignments, items, logs, pages, rows, spider_products
+from crawler.db.write import assignments, items, listings, logs, pages, rows, spider_products
 from crawler.db.write import records as kinds
 from crawler.db.write.records import Problem, Record
 
@@ -23,6 +23,7 @@ STORES: dict[type, Store] = {
     kinds.PageRecord: pages.store,
     kinds.GoneRecord: pages.store,
     kinds.UnreadRecord: pages.store,
+    kinds.ListedRecord: listings.store,
     kinds.RejectRecord: logs.store_rejects,
     kinds.ProxyUseRecord: assignments.store_uses,
     kinds.ProxyBenchRecord: assignments.store_benches,

@@ -30,13 +30,13 @@ _LOCK = (
 
 def store(connection: Connection, records: list[Observation]) -> list[Problem]:
     observations = _by_page(records)
-    stored = _lock(connection, observations)
+    stored = lock(connection, observations)
     revised = {key: _after(page, observations[key]) for key, page in stored.items()}
     newcomers = _first_sightings({k: seen for k, seen in observations.items() if k not in stored})
-    new = Folding(connection, revised, partial(_lock, connection)).new_pages_to_store(newcomers)
+    new = Folding(connection, revised, partial(lock, connection)).new_pages_to_store(newcomers)
     added = _add(connection, new)
     # Another worker has stored these since the first look.
-    for key, page in _lock(connection, new.keys() - added.keys()).items():
+    for key, page in lock(connection, new.keys() - added.keys()).items():
         stored[key], revised[key] = page, _after(page, observations[key])
     revisions = [(stored[key], page) for key, page in revised.items()]
     changes = ((now.row["url_key"], changes_in(now.row, was.row)) for was, now in revisions)
@@ -65,7 +65,7 @@ def _by_page(records: list[Observation]) -> dict[str, list[Observation]]:
     return observations
 
 
-def _lock(connection: Connection, keys: Iterable[str]) -> dict[str, StoredPage]:
+def lock(connection: Connection, keys: Iterable[str]) -> dict[str, StoredPage]:
     pages = {}
     for some in chunks(sorted(keys)):
         rows = connection.execute(_LOCK, {"keys": some})

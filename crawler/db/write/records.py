@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+from crawler.db.listings.causes import NoPrice
 from crawler.product import Product
 
 if TYPE_CHECKING:  # It loads Scrapy, which the client does without.
@@ -81,6 +82,8 @@ class PageRecord:
     """The URL on its site that it names as canonical."""
     is_listed: bool = True
     """The user asked for this very URL, so it is never folded into another."""
+    is_crawled: bool = True
+    """A crawl of its domain has reached it, and not just a listed URL or `reextract`."""
     run_started_at: float = 0
     is_unconfirmed: bool = False
     """If it has a new price, it is held back until another visit agrees."""
@@ -113,6 +116,18 @@ class UnreadRecord:
     url: str
     reason: str
     at: float
+
+
+@dataclass(slots=True, kw_only=True)
+class ListedRecord:
+    """How a visit to a listed URL ended: at a page, whose record comes with it, or at no page."""
+
+    url_key: str
+    url: str
+    """Where it ended."""
+    at: float
+    stale_after: float
+    no_page: NoPrice | None = None
 
 
 @dataclass(slots=True)
@@ -226,6 +241,7 @@ Record = (
     | PageRecord
     | GoneRecord
     | UnreadRecord
+    | ListedRecord
     | ItemsRecord
     | RowRecord
     | ProductsRecord

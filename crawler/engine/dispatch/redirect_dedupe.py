@@ -1,6 +1,6 @@
 from crawler.engine.enqueue.duplicates import Duplicates
 from crawler.engine.flight import QueuedFlight
-from crawler.engine.keys import STEPS
+from crawler.engine.keys import LISTED, STEPS
 from crawler.urls import normalised
 
 _REMEMBERED = 100_000
@@ -19,6 +19,8 @@ class ReachedPages:
         self._hops_to_content: set[int] = set()
 
     def add(self, flight: QueuedFlight, status: int) -> None:
+        if LISTED in flight.request.meta:  # It follows no links, so it stands for no other visit.
+            return
         if max(len(self._reached), len(self._hops_to_content)) >= _REMEMBERED:
             self.clear()
         self._reached.add(self._destination(flight))
@@ -34,7 +36,7 @@ class ReachedPages:
 
     def has(self, flight: QueuedFlight) -> bool:
         """A revisit's hop is followed until it has ended at a page, which has its own schedule."""
-        if self._duplicates.has_own_filter:
+        if self._duplicates.has_own_filter or LISTED in flight.request.meta:
             return False
         may_drop = not flight.request.dont_filter or flight.lease.entry.key in self._hops_to_content
         return may_drop and not flight.ticket.looks and self._destination(flight) in self._reached

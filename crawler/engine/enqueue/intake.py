@@ -110,6 +110,7 @@ class Intake:
             return False
         # A revisit's redirects have the keys that they had last time.
         self.queueing.add_now(request, key, parent.next_hop(), again=parent.is_repeat)
+        parent.was_redirected = True
         return True
 
     def _key(self, request: Request, parent: Flight | None, is_seed: bool) -> int:
@@ -133,6 +134,8 @@ class Intake:
         if parent:
             if parent.phase is not Phase.DELIVERED:
                 parent.records += self.job.hooks.redirects_ending_at(request)
+                if isinstance(parent, QueuedFlight):
+                    parent.why_unread = f"its redirect to {url} is not followed: {reason}"
             self.tallies.count(parent.domain, Count.SKIPPED)
             source = without_credentials(parent.request.url)
             self.tallies.warn(logger, "Not following %s to %s: %s", source, url, reason)

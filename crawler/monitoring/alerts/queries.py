@@ -7,6 +7,8 @@ from sqlalchemy import Connection, case, column, exists, func, select, table, un
 from crawler.config.domains import Domains
 from crawler.config.schema import AlertKind, Alerts, Config
 from crawler.db.control.workers import worker_runs
+from crawler.db.listings.coverage import coverage_by_domain
+from crawler.db.listings.schedule import outlooks
 from crawler.db.models import (
     AlertRow,
     AssignmentRow,
@@ -63,6 +65,9 @@ def take_snapshot(connection: Connection, config: Config, now: float) -> Snapsho
     _add_requests(connection, facts, opened, config.alerts, now)
     crawled = {name: facts[name] for name in (*states, *config.domains) if name in facts}
     _add_pages(connection, crawled, states, config, Overdue(runs, now, config.alerts))
+    for name, coverage in coverage_by_domain(connection, utc(now)).items():
+        if name in facts:
+            facts[name].coverage = coverage
     wants_prices = config.alerts.price_change_percent is not None
     prices = _price_changes(connection, now) if wants_prices else []
     return Snapshot(now, list(facts.values()), runs, opened, prices)
@@ -171,6 +176,12 @@ def _add_pages(
     )
     domains = Domains(config)
     due = [(name, at.timestamp()) for name, at in passes_due(connection)]
+    due += [
+        (name, outlook.oldest_visit + domains.least_interval(name))
+        for name, outlook in outlooks(connection).items()
+        if outlook.oldest_visit
+    ]
+    query = query.where(~PageRow.is_only_listed)  # Coverage speaks for those.
     for name, first_due_at, broken, reason in connection.execute(query.group_by(PageRow.domain)):
         if domain := facts.get(name):
             domain.broken, domain.broken_reason = broken, reason

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from crawler.config.schema import AlertKind, Alerts
 from crawler.db.control.workers import WorkerRun
+from crawler.db.listings.causes import NoPriceCause
+from crawler.db.listings.coverage import NOTHING_LISTED, Coverage
 from crawler.monitoring.overdue import Overdue, expected_by, live
 from crawler.monitoring.words import duration, plural, product_label
 
@@ -78,6 +80,7 @@ class DomainFacts:
     first_due_at: float | None = None
     broken: int = 0
     broken_reason: str | None = None
+    coverage: Coverage = NOTHING_LISTED
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,6 +120,7 @@ def findings(snapshot: Snapshot, limits: Alerts) -> list[Finding]:
         found += _long_pause(domain, snapshot.now, limits)
         found += _overdue(domain, overdue, snapshot.now, limits)
         found += _broken(domain, limits)
+        found += _missing_prices(domain)
     for change in snapshot.price_changes:
         found += _price_change(change, limits)
     return [finding for finding in found if finding.key.kind not in limits.ignore]
@@ -194,6 +198,18 @@ def _broken(domain: DomainFacts, limits: Alerts) -> Findings:
         fires = domain.broken >= limits.min_broken_pages
         kind = AlertKind.BROKEN_EXTRACTION
         yield _about(domain, kind, f"{message}: {domain.broken_reason}", fires=fires)
+
+
+def _missing_prices(domain: DomainFacts) -> Findings:
+    coverage = domain.coverage
+    faults = set(coverage.unpriced) - {NoPriceCause.UNVISITED, NoPriceCause.SOLD_OUT}
+    if faults:
+        missing = (
+            f"{coverage.listed - coverage.priced:,} of {plural(coverage.listed, 'listed URL')}"
+        )
+        message = f"has no price for {missing}: {coverage.causes}. `treadlight status` names them"
+        fires = domain.paused_at is None or faults != {NoPriceCause.STALE}
+        yield _about(domain, AlertKind.MISSING_PRICES, message, fires=fires)
 
 
 def _no_worker(snapshot: Snapshot, limits: Alerts) -> Findings:

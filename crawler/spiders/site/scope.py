@@ -75,6 +75,7 @@ class Scope:
         if is_given and only is not None:
             raise BadInput("-a domain= picks from the config; leave it out with -a url= or urls=")
         self._takes_any_added_url = not is_given and only is None
+        self.has_listings = not is_given
         self._added = KeySet()
         chosen = {} if is_given else {n: o for n, o in config.domains.items() if n in self._names}
         self.sitemaps = {name: maps for name in chosen if (maps := _sitemaps(name, chosen[name]))}
@@ -85,7 +86,8 @@ class Scope:
             self._hosts = {host for o in origins for host in _with_and_without_www(urls.host_of(o))}
         else:
             self._check_start_urls(
-                may_be_fed=config.uses_redis or bool(config.domains and watching)
+                may_be_fed=config.uses_redis
+                or bool(config.watchlist or (config.domains and watching))
             )
 
     def covers(self, host: str) -> bool:
@@ -121,6 +123,9 @@ class Scope:
     def covered_domains(self) -> set[str]:
         started_in = set(map(self._domains.of_url, self.start_origins))
         return started_in | set(filter(self.covers, self._domains.names))
+
+    def takes_listings_of(self, domain: str) -> bool:
+        return self._takes_any_added_url or domain in self._names
 
     def adopts(self, url: str) -> bool:
         """Take an added URL as a start URL, unless this crawl is of other URLs or domains."""

@@ -9,6 +9,8 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
+from crawler.config.watchlist import Watchlist
+from crawler.db.listings.sync import watchlist_of
 from crawler.db.read.duplicates import folded_urls
 from crawler.db.write.records import Record
 from crawler.engine.configuration import domains_of
@@ -16,7 +18,7 @@ from crawler.engine.enqueue.fingerprints import key_of
 from crawler.engine.enqueue.serialise import dump_request
 from crawler.engine.flight import Flight, QueuedFlight
 from crawler.engine.job import SpiderHooks, is_on
-from crawler.engine.keys import ANY_TYPE, FED, FLIGHT, IS_START
+from crawler.engine.keys import ANY_TYPE, FED, FLIGHT, IS_START, LISTED
 from crawler.engine.page_item import PageItem
 from crawler.engine.run import Run
 from crawler.engine.scrapy_private.scraper_bypass import links_go_through_scrapy
@@ -24,7 +26,10 @@ from crawler.errors import BadInput
 from crawler.extraction.session_ids import without_added_session
 from crawler.fetching.content import PageContent, read_page
 from crawler.frontier.interface import QueueEntry
+from crawler.monitoring.outcome import Outcome
 from crawler.monitoring.words import iso_time
+from crawler.recrawl.listed_urls import ListedUrls
+from crawler.recrawl.listed_visits import ListedVisits
 from crawler.recrawl.recrawler import Recrawler
 from crawler.spiders.site.following import Follower
 from crawler.spiders.site.links import LinkPicker
@@ -51,6 +56,8 @@ class SiteSpider(SpiderHooks, Spider):
 
     _scope: Scope
     _links: LinkPicker
+    _watchlist: Watchlist | None = None
+    """As read before the database is open, so that a bad file stops the crawl at once."""
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
@@ -68,6 +75,8 @@ class SiteSpider(SpiderHooks, Spider):
             domains_of(crawler), *scope_arguments, watching=is_on(spider, "watch")
         )
         spider._links = LinkPicker(spider._scope)
+        if spider._scope.has_listings:
+            spider._watchlist = watchlist_of(domains_of(crawler).config)
         crawler.signals.connect(spider._opened, signals.spider_opened)
         return spider
 
@@ -78,6 +87,8 @@ class SiteSpider(SpiderHooks, Spider):
         return type(self).parse is SiteSpider.parse and not self._follower.through_scrapy
 
     def accepts(self, request: Request) -> bool:
+        if LISTED in request.meta:
+            return self._listed.still_lists(request)
         if fed := request.meta.get(FED):
             bare_hosts = {host_of(url).removeprefix("www.") for url in (fed, request.url)}
             if len(bare_hosts) == 1:
@@ -95,6 +106,8 @@ class SiteSpider(SpiderHooks, Spider):
 
     def redirected(self, parent: QueuedFlight, hop: Request) -> str | None:
         self._recrawler.gone.redirected(parent, hop)
+        if LISTED in hop.meta:
+            return self._listed_visits.why_not_to_follow(hop)
         return why_endless(hop.url) if self.accepts(hop) else "it is outside the crawl"
 
     def redirects_ending_at(self, request: Request, unfollowed: int | None = None) -> list[Record]:
@@ -102,6 +115,13 @@ class SiteSpider(SpiderHooks, Spider):
 
     def met_wall(self, flight: QueuedFlight, reason: str) -> None:
         self._recrawler.gone.met_wall(flight, reason)
+
+    def ended(self, flight: QueuedFlight) -> None:
+        if LISTED in flight.request.meta:
+            flight.records.append(self._listed_visits.record_of(flight))
+
+    async def closing(self, outcome: Outcome) -> list[str]:
+        return await self._listed.closing(outcome)
 
     def how_to_spend_less(self, domain: str) -> str:
         return self._follower.pattern_to_deny(domain) or super().how_to_spend_less(domain)
@@ -111,6 +131,7 @@ class SiteSpider(SpiderHooks, Spider):
         self._recrawler.revisits.forget()
 
     async def start(self) -> AsyncIterator[Request]:
+        await self._listed.seed()
         await self._recrawler.revisits.prepare()
         await self._scope.start_urls.queue(self._run.frontier, self._run.domains)
         for request in self._recrawler.added.requests():
@@ -127,11 +148,13 @@ class SiteSpider(SpiderHooks, Spider):
         item = _page_item(flight, response, page)
         url, reading = item.url, page.reading
         # Not on the item, to stay out of feeds.
-        flight.recrawl = self._recrawler.revisits.bounds(flight.domain)
+        is_listed = LISTED in response.meta
+        flight.recrawl = None if is_listed else self._recrawler.revisits.bounds(flight.domain)
         flight.canonical = self._links.canonical_of(response.url, reading)
         flight.visited = not flight.is_repeat
         yield item
-        if not _NOFOLLOW.search(b",".join(response.headers.getlist("X-Robots-Tag"))):
+        robots_tag = b",".join(response.headers.getlist("X-Robots-Tag"))
+        if not (is_listed or _NOFOLLOW.search(robots_tag)):
             yield from self._follower.follow(flight, url, reading)
 
     async def parse_sitemap(self, response: Response) -> AsyncIterator[Request]:
@@ -157,6 +180,23 @@ class SiteSpider(SpiderHooks, Spider):
         return Recrawler(self._run, self._scope)
 
     @cached_property
+    def _listed(self) -> ListedUrls:
+        run = self._run
+        return ListedUrls(
+            job=run.job,
+            frontier=run.frontier,
+            database=run.database,
+            domains=run.domains,
+            takes=self._scope.takes_listings_of,
+            in_background=run.in_background,
+        )
+
+    @cached_property
+    def _listed_visits(self) -> ListedVisits:
+        run = self._run
+        return ListedVisits(run.job, run.domains, run.pools, run.frontier.now)
+
+    @cached_property
     def _sitemaps(self) -> Sitemaps:
         return Sitemaps(
             scope=self._scope,
@@ -167,11 +207,14 @@ class SiteSpider(SpiderHooks, Spider):
             watching=self._run.job.watching,
         )
 
-    def _opened(self) -> None:
+    async def _opened(self) -> None:
         run = self._run
         if not run.job.refreshing:
             covered = self._scope.covered_domains()
             self._links.folded = folded_urls(run.database, covered, run.frontier.now())
+        if self._watchlist:
+            await self._listed.start(self._watchlist)
+            self._watchlist = None
         self._recrawler.start(self._reread_sitemaps)
 
     def _reread_sitemaps(self, domain: str, round_number: int) -> None:

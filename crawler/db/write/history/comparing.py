@@ -77,10 +77,8 @@ def what_vanished(pairs: Sequence[Pair]) -> str | None:
     after = [new for _, new in pairs if new]
     if before and not after:
         return "the product is no longer found"
-    lost_one = any(
-        old and new and old.price is not None and _lacks_price(new) for old, new in pairs
-    )
-    lost_all = any(old.price is not None for old in before) and all(map(_lacks_price, after))
+    lost_one = any(old and new and old.price is not None and lacks_price(new) for old, new in pairs)
+    lost_all = any(old.price is not None for old in before) and all(map(lacks_price, after))
     if lost_one or lost_all:
         return "the price is no longer found"
     if any(old and new and _may_be_other_currency(old, new) for old, new in pairs):
@@ -147,7 +145,7 @@ def _read_fields(product: Product) -> dict[str, object]:
     return {name: value for name, value in product.fields.items() if value is not None}
 
 
-def _lacks_price(product: Product) -> bool:
+def lacks_price(product: Product) -> bool:
     return product.price is None and not _UNAVAILABLE.search(product.availability or "")
 
 

@@ -54,6 +54,7 @@ class StoredPage:
     def first_seen(cls, key: str, record: PageRecord) -> Self:
         blank = dict.fromkeys(("visit_interval", "next_visit_at", "changed_at", "text_hash"))
         page = cls({"url_key": key, "content_hash": None, "rules_hash": None, **blank})
+        page.row.update(is_only_listed=not record.is_crawled, is_watched=True)
         page._read(record)
         page._note_visit(record)
         page._note_check(record, [])
@@ -65,6 +66,8 @@ class StoredPage:
 
     def observe(self, record: Observation) -> None:
         at, checked_at = utc(record.at), self.row["checked_at"]
+        if isinstance(record, PageRecord) and record.is_crawled:
+            self.row.update(is_only_listed=False, is_watched=True)
         if at <= checked_at:
             if at == checked_at and isinstance(record, PageRecord) and not self.is_gone:
                 self._repeat(record)
@@ -217,11 +220,15 @@ class StoredPage:
             visit = record if isinstance(record, PageRecord) else None
             self.changes += [Change(at, each, record.proxy_id, visit) for each in found]
         self._schedule(recrawl, changed=bool(found), may_grow=not is_early)
+        is_listed = isinstance(record, PageRecord) and not record.is_crawled
+        if is_listed and self.products and (interval := self.row["visit_interval"]):
+            # While it is listed, that visit comes first, and serves the domain's crawl too.
+            self.row["next_visit_at"] = at + timedelta(seconds=2 * interval)
 
     def _schedule(
         self, recrawl: IntervalBounds | None, *, changed: bool, may_grow: bool = True
     ) -> None:
-        if recrawl:
+        if recrawl and self.row["is_watched"] and not self.row["is_only_listed"]:
             last = self.row["visit_interval"]
             interval = next_interval(last, changed, *recrawl)
             if last and not may_grow:

@@ -1,0 +1,1 @@
+"""Listed URLs: the watchlist as the database holds it, their schedule, and their prices."""

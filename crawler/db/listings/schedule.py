@@ -1,0 +1,112 @@
+"""When listed URLs are due. A claim keeps two workers from queuing the same visit."""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Engine, func, or_, select, update
+
+from crawler.db.listings.causes import NoPrice, NoPriceCause
+from crawler.db.listings.coverage import IS_WATCHED
+from crawler.db.models import InstallationRow, ListingRow
+from crawler.db.sql.columns import storable, utc
+from crawler.db.sql.transactions import read_value, reading, writing
+
+_IS_CLAIMED = ListingRow.claimed_at.is_not(None)
+
+
+class ListedUrl(NamedTuple):
+    """What queuing needs of a listing."""
+
+    url_key: str
+    url: str
+    has_failed: bool
+
+
+class Outlook(NamedTuple):
+    """What tells when a domain next has visits to queue."""
+
+    oldest_visit: float | None
+    """Of the URLs that nobody has claimed; 0 if one has had none."""
+    oldest_claim: float | None
+    claimed: int
+
+
+def revision(engine: Engine) -> int:
+    return read_value(engine, select(InstallationRow.listings_revision)) or 0
+
+
+def watched(engine: Engine) -> Iterator[tuple[str, str]]:
+    """Each listing's domain and `url_key`."""
+    query = select(ListingRow.domain, ListingRow.url_key).where(IS_WATCHED)
+    with reading(engine) as connection:
+        yield from connection.execute(query.execution_options(yield_per=2000)).tuples()
+
+
+def outlooks(connection: Connection, domains: Collection[str] | None = None) -> dict[str, Outlook]:
+    query = select(
+        ListingRow.domain,
+        func.count().filter(~_IS_CLAIMED & ListingRow.visited_at.is_(None)),
+        func.min(ListingRow.visited_at).filter(~_IS_CLAIMED),
+        func.min(ListingRow.claimed_at),
+        func.count(ListingRow.claimed_at),
+    ).where(IS_WATCHED)
+    if domains is not None:
+        query = query.where(ListingRow.domain.in_(domains))
+    return {
+        domain: Outlook(
+            oldest_visit=0 if unvisited else visited_at.timestamp() if visited_at else None,
+            oldest_claim=claimed_at.timestamp() if claimed_at else None,
+            claimed=claimed,
+        )
+        for domain, unvisited, visited_at, claimed_at, claimed in connection.execute(
+            query.group_by(ListingRow.domain)
+        )
+    }
+
+
+def claim_due(engine: Engine, domain: str, now: float, visited_by: float) -> list[ListedUrl]:
+    is_due = or_(ListingRow.visited_at.is_(None), ListingRow.visited_at <= utc(visited_by))
+    return _claim(engine, domain, now, ~_IS_CLAIMED & is_due)
+
+
+def claim_again(
+    engine: Engine, domain: str, now: float, claimed_by: float, most: int | None = None
+) -> list[ListedUrl]:
+    """Takes over the oldest claims."""
+    return _claim(engine, domain, now, ListingRow.claimed_at <= utc(claimed_by), most)
+
+
+def note_halts(engine: Engine, reasons: Mapping[str, str]) -> None:
+    """The queued visits of these domains cannot be made, so their prices are not current."""
+    for domain, reason in reasons.items():
+        why = NoPrice(NoPriceCause.HALTED, storable(f"{domain} is halted: {reason}"))
+        is_news = ListingRow.problem.is_distinct_from(why.problem)
+        held = _chosen(domain, _IS_CLAIMED & is_news)
+        with writing(engine) as connection:
+            values = {"cause": why.cause.value, "problem": why.problem, "visited_key": None}
+            connection.execute(update(ListingRow).where(held).values(values))
+
+
+def _chosen(
+    domain: str, condition: ColumnElement[bool], most: int | None = None
+) -> ColumnElement[bool]:
+    ids = select(ListingRow.id).where(IS_WATCHED, ListingRow.domain == domain, condition)
+    ids = ids.order_by(ListingRow.claimed_at).limit(most).with_for_update(skip_locked=True)
+    return ListingRow.id.in_(ids.correlate(None))
+
+
+def _claim(
+    engine: Engine, domain: str, now: float, condition: ColumnElement[bool], most: int | None = None
+) -> list[ListedUrl]:
+    """Each URL once, the longest unvisited first."""
+    claim = update(ListingRow).where(_chosen(domain, condition, most)).values(claimed_at=utc(now))
+    returned = (ListingRow.visited_at, ListingRow.id, ListingRow.url_key, ListingRow.url)
+    with writing(engine) as connection:
+        rows = connection.execute(claim.returning(*returned, ListingRow.cause)).all()
+    ordered = sorted(rows, key=lambda row: (row.visited_at or utc(0), row.id))
+    return [
+        *{
+            row.url_key: ListedUrl(row.url_key, row.url, row.cause == NoPriceCause.FAILED)
+            for row in ordered
+        }.values()
+    ]

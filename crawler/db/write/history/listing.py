@@ -1,0 +1,151 @@
+"""How a visit moves a listing on. It stays tied to the product that its URL first showed."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+
+from crawler.db.listings.causes import NoPrice, NoPriceCause
+from crawler.db.listings.read import Listing
+from crawler.db.sql.columns import storable
+from crawler.db.write.history import comparing
+from crawler.db.write.history.page import StoredPage
+from crawler.product import Product
+from crawler.urls import normalised
+
+_WORD = re.compile(r"\w{2,}")
+
+
+def without_price(listing: Listing, why: NoPrice) -> Listing:
+    return replace(listing, cause=why.cause.value, problem=storable(why.problem))
+
+
+def after_page(listing: Listing, page: StoredPage, stale_after: float) -> Listing:
+    """With the price of its product on the page where the visit ended, or why there is none."""
+    if why := _why_unread(listing, page):
+        return without_price(listing, why)
+    position = _position(listing, page)
+    if position is None:
+        return without_price(replace(listing, is_replaced=True), _other_product(listing, page))
+    product, checked_at = page.products[position], page.products_checked_at
+    assert checked_at
+    found = replace(
+        listing,
+        cause=None,
+        problem=None,
+        is_replaced=False,
+        page_key=page.row["url_key"],
+        position=position,
+        has_variants=listing.has_variants or len(page.products) > 1,
+        rules_hash=page.row["rules_hash"],
+        name=product.name,
+        sku=product.sku,
+        gtin=product.gtin,
+        price=product.price,
+        currency=product.currency,
+        availability=product.availability,
+        checked_at=checked_at,
+        stale_at=checked_at + timedelta(seconds=stale_after),
+    )
+    if product.price is not None:
+        return found
+    if comparing.lacks_price(product):
+        return without_price(found, NoPrice(NoPriceCause.UNREADABLE, "its product has no price"))
+    return without_price(found, NoPrice(NoPriceCause.SOLD_OUT, "it is sold out, with no price"))
+
+
+def is_shops_doing(before: Listing, after: Listing, page: StoredPage) -> bool:
+    """Whether a difference between the two is a change at the shop, and not in our reading."""
+    if before.checked_at in (None, after.checked_at):
+        return False
+    if before.has_variants and comparing.is_sibling(_product(before), _product(after)):
+        return False  # The watchlist now names another variant.
+    return before.rules_hash == after.rules_hash or page.row["changed_at"] == after.checked_at
+
+
+def _why_unread(listing: Listing, page: StoredPage) -> NoPrice | None:
+    row = page.row
+    if page.is_gone:
+        return NoPrice(NoPriceCause.GONE, f"the page is gone: HTTP {row['status']}")
+    if row["broken"]:
+        return NoPrice(NoPriceCause.UNREADABLE, row["broken"])
+    if page.products:
+        return None
+    if row["url_key"] in (listing.url_key, listing.page_key):
+        return NoPrice(NoPriceCause.UNREADABLE, "no product or price was found on the page")
+    return NoPrice(NoPriceCause.MOVED, f"it redirects to {row['url']}, where no product was found")
+
+
+def _position(listing: Listing, page: StoredPage) -> int | None:
+    if (named := _named_in_watchlist(listing, page.products)) is not None:
+        return named
+    if listing.page_key is None:
+        return 0
+    is_same_page = listing.page_key == page.row["url_key"]
+    tied = _product(listing)
+    for position, (old, new) in enumerate(comparing.pair_up([tied], page.products)):
+        if old and new and _is_same(listing, new, is_same_page=is_same_page):
+            return position
+    # New rules may read other names and codes from the same product.
+    is_reread = is_same_page and listing.rules_hash != page.row["rules_hash"]
+    is_in_doubt = listing.is_replaced or listing.has_variants
+    return 0 if is_reread and not is_in_doubt and not _is_replaced_now(page) else None
+
+
+def _is_replaced_now(page: StoredPage) -> bool:
+    return bool(page.row["changed_at"] == page.products_checked_at)
+
+
+def _named_in_watchlist(listing: Listing, variants: Sequence[Product]) -> int | None:
+    """By our GTIN, or by our code for it unless the URL may select a variant itself."""
+    if len(variants) == 1:
+        return None
+    codes = [listing.our_gtin, None if "?" in normalised(listing.url) else listing.product]
+    for code in filter(None, map(_plain_code, codes)):
+        named = [n for n, p in enumerate(variants) if code in map(_plain_code, (p.sku, p.gtin))]
+        if len(named) == 1:
+            return named[0]
+    return None
+
+
+def _plain_code(code: str | None) -> str | None:
+    """A GTIN is the same with 12, 13 or 14 digits."""
+    if code and code.isdigit() and len(code) > 8:
+        return code.lstrip("0")
+    return code and code.casefold()
+
+
+def _is_same(listing: Listing, new: Product, *, is_same_page: bool) -> bool:
+    """Stricter than a page's history, since the price is passed off as our product's."""
+    if listing.gtin and new.gtin:
+        return _plain_code(listing.gtin) == _plain_code(new.gtin)
+    if listing.sku and new.sku:
+        return listing.sku == new.sku or (listing.name == new.name and not listing.has_variants)
+    if listing.has_variants or not is_same_page:
+        return listing.name == new.name
+    old_words, new_words = (set(_WORD.findall((p.name or "").casefold())) for p in (listing, new))
+    return not (old_words and new_words and old_words.isdisjoint(new_words))
+
+
+def _other_product(listing: Listing, page: StoredPage) -> NoPrice:
+    now, was = _label(page.products[0]), _label(_product(listing))
+    where = (
+        "it" if page.row["url_key"] == listing.url_key else f"it leads to {page.row['url']}, which"
+    )
+    return NoPrice(NoPriceCause.OTHER_PRODUCT, f"{where} now sells {now}, not {was}")
+
+
+def _product(listing: Listing) -> Product:
+    return Product(
+        name=listing.name,
+        sku=listing.sku,
+        gtin=listing.gtin,
+        price=listing.price,
+        currency=listing.currency,
+        availability=listing.availability,
+    )
+
+
+def _label(product: Product) -> str:
+    name, code = (product.name or "a product")[:100], product.sku or product.gtin
+    return f"{name} ({code[:40]})" if code else name

@@ -1,0 +1,194 @@
+"""Queues the listed URLs: all of them in a run, and each at its interval in a watch."""
+
+import asyncio
+import logging
+from collections import Counter
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from scrapy import Request
+from sqlalchemy import Engine
+
+from crawler.config.domains import Domains
+from crawler.config.watchlist import Watchlist
+from crawler.db.listings import schedule
+from crawler.db.listings.schedule import ListedUrl, Outlook
+from crawler.db.listings.sync import store_watchlist
+from crawler.db.sql.columns import utc
+from crawler.db.sql.transactions import reading
+from crawler.engine.enqueue.fingerprints import key_of
+from crawler.engine.enqueue.serialise import dump_request
+from crawler.engine.job import InBackground, Job
+from crawler.engine.keys import LISTED, REVISIT
+from crawler.errors import ServiceUnavailable
+from crawler.frontier.interface import Census, Frontier, QueueEntry
+from crawler.key_set import KeySet
+from crawler.monitoring.coverage import coverage_lines
+from crawler.monitoring.outcome import Outcome
+from crawler.politeness.reasons import Cause
+from crawler.politeness.ticket import Ticket
+
+logger = logging.getLogger(__name__)
+
+_LOOK_FOR_EDITS_EVERY = 1.0
+_GATHERING = 1 / 60
+"""Of a domain's interval: its due URLs are gathered that long, so that many domains stay cheap."""
+_SHORTEST_GATHERING = 0.1
+_CLAIM_LAPSES_AFTER = 60.0
+_DOMAINS_PER_LOOK = 200
+_PER_TURN = 200
+_MOST_WARNINGS = 20
+
+
+@dataclass(kw_only=True)
+class ListedUrls:
+    """A `site` crawl's part in visiting the rows of `listings`. Every worker runs one.
+
+    The listed URL itself is asked for each time, since a shop may point it elsewhere.
+    """
+
+    job: Job
+    frontier: Frontier
+    database: Engine
+    domains: Domains
+    takes: Callable[[str], bool]
+    in_background: InBackground
+    counts: Counter[str] = field(default_factory=Counter)
+    """Of the listings that this crawl takes, by domain."""
+    _keys: KeySet = field(default_factory=KeySet)
+    _revision: int = -1
+    _started_at: float = 0
+
+    async def start(self, watchlist: Watchlist) -> None:
+        """Before any request goes: a resumed pass may hold URLs that are no longer listed."""
+        log_warnings(watchlist.warnings)
+        self._started_at = self.frontier.now()
+        await asyncio.wait([self.in_background(self._store(watchlist))])
+        if self.job.watching:
+            self.in_background(self._watch())
+
+    async def seed(self) -> None:
+        """What an earlier run claimed is queued again only if the pass does not have it still."""
+        database, started_at = self.database, self._started_at
+        for domain in [*self.counts]:
+            arguments = (database, domain, self.frontier.now(), started_at)
+            left = await asyncio.to_thread(schedule.claim_again, *arguments)
+            await self._queue(domain, left, again=False)
+            if not self.job.watching:
+                await self._queue(domain, await asyncio.to_thread(schedule.claim_due, *arguments))
+
+    def still_lists(self, request: Request) -> bool:
+        """Another worker may have seen an edit first."""
+        key, revision = request.meta[LISTED]
+        return bool(revision > self._revision or _short(key) in self._keys)
+
+    async def closing(self, outcome: Outcome) -> list[str]:
+        if not self.counts:
+            return []
+        await self._note_halts(outcome.census)
+        return await asyncio.to_thread(coverage_lines, self.database, utc(outcome.now), self.counts)
+
+    async def _store(self, watchlist: Watchlist) -> None:
+        await asyncio.to_thread(store_watchlist, self.database, self.domains, watchlist.rows)
+        await self._read_if_changed()
+
+    async def _read_if_changed(self) -> bool:
+        revision = await asyncio.to_thread(schedule.revision, self.database)
+        if is_changed := revision != self._revision:
+            self.counts, self._keys = await asyncio.to_thread(self._read)
+            self._revision = revision
+        return is_changed
+
+    def _read(self) -> tuple[Counter[str], KeySet]:
+        counts, keys = Counter[str](), KeySet()
+        for domain, key in schedule.watched(self.database):
+            if self.takes(domain):
+                counts[domain] += 1
+                keys.add(_short(key))
+        return counts, keys
+
+    async def _watch(self) -> None:
+        looks: dict[str, float] = {}
+        config = None
+        while True:
+            with suppress(ServiceUnavailable):  # The writer and the frontier report outages.
+                if await self._read_if_changed() or config is not self.domains.config:
+                    config, looks = self.domains.config, dict.fromkeys(self.counts, 0.0)
+                now = self.frontier.now()
+                due = sorted((d for d, at in looks.items() if at <= now), key=looks.__getitem__)
+                if due := due[:_DOMAINS_PER_LOOK]:
+                    looks |= dict.fromkeys(due, now + _LOOK_FOR_EDITS_EVERY)
+                    looks |= await self._look_at(due, now)
+            wait = min(looks.values(), default=float("inf")) - self.frontier.now()
+            await asyncio.sleep(min(max(wait, _SHORTEST_GATHERING), _LOOK_FOR_EDITS_EVERY))
+
+    async def _look_at(self, domains: list[str], now: float) -> dict[str, float]:
+        outlooks = await asyncio.to_thread(self._outlooks, domains)
+        waiting = [domain for domain, outlook in outlooks.items() if outlook.claimed]
+        census = await self.frontier.census() if waiting else {}
+        await self._note_halts({domain: census[domain] for domain in waiting if domain in census})
+        return {
+            domain: await self._queue_due(domain, outlook, census.get(domain), now)
+            for domain, outlook in outlooks.items()
+        }
+
+    def _outlooks(self, domains: list[str]) -> dict[str, Outlook]:
+        with reading(self.database) as connection:
+            return schedule.outlooks(connection, domains)
+
+    async def _queue_due(
+        self, domain: str, outlook: Outlook, census: Census | None, now: float
+    ) -> float:
+        """Returns when to look again."""
+        interval, database = self.domains.least_interval(domain), self.database
+        lapsed = now - min(interval, _CLAIM_LAPSES_AFTER)
+        # More claims than requests: the oldest were lost with a worker or a pass.
+        lost = outlook.claimed - (census.unfinished + census.given_up if census else 0)
+        if lost > 0 and (outlook.oldest_claim or now) <= lapsed:
+            claim = asyncio.to_thread(schedule.claim_again, database, domain, now, lapsed, lost)
+            await self._queue(domain, await claim)
+        oldest = now if outlook.oldest_visit is None else outlook.oldest_visit
+        if oldest + interval <= now:
+            claim = asyncio.to_thread(schedule.claim_due, database, domain, now, now - interval)
+            await self._queue(domain, await claim)
+        latest = now if outlook.claimed else now + interval / 2
+        return max(now + interval * _GATHERING, min(oldest + interval, latest))
+
+    async def _queue(self, domain: str, urls: list[ListedUrl], *, again: bool = True) -> None:
+        frontier = self.frontier
+        for number, listed in enumerate(urls, 1):
+            url = listed.url.partition("#")[0]
+            meta = {LISTED: [listed.url_key, self._revision], REVISIT: url}
+            # One that failed last time has had its say in any halt, and holds no other up.
+            ticket = Ticket(counted_toward_halt=listed.has_failed)
+            payload = dump_request(
+                Request(url, meta=meta, dont_filter=True), ticket, self.job.spider
+            )
+            key = key_of(LISTED, listed.url_key)
+            frontier.add(QueueEntry(domain, key, payload, -listed.has_failed), again=again)
+            if number % _PER_TURN == 0:
+                await asyncio.sleep(0)
+                while frontier.backlog > 50 * _PER_TURN:
+                    await asyncio.sleep(0.01)
+
+    async def _note_halts(self, census: Mapping[str, Census]) -> None:
+        now = self.frontier.now()
+        reasons = {
+            domain: str(each.gate.reason)
+            for domain, each in census.items()
+            if each.gate.halted_until > now and each.gate.cause is not Cause.OPERATOR
+        }
+        if reasons:
+            await asyncio.to_thread(schedule.note_halts, self.database, reasons)
+
+
+def log_warnings(warnings: list[str]) -> None:
+    for warning in warnings[:_MOST_WARNINGS]:
+        logger.warning("%s", warning)
+    if len(warnings) > _MOST_WARNINGS:
+        logger.warning("The watchlist has %d more warnings", len(warnings) - _MOST_WARNINGS)
+
+
+def _short(url_key: str) -> int:
+    return int(url_key[:15], 16)

@@ -1,0 +1,106 @@
+"""A crawl of a watchlist asks for exactly its URLs, and accounts for each."""
+
+import json
+import signal
+from itertools import pairwise
+
+from tests.support.replies import Reply, challenge, content, page, redirect, robots
+from tests.support.shop_pages import notice, product
+
+
+def watch(project, *urls, sites=(), fetcher=None, **top_level):
+    lines = ["product,url", *(f"P{number},{url}" for number, url in enumerate(urls))]
+    project.write("list.csv", "\n".join(lines))
+    project.configure(sites, fetcher, watchlist="list.csv", **top_level)
+
+
+def status(project):
+    return json.loads(project.run("status", "--json", status=None).stdout)
+
+
+def causes(project):
+    return {each["url"]: each["cause"] for each in status(project)["coverage"]["unpriced"]}
+
+
+def test_each_run_asks_for_every_listed_url_and_no_other(project, web):
+    other = web.site({"/there": product("7.00", links=["/more"])})
+    priced = {
+        "/a": product(links=["/more"]),
+        "/old": redirect("/a", 301),
+        "/away": redirect(other.url("/there")),
+    }
+    unpriced = {
+        "/404": (Reply(404), "gone"),
+        "/soft": (notice("Page not found"), "gone"),
+        "/private": (product(), "disallowed"),
+        "/members": (Reply(403), "forbidden"),
+        "/article": (page(links=["/more"]), "unreadable"),
+        "/retired": (redirect("/article"), "moved"),
+        "/loop": (redirect("/loop"), "moved"),
+        "/file": (content(b"%PDF-1.4\0\0", "application/pdf"), "skipped"),
+    }
+    pages = priced | {path: reply for path, (reply, _) in unpriced.items()}
+    shop = web.site(pages | {"/robots.txt": robots("Disallow: /private")})
+    watch(project, *map(shop.url, pages), fetcher={"max_pages": 2})
+    for run in (1, 2):
+        output = project.crawl().output
+        assert len(shop.visits_to("/old")) == len(shop.visits_to("/404")) == run
+        assert other.page_paths == ["/there"] * run
+    assert "/more" not in shop.paths
+    assert "3 of 11 listed URLs have a price" in output
+    assert f"{shop.url('/private')} (P5): robots.txt disallows it" in output
+    assert causes(project) == {shop.url(path): cause for path, (_, cause) in unpriced.items()}
+    assert [alert["kind"] for alert in status(project)["alerts"]] == ["missing_prices"]
+    exported = {row["url"]: row["listed_url"] for row in project.export("products")}
+    assert exported == {shop.url("/a"): shop.url("/a"), other.url("/there"): shop.url("/away")}
+    why = project.run("why", shop.url("/away")).stdout
+    assert "Lamp (SKU L1): 7.00 EUR (from json-ld)" in why and "P2, row 4 of the watchlist" in why
+
+    watch(project, shop.url("/a"))
+    assert "1 of 1 listed URL has a price." in project.crawl().output
+    assert status(project)["ok"]
+    assert "row 2" in project.run("forget", shop.url("/a"), "--delete", status=2).stderr
+    assert "Deleted" in project.run("forget", other.host, "--delete").stdout
+    assert [row["url"] for row in project.export("products")] == [shop.url("/a")]
+
+
+def test_a_halt_or_failure_leaves_no_price_current_and_the_next_run_asks_once(project, web):
+    good = {f"/{number}": product() for number in range(8)}
+    shop, failing = web.site(good), web.site(good)
+    urls = [*map(shop.url, good), failing.url("/0"), failing.url("/1")]
+    watch(project, *urls, fetcher={"challenge_backoff": 0.01, "max_retries": 0})
+    project.crawl()
+    shop.pages, shop.fallback = {"/robots.txt": Reply(404), "/0": product()}, challenge()
+    failing.pages["/0"] = Reply(500)
+    assert "2 of 10 listed URLs have a price" in project.crawl(status=3).output
+    assert {"halted", "failed"} == set(causes(project).values())
+    shop.pages, failing.pages = good, good
+    shop.visits.clear(), failing.visits.clear()
+    assert "10 of 10 listed URLs have a price" in project.crawl().output
+    assert (sorted(shop.page_paths), failing.page_paths) == (sorted(good), ["/1", "/0"])
+
+
+def test_a_redirect_does_not_lead_out_of_the_pool(project, web, tinyproxy):
+    other = web.site(fallback=product())
+    shop = web.site({"/away": redirect(other.url())})
+    watch(project, shop.url("/away"))
+    project.import_proxies([tinyproxy().url], shop)
+    assert f"{other.host} has no pool" in project.crawl().output
+    assert other.visits == []
+
+
+def test_a_watch_asks_at_each_interval_and_leaves_a_shops_own_crawl_alone(project, web):
+    crawled = web.site({"/": page(links=["/p"]), "/p": product(links=["/q"]), "/q": product()})
+    listed = web.site({"/old": redirect("/new", 301), "/new": product(links=["/more"])})
+    urls = crawled.url("/p"), listed.url("/old"), listed.url("/late")
+    watch(project, *urls, sites=[crawled], fetcher={"recrawl": "0.5s"})
+    run = project.start("crawl", "site", "-a", "watch=1")
+    run.wait_until(lambda: len(listed.visits_to("/late")) >= 2, "a second try")
+    listed.pages["/late"] = product()
+    run.wait_until(lambda: len(listed.visits_to("/late")) >= 5, "further visits")
+    run.process.send_signal(signal.SIGTERM)
+    assert "3 of 3 listed URLs have a price" in run.finish().output
+    visits = listed.visits_to("/old")
+    assert min(b.at - a.at for a, b in pairwise(visits)) >= 0.5
+    assert 0 <= len(visits) - len(listed.visits_to("/new")) <= 1
+    assert "/more" not in listed.paths and "/q" in crawled.paths
