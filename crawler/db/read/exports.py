@@ -102,6 +102,13 @@ def export_rows(
     return _streamed(engine, query, export.fields)
 
 
+def listing_fields(engine: Engine, url_key: str) -> list[dict[str, Any]]:
+    """`listed_url` and `is_watched` of each stored product of a page, with its `sku`."""
+    query = select(_PRODUCT.sku, *_WORKED_OUT.values()).where(_PRODUCT.url_key == url_key)
+    rows = read_rows(engine, query.order_by(_PRODUCT.position))
+    return [dict(zip(("sku", *_WORKED_OUT), row, strict=True)) for row in rows]
+
+
 def export_table(
     engine: Engine, layout: Layout, *, domain: str | None = None, since: datetime | None = None
 ) -> Generator[dict[str, Any], None, None]:

@@ -1,10 +1,18 @@
-"""What is stored about pages, for `why` and `reextract`."""
+"""What is stored about pages, for `why`, `extract` and `reextract`."""
 
 from collections.abc import Collection, Iterator, Sequence
 
 from sqlalchemy import Engine, select
 
-from crawler.db.models import AddedUrlRow, AttemptRow, ChangeRow, PageRow, ProductRow, table_of
+from crawler.db.models import (
+    AddedUrlRow,
+    AttemptRow,
+    ChangeRow,
+    ListingRow,
+    PageRow,
+    ProductRow,
+    table_of,
+)
 from crawler.db.sql.statements import AnyRow
 from crawler.db.sql.transactions import read_rows, read_value, reading
 from crawler.db.write.history.page import FIRST_GONE_STATUS
@@ -28,6 +36,22 @@ def page_at(engine: Engine, domain: str, url: str, key: str | None = None) -> An
 def products_of(engine: Engine, key: str) -> Sequence[AnyRow]:
     query = select(table_of(ProductRow)).filter_by(url_key=key)
     return read_rows(engine, query.order_by(ProductRow.position))
+
+
+def urls_reached_from(engine: Engine, domain: str, url: str) -> list[str]:
+    """Those of the stored pages that a request for this URL has ended at, the latest first."""
+    key = url_key(url)
+    visited = select(ListingRow.visited_key).filter_by(url_key=key)
+    ways = (
+        PageRow.url_key == key,
+        PageRow.url_key.in_(visited),
+        (PageRow.domain == domain) & (PageRow.entry_url == url),
+    )
+    pages = select(PageRow.checked_at, PageRow.url).limit(_LATEST)
+    found = {
+        (row.checked_at, row.url) for way in ways for row in read_rows(engine, pages.where(way))
+    }
+    return [reached for _, reached in sorted(found, reverse=True)]
 
 
 def latest_attempts(engine: Engine, domain: str, urls: Collection[str]) -> Sequence[AnyRow]:

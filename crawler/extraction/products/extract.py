@@ -84,6 +84,11 @@ def read_fields(document: Document, rules: Mapping[str, FieldRule]) -> dict[str,
     return values
 
 
+def texts_matching(document: Document, rule: FieldRule) -> list[str]:
+    """Every match, whether or not it reads as the rule's type."""
+    return [collapsed(text) for text, _ in _Matcher(document).matches(rule)]
+
+
 def _price_in(node: LexborNode, rule: FieldRule) -> Decimal | None:
     """An element's text alone would run raised cents and footnote marks into the figure."""
     if rule.type == "decimal" or not any(node.iter()):

@@ -30,7 +30,11 @@ _STOCK_SIGNS = "button, input, [class*=stock], [class*=btn], [class*=button]"
 
 def find_products(document: Document, url: str) -> list[Product]:
     """The page's own product first, then its other variants."""
-    page = ProductPage(document, url)
+    return products_on(ProductPage(document, url))
+
+
+def products_on(page: ProductPage) -> list[Product]:
+    document, url = page.document, page.url
     declared = json_ld_things(page.tree)
     things = own_things(declared, page, trust_lone=True)
     if not (things or may_sell(document) or declares_product(page.meta)):
@@ -93,6 +97,7 @@ def _confirmed_at_a_glance(item: Item, page: ProductPage) -> Product | None:
     if not product.availability:
         product.fill_from(state_item(page).product)
     product.gtin = product.gtin or codes.labelled_gtin(page)
+    page.weighed.append((product, item.candidates, True))
     _set_price(product, price, page)
     return product
 
@@ -102,7 +107,7 @@ def _single(
 ) -> Product:
     product = item.product
     product.name = product.name or page.name
-    price = ranking.choose(item.candidates)
+    price = ranking.choose(stated := item.candidates)
     product.sku = product.sku or codes.labelled_sku(page) or _stated(things, "productid")
     product.sku = product.sku or codes.platform_code(page)
     product.gtin = product.gtin or codes.labelled_gtin(page)
@@ -112,11 +117,12 @@ def _single(
     if not (price and product.sku and product.availability):
         state = state_item(page)
         product.fill_from(state.product)
-        price = price or ranking.choose([*item.candidates, *state.candidates])
+        price = price or ranking.choose(stated := [*stated, *state.candidates])
     product.sku = product.sku or codes.likely_sku(page) or _stated(things, "mpn")
     product.sku = product.sku or codes.id_in_address(page) or codes.canonical_code(page)
     # Last, as a form may go when its product sells out.
     product.sku = product.sku or codes.form_id(page)
+    page.weighed.append((product, stated, True))
     _set_price(product, price, page)
     return product
 
@@ -139,6 +145,7 @@ def _variants(description: Description, page: ProductPage) -> list[Product]:
         if is_shown and (len(showing) == 1 or is_only_word):
             product.availability = shown_stock(page).availability(product.availability)
         product.fill_from(replace(common.product, sku=None, gtin=None, availability=None))
+        page.weighed.append((product, variant.candidates, is_shown))
         _set_price(product, price, page)
     rows = [each.product for each in variants]
     code = None if description.has_parent else codes.labelled_sku(page)

@@ -10,11 +10,13 @@ from selectolax.lexbor import LexborNode
 
 from crawler.currencies import Market, market_of, sign_in
 from crawler.extraction.document import Document
+from crawler.extraction.products.candidates import Candidate
 from crawler.extraction.products.markup.open_graph import meta_values
 from crawler.extraction.products.naming import lasting_name, lasting_pieces
 from crawler.extraction.products.values import text_of
 from crawler.extraction.products.visible.layout import REACH, Layout
 from crawler.extraction.products.visible.places import Places
+from crawler.product import Product
 
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
 _LOCALE_IN_PATH = re.compile(r"/([a-z]{2}[-_][A-Za-z]{2})/")
@@ -38,6 +40,8 @@ class ProductPage:
         self.document = document
         self.tree = document.tree
         self.url = url
+        self.weighed: list[tuple[Product, list[Candidate], bool]] = []
+        """For `extract`: each product, its stated amounts, and whether the visible ones apply."""
         self._reach = REACH
 
     def top(self, reach: int) -> "ProductPage":

@@ -26,7 +26,7 @@ _OFTEN_WRONG = Q.SOLD_OUT | Q.BEFORE_TAX | Q.EXPIRED
 _SPECIAL_TERMS = Q.USED | Q.SUBSCRIPTION | Q.PAYMENT_METHOD
 _NO_CORRECTION = _SPECIAL_TERMS | Q.RANGE_START | Q.CONVERTED | Q.BEFORE_TAX | Q.HIDDEN
 _NOT_A_WHOLE_PRICE = Q.PER_MEASURE | Q.INSTALMENT | Q.DELIVERY | Q.OTHER_PRODUCT | Q.HIDDEN | Q.BULK
-_CREDIBLE = 7
+CREDIBLE = 7
 """The most doubt of a visible price."""
 _CERTAIN = 1.2
 """The most doubt of one that overrules markup however far apart the two are."""
@@ -81,7 +81,7 @@ class Ranking:
         chosen = min(payable, key=rank, default=None)
         shown = self.best_shown(stated)
         if shown and (not chosen or self._overrules(shown, chosen)):
-            agreeing = (each for each in payable if _is_same(each, shown))
+            agreeing = (each for each in payable if is_same(each, shown))
             chosen = min(agreeing, key=rank, default=None) or _for(chosen, shown)
         elif chosen and self._is_unpayable(chosen):
             return None
@@ -89,7 +89,7 @@ class Ranking:
 
     def best_shown(self, stated: list[Candidate]) -> Candidate | None:
         """None if nothing is credible, or if two amounts are as good as each other."""
-        credible = (each for each in self._shown if each.doubt <= _CREDIBLE)
+        credible = (each for each in self._shown if each.doubt <= CREDIBLE)
         ranked = [(self._rank_shown(each, stated), each) for each in credible]
         least, best = min(ranked, key=lambda pair: pair[0], default=(inf, None))
         if best is None or least == inf:
@@ -104,7 +104,7 @@ class Ranking:
         """How far the page is from showing one of these amounts as its price, now or before."""
         costs = (
             cost_of(each, ignoring=Q.SOLD_OUT)
-            + (_CREDIBLE if Q.STRUCK in seen.qualifiers else self._total(seen))
+            + (CREDIBLE if Q.STRUCK in seen.qualifiers else self._total(seen))
             for each in stated
             for seen in self._sightings(each)
         )
@@ -112,7 +112,7 @@ class Ranking:
 
     def _is_undisputed(self, stated: list[Candidate]) -> bool:
         """One amount is stated and one is shown. They are the same, and nothing qualifies them."""
-        if len(stated) != 1 or len(self._shown) != 1 or not _is_same(stated[0], self._shown[0]):
+        if len(stated) != 1 or len(self._shown) != 1 or not is_same(stated[0], self._shown[0]):
             return False
         return not any(each.qualifiers or each.hints for each in (*stated, *self._shown))
 
@@ -123,14 +123,14 @@ class Ranking:
         return shown.doubt + self._costs[shown.position]
 
     def _sightings(self, stated: Candidate) -> list[Candidate]:
-        return [each for each in self._shown if _is_same(stated, each)]
+        return [each for each in self._shown if is_same(stated, each)]
 
     def _rank_shown(self, shown: Candidate, stated: list[Candidate]) -> float:
         """Markup that states an amount vouches for it, or qualifies it on the page too."""
         rank = self._total(shown)
         if rank == inf:
             return rank
-        if same := [cost_of(each) for each in stated if _is_same(each, shown)]:
+        if same := [cost_of(each) for each in stated if is_same(each, shown)]:
             rank += min(min(same) - 1, _UNSEEN)
         wanted = {each.currency for each in stated if each.currency} or self._market.currencies[:1]
         is_foreign = bool(wanted and shown.currency and shown.currency not in wanted)
@@ -149,7 +149,7 @@ class Ranking:
         )
 
     def _overrules(self, shown: Candidate, stated: Candidate) -> bool:
-        if _is_same(stated, shown):
+        if is_same(stated, shown):
             return False
         sightings = self._sightings(stated)
         own = [each for each in sightings if Q.OTHER_PRODUCT not in each.qualifiers]
@@ -222,7 +222,7 @@ class Ranking:
         return regular if regular and regular > amount else None
 
 
-def _is_same(stated: Candidate, shown: Candidate) -> bool:
+def is_same(stated: Candidate, shown: Candidate) -> bool:
     if abs(stated.amount - shown.amount) >= 1 or not _may_be_in(shown, stated.currency):
         return False
     currency = stated.currency or shown.currency

@@ -1,0 +1,175 @@
+"""What `extract` has found in a page, as one JSON object or as lines for a terminal."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from typing import Any, Self
+
+from crawler.config.schema import DomainOptions
+from crawler.db.read.exports import EXPORTS
+from crawler.db.sql.columns import utc, utc_now
+from crawler.diagnosis.extract.candidates import Weighed, weigh
+from crawler.diagnosis.extract.sample import Origin, Sample
+from crawler.diagnosis.extract.selectors import FieldMatch, field_matches
+from crawler.extraction.document import Document
+from crawler.fetching.content import Content, read_reply
+from crawler.monitoring.words import aligned, from_now, iso_time, one_line, plural
+from crawler.product import BUILT_IN_FIELDS, Product
+from crawler.transport.interface import Reply
+
+_LONGEST_VALUE = 200
+_LONGEST_MATCH = 40
+
+
+@dataclass(frozen=True, slots=True)
+class PageReport:
+    """A sample, read as a crawl would read it."""
+
+    sample: Sample
+    domain: str | None
+    problem: str | None = None
+    """Why a crawl would not take it for content."""
+    title: str | None = None
+    products: list[Product] = field(default_factory=list)
+    broken: list[str] = field(default_factory=list)
+    fields: list[FieldMatch] = field(default_factory=list)
+    candidates: list[Weighed] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, sample: Sample, domain: str | None, options: DomainOptions) -> Self:
+        if (reply := sample.reply) is None:
+            return cls(sample, domain, problem=sample.failure)
+        url = sample.url or ""
+        content = read_reply(url, reply, options, as_page=True)
+        if (problem := _problem(reply, content)) or content.page is None:
+            return cls(sample, domain, problem)
+        reading = content.page.reading
+        products = [Product.from_exported(each) for each in reading.products]
+        document = Document(reply.body, reply.headers.get("content-type"))
+        return cls(
+            sample=sample,
+            domain=domain,
+            title=reading.title,
+            products=products,
+            broken=reading.broken,
+            fields=field_matches(document, options.fields),
+            candidates=weigh(document, url, products),
+        )
+
+    def as_json(self, stored: Sequence[Mapping[str, Any]] = ()) -> str:
+        """`stored` has the export's fields that only the database can tell."""
+        sample = self.sample
+        at = sample.checked_at and _as_exported(sample.checked_at)
+        page = {"url": sample.url, "domain": self.domain, "checked_at": at}
+        by_sku = {each["sku"]: each for each in reversed(stored)}
+        rows: Iterator[dict[str, Any]] = (
+            {"is_watched": False, **by_sku.get(product.sku, {})}
+            | {**page, **product.exported(), "position": position}
+            for position, product in enumerate(self.products)
+        )
+        return json.dumps(
+            page
+            | {
+                "from": sample.origin,
+                "status": sample.reply and sample.reply.status,
+                "problem": self.problem,
+                "title": self.title,
+                "products": [{k: row.get(k) for k in EXPORTS["products"].fields} for row in rows],
+                "broken": self.broken,
+                "fields": [asdict(each) for each in self.fields],
+                "candidates": [asdict(each) for each in self.candidates],
+            }
+        )
+
+    def lines(self) -> Iterator[str]:
+        return map(one_line, self._lines())
+
+    def _lines(self) -> Iterator[str]:
+        yield self._heading()
+        if self.problem:
+            yield f"Nothing is read from it: {self.problem}"
+            return
+        if not self.products:
+            yield from ("", "No product. If the page sells one, try --field price=SELECTOR")
+            yield from self._candidates(None)
+        for place, product in enumerate(self.products):
+            yield from ("", f"Variant {place}" if place else "Product")
+            yield from _indented(self._values(product, is_main=not place))
+            yield from self._candidates(place)
+        if self.fields:
+            yield from ("", "Fields")
+            yield from _indented([(f.name, f.selector, _outcome(f)) for f in self.fields])
+        if self.broken and self.products:
+            yield f"In a crawl it is broken: no match for required {', '.join(self.broken)}"
+
+    def _heading(self) -> str:
+        sample = self.sample
+        if sample.origin is Origin.FILE:
+            return f"A file, read as {sample.url}" if sample.url else "A file, with no --url"
+        if sample.origin is Origin.CACHE and sample.checked_at:
+            age = from_now(utc(sample.checked_at), utc_now())
+            return f"{sample.url}, from the cache, checked {age}; --refresh asks the site"
+        return f"{sample.url}, fetched just now" if sample.reply else f"{sample.url}"
+
+    def _values(self, product: Product, *, is_main: bool) -> list[tuple[str, ...]]:
+        values = product.exported()
+        own = [(name, values[name]) for name in (*BUILT_IN_FIELDS, "regular_price")]
+        sources = {each.name: f"field: {each.selector}" for each in self.fields if is_main}
+        if product.price_source:
+            sources.setdefault("price", f"source: {product.price_source}")
+        return [
+            (name, _shown(value) + (f"  ({sources[name]})" if name in sources else ""))
+            for name, value in (*own, *values["fields"].items())
+            if value is not None or name == "price"
+        ]
+
+    def _candidates(self, place: int | None) -> Iterator[str]:
+        rows = [
+            (
+                f"{each.amount} {each.currency or ''}",
+                each.source,
+                each.why,
+                f'{each.element} "{each.text}"' if each.element else "",
+            )
+            for each in self.candidates
+            if each.product == place
+        ]
+        if rows:
+            yield from ("", "  Candidates for the price")
+            yield from (f"  {line}" for line in _indented(rows))
+
+
+def _problem(reply: Reply, content: Content) -> str | None:
+    if content.challenge:
+        return f"a challenge ({content.challenge})"
+    if content.no_content:
+        return content.no_content.reason
+    if reply.status >= 300:
+        return f"HTTP {reply.status}" + (", not found" if reply.status in (404, 410) else "")
+    return None if content.is_text else "it is not text"
+
+
+def _as_exported(timestamp: float) -> str:
+    """A page's time is stored to the millisecond."""
+    return datetime.fromisoformat(iso_time(timestamp)).isoformat(timespec="microseconds")
+
+
+def _outcome(found: FieldMatch) -> str:
+    if not found.matches:
+        return "matches nothing"
+    texts = ", ".join(f'"{text[:_LONGEST_MATCH]}"' for text in found.texts)
+    matches = f"{plural(found.matches, 'match', 'matches')}: {texts}"
+    if found.value is None:
+        return f"no usable value in {matches}"
+    if found.matches == 1:
+        return _shown(found.value)
+    return f"{_shown(found.value)}, the first usable of {matches}"
+
+
+def _shown(value: object) -> str:
+    return "none" if value is None else str(value)[:_LONGEST_VALUE]
+
+
+def _indented(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    return (f"  {line}" for line in aligned(rows))

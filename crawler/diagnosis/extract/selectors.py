@@ -1,0 +1,84 @@
+"""The rules that `--field` gives, and what each rule matches on a page."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+
+import yaml
+from pydantic import TypeAdapter, ValidationError
+
+from crawler.config.fields import FieldRule, FieldRules
+from crawler.config.load import describe
+from crawler.errors import BadInput
+from crawler.extraction.document import Document
+from crawler.extraction.products.extract import read_fields, texts_matching
+from crawler.monitoring.words import one_line
+
+_XPATH_STARTS = ("/", "./", "(")
+_TEXTS_KEPT = 5
+_LONGEST_TEXT = 200
+
+
+@dataclass(frozen=True, slots=True)
+class FieldMatch:
+    """What one rule found."""
+
+    name: str
+    selector: str
+    value: object
+    """None if no match reads as the rule's type."""
+    matches: int
+    texts: list[str]
+    """Those of the first matches."""
+
+
+def given_rules(arguments: Iterable[str]) -> dict[str, FieldRule]:
+    """Each is NAME=CSS, NAME=XPATH, or NAME={…} with the keys of the config."""
+    written: dict[str, object] = {}
+    for argument in arguments:
+        name, _, selector = (part.strip() for part in argument.partition("="))
+        if not (name and selector) or "[" in name:
+            raise BadInput(f"--field {argument!r}: write NAME=SELECTOR, as in price=.price")
+        if name in written:
+            raise BadInput(f"--field: {name!r} is given twice")
+        written[name] = _rule_in(selector)
+    try:
+        return TypeAdapter[dict[str, FieldRule]](FieldRules).validate_python(written)
+    except ValidationError as error:
+        raise BadInput(
+            one_line(f"--field {describe(error)[1].removeprefix('the config: ')}")
+        ) from None
+
+
+def _rule_in(selector: str) -> object:
+    if not selector.startswith("{"):
+        return {"xpath" if selector.startswith(_XPATH_STARTS) else "css": selector}
+    try:
+        return yaml.safe_load(selector)
+    except yaml.YAMLError:
+        raise BadInput(f"--field: {selector!r} is not valid YAML; quote the selector") from None
+
+
+def on_top(own: Mapping[str, FieldRule], given: Mapping[str, FieldRule]) -> dict[str, FieldRule]:
+    """A new selector for one of the domain's fields keeps its `type` and `required`."""
+    rules = {**own, **given}
+    for name in own.keys() & given.keys():
+        kept = {"type", "required"} - given[name].model_fields_set
+        rules[name] = given[name].model_copy(update=own[name].model_dump(include=kept))
+    return rules
+
+
+def field_matches(document: Document, rules: Mapping[str, FieldRule]) -> list[FieldMatch]:
+    found = []
+    for name, rule in rules.items():
+        texts, value = texts_matching(document, rule), read_fields(document, {name: rule}).get(name)
+        found.append(
+            FieldMatch(
+                name=name,
+                selector=rule.css or rule.xpath or "",
+                value=f"{value:f}" if isinstance(value, Decimal) else value,
+                matches=len(texts),
+                texts=[text[:_LONGEST_TEXT] for text in texts[:_TEXTS_KEPT]],
+            )
+        )
+    return found
