@@ -117,6 +117,12 @@ def currencies_of(sign: str, market: Market = ANYWHERE) -> tuple[str, ...]:
     return local
 
 
+@lru_cache(maxsize=1024)
+def meanings(sign: str) -> tuple[str, ...]:
+    """As `currencies_of`, for what is known to name a currency, such as `gel` beside a price."""
+    return (sign.upper(),) if sign.upper() in codes() else currencies_of(sign)
+
+
 def currency_of(sign: str, market: Market = ANYWHERE) -> str | None:
     """A sign that several currencies share counts only where the market settles it."""
     meant = currencies_of(sign, market)

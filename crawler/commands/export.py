@@ -54,7 +54,7 @@ class Command(BaseCommand):
 
     def execute(self, opts: argparse.Namespace) -> None:
         domain = domain_option(opts.domain)
-        since = None if opts.since is None else _moment(opts.since)
+        since = None if opts.since is None else since_option(opts.since)
         if opts.kind == "warc":
             noun, count = "response", self._write_warc(opts.output, domain, since)
         else:
@@ -108,7 +108,7 @@ class Command(BaseCommand):
                         yield entry
 
 
-def _moment(text: str) -> datetime:
+def since_option(text: str) -> datetime:
     from crawler.config.values import parse_duration
 
     with suppress(ValueError, OverflowError):

@@ -253,6 +253,7 @@ class ListingRow(Base):
     """Its row in the watchlist. Null if it was added by the dashboard or the API."""
     our_price: Mapped[Decimal | None] = mapped_column(ExactDecimal)
     our_currency: Mapped[str | None]
+    """Its code, or a sign such as `$` if the watchlist says no more."""
     our_gtin: Mapped[str | None]
     target_price: Mapped[Decimal | None] = mapped_column(ExactDecimal)
 

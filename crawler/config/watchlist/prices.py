@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from crawler.config.watchlist.sheet import Date, Number
-from crawler.currencies import codes, currencies_of, decimals_of
+from crawler.currencies import decimals_of, meanings
 
 _PRICE = re.compile(r"([^\d.,+(-][^\d+(-]*)?([.,]?\d(?:[\d.,' ]*\d)?)([.,]-{1,2})?(\D*)", re.A)
 _MARKS = str.maketrans({"’": "'", "–": "-", "—": "-", "−": "-", "\u200e": None, "\u200f": None})
@@ -71,12 +71,6 @@ def sign_of(cell: str) -> str | None:
     if isinstance(cell, Number):
         return cell.sign
     return written.sign if (written := _written(cell)) else None
-
-
-@lru_cache(maxsize=1024)
-def meanings(sign: str) -> tuple[str, ...]:
-    """The currencies that a sign or a code can mean."""
-    return (sign.upper(),) if sign.upper() in codes() else currencies_of(sign)
 
 
 @lru_cache(maxsize=2**16)

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from crawler.config.watchlist.prices import meanings
 from crawler.config.watchlist.rows import Entry, Warnings, WatchlistRow
+from crawler.currencies import meanings
 from crawler.errors import BadInput
 
 _SHARED = ("our_price", "currency", "target_price")

@@ -12,8 +12,9 @@ from crawler.config.url_list import PADDING
 from crawler.config.watchlist.headings import PRICES, Role, is_total, mentions, sign_in_heading
 from crawler.config.watchlist.layout import Table, holds_url
 from crawler.config.watchlist.links import BadUrl, url_in
-from crawler.config.watchlist.prices import PriceColumn, Unreadable, meanings, sign_of
+from crawler.config.watchlist.prices import PriceColumn, Unreadable, sign_of
 from crawler.config.watchlist.sheet import Date, Sheet, Uncalculated
+from crawler.currencies import meanings
 from crawler.errors import BadInput
 
 _WARNINGS_OF_A_KIND = 20

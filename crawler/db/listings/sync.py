@@ -44,7 +44,7 @@ def take_up(engine: Engine, domains: Domains) -> list[str]:
 
 
 def store_watchlist(engine: Engine, domains: Domains, rows: Sequence[WatchlistRow]) -> None:
-    wanted = [_values(row, domains) for row in rows]
+    wanted = [values_of(row, domains) for row in rows]
     register_domains(engine, sorted({each["domain"] for each in wanted}))
     with writing(engine) as connection:
         lock_name(connection, LISTINGS.name)
@@ -74,7 +74,7 @@ def note_change(connection: Connection) -> None:
     connection.execute(update(InstallationRow).values(listings_revision=revision + 1))
 
 
-def _values(row: WatchlistRow, domains: Domains) -> Values:
+def values_of(row: WatchlistRow, domains: Domains) -> Values:
     return {
         "product": storable(row.product),
         "url_key": row.url_key,
@@ -83,7 +83,7 @@ def _values(row: WatchlistRow, domains: Domains) -> Values:
         "is_watched": True,
         "line": row.line,
         "our_price": row.our_price,
-        "our_currency": row.currency,
+        "our_currency": row.currency or row.currency_sign,
         "our_gtin": row.gtin,
         "target_price": row.target_price,
         "columns": {storable(name): storable(cell) for name, cell in row.columns.items()},

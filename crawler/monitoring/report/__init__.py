@@ -1,0 +1,1 @@
+"""The report: each product of the watchlist beside its offers, in several formats."""

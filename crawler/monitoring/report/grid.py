@@ -1,0 +1,218 @@
+"""The report as tables of typed cells, for the CSV file and the workbook."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from enum import Enum, auto
+from typing import NamedTuple
+
+from crawler.monitoring.comparison import Comparison, Offer
+from crawler.monitoring.report import wording
+from crawler.monitoring.report.contents import Report, best_at_each_shop
+
+MOST_SHOP_COLUMNS = 30
+
+Cell = str | Decimal | datetime | None
+
+
+class Kind(Enum):
+    """What a column holds, which decides how a workbook shows it."""
+
+    TEXT = auto()
+    PRICE = auto()
+    GAP = auto()
+    PERCENT = auto()
+    TIME = auto()
+    URL = auto()
+    CARRIED = auto()
+    """One of the watchlist's other columns."""
+    SHOP_PRICE = auto()
+    SHOP_CURRENCY = auto()
+    """Of the price before it."""
+
+
+class Column(NamedTuple):
+    """`key` heads it in a CSV file, and `title` in a workbook."""
+
+    key: str
+    title: str
+    kind: Kind = Kind.TEXT
+
+
+class Row(NamedTuple):
+    """Its cells by column, without the empty shops, and what a workbook marks."""
+
+    cells: dict[int, Cell]
+    is_dearer: bool
+    offers: dict[int, Offer]
+    """By the column of the price."""
+    product: Comparison
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    """A table whose rows are made as they are asked for."""
+
+    columns: list[Column]
+    rows: Callable[[], Iterator[Row]]
+
+
+_ANSWER = [
+    Column("our_price", "Our price", Kind.PRICE),
+    Column("currency", "Currency"),
+    Column("position", "We are"),
+    Column("lowest_price", "Cheapest in stock", Kind.PRICE),
+    Column("lowest_domain", "Cheapest shop"),
+    Column("gap", "Gap", Kind.GAP),
+    Column("gap_percent", "Gap %", Kind.PERCENT),
+]
+_TARGET = Column("target_price", "Target price", Kind.PRICE)
+_NOTES = [
+    Column("moved", "What moved"),
+    Column("not_compared", "Not compared"),
+    Column("lowest_url", "Cheapest offer", Kind.URL),
+]
+_OFFER = [
+    Column("domain", "Shop"),
+    Column("price", "Price", Kind.PRICE),
+    Column("currency", "Currency"),
+    Column("stock", "Stock"),
+    Column("our_price", "Our price", Kind.PRICE),
+    Column("gap_percent", "Gap %", Kind.PERCENT),
+    Column("checked_at", "Read (UTC)", Kind.TIME),
+    Column("old_price", "Was", Kind.PRICE),
+    Column("moved", "What moved"),
+    Column("moved_at", "Moved (UTC)", Kind.TIME),
+    Column("not_compared", "Not compared"),
+    Column("name", "Name at the shop"),
+    Column("url", "URL", Kind.URL),
+]
+
+
+def products_grid(report: Report) -> Grid:
+    """A row for each product. Each shop has its columns, or with many shops, each rank has."""
+    has_targets = any(product.target_price is not None for product in report.products)
+    answer = [*_ANSWER, *[_TARGET] * has_targets]
+    is_ranked = len(report.shops) > MOST_SHOP_COLUMNS
+    most = max((len({o.listing.domain for o in p.offers}) for p in report.products), default=0)
+    if is_ranked:
+        ranks = range(1, min(most, MOST_SHOP_COLUMNS) + 1)
+        shops = [_ranked_columns(rank) for rank in ranks]
+    else:
+        shops = [_shop_columns(shop, shop) for shop in report.shops]
+    overflow = [Column("other_shops", "Other shops")] * (most > len(shops))
+    columns = _with_carried(
+        [*answer, *(column for group in shops for column in group), *overflow, *_NOTES], report
+    )
+    first_shop = 1 + len(report.columns) + len(answer)
+    starts = [first_shop + n * len(group) for n, group in enumerate(shops)]
+    start_of = dict(zip(report.shops, starts, strict=False))
+
+    def row(product: Comparison) -> Row:
+        carried = report.columns_of(product).values()
+        cells = dict(enumerate([product.product, *carried, *_answer(product)[: len(answer)]]))
+        best, offers = list(best_at_each_shop(product).items()), {}
+        for rank, (shop, offer) in enumerate(best[: len(shops)]):
+            if is_ranked:
+                cells[starts[rank]] = shop
+            at = starts[rank] + 1 if is_ranked else start_of[shop]
+            currency = None if offer.price is None else offer.listing.currency
+            cells.update(enumerate([offer.price, currency, wording.state(offer)], at))
+            offers[at] = offer
+        notes = _notes(product, report)
+        if overflow:
+            notes.insert(0, "; ".join(_in_words(offer) for _, offer in best[len(shops) :]))
+        cells.update(enumerate(notes, len(columns) - len(notes)))
+        return Row(cells=cells, is_dearer=product.is_dearer, offers=offers, product=product)
+
+    return Grid(columns, lambda: map(row, report.products))
+
+
+def offers_grid(report: Report) -> Grid:
+    """A row for each listed URL."""
+
+    def row(product: Comparison, offer: Offer) -> Row:
+        listing, move = offer.listing, report.move_of(offer)
+        percent = product.gap_percent_to(offer)
+        was = move.old.price if move and move.old.currency == listing.currency else None
+        cells: list[Cell] = [
+            product.product,
+            *map(listing.columns.get, report.columns),
+            listing.domain,
+            offer.price,
+            listing.currency,
+            wording.state(offer),
+            # Beside the offer's currency, ours would be read as being in it.
+            product.our_price if listing.currency in (product.currency, None) else None,
+            percent,
+            listing.checked_at,
+            was,
+            wording.moved(move) if move else None,
+            move.new.at if move else None,
+            wording.why_not_compared(offer),
+            listing.name,
+            listing.url,
+        ]
+        gap = product.gap_to(offer)
+        return Row(
+            cells=dict(enumerate(cells)),
+            is_dearer=gap is not None and gap > 0,
+            offers={2 + len(report.columns): offer},
+            product=product,
+        )
+
+    return Grid(
+        _with_carried(_OFFER, report),
+        lambda: (row(product, offer) for product in report.products for offer in product.offers),
+    )
+
+
+def _shop_columns(key: str, title: str) -> list[Column]:
+    return [
+        Column(f"{key} price", title, Kind.SHOP_PRICE),
+        Column(f"{key} currency", f"{title} currency", Kind.SHOP_CURRENCY),
+        Column(f"{key} stock", f"{title} stock"),
+    ]
+
+
+def _ranked_columns(rank: int) -> list[Column]:
+    price, *others = _shop_columns(f"shop {rank}", f"Shop {rank}")
+    name = Column(f"shop {rank}", f"Shop {rank}")
+    return [name, price._replace(title=f"Shop {rank} price"), *others]
+
+
+def _with_carried(own: list[Column], report: Report) -> list[Column]:
+    """After the product, as in the watchlist. A heading that the report has too is set apart."""
+    product = Column("product", "Product")
+    taken = {name.lower() for column in (product, *own) for name in (column.key, column.title)}
+    names = [f"{name} (watchlist)" if name.lower() in taken else name for name in report.columns]
+    return [product, *(Column(name, name, Kind.CARRIED) for name in names), *own]
+
+
+def _answer(product: Comparison) -> list[Cell]:
+    return [
+        product.our_price,
+        wording.our_currency(product),
+        product.position,
+        product.lowest_price,
+        product.lowest.listing.domain if product.lowest else None,
+        product.gap,
+        product.gap_percent,
+        product.target_price,
+    ]
+
+
+def _notes(product: Comparison, report: Report) -> list[Cell]:
+    moves = ((offer, report.move_of(offer)) for offer in product.offers)
+    left_out = (offer for offer in product.offers if offer.left_out)
+    return [
+        " | ".join(f"{o.listing.domain}: {wording.moved(move)}" for o, move in moves if move),
+        " | ".join(f"{o.listing.domain}: {wording.why_not_compared(o)}" for o in left_out),
+        product.lowest.listing.url if product.lowest else None,
+    ]
+
+
+def _in_words(offer: Offer) -> str:
+    price = wording.money(offer.price, offer.listing.currency)
+    return " ".join(filter(None, (offer.listing.domain, price, wording.state(offer))))
