@@ -115,6 +115,7 @@ def _why_dead(pool: Pool) -> Reason:
     subdomain, country = pool.rules.subdomain, pool.rules.country
     details = (
         subdomain and f"pool: {subdomain}",
+        "it uses the default pool" if pool.rules.is_default else None,
         pool.usual_trouble,
         country and f"country: {country}",
     )

@@ -21,6 +21,8 @@ class PoolRules:
     """Whose requests the picks are counted as."""
     subdomain: str | None = None
     """Its name, if it is a subdomain's and shares its domain's gate."""
+    is_default: bool = False
+    """Its proxies are the default pool's."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,8 @@ BAD_EXITS_TO_BENCH = 15
 """In a row, of a rotating gateway: by then it is not the exits that are bad."""
 BUSY_TO_REST_LONG = 20
 DEFAULT_PRIORITY = 5
+DEFAULT_POOL = "(default)"
+"""Stands where a domain's name would, for the pool of every domain that has none."""
 FIRST_COOLDOWN = 300
 LONGEST_COOLDOWN = 86400
 RESPONSE_TIME_WEIGHT = 0.2
@@ -17,6 +19,9 @@ HOUR = 3600
 _MINUTE = 60
 _MOST_DOUBLINGS = 3
 _FREE_BAD_EXITS = 2
+
+AssignmentKey = int | tuple[str, int]
+"""Where a standing is stored: its assignment's id, with its borrower if it has one."""
 
 
 def minute_of(time: float) -> int:
@@ -79,6 +84,8 @@ class Standing:
     failed_trials: int = 0
     revision: int = 0
     """Counts an operator's changes, which overrule what a running crawl remembers."""
+    borrower: str | None = None
+    """The domain, if the assignment is the default pool's."""
 
     in_flight: int = 0
     doubts: int = 0
@@ -97,6 +104,10 @@ class Standing:
     """Why it last failed or had to wait."""
     turn: float = 0
     """Its place in the rotation by health score."""
+
+    @property
+    def assignment(self) -> AssignmentKey:
+        return self.assignment_id if self.borrower is None else (self.borrower, self.assignment_id)
 
     @property
     def waits_until(self) -> float:

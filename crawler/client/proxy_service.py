@@ -11,6 +11,7 @@ from crawler.config.domains import Domains
 from crawler.config.load import load_config
 from crawler.config.schema import Config
 from crawler.db.models import AssignmentRow, DomainRow
+from crawler.db.pools import default
 from crawler.db.pools.store import load_pool
 from crawler.db.sql.columns import utc
 from crawler.db.write.batch import store_batch
@@ -97,6 +98,7 @@ class ProxyService:
             touch = update(DomainRow).filter_by(id=domain_id).values(is_pooled=DomainRow.is_pooled)
             connection.execute(touch)
             name = connection.scalar(select(DomainRow.domain_name).filter_by(id=domain_id))
+            default.lend_all(connection, [name] if name else [])
             yield connection, name or "", load_pool(connection, domain_id)
         except BaseException:
             self._session.rollback()

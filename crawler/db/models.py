@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from crawler.db.sql.columns import BIG_ID, ExactDecimal, UtcDateTime, utc_now
-from proxies.standing import DEFAULT_PRIORITY
+from proxies.standing import DEFAULT_POOL, DEFAULT_PRIORITY
 
 # Running crawls and old attempts hold ids, so a deleted row's id must not pass to a new one.
 NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
@@ -59,6 +59,12 @@ class DomainRow(Base):
     paused_at: Mapped[datetime | None]
     resumed_at: Mapped[datetime | None]
     """When an operator last resumed it; `is_active` is false while one has it paused."""
+    skips_default_pool: Mapped[bool] = mapped_column(server_default=sa.false())
+    """An operator has let it go direct, although there is a default pool."""
+
+
+IS_A_DOMAIN = DomainRow.domain_name != DEFAULT_POOL
+"""One row of `domains` is none, but holds the default pool."""
 
 
 class ProxyRow(Base):
@@ -118,6 +124,8 @@ class AssignmentRow(Base):
     """Counts an operator's changes."""
     created_at: Mapped[datetime] = mapped_column(server_default=sa.func.now())
     updated_at: Mapped[datetime] = mapped_column(server_default=sa.func.now(), onupdate=utc_now)
+    is_borrowed: Mapped[bool] = mapped_column(server_default=sa.false())
+    """It is the domain's record with a proxy of the default pool."""
 
 
 class PageRow(Base):

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import closing
 
 from crawler.command_base import BaseCommand
@@ -11,7 +11,7 @@ from crawler.config.domains import Domains, why_pool_may_be_misnamed
 from crawler.config.schema import Config, DomainOptions
 from crawler.config.tables import DICT
 from crawler.db.connection import database_id
-from crawler.db.pools.store import load_pools
+from crawler.db.pools.store import Pools, load_pools
 from crawler.db.sql.columns import utc_now
 from crawler.db.sql.failures import location_of
 from crawler.db.tables.item_classes import find_item_class
@@ -30,11 +30,10 @@ from crawler.politeness.bans import may_be_a_ban
 from crawler.politeness.verdict import ANSWERS, REFUSALS, Judgement, Verdict
 from crawler.robots.rules import Rules
 from crawler.spiders.site.scope import Scope
-from crawler.urls import host_and_parents, host_of, origin_of
+from crawler.urls import host_of, origin_of
 from proxies.proxy import Proxy
-from proxies.standing import Standing
+from proxies.standing import DEFAULT_POOL
 
-Pools = Mapping[str, list[Standing]]
 UrlsByOrigin = dict[str, list[str]]
 
 _MOST_NAMED = 10
@@ -168,7 +167,8 @@ def _check_pools(report: Checklist, command: BaseCommand) -> None:
     """Whether each domain has the proxies that it needs."""
     config, pools = command.config, load_pools(command.database)
     domains = Domains(config)
-    usable = {d: _usable_proxies(pools, d, domains.options(d)) for d in {*config.domains, *pools}}
+    names = {*config.domains, *pools, *pools.direct}
+    usable = {name: _usable_proxies(pools, name, name, domains.options(name)) for name in names}
     pooled = {domain: proxies for domain, proxies in usable.items() if proxies is not None}
     way = "fetched directly"
     if schemes := _variables(command).by_scheme:
@@ -179,12 +179,19 @@ def _check_pools(report: Checklist, command: BaseCommand) -> None:
         more = f" and {len(direct) - _MOST_NAMED:,} more" if direct[_MOST_NAMED:] else ""
         report.note(f"{way}, with no pool: {', '.join(direct[:_MOST_NAMED])}{more}")
     for domain, proxies in sorted(pooled.items()):
-        if doubt := why_pool_may_be_misnamed(config, domain):
+        is_default = pools.owner(domain) == DEFAULT_POOL
+        if is_default and domain != DEFAULT_POOL and len(proxies) >= len(pooled[DEFAULT_POOL]):
+            continue  # The default pool's line speaks for it.
+        if not is_default and (doubt := why_pool_may_be_misnamed(config, domain)):
             report.note(doubt)
-        has = f"{domain} has {plural(len(proxies), 'usable proxy', 'usable proxies')}"
-        advice = f"add some with `treadlight proxies import FILE --domain {domain}`"
+        who, whose = (
+            ("the default pool", "its domains ") if domain == DEFAULT_POOL else (domain, "")
+        )
+        has = f"{who} has {plural(len(proxies), 'usable proxy', 'usable proxies')}"
+        target = "--default" if is_default else f"--domain {domain}"
+        advice = f"add some with `treadlight proxies import FILE {target}`"
         if not proxies:
-            report.problem(f"{has}, and may not go direct: {advice}")
+            report.problem(f"{has}, and {whose}may not go direct: {advice}")
         elif len(proxies) < config.alerts.min_active_proxies and not any(
             proxy.is_rotating for proxy in proxies
         ):
@@ -198,12 +205,15 @@ def _variables(command: BaseCommand) -> ProxyVariables:
     return ProxyVariables(is_enabled=command.settings.getbool("HTTPPROXY_ENABLED"))
 
 
-def _usable_proxies(pools: Pools, domain: str, options: DomainOptions) -> list[Proxy] | None:
-    """A domain's proxies, the most dependable first. None if it is fetched directly."""
-    owner = next((name for name in host_and_parents(domain) if name in pools), None)
+def _usable_proxies(
+    pools: Pools, host: str, domain: str, options: DomainOptions
+) -> list[Proxy] | None:
+    """A host's proxies, the most dependable first. None if it is fetched directly."""
+    owner = pools.owner(host) or pools.owner(domain)
     if owner is None:
         return [] if options.require_proxy else None
-    ranked = sorted(pools[owner], key=lambda each: (each.failures_in_a_row, each.priority))
+    standings = pools.standings(owner, domain)
+    ranked = sorted(standings, key=lambda each: (each.failures_in_a_row, each.priority))
     active = (standing.proxy for standing in ranked if standing.trial_at is None)
     return [proxy for proxy in active if options.country in (None, proxy.country_code)]
 
@@ -231,7 +241,7 @@ async def _ask_all_origins(report: Checklist, command: BaseCommand) -> None:
         async with at_once:
             probe = Probe(domains, domain)
             for origin, urls in origins.items():
-                proxies = _usable_proxies(pools, host_of(origin), options)
+                proxies = _usable_proxies(pools, host_of(origin), domain, options)
                 if proxies == []:
                     report.note(f"{host_of(origin)} was not asked: it has no usable proxy")
                     continue

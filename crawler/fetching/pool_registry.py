@@ -6,20 +6,20 @@ from dataclasses import dataclass, replace
 from sqlalchemy import Engine
 
 from crawler.config.domains import Domains
-from crawler.db.pools.store import domain_names, load_pools, pools_revision, recent_usage
+from crawler.db.pools.store import Pools, domain_names, load_pools, pools_revision, recent_usage
 from crawler.errors import ServiceUnavailable
 from crawler.politeness.ticket import Ticket
 from crawler.urls import host_and_parents, host_of
 from proxies.pool import Pool, PoolRules
 from proxies.proxy import Proxy
-from proxies.standing import Standing, Usage
+from proxies.standing import DEFAULT_POOL, Standing, Usage
 
 _REFRESH_EVERY = 2.0
 _WRITE_LAG = 1.0
 """What other workers learned this recently may not be in the database yet."""
 
 Clock = Callable[[], float]
-_Stored = tuple[int, list[str], dict[str, list[Standing]]]
+_Stored = tuple[int, list[str], Pools]
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +86,8 @@ class PoolRegistry:
         """The URL's own. A robots.txt that redirects to a host with none keeps its origin's."""
         host = host_of(url)
         pool = self.of_host(host)
-        if (pool and pool.standings) or self._domains.configured_as(host):
+        has_its_own = pool and pool.standings and not pool.rules.is_default
+        if has_its_own or self._domains.configured_as(host):
             return pool
         return self.of_host(ticket.home(host)) or pool
 
@@ -109,10 +110,10 @@ class PoolRegistry:
                 self._in_use[domain] = pool = self._updated(domain, before)
                 self.on_change(self._domains.of_host(domain), pool)
 
-    def _store(self, stored: dict[str, list[Standing]]) -> None:
+    def _store(self, stored: Pools) -> None:
         self._stored = stored
         self._subdomains: dict[str, set[str]] = {}
-        for name in stored:
+        for name in stored.keys() - {DEFAULT_POOL}:
             if (domain := self._domains.of_host(name)) != name:
                 self._subdomains.setdefault(domain, set()).add(name)
 
@@ -125,13 +126,22 @@ class PoolRegistry:
     def _updated(self, domain: str, pool: Pool | None) -> Pool | None:
         """A subdomain with no pool of its own uses its parent's, and so never goes direct."""
         options = self._domains.options(domain)
-        owner = next((name for name in host_and_parents(domain) if name in self._stored), None)
+        owner = self._stored.owner(domain)
         if owner is None and not options.require_proxy:
             return None
         budget = options.max_requests_per_proxy_per_hour
         subdomain = None if self._domains.of_host(domain) == domain else domain
-        rules = PoolRules(options.strategy, options.country, budget, self._worker, subdomain)
+        borrower = domain if owner == DEFAULT_POOL else None
+        rules = PoolRules(
+            strategy=options.strategy,
+            country=options.country,
+            hourly_budget=budget,
+            worker=self._worker,
+            subdomain=subdomain,
+            is_default=borrower is not None,
+        )
         pool = pool or Pool([], rules)
+        pool.rules = replace(pool.rules, is_default=rules.is_default)
         usage = self._usage.setdefault(self._domains.of_host(domain), {})
 
         def newest(stored: Standing) -> Standing:
@@ -141,9 +151,10 @@ class PoolRegistry:
                 ours.proxy, ours.priority = stored.proxy, stored.priority
                 return ours
             used = usage.setdefault(stored.proxy.id, Usage())
-            return replace(stored, usage=used, changed_at=self._complete_until)
+            return replace(stored, usage=used, changed_at=self._complete_until, borrower=borrower)
 
-        pool.restock([newest(stored) for stored in self._stored.get(owner or "", ())], self._now())
+        members = self._stored.standings(owner, domain) if owner else []
+        pool.restock(list(map(newest, members)), self._now())
         return pool
 
 

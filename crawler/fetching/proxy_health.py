@@ -18,7 +18,7 @@ def count_attempt(conclusion: Conclusion) -> list[Record]:
         return []
     domain = attempt.domain
     records: list[Record] = [
-        ProxyUseRecord(standing.assignment_id, standing.last_used_at, bytes=attempt.bytes)
+        ProxyUseRecord(standing.assignment, standing.last_used_at, bytes=attempt.bytes)
     ]
     # The suspect first: a rotating gateway is its own witness, and ends with its success.
     if suspect := pool.standings.get(blame.convicted or blame.acquitted or 0):
@@ -66,10 +66,10 @@ def count_success(pool: Pool, standing: Standing, now: float, ms: float | None) 
     was_benched = standing.trial_at is not None
     standing.succeed(now, ms)
     pool.end_spacing()
-    records: list[Record] = [ProxyUseRecord(standing.assignment_id, success=True, response_ms=ms)]
+    records: list[Record] = [ProxyUseRecord(standing.assignment, success=True, response_ms=ms)]
     if was_benched:
         pool.refile(standing)
-        records.append(ProxyBenchRecord(standing.assignment_id, None))
+        records.append(ProxyBenchRecord(standing.assignment, None))
     return records
 
 
@@ -79,14 +79,12 @@ def count_failure(
     trial_at = standing.trial_at
     standing.fail(now, of_exit=of_exit)
     standing.trouble = why
-    records: list[Record] = [ProxyUseRecord(standing.assignment_id, success=False)]
+    records: list[Record] = [ProxyUseRecord(standing.assignment, success=False)]
     if standing.trial_at != trial_at:
         pool.refile(standing)
         reason = f"{max(standing.failures_in_a_row, FAILURES_TO_BENCH)} failures in a row: {why}"
         logger.warning("Proxy %s is benched for %s after %s", standing.proxy, domain, reason)
         records.append(
-            ProxyBenchRecord(
-                standing.assignment_id, reason, standing.trial_at, standing.failed_trials
-            )
+            ProxyBenchRecord(standing.assignment, reason, standing.trial_at, standing.failed_trials)
         )
     return records

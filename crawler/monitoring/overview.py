@@ -238,7 +238,7 @@ class Survey:
                 given_up=sum(report.given_up for report in reports),
                 permitted_per_minute=60 / delay if delay else None,
                 traffic=traffic.get(name, Traffic()),
-                is_pooled=row.is_pooled or proxies.total > 0,
+                is_pooled=row.is_pooled or name in pools,
                 proxies=proxies,
             )
             overviews.append(overview)

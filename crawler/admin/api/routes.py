@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Depends, Response
 from fastapi.security import HTTPBearer
 
-from crawler.admin.api import logs
+from crawler.admin.api import default_pool, logs
 from crawler.admin.api.bodies import NewAssignments, NewDomain, NewProxy, NewUrls, Rotation
 from crawler.admin.api.parameters import AssignedProxyId, Database, KnownDomain
 from crawler.admin.api.replies import (
@@ -152,5 +152,5 @@ router = APIRouter(
     dependencies=[Depends(HTTPBearer(auto_error=False))],
     responses=problems(400, 401, 403, 413, 503),
 )
-for _part in (_domains, _pools, _proxies, _urls, logs.router):
+for _part in (_domains, _pools, default_pool.router, _proxies, _urls, logs.router):
     router.include_router(_part)

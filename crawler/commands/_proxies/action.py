@@ -12,6 +12,7 @@ from typing import ClassVar
 
 from crawler import command_base
 from crawler.errors import ExitStatus
+from proxies.standing import DEFAULT_POOL
 
 logger = logging.getLogger(__name__)
 
@@ -39,9 +40,9 @@ class Action(ABC):
 
     def warn_of_misnamed(self, domains: Iterable[str]) -> None:
         from crawler.config.domains import why_pool_may_be_misnamed
-        from crawler.db.pools.names import spelled
+        from crawler.db.pools.names import pool_names
 
-        for domain in sorted(spelled(domains)):
+        for domain in sorted(pool_names(domains) - {DEFAULT_POOL}):
             if doubt := why_pool_may_be_misnamed(self.command.config, domain):
                 logger.warning("%s", doubt)
 
@@ -53,6 +54,13 @@ def add_proxies(parser: argparse.ArgumentParser) -> None:
 def add_domains(parser: argparse.ArgumentParser, meaning: str) -> None:
     parser.add_argument(
         "--domain", action="append", default=[], metavar="NAME", help=f"{meaning}; repeatable"
+    )
+    parser.add_argument(
+        "--default",
+        action="append_const",
+        dest="domain",
+        const=DEFAULT_POOL,
+        help="like --domain, for the pool of every domain that has none",
     )
 
 

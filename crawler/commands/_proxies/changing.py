@@ -11,7 +11,7 @@ from crawler.monitoring.words import plural
 from proxies.formats import FORMATS, Defaults, ListError, parse_list
 from proxies.formats.fields import read_country
 from proxies.proxy import PROTOCOLS, Proxy
-from proxies.standing import DEFAULT_PRIORITY
+from proxies.standing import DEFAULT_POOL, DEFAULT_PRIORITY
 
 logger = logging.getLogger(__name__)
 MAX_LIST_BYTES = 16 * 2**20
@@ -23,6 +23,7 @@ class Import(Action):
     examples = (
         "import proxies.txt --domain shop.example",
         "import export.csv --domain shop.example --replace --provider acme --price-per-gb 4.5",
+        "import proxies.txt --default    # for every domain that has no pool",
         "import gateway.txt --domain shop.example --rotating",
         "import - --format user:pass:host:port --protocol socks5h",
     )
@@ -45,12 +46,12 @@ class Import(Action):
         )
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from crawler.db.pools.names import spelled
+        from crawler.db.pools.names import pool_names
         from crawler.db.pools.store import import_proxies
 
         if opts.replace and not opts.domain:
-            raise BadInput("--replace needs the --domain whose pool it replaces")
-        domains, proxies = sorted(spelled(opts.domain)), _read(opts)
+            raise BadInput("--replace needs the --domain whose pool it replaces, or --default")
+        domains, proxies = sorted(pool_names(opts.domain)), _read(opts)
         result = import_proxies(
             self.command.database,
             proxies,
@@ -138,11 +139,18 @@ class Remove(_Change):
         "remove 3 --domain shop.example",
         "remove proxy1.example:8080",
         "remove --domain shop.example --go-direct",
+        "remove --domain shop.example --use-default",
     )
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument(
+        instead = parser.add_mutually_exclusive_group()
+        instead.add_argument(
+            "--use-default",
+            action="store_true",
+            help="drop the domain's whole pool, and let it use the default one",
+        )
+        instead.add_argument(
             "--go-direct",
             action="store_true",
             help="drop the domain's whole pool, and let it be fetched from this machine's address",
@@ -152,8 +160,8 @@ class Remove(_Change):
         from crawler.db.pools.manage import delete_proxies, unassign
         from crawler.db.pools.reports import emptied_pools
 
-        if opts.go_direct:
-            self._go_direct(opts)
+        if opts.go_direct or opts.use_default:
+            self._drop_pools(opts)
             return
         database, ids = self.command.database, self.chosen(opts)
         empty_before = set(emptied_pools(database))
@@ -164,21 +172,29 @@ class Remove(_Change):
             removed = delete_proxies(database, ids)
             report(opts, f"{removed} deleted", {"deleted": removed})
         for domain in sorted(set(emptied_pools(database)) - empty_before):
-            logger.warning(
-                "%s is not fetched until it gets a proxy, or you give --go-direct", domain
-            )
+            what = "A domain with no pool of its own" if domain == DEFAULT_POOL else domain
+            logger.warning("%s is not fetched until it gets a proxy, or you give --go-direct", what)
 
-    def _go_direct(self, opts: argparse.Namespace) -> None:
+    def _drop_pools(self, opts: argparse.Namespace) -> None:
         from crawler.config.domains import Domains
-        from crawler.db.pools.manage import go_direct
-        from crawler.db.pools.names import spelled
+        from crawler.db.pools.manage import go_direct, use_default
+        from crawler.db.pools.names import pool_names
 
         if opts.proxies or not opts.domain:
-            raise BadInput("--go-direct drops a whole pool: give --domain and name no proxies")
-        domains = sorted(spelled(opts.domain))
-        for domain in domains:
+            flag = "--go-direct" if opts.go_direct else "--use-default"
+            raise BadInput(f"{flag} drops a whole pool: give --domain and name no proxies")
+        domains = sorted(pool_names(opts.domain))
+        if opts.use_default:
+            if DEFAULT_POOL in domains:
+                raise BadInput("--use-default drops a domain's pool: give --domain, not --default")
+            removed = use_default(self.command.database, domains)
+            words = f"{removed} unassigned; no pool of its own is left for {', '.join(domains)}"
+            report(opts, words, {"unassigned": removed, "default": domains})
+            return
+        names = ["a domain with no pool" if name == DEFAULT_POOL else name for name in domains]
+        for domain, name in zip(domains, names, strict=True):
             if Domains(self.command.config).options(domain).require_proxy:
-                raise BadInput(f"{domain} cannot go direct while the config has require_proxy")
+                raise BadInput(f"{name} cannot go direct while the config has require_proxy")
         removed = go_direct(self.command.database, domains)
         words = f"{removed} unassigned; no pool is left for {', '.join(domains)}"
         report(opts, words, {"unassigned": removed, "direct": domains})

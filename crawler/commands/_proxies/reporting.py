@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from crawler.commands._proxies.action import Action, add_domains, amount, as_json, report
 from crawler.errors import BadInput
 from crawler.monitoring.words import aligned, plural
+from proxies.standing import DEFAULT_POOL
 
 if TYPE_CHECKING:
     from crawler.db.pools.reports import PoolEntry
@@ -28,7 +29,7 @@ class List(Action):
         add_domains(parser, "only its pool")
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from crawler.db.pools.names import spelled
+        from crawler.db.pools.names import pool_names
         from crawler.db.pools.reports import emptied_pools, list_proxies
 
         entries = list_proxies(self.command.database, opts.domain)
@@ -38,8 +39,9 @@ class List(Action):
             return
         print(_table(entries) if entries else "No proxies; see `treadlight proxies import --help`")
         for domain in emptied_pools(self.command.database):
-            if not opts.domain or domain in spelled(opts.domain):
-                print(f"{domain} has an empty pool and is not fetched; see `proxies remove --help`")
+            if not opts.domain or domain in pool_names(opts.domain):
+                what = "Every domain that uses the default" if domain == DEFAULT_POOL else domain
+                print(f"{what} has an empty pool and is not fetched; see `proxies remove --help`")
 
 
 def _table(entries: list[PoolEntry]) -> str:
@@ -58,6 +60,7 @@ def _cells(entry: PoolEntry) -> dict[str, str]:
         "domain": entry.domain or "",
         "id": str(entry.id),
         "proxy": entry.proxy,
+        "pool": "default" if entry.is_default and entry.domain != DEFAULT_POOL else "",
         "exit": "rotating" if entry.is_rotating else "",
         "provider": entry.provider or "",
         "country": entry.country_code or "",

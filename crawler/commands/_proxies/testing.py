@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from crawler.commands._proxies.action import Action, add_domains, add_proxies, report
 from crawler.errors import BadInput, ExitStatus
 from crawler.urls import host_and_parents, host_of, origin_of, why_unfetchable, without_credentials
+from proxies.standing import DEFAULT_POOL
 
 if TYPE_CHECKING:
     from crawler.config.domains import Domains
@@ -36,16 +37,18 @@ class Test(Action):
 
     def _plan(self, opts: argparse.Namespace, domains: Domains) -> dict[str, list[Proxy]]:
         """The proxies to try, by URL."""
-        from crawler.db.pools.names import spelled
+        from crawler.db.pools.names import pool_names
         from crawler.db.pools.reports import list_proxies
         from crawler.db.pools.store import load_proxies
 
         database, named = self.command.database, self.named_proxies(opts)
         pools: dict[str | None, list[int]] = {}
         if named and opts.domain:
-            pools = dict.fromkeys(sorted(spelled(opts.domain)), named)
+            pools = dict.fromkeys(sorted(pool_names(opts.domain)), named)
         else:
             for entry in list_proxies(database, opts.domain):
+                if entry.is_default and entry.domain != DEFAULT_POOL and not opts.domain:
+                    continue  # Once for the pool, not once for each domain that uses it.
                 if entry.id in named if named else entry.state != "disabled":
                     pools.setdefault(entry.domain, []).append(entry.id)
         proxies = load_proxies(database)
@@ -54,11 +57,22 @@ class Test(Action):
             return {opts.url: [proxies[key] for key in ids]}
         if named and None in pools:
             raise BadInput(f"proxy {pools[None][0]} is in no pool; give --domain or --url")
+        if lent := pools.pop(DEFAULT_POOL, None):
+            pools.setdefault(self._first_borrower(domains), lent)
         return {
             _robots_url(domain, domains): [proxies[key] for key in ids]
             for domain, ids in pools.items()
             if domain
         }
+
+    def _first_borrower(self, domains: Domains) -> str:
+        from crawler.db.pools.store import load_pools
+
+        pools = load_pools(self.command.database)
+        for name in (*domains.config.domains, *sorted(domains.names)):
+            if pools.owner(name) == DEFAULT_POOL:
+                return name
+        raise BadInput("no domain uses the default pool yet; give --domain or --url to test it")
 
 
 def _robots_url(domain: str, domains: Domains) -> str:

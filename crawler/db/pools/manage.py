@@ -1,6 +1,7 @@
 """An operator's changes to pools. Each is one transaction, and raises BadInput or does it all.
 
-`proxy_ids=None` stands for every proxy that the change can apply to.
+`proxy_ids=None` stands for every proxy that the change can apply to. DEFAULT_POOL may stand
+among the domains.
 """
 
 from collections.abc import Sequence
@@ -8,12 +9,19 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, Engine, delete, select, update
 
 from crawler.db.models import AssignmentRow, DomainRow, ProxyRow
-from crawler.db.pools import steps
-from crawler.db.pools.names import checked_priority, known_domain_ids, known_proxy_ids, spelled
+from crawler.db.pools import default, steps
+from crawler.db.pools.names import (
+    NO_DEFAULT_POOL,
+    checked_priority,
+    in_words,
+    known_domain_ids,
+    known_proxy_ids,
+    pool_names,
+)
 from crawler.db.pools.store import bump_pools_revision
 from crawler.db.sql.statements import MAY_BE_USED, chunks, writing_alone
 from crawler.errors import BadInput
-from proxies.standing import DEFAULT_PRIORITY
+from proxies.standing import DEFAULT_POOL, DEFAULT_PRIORITY
 
 _ENABLED = {
     "is_active": True,
@@ -36,8 +44,9 @@ def assign(
         ids = known_proxy_ids(connection, proxy_ids, ProxyRow.is_active)
         if not ids:
             raise BadInput("there are no active proxies to assign; see `proxies import --help`")
-        steps.add_domains(connection, spelled(domains))
+        steps.add_domains(connection, pool_names(domains))
         domain_ids = known_domain_ids(connection, domains)
+        default.drop_copies(connection, domain_ids)
         added = steps.add_assignments(connection, domain_ids, ids, checked_priority(priority))
         _announce(connection, added + steps.mark_pooled(connection, domain_ids))
         return added
@@ -45,6 +54,7 @@ def assign(
 
 def set_priority(engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str], priority: int) -> int:
     with writing_alone(engine) as connection:
+        _refuse_borrowers(connection, domains)
         change = update(AssignmentRow).where(AssignmentRow.priority != checked_priority(priority))
         pairs = _pairs(connection, proxy_ids, domains)
         changed = steps.update_assignments(connection, change.values(priority=priority), pairs)
@@ -54,6 +64,7 @@ def set_priority(engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str], pr
 def unassign(engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str]) -> int:
     """Take proxies out of pools. An emptied pool remains, so its domain does not go direct."""
     with writing_alone(engine) as connection:
+        _refuse_borrowers(connection, domains)
         pairs = _pairs(connection, proxy_ids, domains)
         _keep_pooled(connection)
         return _announce(connection, steps.delete_assignments(connection, pairs))
@@ -70,13 +81,34 @@ def delete_proxies(engine: Engine, proxy_ids: ProxyIds) -> int:
 
 
 def go_direct(engine: Engine, domains: Sequence[str]) -> int:
-    """Drops their pools altogether. Returns the number of pairs that went."""
+    """Drops their pools, and keeps them from the default one. Returns the pairs that went."""
     with writing_alone(engine) as connection:
-        removed = steps.delete_assignments(connection, _pairs(connection, None, domains))
-        unpool = update(DomainRow).where(DomainRow.is_pooled).values(is_pooled=False)
-        unpooled = steps.update_by_id(connection, unpool, known_domain_ids(connection, domains))
-        _announce(connection, removed + unpooled)
-        return removed
+        names = pool_names(domains)
+        default_remains = default.exists(connection) and DEFAULT_POOL not in names
+        if default_remains:
+            steps.add_domains(connection, names)
+        elif DEFAULT_POOL in names:
+            skipping = update(DomainRow).where(DomainRow.skips_default_pool)
+            connection.execute(skipping.values(skips_default_pool=False))
+        return _drop_pools(connection, domains, skips_default_pool=default_remains)
+
+
+def use_default(engine: Engine, domains: Sequence[str]) -> int:
+    """Drops their pools, for the default one. Returns the number of pairs that went."""
+    with writing_alone(engine) as connection:
+        if not default.exists(connection):
+            raise BadInput(NO_DEFAULT_POOL)
+        return _drop_pools(connection, domains, skips_default_pool=False)
+
+
+def _drop_pools(connection: Connection, domains: Sequence[str], *, skips_default_pool: bool) -> int:
+    ids = known_domain_ids(connection, domains)
+    default.drop_copies(connection, ids)
+    removed = steps.delete_assignments(connection, _pairs(connection, None, domains))
+    differs = DomainRow.is_pooled | (DomainRow.skips_default_pool != skips_default_pool)
+    unpool = update(DomainRow).values(is_pooled=False, skips_default_pool=skips_default_pool)
+    _announce(connection, removed + steps.update_by_id(connection, unpool.where(differs), ids))
+    return removed
 
 
 def enable(engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str] | None = None) -> int:
@@ -87,7 +119,7 @@ def enable(engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str] | None = 
             if key in (proxy_ids or ()):
                 raise BadInput(f"proxy {key} is disabled everywhere; enable it without a domain")
         change = update(AssignmentRow).values(_ENABLED | {"revision": AssignmentRow.revision + 1})
-        pairs = _pairs(connection, proxy_ids, domains)
+        pairs = _pairs_to_switch(connection, proxy_ids, domains)
         changed += steps.update_assignments(connection, change.where(_HAS_A_RECORD), pairs)
         return _announce(connection, changed)
 
@@ -98,7 +130,7 @@ def disable(engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str] | None =
         if not domains:
             return _announce(connection, _switch_proxies(connection, proxy_ids, on=False))
         change = update(AssignmentRow).values(_DISABLED | {"revision": AssignmentRow.revision + 1})
-        pairs = _pairs(connection, proxy_ids, domains)
+        pairs = _pairs_to_switch(connection, proxy_ids, domains)
         changed = steps.update_assignments(connection, change.where(MAY_BE_USED), pairs)
         return _announce(connection, changed)
 
@@ -115,8 +147,31 @@ def _pairs(connection: Connection, proxy_ids: ProxyIds, domains: Sequence[str] |
     existing = steps.assignment_ids(connection, known_domain_ids(connection, domains or None))
     pairs = [key for (_, proxy_id), key in existing.items() if proxy_id in wanted]
     if proxy_ids and domains and not pairs:
-        raise BadInput(f"no such proxy is in the pool of {', '.join(domains)}; see `proxies list`")
+        pools = " or ".join(map(in_words, domains))
+        raise BadInput(f"no such proxy is in {pools}; see `proxies list`")
     return pairs
+
+
+def _pairs_to_switch(
+    connection: Connection, proxy_ids: ProxyIds, domains: Sequence[str] | None
+) -> list[int]:
+    """`_pairs`, where a borrower has the whole default pool, and that stands for all its copies."""
+    names = pool_names(domains or ())
+    default.lend_all(connection, names)
+    pairs = _pairs(connection, proxy_ids, domains)
+    if DEFAULT_POOL in names:
+        copies = select(AssignmentRow.id, AssignmentRow.proxy_id).where(AssignmentRow.is_borrowed)
+        wanted = set(known_proxy_ids(connection, proxy_ids))
+        pairs += [key for key, proxy_id in connection.execute(copies) if proxy_id in wanted]
+    return sorted(set(pairs))
+
+
+def _refuse_borrowers(connection: Connection, domains: Sequence[str]) -> None:
+    if name := min(default.borrowers(connection, pool_names(domains)), default=None):
+        raise BadInput(
+            f"{name} has no pool of its own, and uses the default one: change that pool, "
+            "disable the proxy for this domain, or assign it proxies of its own"
+        )
 
 
 def _switch_proxies(connection: Connection, proxy_ids: ProxyIds, *, on: bool) -> int:
@@ -126,9 +181,8 @@ def _switch_proxies(connection: Connection, proxy_ids: ProxyIds, *, on: bool) ->
 
 def _keep_pooled(connection: Connection) -> None:
     """A pool made in plain SQL has no mark, and would go direct once emptied."""
-    steps.mark_pooled(
-        connection, connection.scalars(select(AssignmentRow.domain_id).distinct()).all()
-    )
+    pooled = select(DomainRow.id).where(default.HAS_A_POOL)
+    steps.mark_pooled(connection, connection.scalars(pooled).all())
 
 
 def _announce(connection: Connection, changes: int) -> int:

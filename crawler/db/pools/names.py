@@ -11,8 +11,10 @@ from crawler.db.sql.transactions import reading
 from crawler.errors import BadInput
 from crawler.urls import domain_name
 from proxies.formats import ListError, parse_url
+from proxies.standing import DEFAULT_POOL
 
 MAX_PRIORITY = 1_000_000
+NO_DEFAULT_POOL = "there is no default pool; `proxies import FILE --default` makes one"
 
 
 def spelled(names: Iterable[str]) -> set[str]:
@@ -20,6 +22,16 @@ def spelled(names: Iterable[str]) -> set[str]:
         return {domain_name(name) for name in names}
     except ValueError as error:
         raise BadInput(str(error)) from None
+
+
+def pool_names(names: Iterable[str]) -> set[str]:
+    """Like `spelled`, for names among which DEFAULT_POOL may be."""
+    given = set(names)
+    return spelled(given - {DEFAULT_POOL}) | (given & {DEFAULT_POOL})
+
+
+def in_words(pool_name: str) -> str:
+    return "the default pool" if pool_name == DEFAULT_POOL else f"the pool of {pool_name}"
 
 
 def checked_priority(priority: int) -> int:
@@ -31,8 +43,10 @@ def checked_priority(priority: int) -> int:
 def known_domain_ids(connection: Connection, names: Iterable[str] | None) -> list[int]:
     """The ids of these domains. None stands for all of them."""
     ids = dict(connection.execute(select(DomainRow.domain_name, DomainRow.id)).all())
-    wanted = ids.keys() if names is None else spelled(names)
+    wanted = ids.keys() if names is None else pool_names(names)
     if unknown := min(wanted - ids.keys(), default=None):
+        if unknown == DEFAULT_POOL:
+            raise BadInput(NO_DEFAULT_POOL)
         nearest = get_close_matches(unknown, ids, n=1, cutoff=0.8)
         advice = f"did you mean {nearest[0]}?" if nearest else "see `proxies list`"
         raise BadInput(f"{unknown} has no pool and has never been crawled; {advice}")

@@ -2,16 +2,18 @@
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from sqlalchemy import Engine, select
 
-from crawler.db.models import AssignmentRow, AttemptRow, DomainRow, ProxyRow, table_of
-from crawler.db.pools.names import known_domain_ids
+from crawler.db.models import IS_A_DOMAIN, AssignmentRow, AttemptRow, DomainRow, ProxyRow, table_of
+from crawler.db.pools import default
+from crawler.db.pools.names import known_domain_ids, pool_names
 from crawler.db.sql.statements import PROXY_DETAILS, AnyRow
 from crawler.db.sql.transactions import read_rows, reading
 from proxies.proxy import Proxy
+from proxies.standing import DEFAULT_POOL
 
 BYTES_PER_GB = 10**9
 _HOUR = timedelta(hours=1)
@@ -54,14 +56,22 @@ class PoolEntry:
     price_per_gb: float | None
     cost: float | None
     is_rotating: bool = False
+    is_default: bool = False
+    """It is in the default pool, whether listed there or with a domain that uses that."""
 
 
 def list_proxies(engine: Engine, domains: Sequence[str] = ()) -> list[PoolEntry]:
     with reading(engine) as connection:
-        query = _ENTRIES
-        if domains:
-            query = query.where(DomainRow.id.in_(known_domain_ids(connection, domains)))
-        return [_entry(row) for row in connection.execute(query)]
+        if not domains:
+            return [_entry(row) for row in connection.execute(_ENTRIES)]
+        names = pool_names(domains)
+        known_domain_ids(connection, names - default.borrowers(connection, names))
+        entries = [
+            replace(_entry(row), domain=name)
+            for name in names
+            for row in connection.execute(_ENTRIES.where(default.in_pool_of(connection, name)))
+        ]
+    return sorted(entries, key=lambda entry: (entry.domain, entry.priority, entry.id))
 
 
 def emptied_pools(engine: Engine) -> list[str]:
@@ -72,7 +82,8 @@ def emptied_pools(engine: Engine) -> list[str]:
 
 
 def domains_by_activity(engine: Engine) -> dict[str, bool]:
-    return dict(read_rows(engine, select(DomainRow.domain_name, DomainRow.is_active)))
+    query = select(DomainRow.domain_name, DomainRow.is_active).where(IS_A_DOMAIN)
+    return dict(read_rows(engine, query))
 
 
 def busiest_hour(engine: Engine, domain: str, since: datetime) -> int:
@@ -113,6 +124,7 @@ def _entry(row: AnyRow) -> PoolEntry:
         price_per_gb=price,
         cost=None if price is None else round(traffic * price / BYTES_PER_GB, 6),
         is_rotating=row.is_rotating,
+        is_default=bool(row.is_borrowed) or row.domain_name == DEFAULT_POOL,
     )
 
 

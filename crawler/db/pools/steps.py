@@ -67,8 +67,11 @@ def save_proxies(connection: Connection, proxies: Sequence[Proxy]) -> SavedProxi
 
 
 def add_domains(connection: Connection, names: Collection[str]) -> int:
-    missing = sorted(set(names).difference(connection.scalars(select(DomainRow.domain_name))))
-    if missing:
+    known: set[str] = set()
+    for some in chunks(list(names)):
+        named = select(DomainRow.domain_name).where(DomainRow.domain_name.in_(some))
+        known.update(connection.scalars(named))
+    if missing := sorted(set(names) - known):
         statement = insert_into(table_of(DomainRow), connection.dialect.name)
         connection.execute(
             statement.on_conflict_do_nothing(), [{"domain_name": name} for name in missing]
@@ -77,8 +80,10 @@ def add_domains(connection: Connection, names: Collection[str]) -> int:
 
 
 def mark_pooled(connection: Connection, domain_ids: Sequence[int]) -> int:
-    mark = update(DomainRow).where(~DomainRow.is_pooled).values(is_pooled=True)
-    return update_by_id(connection, mark, domain_ids)
+    mark = update(DomainRow).where(~DomainRow.is_pooled)
+    return update_by_id(
+        connection, mark.values(is_pooled=True, skips_default_pool=False), domain_ids
+    )
 
 
 def add_assignments(

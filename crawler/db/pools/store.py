@@ -8,24 +8,28 @@ from dataclasses import dataclass, field
 from sqlalchemy import Connection, Engine, select, update
 
 from crawler.db import models
-from crawler.db.pools import steps
-from crawler.db.pools.names import checked_priority, spelled
+from crawler.db.pools import default, steps
+from crawler.db.pools.names import checked_priority, pool_names, spelled
 from crawler.db.sql.columns import utc
 from crawler.db.sql.statements import MAY_BE_USED, AnyRow, writing_alone
 from crawler.db.sql.transactions import read_rows, reading, writing
 from crawler.errors import BadInput
+from crawler.urls import host_and_parents
 from proxies.proxy import Proxy
-from proxies.standing import DEFAULT_PRIORITY, HOUR, Standing, Usage
+from proxies.standing import DEFAULT_POOL, DEFAULT_PRIORITY, HOUR, Standing, Usage
 
 _USABLE_ASSIGNMENTS = (
     select(models.table_of(models.AssignmentRow))
     .where(MAY_BE_USED)
     .order_by(models.AssignmentRow.id)
 )
-# An assignment made in plain SQL counts too, although nothing set `is_pooled` for it.
 _POOLED_DOMAINS = select(models.DomainRow.id, models.DomainRow.domain_name).where(
-    models.DomainRow.is_pooled
-    | select(1).where(models.AssignmentRow.domain_id == models.DomainRow.id).exists()
+    default.HAS_A_POOL
+)
+_COPIES = (
+    select(models.table_of(models.AssignmentRow), models.DomainRow.domain_name)
+    .join_from(models.AssignmentRow, models.DomainRow)
+    .where(models.AssignmentRow.is_borrowed)
 )
 
 
@@ -45,20 +49,61 @@ class ImportResult:
     """Of the new and the known ones, in the order given."""
 
 
-def load_pools(engine: Engine) -> dict[str, list[Standing]]:
-    """Every domain that has had a pool, with the proxies it may use now or after a trial."""
+class Pools(dict[str, list[Standing]]):
+    """The pools by name, each with the proxies that it may use now or after a trial."""
+
+    def __init__(self, names: Iterable[str], direct: set[str]) -> None:
+        super().__init__((name, []) for name in names)
+        self.direct = direct
+        """The domains that do without the default pool."""
+        self.copies: dict[str, dict[int, Standing | None]] = {}
+        """Borrowers' records, by proxy id. None for a proxy that is disabled there."""
+
+    def owner(self, domain: str) -> str | None:
+        """Whose pool it uses: its own, a parent's or the default one. None if it goes direct."""
+        own = next((name for name in host_and_parents(domain) if name in self), None)
+        return own or (DEFAULT_POOL if default.borrows(domain, self, self.direct) else None)
+
+    def standings(self, owner: str, domain: str) -> list[Standing]:
+        """That pool, as this domain has found it. They may be shared: change only a copy."""
+        if owner != DEFAULT_POOL or domain not in self.copies:
+            return self[owner]
+        merged = {standing.proxy.id: standing for standing in self[owner]} | self.copies[domain]
+        return list(filter(None, merged.values()))
+
+
+def load_pools(engine: Engine) -> Pools:
     with reading(engine) as connection:
         if engine.dialect.name == "postgresql":
-            # Three queries, one snapshot, as on SQLite.
+            # Several queries, one snapshot, as on SQLite.
             connection.execution_options(isolation_level="REPEATABLE READ")
         names = dict(connection.execute(_POOLED_DOMAINS).all())
+        pools = Pools(names.values(), default.direct_domains(connection))
         proxies = steps.stored_proxies(connection, models.ProxyRow.is_active)
-        rows = connection.execute(_USABLE_ASSIGNMENTS).all()
-    pools: dict[str, list[Standing]] = {name: [] for name in names.values()}
-    for row in rows:
-        if proxy := proxies.get(row.proxy_id):
-            pools[names[row.domain_id]].append(_standing(row, proxy))
+        for row in connection.execute(_USABLE_ASSIGNMENTS.filter_by(is_borrowed=False)).all():
+            if proxy := proxies.get(row.proxy_id):
+                pools[names[row.domain_id]].append(_standing(row, proxy))
+        if DEFAULT_POOL in pools:
+            pools.copies = _load_copies(connection, proxies)
     return pools
+
+
+def _load_copies(
+    connection: Connection, proxies: dict[int, Proxy]
+) -> dict[str, dict[int, Standing | None]]:
+    """Each under its original's id, which every worker knows before there is a copy."""
+    originals = select(models.AssignmentRow.proxy_id, models.AssignmentRow.id).join(
+        models.DomainRow
+    )
+    ids = dict(connection.execute(originals.filter_by(domain_name=DEFAULT_POOL)).all())
+    copies: dict[str, dict[int, Standing | None]] = {}
+    for row in connection.execute(_COPIES).all():
+        if row.proxy_id in ids and (proxy := proxies.get(row.proxy_id)):
+            standing = _standing(row, proxy)
+            standing.assignment_id = ids[proxy.id]
+            may_be_used = row.is_active or row.trial_at
+            copies.setdefault(row.domain_name, {})[proxy.id] = standing if may_be_used else None
+    return copies
 
 
 def load_pool(connection: Connection, domain_id: int) -> list[Standing]:
@@ -96,12 +141,14 @@ def pools_revision(engine: Engine) -> int:
 
 def bump_pools_revision(connection: Connection) -> None:
     """Call it in the transaction of any operator's change to domains, proxies or assignments."""
+    default.align_copies(connection)
     following = models.InstallationRow.pools_revision + 1
     connection.execute(update(models.InstallationRow).values(pools_revision=following))
 
 
 def domain_names(engine: Engine) -> list[str]:
-    return sorted(name for (name,) in read_rows(engine, select(models.DomainRow.domain_name)))
+    names = select(models.DomainRow.domain_name).where(models.IS_A_DOMAIN)
+    return sorted(name for (name,) in read_rows(engine, names))
 
 
 def register_domains(engine: Engine, names: Iterable[str]) -> int:
@@ -123,7 +170,7 @@ def import_proxies(
     rotating: bool | None = None,
 ) -> ImportResult:
     """Store proxies and assign them to domains. Pairs that exist are left as they are."""
-    names, priority = spelled(domains), checked_priority(priority)
+    names, priority = pool_names(domains), checked_priority(priority)
     if replace and not (proxies and names):
         raise BadInput("to replace a pool, give a domain and at least one proxy")
     if price_per_gb is not None and not 0 <= price_per_gb < math.inf:
@@ -137,6 +184,7 @@ def import_proxies(
         new_domains = steps.add_domains(connection, names)
         every_domain = connection.execute(select(models.DomainRow.id, models.DomainRow.domain_name))
         domain_ids = sorted(key for key, name in every_domain if name in names)
+        default.drop_copies(connection, domain_ids if saved.ids else ())
         assigned = steps.add_assignments(connection, domain_ids, saved.ids, priority)
         unassigned = (
             steps.drop_other_assignments(connection, domain_ids, saved.ids) if replace else 0

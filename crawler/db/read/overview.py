@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Select, SQLColumnExpression, f
 
 from crawler.db.control.workers import WORKER_SILENCE
 from crawler.db.models import (
+    IS_A_DOMAIN,
     AlertRow,
     AssignmentRow,
     AttemptRow,
@@ -18,9 +19,10 @@ from crawler.db.models import (
     WorkerRow,
     table_of,
 )
+from crawler.db.pools import default
 from crawler.db.sql.statements import PAGE_DUE_AT, chunks
 from crawler.politeness.verdict import ANSWERS, REFUSALS, SUCCESSES
-from proxies.standing import FAILURES_TO_BENCH
+from proxies.standing import DEFAULT_POOL, FAILURES_TO_BENCH
 
 TRAFFIC_WINDOW = timedelta(hours=1)
 _NAMES_PER_STATEMENT = 1000
@@ -100,7 +102,8 @@ def workers(connection: Connection, now: datetime) -> list[Worker]:
 
 def registrations(connection: Connection) -> dict[str, Registration]:
     query = select(DomainRow.domain_name, *table_of(DomainRow).c[Registration._fields])
-    return {name: Registration(*row) for name, *row in connection.execute(query).all()}
+    rows = connection.execute(query.where(IS_A_DOMAIN)).all()
+    return {name: Registration(*row) for name, *row in rows}
 
 
 def reports(connection: Connection) -> list[StateReport]:
@@ -159,14 +162,24 @@ def traffic(connection: Connection, names: Sequence[str], now: datetime) -> dict
 
 
 def pool_sizes(connection: Connection, names: Sequence[str]) -> dict[str, PoolSize]:
+    """Of the domains that have assignments, or use the default pool."""
     query = select(
         func.count(),
         func.count().filter(AssignmentRow.is_active & ProxyRow.is_active),
         func.count().filter(AssignmentRow.consecutive_failures >= FAILURES_TO_BENCH),
     )
     query = query.select_from(AssignmentRow).join(DomainRow).join(ProxyRow)
-    rows = _by_domain(connection, query, DomainRow.domain_name, names)
-    return {name: PoolSize(*counts) for name, counts in rows}
+    rows = _by_domain(connection, query, DomainRow.domain_name, [*names, DEFAULT_POOL])
+    sizes = {name: PoolSize(*counts) for name, counts in rows}
+    lent = sizes.pop(DEFAULT_POOL, PoolSize())
+    if borrowers := sorted(default.borrowers(connection, names)):
+        copied = select(func.count()).select_from(AssignmentRow).join(DomainRow).join(ProxyRow)
+        copied = copied.where(ProxyRow.is_active, default.HAS_AN_ACTIVE_ORIGINAL)
+        stand_in = dict(_by_domain(connection, copied, DomainRow.domain_name, borrowers))
+        for name in borrowers:
+            own, (replaced,) = sizes.get(name, PoolSize()), stand_in.get(name, [0])
+            sizes[name] = PoolSize(lent.total, lent.active - replaced + own.active, own.failing)
+    return sizes
 
 
 def _is_due_before(cutoff: datetime) -> ColumnElement[bool]:

@@ -2,18 +2,22 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TypeVar
 
 from sqlalchemy import Boolean, Connection, Double, bindparam, case, func, update
 
 from crawler.db.models import AssignmentRow, table_of
+from crawler.db.pools import default
 from crawler.db.sql.columns import UtcDateTime, storable, utc, utc_now
 from crawler.db.sql.statements import MAY_BE_USED
 from crawler.db.write.records import ProxyBenchRecord, ProxyUseRecord
 from proxies.standing import RESPONSE_TIME_WEIGHT
 
 _KEPT = 1 - RESPONSE_TIME_WEIGHT
+_Record = TypeVar("_Record", ProxyUseRecord, ProxyBenchRecord)
 
 
 @dataclass
@@ -78,10 +82,19 @@ _ADD_USES = (
 def store_uses(connection: Connection, records: list[ProxyUseRecord]) -> None:
     """One relative UPDATE for each assignment, however often it was used."""
     tallies: dict[int, _Tally] = defaultdict(_Tally)
-    for record in records:
-        tallies[record.assignment_id].add(record)
+    for key, record in _with_row_ids(connection, records):
+        tallies[key].add(record)
     rows = [{"assignment_id": key, **vars(tallies[key])} for key in sorted(tallies)]
-    connection.execute(_ADD_USES, rows)
+    if rows:
+        connection.execute(_ADD_USES, rows)
+
+
+def _with_row_ids(connection: Connection, records: list[_Record]) -> Iterator[tuple[int, _Record]]:
+    keys = [record.assignment_id for record in records]
+    copies = default.copies(connection, {key for key in keys if isinstance(key, tuple)})
+    for key, record in zip(keys, records, strict=True):
+        if (row_id := key if isinstance(key, int) else copies.get(key)) is not None:
+            yield row_id, record
 
 
 _BENCH = update(_ASSIGNMENTS).where(_old.id == bindparam("assignment_id"), MAY_BE_USED)
@@ -89,17 +102,17 @@ _BENCH = update(_ASSIGNMENTS).where(_old.id == bindparam("assignment_id"), MAY_B
 
 def store_benches(connection: Connection, records: list[ProxyBenchRecord]) -> None:
     """Benches assignments or brings them back, unless an operator has disabled them."""
-    latest = {record.assignment_id: record for record in records}
-    connection.execute(_BENCH, [_bench_row(latest[key]) for key in sorted(latest)])
+    if latest := dict(_with_row_ids(connection, records)):
+        connection.execute(_BENCH, [_bench_row(key, latest[key]) for key in sorted(latest)])
 
 
-def _bench_row(record: ProxyBenchRecord) -> dict[str, object]:
+def _bench_row(row_id: int, record: ProxyBenchRecord) -> dict[str, object]:
     trial_at = None
     if record.reason is not None:
         # Without a trial time it would pass for an operator's decision, and never come back.
         trial_at = utc_now() if record.trial_at is None else utc(record.trial_at)
     return {
-        "assignment_id": record.assignment_id,
+        "assignment_id": row_id,
         "is_active": record.reason is None,
         "disabled_reason": record.reason and storable(record.reason),
         "trial_at": trial_at,

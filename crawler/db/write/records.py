@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from crawler.db.listings.causes import NoPrice
 from crawler.product import Product
+from proxies.standing import AssignmentKey
 
 if TYPE_CHECKING:  # It loads Scrapy, which the client does without.
     from crawler.db.tables.layout import Layout
@@ -196,7 +197,7 @@ class RejectRecord:
 class ProxyUseRecord:
     """One use of an assignment. It adds to the counters, so workers never overwrite each other."""
 
-    assignment_id: int
+    assignment_id: AssignmentKey
     used_at: float | None = None
     success: bool | None = None
     """None when the use says nothing about the proxy."""
@@ -211,7 +212,7 @@ class ProxyBenchRecord:
     It never overrules an operator who disabled it.
     """
 
-    assignment_id: int
+    assignment_id: AssignmentKey
     reason: str | None
     trial_at: float | None = None
     failed_trials: int = 0

@@ -37,6 +37,7 @@ from crawler.politeness.reasons import Cause
 from crawler.politeness.verdict import ANSWERS
 from crawler.urls import host_and_parents
 from proxies.proxy import Proxy
+from proxies.standing import DEFAULT_POOL
 
 PRICE_CHANGES_WITHIN = 86400
 _UNCONFIGURED_FORGOTTEN_AFTER = 7 * 86400
@@ -62,6 +63,7 @@ def take_snapshot(connection: Connection, config: Config, now: float) -> Snapsho
         if name in rows and rows[name].is_pooled:
             domain.pool = []
     _add_pools(connection, facts)
+    _add_borrowed_pools(connection, facts)
     _add_requests(connection, facts, opened, config.alerts, now)
     crawled = {name: facts[name] for name in (*states, *config.domains) if name in facts}
     _add_pages(connection, crawled, states, config, Overdue(runs, now, config.alerts))
@@ -144,6 +146,21 @@ def _add_pools(connection: Connection, facts: Facts) -> None:
             domain.pool = domain.pool or []
             address = Proxy(host, port, protocol).address
             domain.pool.append(Member(key, address, is_active, average, rotates))
+
+
+def _add_borrowed_pools(connection: Connection, facts: Facts) -> None:
+    """A borrower has rows only for the proxies that it has used."""
+    lender = facts.get(DEFAULT_POOL)
+    if lender is None or lender.pool is None:
+        return
+    copies = select(DomainRow.domain_name, AssignmentRow.proxy_id).join(AssignmentRow)
+    copied: dict[str, set[int]] = {}
+    for name, proxy_id in connection.execute(copies.where(AssignmentRow.is_borrowed)):
+        copied.setdefault(name, set()).add(proxy_id)
+    for name in copied.keys() & facts.keys():
+        unused = [member for member in lender.pool if member.id not in copied[name]]
+        facts[name].pool = [*(facts[name].pool or ()), *unused]
+        facts[name].lent = len(lender.pool)
 
 
 def _add_requests(

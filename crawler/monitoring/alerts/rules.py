@@ -11,6 +11,7 @@ from crawler.db.listings.causes import NoPriceCause
 from crawler.db.listings.coverage import NOTHING_LISTED, Coverage
 from crawler.monitoring.overdue import Overdue, expected_by, live
 from crawler.monitoring.words import duration, plural, product_label
+from proxies.standing import DEFAULT_POOL
 
 _CLEARS_AT = 0.5
 """Of the limit on failures, or on lateness."""
@@ -69,6 +70,8 @@ class DomainFacts:
 
     name: str
     pool: list[Member] | None = None
+    lent: int | None = None
+    """How many proxies the default pool offers, if that is the one it uses."""
     paused_at: float | None = None
     """By an operator."""
     closure: Closure | None = None
@@ -134,10 +137,16 @@ def _about(domain: DomainFacts, kind: AlertKind, message: str, *, fires: bool = 
 def _few_proxies(domain: DomainFacts, limits: Alerts) -> Findings:
     active = sum(member.is_active for member in domain.pool or ())
     has_gateway = any(member.is_active and member.is_rotating for member in domain.pool or ())
+    if domain.lent is not None and active >= domain.lent:
+        return  # A small default pool is one alert, not one for each domain.
     if domain.pool is not None and not has_gateway and active < limits.min_active_proxies:
         has = plural(active, "active proxy", "active proxies")
         message = f"has {has}, fewer than {limits.min_active_proxies}"
-        yield _about(domain, AlertKind.FEW_PROXIES, message)
+        if domain.name == DEFAULT_POOL:
+            key = Key(AlertKind.FEW_PROXIES, DEFAULT_POOL)
+            yield Finding(key, None, f"the default pool {message}")
+        else:
+            yield _about(domain, AlertKind.FEW_PROXIES, message)
 
 
 def _slow_proxies(domain: DomainFacts, limits: Alerts) -> Findings:
