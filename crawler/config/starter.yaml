@@ -1,6 +1,7 @@
 # treadlight's config. Uncomment what you need; times and concurrency show their defaults.
 # Write a duration as 45 (seconds), 10m, 6h or 7d, and an environment variable as ${NAME}.
 
+# watchlist: products.csv       # or .xlsx, with columns product, our_price and url; see `report`
 # state_dir: .treadlight        # the default database, the frontier, the cache and logs
 # database_url: postgresql://user:${DB_PASSWORD}@localhost/treadlight    # default: SQLite
 # max_concurrency: 64           # open requests, over all domains

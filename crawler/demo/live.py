@@ -16,7 +16,8 @@ from rich.console import Console
 
 from crawler.db.connection import open_database
 from crawler.db.pools.store import import_proxies
-from crawler.demo.shops import Shop, challenge, running_proxies
+from crawler.demo.shops import OUR_PRODUCTS, Shop, challenge, running_proxies
+from crawler.demo.watchlist import write_watchlist
 from crawler.demo.workspace import Workspace
 from proxies.formats import parse_url
 
@@ -29,6 +30,7 @@ Five shops and six proxies are running on this machine; nothing leaves it.
   shoes.test    answers 429 now and then
   bikes.test    gives no trouble
   cameras.test  soon serves nothing but challenges
+All five sell the three products of a watchlist, which the Products page compares.
 Open the sign-in link below. Ctrl-C ends the demo and deletes its data."""
 _PRICE_PER_GB = 4.0
 
@@ -62,7 +64,11 @@ class LiveShop(Shop):
 
 
 def _stock(names: str, usual_price: float) -> dict[str, str]:
-    return {name: f"{usual_price * random.uniform(0.5, 2):.1f}9" for name in names.split(", ")}
+    """Its own range, and our products at about our prices."""
+    prices = {name: usual_price * random.uniform(0.5, 2) for name in names.split(", ")}
+    for name, (_, ours) in OUR_PRODUCTS.items():
+        prices[name] = float(ours) * random.uniform(1, 1.25)
+    return {name: f"{price:.1f}9" for name, price in prices.items()}
 
 
 def _open_shops() -> list[LiveShop]:
@@ -94,6 +100,7 @@ async def _watch(folder: Path, console: Console) -> None:
     workspace.configure(
         fetcher={"request_delay": 0.8, "request_jitter": 0.4, "challenge_backoff": 1},
         domains={s.domain: {"start_urls": [f"http://{s.domain}/"], "recrawl": 8} for s in shops},
+        watchlist=write_watchlist(folder, shops),
         database_url=database_url,
         alerts={"check_every": 5, "min_requests": 10},
     )

@@ -19,6 +19,8 @@ CHALLENGE_BACKOFF = 1.0
 CHALLENGE_TITLE = "Just a moment..."
 _REQUESTS_BEFORE_CHALLENGE = 4
 DEAD_PROXY = "dead"
+OUR_PRODUCTS = {"Mug": ("007", "9.90"), "Tote bag": ("012", "14.50"), "Umbrella": ("031", "24.00")}
+"""What the demo's user sells too, with their code and price. Only the watchlist leads to these."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +47,7 @@ class Shop:
     crawl_delay: float = 0
     disallowed: tuple[str, ...] = ()
     challenges_for: float = 0
+    sold_out: tuple[str, ...] = ()
     visits: list[Visit] = field(default_factory=list)
 
     @property
@@ -53,7 +56,7 @@ class Shop:
 
     @property
     def products(self) -> dict[str, str]:
-        return {"/" + name.lower().replace(" ", "-"): name for name in self.prices}
+        return {path_of(name): name for name in self.prices}
 
     def response_time(self) -> float:
         return 0
@@ -87,23 +90,29 @@ class Shop:
 
     def _page(self, path: str) -> str | None:
         if path == "/":
-            paths = (*self.products, *self.disallowed)
+            linked = (path_of(name) for name in self.prices if name not in OUR_PRODUCTS)
+            paths = (*linked, *self.disallowed)
             return _html(self.domain, " ".join(f'<a href="{to}">{to[1:]}</a>' for to in paths))
         if name := self.products.get(path):
-            return _product_page(name, path[1:], self.prices[name])
+            stock = "OutOfStock" if name in self.sold_out else "InStock"
+            return _product_page(name, sku=path[1:], price=self.prices[name], stock=stock)
         return _html("Private", "Not for crawlers.") if path in self.disallowed else None
+
+
+def path_of(product: str) -> str:
+    return "/" + product.lower().replace(" ", "-")
 
 
 def _html(title: str, body: str) -> str:
     return f"<!doctype html><html><head><title>{title}</title></head><body>{body}</body></html>"
 
 
-def _product_page(name: str, sku: str, price: str) -> str:
+def _product_page(name: str, *, sku: str, price: str, stock: str) -> str:
     offer = {
         "@type": "Offer",
         "price": price,
         "priceCurrency": "EUR",
-        "availability": "https://schema.org/InStock",
+        "availability": f"https://schema.org/{stock}",
     }
     product = {"@context": "https://schema.org", "@type": "Product", "name": name, "sku": sku}
     data = json.dumps({**product, "offers": offer})
@@ -121,13 +130,17 @@ def challenge() -> web.Response:
 
 
 def open_shops() -> list[Shop]:
-    books = {"Atlas": "39.00", "Cookbook": "24.50", "Novel": "12.99", "Poems": "9.95"}
-    teas = {"Assam": "5.40", "Earl Grey": "4.80", "Oolong": "8.20", "Sencha": "7.10"}
-    shoes = {"Boots": "129.00", "Clogs": "45.00", "Sandals": "35.50", "Trainers": "79.90"}
+    books = {"Atlas": "39.00", "Novel": "12.99"}
+    books |= {"Mug": "10.50", "Tote bag": "12.90", "Umbrella": "26.00"}
+    teas = {"Assam": "5.40", "Oolong": "8.20", "Mug": "10.20", "Tote bag": "15.00"}
+    shoes = {"Boots": "129.00", "Clogs": "45.00"}
+    shoes |= {"Mug": "11.00", "Tote bag": "14.50", "Umbrella": "19.90"}
     return [
         Shop("books.test", books, pool=("amber", "dead", "birch")),
         Shop("tea.test", teas, pool=("cedar",), crawl_delay=0.75, disallowed=("/cart", "/admin")),
-        Shop("shoes.test", shoes, pool=("birch", "cedar"), challenges_for=2.5),
+        Shop(
+            "shoes.test", shoes, pool=("birch", "cedar"), challenges_for=2.5, sold_out=("Umbrella",)
+        ),
     ]
 
 

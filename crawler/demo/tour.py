@@ -1,4 +1,4 @@
-"""Crawls the shops twice, and reports what they saw."""
+"""Crawls the shops twice, compares their prices, and reports what they saw."""
 
 import asyncio
 import json
@@ -22,14 +22,16 @@ from crawler.demo.shops import (
     open_shops,
     running_proxies,
 )
+from crawler.demo.watchlist import write_watchlist
 from crawler.demo.workspace import Workspace
 from crawler.errors import TreadlightError
 
 _INTRODUCTION = """\
 Three shops and four proxies are running on this machine; nothing leaves it.
   books.test  has a dead proxy in its pool
-  tea.test    sets a Crawl-delay and disallows two pages
-  shoes.test  serves a challenge page for a while"""
+  tea.test    sets a Crawl-delay, disallows two pages, and has dropped one product
+  shoes.test  serves a challenge page for a while
+A watchlist has our prices for three products, and their URLs at each shop."""
 Row = dict[str, Any]
 
 
@@ -41,12 +43,16 @@ async def _visit(shops: list[Shop], workspace: Workspace) -> list[Row]:
             "challenge_backoff": CHALLENGE_BACKOFF,
         },
         domains={shop.domain: {"start_urls": [f"http://{shop.domain}/"]} for shop in shops},
+        watchlist=write_watchlist(workspace.folder, shops),
     )
     async with running_proxies(shops) as proxy_urls:
         for shop in shops:
             await workspace.import_pool(shop.domain, [proxy_urls[name] for name in shop.pool])
         await workspace.run("crawl", "site")
+        shops[1].prices["Mug"] = "8.90"
+        workspace.console.print(f"\n{shops[1].domain} cuts its price for the mug.")
         await workspace.run("crawl", "site", "-a", "refresh=1")
+    await workspace.run("report")
     exported = await workspace.run("export", "pages", capture=True)
     return [json.loads(line) for line in exported.splitlines()]
 

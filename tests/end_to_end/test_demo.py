@@ -10,6 +10,8 @@ def test_the_demo_keeps_its_promises_and_leaves_the_users_config_alone(project, 
 
     assert "Every promise was kept." in shown
     assert re.search(r"Challenges served / stored +0 / 0 +0 / 0 +[1-9] / 0", shown)
-    assert re.search(r"Answered 304, unchanged +5 +5 +5", shown)
+    assert re.search(r"Answered 304, unchanged +6 +4 +6", shown)
+    assert re.search(r"007 +Mug +9.90 EUR +8.90 tea.test +\+1.00 \(\+11.2%\) DEARER", shown)
+    assert "10.20 -> 8.90 EUR" in shown
     assert users_site.visits == []
     assert [path.name for path in project.folder.iterdir()] == ["treadlight.yaml"]
