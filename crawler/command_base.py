@@ -12,6 +12,7 @@ import sys
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -191,6 +192,15 @@ def check_url_argument(args: list[str]) -> None:
         return
     if reason := why_unfetchable(with_scheme(args[0])):
         raise BadInput(f"{masked(args[0])} cannot be fetched: {reason}")
+
+
+def since_option(text: str, now: datetime | None = None) -> datetime:
+    from crawler.config.values import parse_since
+
+    try:
+        return parse_since(text, now or datetime.now(UTC))
+    except ValueError as error:
+        raise BadInput(f"--since: {text!r} {error}") from None
 
 
 def domain_option(text: str | None) -> str | None:

@@ -73,7 +73,7 @@ class ProxyService:
         with self._locked(domain_id) as (connection, domain, standings):
             pool, now = Pool(standings), time.time()
             if standing := pool.standings.get(proxy_id):
-                records: list[Record] = []
+                records: list[Record] = [ProxyUseRecord(standing.assignment_id, requests=1)]
                 if standing.last_used_at is None:  # Else it was stamped when it was picked.
                     records.append(ProxyUseRecord(standing.assignment_id, now))
                 if success:
@@ -86,7 +86,7 @@ class ProxyService:
             ):
                 # An operator disabled it while its request was out.
                 ms = response_time_ms if success else None
-                use = ProxyUseRecord(assignment_id, success=success, response_ms=ms)
+                use = ProxyUseRecord(assignment_id, success=success, response_ms=ms, requests=1)
                 store_batch(connection, [use])
 
     @contextmanager

@@ -6,13 +6,13 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
-from datetime import UTC, datetime, timedelta
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TextIO
 
 from crawler.cells import csv_cell, json_line
-from crawler.command_base import BaseCommand, cache_errors, domain_option
+from crawler.command_base import BaseCommand, cache_errors, domain_option, since_option
 from crawler.errors import BadInput, TreadlightError
 from crawler.monitoring.words import plural
 
@@ -106,17 +106,6 @@ class Command(BaseCommand):
                     is_recent = since is None or entry.checked_time >= since.timestamp()
                     if is_recent and domain in (None, domains.of_url(entry.url)):
                         yield entry
-
-
-def since_option(text: str) -> datetime:
-    from crawler.config.values import parse_duration
-
-    with suppress(ValueError, OverflowError):
-        moment = datetime.fromisoformat(text)
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    with suppress(ValueError):
-        return datetime.now(UTC) - timedelta(seconds=parse_duration(text))
-    raise BadInput(f"--since: {text!r} is no time or age: write 2030-01-31, 2030-01-31T09:00 or 2h")
 
 
 def write_json_lines(out: TextIO, fields: Sequence[str], rows: Rows) -> int:

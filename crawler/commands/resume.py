@@ -1,7 +1,6 @@
 import argparse
 
 from crawler.commands import pause
-from crawler.urls import host_and_parents
 
 
 class Command(pause.Command):
@@ -9,11 +8,15 @@ class Command(pause.Command):
     examples = ("resume shop.example",)
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from crawler.db.control.orders import read_orders, resume_domain
+        from crawler.db.control.orders import resume_domain
+        from crawler.db.sql.columns import utc_now
+        from crawler.monitoring.overview import Survey
 
         domain = self.known_domain(opts.domain)
         resume_domain(self.database, domain)
-        if parents := read_orders(self.database).paused.intersection(host_and_parents(domain)):
-            print(f"{domain} stays paused until you also resume {', '.join(sorted(parents))}.")
+        survey = Survey(self.database, self.config, utc_now())
+        if above := [name for name in survey.awaited_resumes(domain) if name != domain]:
+            state = survey.conditions[domain].state
+            print(f"{domain} stays {state} until you also resume {', '.join(sorted(above))}.")
         else:
             print(f"{domain} is resumed. A wait that the site asked for still runs its course.")

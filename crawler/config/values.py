@@ -2,6 +2,8 @@
 
 import re
 import ssl
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -24,6 +26,16 @@ def parse_duration(value: object) -> float:
     if seconds > _LONGEST_DURATION:
         raise ValueError(f"{value!r} is longer than ten years")
     return seconds
+
+
+def parse_since(text: str, now: datetime) -> datetime:
+    """The moment that an age such as `2h` stands for, or an ISO date or time, in UTC by default."""
+    with suppress(ValueError, OverflowError):
+        moment = datetime.fromisoformat(text)
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    with suppress(ValueError):
+        return now - timedelta(seconds=parse_duration(text))
+    raise ValueError("is no time or age: write 2030-01-31, 2030-01-31T09:00 or 2h")
 
 
 def with_home(path: str | Path) -> Path:

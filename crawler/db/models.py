@@ -112,6 +112,8 @@ class AssignmentRow(Base):
     is_active: Mapped[bool] = mapped_column(server_default=sa.true(), index=True)
     priority: Mapped[int] = mapped_column(server_default=str(DEFAULT_PRIORITY))
     last_used_at: Mapped[datetime | None]
+    request_count: Mapped[int] = mapped_column(sa.BigInteger, server_default="0")
+    """Also those that are neither a success nor the proxy's failure, such as a site's 429."""
     success_count: Mapped[int] = mapped_column(sa.BigInteger, server_default="0")
     failure_count: Mapped[int] = mapped_column(sa.BigInteger, server_default="0")
     consecutive_failures: Mapped[int] = mapped_column(server_default="0")
@@ -212,7 +214,7 @@ class ProductRow(Base):
 class ChangeRow(Base):
     """A value that differed from the previous visit's.
 
-    `name`, `sku` and `currency` are the product's, and null for a change to the page itself.
+    `name`, `sku`, `gtin` and `currency` are the product's, and null for a change to the page.
     For a row of an item table, `name` says the table and the key in words.
     """
 
@@ -226,6 +228,7 @@ class ChangeRow(Base):
     at: Mapped[datetime]
     name: Mapped[str | None]
     sku: Mapped[str | None]
+    gtin: Mapped[str | None]
     currency: Mapped[str | None]
     field: Mapped[str]
     old: Mapped[str | None]

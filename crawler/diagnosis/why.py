@@ -47,6 +47,7 @@ class UrlFacts:
         self.attempts = pages.latest_attempts(database, self.domain, {url, self.url})
         survey = Survey(database, config, self.now)
         self.condition = survey.conditions.get(self.domain, NOT_REACHED)
+        self.awaited_resumes = survey.awaited_resumes(self.domain)
         self.workers = survey.workers
         self.due_at: datetime | None = None
         """Not next_visit_at, which a claim moves on."""
@@ -119,7 +120,8 @@ def _holds(facts: UrlFacts) -> Iterator[str]:
 def _domain_holds(facts: UrlFacts) -> Iterator[str]:
     state, reason, _ = facts.condition
     if state is State.PAUSED:
-        yield f"the domain is {reason}: run `treadlight resume {facts.domain}`"
+        commands = " and ".join(f"`treadlight resume {name}`" for name in facts.awaited_resumes)
+        yield f"the domain is {reason}: run {commands}"
     elif state in (State.HALTED, State.FAILING, State.WAITING):
         yield f"the domain is {state}: {reason}"
     elif state is State.CRAWLING and (facts.page is None or facts.is_due):

@@ -18,7 +18,7 @@ def count_attempt(conclusion: Conclusion) -> list[Record]:
         return []
     domain = attempt.domain
     records: list[Record] = [
-        ProxyUseRecord(standing.assignment, standing.last_used_at, bytes=attempt.bytes)
+        ProxyUseRecord(standing.assignment, standing.last_used_at, bytes=attempt.bytes, requests=1)
     ]
     # The suspect first: a rotating gateway is its own witness, and ends with its success.
     if suspect := pool.standings.get(blame.convicted or blame.acquitted or 0):

@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import mkstemp
 from urllib.parse import quote
 
+from crawler.extraction.document import Document
 from crawler.urls import without_credentials
 
 logger = logging.getLogger(__name__)
@@ -27,6 +28,16 @@ class KeptChallenge:
     reason: str
     html: str
     """The site's own markup: escape it before showing it."""
+
+    def words(self) -> str:
+        """Its title and what it tells a visitor, with scripts or without."""
+        page = _parsed(self.html)
+        without_scripts = _parsed("".join(node.text() for node in page.tree.tags("noscript")))
+        return "\n\n".join(filter(None, (page.title, page.text, without_scripts.text)))
+
+
+def _parsed(html: str) -> Document:
+    return Document(html.encode(errors="replace"), "text/html; charset=utf-8")
 
 
 def challenge_path(state_dir: Path, domain: str) -> Path:

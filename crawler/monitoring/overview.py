@@ -135,6 +135,8 @@ class DomainOverview:
     traffic: Traffic
     is_pooled: bool
     proxies: PoolSize
+    awaits_resume: dict[str, int | None]
+    """See `Survey.awaited_resumes`. Each has its id."""
 
     @property
     def actual_per_minute(self) -> int:
@@ -163,33 +165,49 @@ class Survey:
             late = {*queries.domains_due_before(connection, self._cutoff), *self._late}
             for report in queries.reports(connection):
                 self._reports[report.domain].append(self._unless_resumed(report))
-        domains = Domains(config, self._registered)
+        self._domains = domains = Domains(config, self._registered)
         self._overdue = {
             name
             for name in late
             if overdue.applies_to(domains.options(name), next(iter(self._reports[name]), None))
         }
         live = {worker.crawl for worker in self.workers}
-        paused = {name for name, row in self._registered.items() if not row.is_active}
+        self._paused = {name for name, row in self._registered.items() if not row.is_active}
         self.conditions: dict[str, Condition] = {
             name: condition(
                 # A subdomain that is known for its pool shares its domain's gate.
                 self._reports.get(domains.of_host(name)) or self._reports.get(name, ()),
                 live,
                 now,
-                is_paused=bool(paused) and not paused.isdisjoint(host_and_parents(name)),
+                is_paused=bool(self._paused_as(name)),
                 is_overdue=name in self._overdue,
                 is_configured=name in config.domains,
                 out_of_hours=closed(domains.options(name), None, now.timestamp()),
             )
             for name in {*config.domains, *self._registered, *self._reports}
         }
+        for name, each in self.conditions.items():
+            if above := [other for other in self.awaited_resumes(name) if other != name]:
+                reason = f"{each.reason}, as part of {' and '.join(above)}"
+                self.conditions[name] = each._replace(reason=reason)
+
+    def awaited_resumes(self, name: str) -> list[str]:
+        """The domains to resume before a paused or halted one goes on: itself, or those above."""
+        if self.conditions.get(name, NOT_REACHED).state is State.HALTED:
+            gate = self._domains.of_host(name)
+            return [gate if self._reports.get(gate) else name]
+        return self._paused_as(name)
+
+    def _paused_as(self, name: str) -> list[str]:
+        names = host_and_parents(name) if self._paused else ()
+        return [each for each in names if each in self._paused]
 
     def _unless_resumed(self, report: StateReport) -> StateReport:
         """With no crawl running, nobody has reported that its halt is lifted."""
-        row = self._registered.get(report.domain, _UNREGISTERED)
-        is_resumed = row.resumed_at and report.updated_at and row.resumed_at > report.updated_at
-        if report.is_halted and is_resumed:
+        if not (report.is_halted and report.updated_at):
+            return report
+        rows = filter(None, map(self._registered.get, host_and_parents(report.domain)))
+        if any(row.resumed_at and row.resumed_at > report.updated_at for row in rows):
             return report._replace(is_halted=False, closed_until=None)
         return report
 
@@ -240,6 +258,10 @@ class Survey:
                 traffic=traffic.get(name, Traffic()),
                 is_pooled=row.is_pooled or name in pools,
                 proxies=proxies,
+                awaits_resume={
+                    each: self._registered.get(each, _UNREGISTERED).id
+                    for each in self.awaited_resumes(name)
+                },
             )
             overviews.append(overview)
         return overviews

@@ -7,7 +7,7 @@ from scrapy.settings import Settings
 
 from crawler.commands.proxies import Command
 from tests.support.project import QUICK
-from tests.support.replies import challenge, page, rate_limited, robots
+from tests.support.replies import challenge, content, in_turn, page, rate_limited, robots
 
 
 @pytest.fixture
@@ -60,10 +60,33 @@ def test_from_a_global_pool_and_back_to_direct(project, proxies):
 def test_the_list_is_aligned_and_has_no_empty_column(project, proxies):
     proxies("import", project.write("list.txt", "gw.test:1\ngw.test:8080"), "--domain=a.test")
     assert project.run("proxies", "list").stdout.splitlines() == [
-        "domain  id  proxy                priority  state   ok  failed  traffic",
-        "a.test  1   http://gw.test:1     5         active  0   0       0 B",
-        "a.test  2   http://gw.test:8080  5         active  0   0       0 B",
+        "domain  id  proxy                priority  state   requests  ok  failed  traffic",
+        "a.test  1   http://gw.test:1     5         active  0         0   0       0 B",
+        "a.test  2   http://gw.test:8080  5         active  0         0   0       0 B",
     ]
+
+
+def test_a_period_counts_what_the_proxy_saw(web, project, proxies, tinyproxy):
+    flaky = in_turn(rate_limited(0), content(b"", status=500), page())
+    site, proxy = web.site({"/": flaky}), tinyproxy("me", "hunter2")
+    project.configure([site])
+    listing = project.write("list.txt", proxy.url)
+    proxies("import", listing, "--domain", site.host, "--price-per-gb", 10**6)
+    proxies("import", project.write("idle.txt", "gw.test:1"))
+    project.crawl()
+
+    ever, _ = proxies("list")
+    assert ever["request_count"] == len(site.visits) == ever["success_count"] + 2
+    assert ever["success_rate"] == pytest.approx(100 - 200 / len(site.visits), abs=0.01)
+    lately, idle = proxies("list", "--since=1d")
+    same = ("id", "domain", "login", "request_count", "bytes", "cost")
+    assert [lately[name] for name in same] == [ever[name] for name in same]
+    assert (idle["id"], idle["bytes"]) == (2, 0)
+    shown = project.run("proxies", "list", "--since=1h", "--domain", site.host).stdout
+    assert "\ntotal " in shown and f"costing {ever['cost'] * 720:,.2f}\n" in shown
+    assert "hunter2" not in shown and "gw.test" not in shown
+    assert "no time or age" in proxies("list", "--since=lately", status=2)
+    assert "never been crawled" in proxies("list", "--since=1d", "--domain=typo.test", status=2)
 
 
 def test_size_takes_the_limit_from_the_config(project, proxies):

@@ -16,6 +16,7 @@ from crawler.db.connection import database_id, open_database
 from crawler.db.migrations import VERSION_TABLE, known_revisions
 from crawler.db.models import Base  # with every table declared
 from crawler.zstd import zstd
+from tests.db.samples import column, run_sql
 from tests.support.paths import ROOT
 
 OPEN = """
@@ -69,6 +70,30 @@ def test_a_cache_from_before_readings_opens_whole(database_url, monkeypatch):
 
     engine = open_database(database_url)
     assert DatabaseStorage(engine, 10**6).get(key) == entry
+    engine.dispose()
+
+
+def test_requests_that_were_not_counted_are_taken_from_the_attempts(database_url, monkeypatch):
+    upgrade = command.upgrade
+    with monkeypatch.context() as older:
+        older.setattr(command, "upgrade", lambda config, head: upgrade(config, "0011"))
+        engine = open_database(database_url)
+    for statement in [
+        "INSERT INTO domains (domain_name) VALUES ('a.test'), ('b.test')",
+        "INSERT INTO proxies (proxy_url, proxy_port) VALUES ('gw.test', 1)",
+        "INSERT INTO domain_proxies (domain_id, proxy_id, success_count, created_at) "
+        "VALUES (1, 1, 1, '2026-01-01'), (2, 1, 9, '2026-01-01')",
+        *(
+            "INSERT INTO attempts (url, domain, at, worker, proxy_id, try_number, verdict, ms, "
+            f"bytes) SELECT '', domain_name, '{year}-06-01', '', 1, 1, '', 1, 1 FROM domains"
+            for year in (2025, 2026, 2026, 2026)
+        ),
+    ]:
+        run_sql(engine, statement)
+    engine.dispose()
+
+    engine = open_database(database_url)
+    assert column(engine, "domain_proxies", "request_count") == [3, 9]
     engine.dispose()
 
 

@@ -89,6 +89,24 @@ def test_domains_are_told_apart_and_trouble_comes_first(tables):
     assert [worker.name for worker in survey.workers] == ["live"]
 
 
+def test_a_domain_follows_the_pause_and_the_resume_of_the_one_above_it(tables):
+    tables.add(DomainRow, domain_name="a.test", resumed_at=ago(1))
+    tables.state("eu.a.test", is_halted=True, updated_at=ago(2))
+    tables.state("us.a.test", is_halted=True)
+    tables.add(DomainRow, domain_name="b.test", is_active=False)
+    config = Config(domains={name: {} for name in ("eu.a.test", "us.a.test", "eu.b.test")})
+
+    survey = Survey(tables.engine, config, NOW)
+
+    assert [survey.conditions[name].state for name in config.domains] == [
+        "fresh",
+        "halted",
+        "paused",
+    ]
+    assert survey.conditions["eu.b.test"].reason.endswith(", as part of b.test")
+    assert survey.awaited_resumes("us.a.test") == ["us.a.test"]
+
+
 def test_a_domains_counts(tables):
     tables.worker("live", NOW)
     tables.add(DomainRow, id=1, domain_name="a.test")

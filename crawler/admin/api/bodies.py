@@ -85,6 +85,12 @@ class Rotation(Body):
     is_rotating: bool
 
 
+class Priority(Body):
+    """A proxy's rank in a pool."""
+
+    priority: int = Field(ge=0, le=MAX_PRIORITY, description="Lowest goes first")
+
+
 class NewAssignments(Body):
     """Proxies to put in a domain's pool."""
 

@@ -37,6 +37,14 @@ class Domain(BaseModel):
     is_pooled: bool = Field(description="It has had a pool, and so is never fetched directly")
 
 
+class Resumed(Domain):
+    """A domain whose own pause is lifted."""
+
+    awaits_resume: list[str] = Field(
+        description="Paused or halted domains above it. It is not crawled until they are resumed"
+    )
+
+
 class Proxy(BaseModel):
     """A stored proxy, without its password."""
 
@@ -57,8 +65,9 @@ class _Use(BaseModel):
     proxy_url: str = Field(description="The host alone")
     proxy_port: int
     is_rotating: bool
+    request_count: int = Field(description="Every request, whatever came of it")
     success_count: int
-    failure_count: int
+    failure_count: int = Field(description="Blamed on the proxy, unlike a site's 429 or 5xx")
     avg_response_time_ms: float | None
     last_used_at: datetime | None
 
@@ -74,7 +83,7 @@ class ProxyStats(_Use):
     """How one proxy has done on a domain."""
 
     country_code: str | None
-    success_rate: float | None = Field(description="Percent; null with no history")
+    success_rate: float | None = Field(description="Percent of all requests; null with none")
 
 
 class PoolStats(BaseModel):

@@ -3,9 +3,16 @@
 from fastapi import APIRouter, Depends, Response
 from fastapi.security import HTTPBearer
 
-from crawler.admin.api import default_pool, logs
-from crawler.admin.api.bodies import NewAssignments, NewDomain, NewProxy, NewUrls, Rotation
-from crawler.admin.api.parameters import AssignedProxyId, Database, KnownDomain
+from crawler.admin.api import default_pool, logs, traffic
+from crawler.admin.api.bodies import (
+    NewAssignments,
+    NewDomain,
+    NewProxy,
+    NewUrls,
+    Priority,
+    Rotation,
+)
+from crawler.admin.api.parameters import AssignedProxyId, CurrentConfig, Database, KnownDomain
 from crawler.admin.api.replies import (
     Added,
     Assignment,
@@ -13,13 +20,17 @@ from crawler.admin.api.replies import (
     PoolStats,
     Proxy,
     ProxyStats,
+    Resumed,
     problems,
 )
 from crawler.admin.failures import as_mistake_in
 from crawler.db.control import orders
 from crawler.db.pools import manage
+from crawler.db.pools.reports import success_rate
 from crawler.db.pools.store import import_proxies, register_domains
 from crawler.db.read import listings
+from crawler.db.sql.columns import utc_now
+from crawler.monitoring.overview import Survey
 
 _domains = APIRouter(prefix="/domains", tags=["domains"])
 _pools = APIRouter(
@@ -55,10 +66,12 @@ def pause_domain(engine: Database, domain: KnownDomain) -> Domain:
 
 
 @_domains.post("/{domain_id}/resume", responses=problems(404))
-def resume_domain(engine: Database, domain: KnownDomain) -> Domain:
+def resume_domain(engine: Database, config: CurrentConfig, domain: KnownDomain) -> Resumed:
     """Also lifts a halt. A pause that the site asked for runs its course."""
     orders.resume_domain(engine, domain.domain_name)
-    return domain.model_copy(update={"is_active": True})
+    awaited = Survey(engine, config, utc_now()).awaited_resumes(domain.domain_name)
+    above = [name for name in awaited if name != domain.domain_name]
+    return Resumed(**domain.model_dump(exclude={"is_active"}), is_active=True, awaits_resume=above)
 
 
 @_pools.get("")
@@ -79,7 +92,7 @@ def assign_proxies(engine: Database, domain: KnownDomain, body: NewAssignments) 
 def pool_stats(engine: Database, domain: KnownDomain) -> PoolStats:
     """Best success rate first; those with no history last."""
     proxies = [
-        ProxyStats(**row, success_rate=_percent(row["success_count"], row["failure_count"]))
+        ProxyStats(**row, success_rate=success_rate(row["success_count"], row["request_count"]))
         for row in listings.pool(engine, domain.id)
     ]
     proxies.sort(key=lambda proxy: (proxy.success_rate is None, -(proxy.success_rate or 0)))
@@ -115,8 +128,13 @@ def set_rotation(
     return Assignment(**listings.pool(engine, domain.id, proxy_id)[0])
 
 
-def _percent(successes: int, failures: int) -> float | None:
-    return round(100 * successes / (successes + failures), 2) if successes or failures else None
+@_pools.post("/{proxy_id}/priority")
+def set_priority(
+    engine: Database, domain: KnownDomain, proxy_id: AssignedProxyId, body: Priority
+) -> Assignment:
+    """On this domain only."""
+    manage.set_priority(engine, [proxy_id], [domain.domain_name], body.priority)
+    return Assignment(**listings.pool(engine, domain.id, proxy_id)[0])
 
 
 @_proxies.get("")
@@ -152,5 +170,5 @@ router = APIRouter(
     dependencies=[Depends(HTTPBearer(auto_error=False))],
     responses=problems(400, 401, 403, 413, 503),
 )
-for _part in (_domains, _pools, default_pool.router, _proxies, _urls, logs.router):
+for _part in (_domains, _pools, default_pool.router, _proxies, _urls, traffic.router, logs.router):
     router.include_router(_part)

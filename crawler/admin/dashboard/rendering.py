@@ -10,7 +10,8 @@ from urllib.parse import urlencode
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from starlette.responses import HTMLResponse
 
-from crawler.monitoring.words import duration, from_now, plural
+from crawler.db.sql.columns import utc
+from crawler.monitoring.words import duration, from_now, money, percent, plural, size
 
 NOTHING = "–"
 _PRICE = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
@@ -28,21 +29,21 @@ def milliseconds(ms: float | None) -> str:
     return f"{ms:.0f} ms" if ms < 1000 else f"{ms / 1000:.1f} s"
 
 
-def size(count: int) -> str:
-    for unit, name in ((10**9, "GB"), (10**6, "MB"), (10**3, "kB")):
-        if count >= unit:
-            return f"{count / unit:,.1f} {name}"
-    return f"{count} B"
-
-
 def cost(amount: float | None) -> str:
-    if amount is None:
-        return NOTHING
-    return "< 0.01" if 0 < amount < 0.01 else f"{amount:,.2f}"
+    return NOTHING if amount is None else money(amount)
 
 
 def relative(at: datetime, now: datetime) -> str:
     return "just now" if abs((now - at).total_seconds()) < 1.5 else from_now(at, now)
+
+
+def date(at: float | datetime) -> str:
+    return f"{at if isinstance(at, datetime) else utc(at):%Y-%m-%d %H:%M} UTC"
+
+
+def shortened(text: str, most: int) -> str:
+    """Cut in the middle, since the end is often what tells two variants or URLs apart."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2) :]}"
 
 
 def price(text: str | None) -> Decimal | None:
@@ -78,11 +79,14 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters.update(
     cost=cost,
+    date=date,
     duration=duration,
     milliseconds=milliseconds,
     number=number,
+    percent=percent,
     plural=plural,
     relative=relative,
+    shortened=shortened,
     size=size,
 )
 _TEMPLATES.globals.update(is_web_url=is_web_url, link=link, percent_change=percent_change)

@@ -3,14 +3,17 @@
 import math
 from collections.abc import Sequence
 from datetime import datetime
+from operator import attrgetter
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Path, Query, Request
 from starlette.responses import Response
 
+from crawler.admin.api.parameters import CurrentConfig, Database
+from crawler.admin.api.traffic import DEFAULT_PERIOD, AskedTraffic
 from crawler.admin.dashboard import charts
 from crawler.admin.dashboard.rendering import price, render, resource
-from crawler.db.pools.reports import list_proxies
+from crawler.db.pools.reports import assignable_proxies, list_proxies
 from crawler.db.read import dashboard
 from crawler.db.read.dashboard import first_request_at, timeline
 from crawler.db.sql.columns import storable, utc_now
@@ -28,6 +31,7 @@ _CHANGES_OF_A_PRODUCT = 500
 _PROXIES_OFFERED = 1000
 _LARGEST_ID = 2**63 - 1
 _BUCKETS = 60
+_LONGEST_SEARCH = 500
 _SPANS: dict[Span, int] = {"5m": 300, "1h": 3600, "1d": 86400, "7d": 7 * 86400}
 _MEDIA_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
@@ -66,6 +70,7 @@ def domain(request: Request, name: str, span: Span | None = None) -> Response:
     span = span or _fitting_span(first_request_at(database, name), now)
     step = _SPANS[span] // _BUCKETS
     buckets = timeline(database, name, now, step, _BUCKETS)
+    challenge = last_challenge(config.state_dir, name)
     return render(
         "domain.html",
         now,
@@ -77,22 +82,36 @@ def domain(request: Request, name: str, span: Span | None = None) -> Response:
         requests=charts.requests_chart(buckets, step),
         delays=charts.delay_chart(buckets, step),
         pool=list_proxies(database, [name]) if shown.proxies.total else [],
-        assignable=dashboard.assignable_proxies(database, shown.id, _PROXIES_OFFERED),
+        assignable=assignable_proxies(database, shown.id, _PROXIES_OFFERED),
         changes=dashboard.latest_changes(database, _CHANGES_OF_A_DOMAIN, name),
-        challenge=last_challenge(config.state_dir, name),
+        broken=dashboard.broken_pages(database, name, PAGE_SIZE),
+        challenge=challenge,
+        challenge_words=challenge and challenge.words(),
     )
+
+
+@router.get("/domains/{name}/challenge")
+def challenge_source(config: CurrentConfig, name: str) -> Response:
+    if challenge := last_challenge(config.state_dir, name):
+        return render("challenge.html", utc_now(), challenge=challenge)
+    return render("missing.html", utc_now(), 404, what="challenge page")
 
 
 @router.get("/changes")
 def changes(
-    request: Request, domain: str = "", before: Annotated[int, Query(ge=0, le=_LARGEST_ID)] = 0
+    database: Database,
+    q: Annotated[str, Query(max_length=_LONGEST_SEARCH)] = "",
+    domain: Annotated[str, Query(max_length=_LONGEST_SEARCH)] = "",
+    before: Annotated[int, Query(ge=0, le=_LARGEST_ID)] = 0,
 ) -> Response:
-    domain = storable(domain.strip().lower())
-    rows = dashboard.latest_changes(request.app.state.database, PAGE_SIZE + 1, domain, before)
+    q, domain = storable(q.strip()), storable(domain.strip().lower())
+    if domain and not dashboard.has_changes(database, domain):
+        q, domain = f"{domain} {q}".strip(), ""  # It may be part of a name.
+    rows = dashboard.latest_changes(database, PAGE_SIZE + 1, domain, before=before, words=q.split())
     older = rows[-2].id if len(rows) > PAGE_SIZE else None
     shown = rows[:PAGE_SIZE]
     return render(
-        "changes.html", utc_now(), changes=shown, domain=domain, before=before, older=older
+        "changes.html", utc_now(), changes=shown, q=q, domain=domain, before=before, older=older
     )
 
 
@@ -116,6 +135,20 @@ def history(request: Request, change_id: Annotated[int, Path(ge=0, le=_LARGEST_I
         current=price(moves[-1].new) if moves else None,
         checked_at=checked_at,
         chart=_price_chart(moves, checked_at) if prices else None,
+    )
+
+
+@router.get("/traffic")
+def traffic(report: AskedTraffic, since: str = DEFAULT_PERIOD, domain: str = "") -> Response:
+    return render(
+        "traffic.html",
+        report.until,
+        report=report,
+        by_domain=report.grouped(attrgetter("domain")),
+        by_proxy=report.grouped(attrgetter("id", "proxy")),
+        most=PAGE_SIZE,
+        since=since,
+        domain=domain,
     )
 
 

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import argparse
 import math
+import sys
 from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
+from crawler.command_base import since_option
 from crawler.commands._proxies.action import Action, add_domains, amount, as_json, report
 from crawler.errors import BadInput
-from crawler.monitoring.words import aligned, plural
+from crawler.monitoring.words import aligned, money, one_line, percent, plural
 from proxies.standing import DEFAULT_POOL
 
 if TYPE_CHECKING:
@@ -23,12 +25,46 @@ DEFAULT_BUFFER = 20
 class List(Action):
     name = "list"
     summary = "Show each pool's proxies, with their health, traffic and cost"
-    examples = ("list", "list --domain shop.example --json")
+    examples = ("list", "list --since 7d", "list --domain shop.example --json")
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         add_domains(parser, "only its pool")
+        parser.add_argument(
+            "--since",
+            metavar="WHEN",
+            help="traffic and cost since this age, like 7d, or ISO date or time, "
+            "with a total and a monthly projection",
+        )
 
     def execute(self, opts: argparse.Namespace) -> None:
+        if opts.since is None:
+            self._list_pools(opts)
+        else:
+            self._list_period(opts)
+
+    def _list_period(self, opts: argparse.Namespace) -> None:
+        from crawler.commands._proxies import period
+        from crawler.db.pools.names import spelled
+        from crawler.monitoring.traffic import TrafficReport
+
+        now, database = datetime.now(UTC), self.command.database
+        traffic = TrafficReport.read(
+            database,
+            self.command.config,
+            since=since_option(opts.since, now),
+            now=now,
+            domains=sorted(spelled(opts.domain)),
+        )
+        lines = period.with_unused(database, traffic, opts.domain)
+        if opts.json:
+            for line in lines:
+                print(as_json(period.as_values(line, traffic)))
+            for note in traffic.notes():
+                print(note, file=sys.stderr)
+        else:
+            print("\n".join(period.as_text(lines, traffic)))
+
+    def _list_pools(self, opts: argparse.Namespace) -> None:
         from crawler.db.pools.names import pool_names
         from crawler.db.pools.reports import emptied_pools, list_proxies
 
@@ -61,16 +97,19 @@ def _cells(entry: PoolEntry) -> dict[str, str]:
         "id": str(entry.id),
         "proxy": entry.proxy,
         "pool": "default" if entry.is_default and entry.domain != DEFAULT_POOL else "",
+        "login": one_line(entry.login or ""),
         "exit": "rotating" if entry.is_rotating else "",
         "provider": entry.provider or "",
         "country": entry.country_code or "",
         "priority": "" if entry.priority is None else str(entry.priority),
         "state": entry.state,
+        "requests": f"{entry.request_count:,}",
         "ok": f"{entry.success_count:,}",
         "failed": f"{entry.failure_count:,}",
+        "success": "" if entry.success_rate is None else percent(entry.success_rate),
         "ms": "" if ms is None else f"{ms:,.0f}",
         "traffic": ByteSize(entry.bytes).human_readable(decimal=True, separator=" "),
-        "cost": "" if entry.cost is None else f"{entry.cost:,.2f}",
+        "cost": "" if entry.cost is None else money(entry.cost),
         "reason": (entry.reason or "") + trial,
     }
 

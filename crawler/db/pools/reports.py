@@ -9,19 +9,23 @@ from sqlalchemy import Engine, select
 
 from crawler.db.models import IS_A_DOMAIN, AssignmentRow, AttemptRow, DomainRow, ProxyRow, table_of
 from crawler.db.pools import default
+from crawler.db.pools.logins import HAS_PASSWORD, shown_login
 from crawler.db.pools.names import known_domain_ids, pool_names
-from crawler.db.sql.statements import PROXY_DETAILS, AnyRow
+from crawler.db.sql.statements import PROXY_DETAILS, REQUESTS, AnyRow
 from crawler.db.sql.transactions import read_rows, reading
 from proxies.proxy import Proxy
 from proxies.standing import DEFAULT_POOL
 
 BYTES_PER_GB = 10**9
 _HOUR = timedelta(hours=1)
+_PROXIES = select(ProxyRow.id, *PROXY_DETAILS, HAS_PASSWORD).order_by(ProxyRow.id)
 _ENTRIES = (
     select(
         ProxyRow.id.label("key"),
         ProxyRow.is_active.label("proxy_is_active"),
         *PROXY_DETAILS,
+        HAS_PASSWORD,
+        REQUESTS.label("requests"),
         table_of(AssignmentRow),
         DomainRow.domain_name,
     )
@@ -33,12 +37,27 @@ _ENTRIES = (
 
 
 @dataclass(frozen=True, slots=True)
+class ShownProxy:
+    """A stored proxy, whatever pools it is in."""
+
+    id: int
+    proxy: str
+    login: str | None
+    provider: str | None
+    country_code: str | None
+    price_per_gb: float | None
+    is_rotating: bool
+
+
+@dataclass(frozen=True, slots=True)
 class PoolEntry:
     """A proxy in one domain's pool, or with no domain, a proxy in no pool."""
 
     id: int
     proxy: str
     username: str | None
+    login: str | None
+    """`username` without what may be a key, for screens."""
     provider: str | None
     country_code: str | None
     domain: str | None
@@ -47,8 +66,11 @@ class PoolEntry:
     """active, benched (until `trial_at`), disabled (by an operator) or unassigned."""
     reason: str | None
     trial_at: datetime | None
+    request_count: int
     success_count: int
     failure_count: int
+    """Those blamed on the proxy. A site's 429 or 5xx is neither this nor a success."""
+    success_rate: float | None
     consecutive_failures: int
     avg_response_time_ms: float | None
     last_used_at: datetime | None
@@ -72,6 +94,27 @@ def list_proxies(engine: Engine, domains: Sequence[str] = ()) -> list[PoolEntry]
             for row in connection.execute(_ENTRIES.where(default.in_pool_of(connection, name)))
         ]
     return sorted(entries, key=lambda entry: (entry.domain, entry.priority, entry.id))
+
+
+def shown_proxies(engine: Engine) -> dict[int, ShownProxy]:
+    return {row.id: _shown(row) for row in read_rows(engine, _PROXIES)}
+
+
+def assignable_proxies(engine: Engine, domain_id: int | None, limit: int) -> list[ShownProxy]:
+    assigned = select(AssignmentRow.proxy_id).filter_by(domain_id=domain_id, is_borrowed=False)
+    query = _PROXIES.where(ProxyRow.is_active, ProxyRow.id.not_in(assigned))
+    return [_shown(row) for row in read_rows(engine, query.limit(limit))]
+
+
+def success_rate(successes: int, requests: int | None) -> float | None:
+    """In percent, and 100 only if every request succeeded."""
+    if not requests:
+        return None
+    return 100.0 if successes == requests else min(round(100 * successes / requests, 2), 99.99)
+
+
+def cost_of(traffic: int, price_per_gb: float | None) -> float | None:
+    return None if price_per_gb is None else round(traffic * price_per_gb / BYTES_PER_GB, 6)
 
 
 def emptied_pools(engine: Engine) -> list[str]:
@@ -102,12 +145,25 @@ def busiest_hour(engine: Engine, domain: str, since: datetime) -> int:
     return most
 
 
+def _shown(row: AnyRow) -> ShownProxy:
+    return ShownProxy(
+        id=row.id,
+        proxy=Proxy(row.proxy_url, row.proxy_port, row.proxy_protocol).address,
+        login=shown_login(row),
+        provider=row.provider,
+        country_code=row.country_code,
+        price_per_gb=row.price_per_gb,
+        is_rotating=row.is_rotating,
+    )
+
+
 def _entry(row: AnyRow) -> PoolEntry:
     traffic, price = row.bytes_transferred or 0, row.price_per_gb
     return PoolEntry(
         id=row.key,
         proxy=Proxy(row.proxy_url, row.proxy_port, row.proxy_protocol).address,
         username=row.proxy_username,
+        login=shown_login(row),
         provider=row.provider,
         country_code=row.country_code,
         domain=row.domain_name,
@@ -115,14 +171,16 @@ def _entry(row: AnyRow) -> PoolEntry:
         state=_state(row),
         reason=row.disabled_reason if row.proxy_is_active else "disabled everywhere by an operator",
         trial_at=row.trial_at,
+        request_count=row.requests or 0,
         success_count=row.success_count or 0,
         failure_count=row.failure_count or 0,
+        success_rate=success_rate(row.success_count, row.requests),
         consecutive_failures=row.consecutive_failures or 0,
         avg_response_time_ms=row.avg_response_time_ms,
         last_used_at=row.last_used_at,
         bytes=traffic,
         price_per_gb=price,
-        cost=None if price is None else round(traffic * price / BYTES_PER_GB, 6),
+        cost=cost_of(traffic, price),
         is_rotating=row.is_rotating,
         is_default=bool(row.is_borrowed) or row.domain_name == DEFAULT_POOL,
     )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import BigInteger, Engine, cast, extract, func, select
+from sqlalchemy import BigInteger, ColumnElement, Engine, cast, extract, func, or_, select
 
 from crawler.db import models
 from crawler.db.sql.columns import utc
@@ -25,12 +25,37 @@ def open_alerts(
 
 
 def latest_changes(
-    engine: Engine, limit: int, domain: str | None = None, before: int | None = None
+    engine: Engine,
+    limit: int,
+    domain: str = "",
+    *,
+    before: int | None = None,
+    words: Sequence[str] = (),
 ) -> Sequence[AnyRow]:
+    """Each of `words` must be part of a change's name, SKU, GTIN or URL."""
     query = select(models.ChangeRow).order_by(models.ChangeRow.id.desc()).limit(limit)
     if domain:
         query = query.where(models.ChangeRow.domain == domain)
+    query = query.where(*map(_mentions, words))
     return read_rows(engine, query.where(models.ChangeRow.id < before) if before else query)
+
+
+def _mentions(word: str) -> ColumnElement[bool]:
+    # SQLite ignores case only in ASCII.
+    spellings = {word} if word.isascii() else {word, word.lower(), word.upper(), word.title()}
+    columns = models.table_of(models.ChangeRow).c["name", "sku", "gtin", "url", "domain"]
+    return or_(*(each.icontains(text, autoescape=True) for each in columns for text in spellings))
+
+
+def has_changes(engine: Engine, domain: str) -> bool:
+    query = select(models.ChangeRow.id).filter_by(domain=domain).limit(1)
+    return read_value(engine, query) is not None
+
+
+def broken_pages(engine: Engine, domain: str, limit: int) -> Sequence[AnyRow]:
+    page = models.PageRow
+    query = select(page.url, page.title, page.broken).where(page.broken.is_not(None))
+    return read_rows(engine, query.filter_by(domain=domain).order_by(page.url).limit(limit))
 
 
 def product_changes(engine: Engine, change_id: int, limit: int) -> Sequence[AnyRow]:
@@ -47,15 +72,6 @@ def page_checked_at(engine: Engine, url_key: str) -> datetime | None:
     page = select(models.PageRow.checked_at).filter_by(url_key=url_key)
     product = select(models.ProductRow.checked_at).filter_by(url_key=url_key)
     return read_value(engine, page) or read_value(engine, product)
-
-
-def assignable_proxies(engine: Engine, domain_id: int | None, limit: int) -> Sequence[AnyRow]:
-    assigned = select(models.AssignmentRow.proxy_id).filter_by(domain_id=domain_id)
-    shown = models.table_of(models.ProxyRow).c[
-        "id", "proxy_url", "proxy_port", "provider", "country_code", "is_rotating"
-    ]
-    query = select(*shown).where(models.ProxyRow.is_active, models.ProxyRow.id.not_in(assigned))
-    return read_rows(engine, query.order_by(models.ProxyRow.id).limit(limit))
 
 
 class Bucket(NamedTuple):

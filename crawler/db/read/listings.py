@@ -7,7 +7,7 @@ from sqlalchemy import Engine, RowMapping, Select, func, select
 
 from crawler.db.models import IS_A_DOMAIN, AlertRow, AssignmentRow, DomainRow, ProxyRow, table_of
 from crawler.db.pools import default
-from crawler.db.sql.statements import PROXY_DETAILS
+from crawler.db.sql.statements import PROXY_DETAILS, REQUESTS
 from crawler.db.sql.transactions import read_rows, reading
 from proxies.standing import DEFAULT_POOL
 
@@ -19,6 +19,7 @@ _POOL = (
         *table_of(ProxyRow).c["proxy_url", "proxy_port", "country_code", "is_rotating"],
         (AssignmentRow.is_active & ProxyRow.is_active).label("is_active"),
         *table_of(AssignmentRow).c["priority", "success_count", "failure_count"],
+        REQUESTS.label("request_count"),
         AssignmentRow.last_used_at,
         AssignmentRow.avg_response_time_ms,
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Engine, Row, extract, func, select
+from sqlalchemy import Connection, Engine, Row, case, extract, func, select
 
 from crawler.db.models import AssignmentRow, InstallationRow, PageRow, ProxyRow, table_of
 from crawler.db.sql.transactions import writing
@@ -29,6 +29,9 @@ PROXY_DETAILS = table_of(ProxyRow).c[
 _ASSIGNMENT = table_of(AssignmentRow).c
 MAY_BE_USED = _ASSIGNMENT.is_active | _ASSIGNMENT.trial_at.is_not(None)
 """Of an assignment: it is active or benched, and so not disabled by an operator."""
+_JUDGED = _ASSIGNMENT.success_count + _ASSIGNMENT.failure_count
+REQUESTS = case((_ASSIGNMENT.request_count > _JUDGED, _ASSIGNMENT.request_count), else_=_JUDGED)
+"""Of an assignment. A program that counts in plain SQL may know only successes and failures."""
 
 # Well under SQLite's limit on the parameters of one statement.
 _VALUES_PER_STATEMENT = 10_000

@@ -25,6 +25,7 @@ class _Tally:
     """The sum of some uses. Its fields are the parameters of `_ADD_USES`."""
 
     used_at: datetime | None = None
+    requests: int = 0
     successes: int = 0
     failures: int = 0
     streak_broken: bool = False
@@ -36,6 +37,7 @@ class _Tally:
     added_ms: float = 0.0
 
     def add(self, use: ProxyUseRecord) -> None:
+        self.requests += use.requests
         self.bytes += use.bytes
         if use.used_at is not None:
             used_at = utc(use.used_at)
@@ -66,6 +68,7 @@ _ADD_USES = (
     update(_ASSIGNMENTS)
     .where(_old.id == bindparam("assignment_id"))
     .values(
+        request_count=_old.request_count + bindparam("requests"),
         success_count=_old.success_count + bindparam("successes"),
         failure_count=_old.failure_count + bindparam("failures"),
         consecutive_failures=_streak + bindparam("streak"),

@@ -12,7 +12,7 @@ from crawler.product import Product
 
 _PRODUCTS = table_of(ProductRow)
 _VALUES = [field.name for field in fields(Product)]
-_OF_A_CHANGED_PRODUCT = ("name", "sku", "currency", "price_source")
+_OF_A_CHANGED_PRODUCT = ("name", "sku", "gtin", "currency", "price_source")
 _SELECT = (
     select(*_PRODUCTS.c["url_key", "checked_at", "last_known", *_VALUES])
     .where(_PRODUCTS.c.url_key.in_(bindparam("keys", expanding=True)))

@@ -203,6 +203,8 @@ class ProxyUseRecord:
     """None when the use says nothing about the proxy."""
     response_ms: float | None = None
     bytes: int = 0
+    requests: int = 0
+    """1 in one of a request's records. Its success or failure may come later, in another."""
 
 
 @dataclass(slots=True)

@@ -166,7 +166,7 @@ class _Visit:
             self._changes += [self._change(key, d) for d in comparing.differences([(old, new)])]
 
     def _change(self, key: str, found: comparing.Difference) -> Row:
-        of_product = ("name", "sku", "currency", "price_source")
+        of_product = ("name", "sku", "gtin", "currency", "price_source")
         return (
             {name: getattr(found.product, name) for name in of_product}
             | {name: self._shared[name] for name in ("url", "domain")}

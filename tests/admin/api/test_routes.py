@@ -48,9 +48,27 @@ def test_a_domain_is_created_once_and_steered(api, engine):
     assert api.get("/domains").json() == [shop]
     assert api.post("/domains/1/pause").json() == api.get("/domains/1").json()
     assert read_orders(engine).paused == {DOMAIN}
-    assert api.post("/domains/1/resume").json() == shop
+    assert api.post("/domains/1/resume").json() == shop | {"awaits_resume": []}
     assert not read_orders(engine).paused
     assert api.post("/domains/2/pause").status_code == 404
+
+
+def test_resuming_a_subdomain_names_the_domain_that_still_holds_it(api, engine):
+    for name in (f"eu.{DOMAIN}", DOMAIN):
+        key = api.post("/domains", json={"domain_name": name}).json()["id"]
+        api.post(f"/domains/{key}/pause")
+    assert api.post("/domains/1/resume").json()["awaits_resume"] == [DOMAIN]
+    assert read_orders(engine).paused == {DOMAIN}
+
+
+def test_a_priority_is_changed(api, engine):
+    pool(engine, 2)
+    assert api.post(f"{POOL}/2/priority", json={"priority": 1}).json()["priority"] == 1
+    assert api.post(f"{POOL}/2/priority", json={"priority": -1}).status_code == 422
+    assert [(each.proxy.id, each.priority) for each in load_pools(engine)[DOMAIN]] == [
+        (1, 5),
+        (2, 1),
+    ]
 
 
 def test_a_proxy_is_created_once_and_keeps_its_password(api, engine):
@@ -103,6 +121,7 @@ def test_a_pool_is_listed_by_use_and_rated_by_success(api, engine):
         "proxy_port": 8002,
         "is_active": True,
         "is_rotating": False,
+        "request_count": 0,
         "success_count": 0,
         "failure_count": 0,
         "priority": listing[1]["priority"],
@@ -112,6 +131,8 @@ def test_a_pool_is_listed_by_use_and_rated_by_success(api, engine):
     stats = api.get(f"{POOL}/stats").json()
     assert (stats["domain_id"], stats["domain_name"]) == (1, DOMAIN)
     assert [each["success_rate"] for each in stats["proxies"]] == [99.23, 0, None]
+    set_columns(engine, 2, "request_count = 3086")
+    assert api.get(f"{POOL}/stats").json()["proxies"][0]["success_rate"] == 50
 
 
 def test_a_proxy_is_marked_as_rotating_when_it_is_added_or_later(api, engine):

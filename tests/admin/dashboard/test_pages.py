@@ -29,7 +29,15 @@ def test_text_from_sites_stays_text(get, add, tmp_path):
     keeper.keep(KeptChallenge("a.test", "https://a.test/", 0, 403, MARKUP, MARKUP))
     keeper.close()
 
-    for path in ("/", f"/?q={MARKUP}", "/domains/a.test", "/changes", "/changes/1"):
+    for path in (
+        "/",
+        f"/?q={MARKUP}",
+        "/domains/a.test",
+        "/domains/a.test/challenge",
+        f"/changes?q={MARKUP}",
+        "/changes",
+        "/changes/1",
+    ):
         page = get(path)
         assert MARKUP in page.xpath("string(//main)").get()
         assert not page.css(".planted, [style], [href^=javascript]")
