@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
-from crawler.command_base import BaseCommand
-from crawler.commands.export import output, since_option
+from crawler.command_base import BaseCommand, since_option
+from crawler.commands.export import output
 from crawler.errors import BadInput
 from crawler.monitoring.words import one_line, plural
 

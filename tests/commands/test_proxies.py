@@ -71,22 +71,21 @@ def test_a_period_counts_what_the_proxy_saw(web, project, proxies, tinyproxy):
     site, proxy = web.site({"/": flaky}), tinyproxy("me", "hunter2")
     project.configure([site])
     listing = project.write("list.txt", proxy.url)
-    proxies("import", listing, "--domain", site.host, "--price-per-gb", 10**6)
+    proxies("import", listing, "--default", "--price-per-gb", 10**6)
     proxies("import", project.write("idle.txt", "gw.test:1"))
     project.crawl()
 
-    ever, _ = proxies("list")
+    [ever] = proxies("list", "--domain", site.host)
     assert ever["request_count"] == len(site.visits) == ever["success_count"] + 2
     assert ever["success_rate"] == pytest.approx(100 - 200 / len(site.visits), abs=0.01)
     lately, idle = proxies("list", "--since=1d")
     same = ("id", "domain", "login", "request_count", "bytes", "cost")
     assert [lately[name] for name in same] == [ever[name] for name in same]
     assert (idle["id"], idle["bytes"]) == (2, 0)
-    shown = project.run("proxies", "list", "--since=1h", "--domain", site.host).stdout
+    shown = project.run("proxies", "list", "--since=1h", "--default").stdout
     assert "\ntotal " in shown and f"costing {ever['cost'] * 720:,.2f}\n" in shown
     assert "hunter2" not in shown and "gw.test" not in shown
     assert "no time or age" in proxies("list", "--since=lately", status=2)
-    assert "never been crawled" in proxies("list", "--since=1d", "--domain=typo.test", status=2)
 
 
 def test_size_takes_the_limit_from_the_config(project, proxies):

@@ -55,7 +55,7 @@ def test_a_running_crawl_obeys_the_dashboard(web, project, tinyproxy):
             expect(pages).not_to_have_text(pages.inner_text())
             expect(tab.get_by_label("Priority")).to_be_focused()
             tab.get_by_role("button", name="Assign").click()
-            expect(tab.locator("#proxy-1 [data-label=Priority]")).to_have_text("7")
+            expect(tab.get_by_label("Priority of #1")).to_have_value("7")
             crawl.wait_until(lambda: shop.visits[-1].peer == proxy.outgoing, "the proxy's use")
 
             tab.get_by_role("button", name="Mark rotating").click()

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException
 
-from crawler.admin.api.bodies import NewAssignments
+from crawler.admin.api.bodies import NewAssignments, Priority
 from crawler.admin.api.parameters import CurrentConfig, Database, PathId
 from crawler.admin.api.replies import Added, Assignment, problems
 from crawler.admin.failures import as_mistake_in
@@ -66,4 +66,11 @@ def enable_default_proxy(engine: Database, proxy_id: MemberId) -> Assignment:
 def disable_default_proxy(engine: Database, proxy_id: MemberId) -> Assignment:
     """On every domain that uses the pool, until it is enabled."""
     manage.disable(engine, [proxy_id], [DEFAULT_POOL])
+    return Assignment(**listings.default_pool(engine, proxy_id)[0])
+
+
+@router.post("/proxies/{proxy_id}/priority")
+def set_default_priority(engine: Database, proxy_id: MemberId, body: Priority) -> Assignment:
+    """On every domain that uses the pool."""
+    manage.set_priority(engine, [proxy_id], [DEFAULT_POOL], body.priority)
     return Assignment(**listings.default_pool(engine, proxy_id)[0])

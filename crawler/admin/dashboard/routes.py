@@ -13,13 +13,15 @@ from crawler.admin.api.parameters import CurrentConfig, Database
 from crawler.admin.api.traffic import DEFAULT_PERIOD, AskedTraffic
 from crawler.admin.dashboard import charts
 from crawler.admin.dashboard.rendering import price, render, resource
-from crawler.db.pools.reports import assignable_proxies, list_proxies
+from crawler.db.pools.reports import assignable_proxies, list_proxies, uses_default_pool
 from crawler.db.read import dashboard
 from crawler.db.read.dashboard import first_request_at, timeline
+from crawler.db.read.listings import has_default_pool
 from crawler.db.sql.columns import storable, utc_now
 from crawler.db.sql.statements import AnyRow
 from crawler.monitoring.challenges import last_challenge
 from crawler.monitoring.overview import State, Survey
+from proxies.standing import DEFAULT_POOL
 
 Span = Literal["5m", "1h", "1d", "7d"]
 Asset = Literal["dashboard.css", "dashboard.js", "icon.svg"]
@@ -82,7 +84,8 @@ def domain(request: Request, name: str, span: Span | None = None) -> Response:
         requests=charts.requests_chart(buckets, step),
         delays=charts.delay_chart(buckets, step),
         pool=list_proxies(database, [name]) if shown.proxies.total else [],
-        assignable=assignable_proxies(database, shown.id, _PROXIES_OFFERED),
+        is_borrowed=uses_default_pool(database, name),
+        assignable=assignable_proxies(database, name, _PROXIES_OFFERED),
         changes=dashboard.latest_changes(database, _CHANGES_OF_A_DOMAIN, name),
         broken=dashboard.broken_pages(database, name, PAGE_SIZE),
         challenge=challenge,
@@ -95,6 +98,18 @@ def challenge_source(config: CurrentConfig, name: str) -> Response:
     if challenge := last_challenge(config.state_dir, name):
         return render("challenge.html", utc_now(), challenge=challenge)
     return render("missing.html", utc_now(), 404, what="challenge page")
+
+
+@router.get("/default-pool")
+def default_pool(database: Database) -> Response:
+    if not has_default_pool(database):
+        return render("missing.html", utc_now(), 404, what="pool")
+    return render(
+        "default_pool.html",
+        utc_now(),
+        pool=list_proxies(database, [DEFAULT_POOL]),
+        assignable=assignable_proxies(database, DEFAULT_POOL, _PROXIES_OFFERED),
+    )
 
 
 @router.get("/changes")

@@ -5,13 +5,22 @@ from dataclasses import asdict
 
 from sqlalchemy import Engine
 
-from crawler.db.pools.names import spelled
+from crawler.db.pools.names import pool_names
 from crawler.db.pools.reports import list_proxies, shown_proxies
 from crawler.db.pools.store import domain_names
 from crawler.monitoring.traffic import Figures, TrafficLine, TrafficReport, Way, unused_line
 from crawler.monitoring.words import aligned, money, one_line, percent, size
+from proxies.standing import DEFAULT_POOL
 
 _NOTES = {Way.REMOVED: "removed", Way.UNPOOLED: "in no pool"}
+
+
+def domains_of(engine: Engine, pools: Sequence[str]) -> list[str]:
+    """With the default pool come the domains that use it now."""
+    names = pool_names(pools)
+    if DEFAULT_POOL in names:
+        names |= {each.domain for each in list_proxies(engine) if each.is_default and each.domain}
+    return sorted(names)
 
 
 def with_unused(engine: Engine, report: TrafficReport, pools: Sequence[str]) -> list[TrafficLine]:
@@ -19,7 +28,9 @@ def with_unused(engine: Engine, report: TrafficReport, pools: Sequence[str]) -> 
     used = {line.id for line in report.lines}
     unused = {key: proxy for key, proxy in shown_proxies(engine).items() if key not in used}
     # A domain that was crawled with `-a url=` has traffic, and may be unknown to `list_proxies`.
-    known = sorted(spelled(pools).intersection(domain_names(engine))) if report.lines else pools
+    known = (
+        sorted(pool_names(pools) & {*domain_names(engine), DEFAULT_POOL}) if report.lines else pools
+    )
     listed = list_proxies(engine, known) if known or not pools else []
     entries = (entry for entry in listed if entry.id in unused)
     return [*report.lines, *(unused_line(unused[entry.id], entry.domain) for entry in entries)]
@@ -56,8 +67,8 @@ def _figures(figures: Figures) -> dict[str, str]:
         "requests": f"{requests:,}",
         "answered": percent(100 * figures.answer_count / requests) if requests else "",
         "traffic": size(figures.bytes),
-        "cost": _cost(figures.cost),
-        "a month": _cost(figures.monthly_cost),
+        "cost": _cost(figures.cost) if requests else "",
+        "a month": _cost(figures.monthly_cost) if requests else "",
     }
 
 

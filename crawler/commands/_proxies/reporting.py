@@ -44,7 +44,6 @@ class List(Action):
 
     def _list_period(self, opts: argparse.Namespace) -> None:
         from crawler.commands._proxies import period
-        from crawler.db.pools.names import spelled
         from crawler.monitoring.traffic import TrafficReport
 
         now, database = datetime.now(UTC), self.command.database
@@ -53,7 +52,7 @@ class List(Action):
             self.command.config,
             since=since_option(opts.since, now),
             now=now,
-            domains=sorted(spelled(opts.domain)),
+            domains=period.domains_of(database, opts.domain),
         )
         lines = period.with_unused(database, traffic, opts.domain)
         if opts.json:

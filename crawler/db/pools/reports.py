@@ -100,10 +100,16 @@ def shown_proxies(engine: Engine) -> dict[int, ShownProxy]:
     return {row.id: _shown(row) for row in read_rows(engine, _PROXIES)}
 
 
-def assignable_proxies(engine: Engine, domain_id: int | None, limit: int) -> list[ShownProxy]:
+def assignable_proxies(engine: Engine, pool: str, limit: int) -> list[ShownProxy]:
+    domain_id = select(DomainRow.id).filter_by(domain_name=pool).scalar_subquery()
     assigned = select(AssignmentRow.proxy_id).filter_by(domain_id=domain_id, is_borrowed=False)
     query = _PROXIES.where(ProxyRow.is_active, ProxyRow.id.not_in(assigned))
     return [_shown(row) for row in read_rows(engine, query.limit(limit))]
+
+
+def uses_default_pool(engine: Engine, domain: str) -> bool:
+    with reading(engine) as connection:
+        return bool(default.borrowers(connection, [domain]))
 
 
 def success_rate(successes: int, requests: int | None) -> float | None:

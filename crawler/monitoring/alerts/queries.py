@@ -188,9 +188,8 @@ def _add_pages(
     config: Config,
     overdue: Overdue,
 ) -> None:
-    query = select(
-        PageRow.domain, func.min(PAGE_DUE_AT), func.count(PageRow.broken), func.max(PageRow.broken)
-    )
+    example = func.max(PageRow.broken + " at " + func.substr(PageRow.url, 1, 200))
+    query = select(PageRow.domain, func.min(PAGE_DUE_AT), func.count(PageRow.broken), example)
     domains = Domains(config)
     due = [(name, at.timestamp()) for name, at in passes_due(connection)]
     due += [

@@ -71,6 +71,15 @@ def test_a_priority_is_changed(api, engine):
     ]
 
 
+def test_a_priority_in_the_default_pool_holds_for_its_domains(api, engine):
+    api.post("/domains", json={"domain_name": DOMAIN})
+    api.post("/proxies", json=GATEWAY)
+    api.post("/default-pool/proxies", json={"proxy_ids": [1]})
+    assert api.post(f"{POOL}/1/priority", json={"priority": 1}).status_code == 409
+    api.post("/default-pool/proxies/1/priority", json={"priority": 2})
+    assert api.get(POOL).json()[0]["priority"] == 2
+
+
 def test_a_proxy_is_created_once_and_keeps_its_password(api, engine):
     first = api.post("/proxies", json=GATEWAY | {"proxy_username": "me", "country_code": "de"})
     again = api.post("/proxies", json=GATEWAY | {"proxy_username": "me", "price_per_gb": 2})

@@ -2,13 +2,16 @@ from datetime import timedelta
 
 import pytest
 
+from crawler.config.schema import Config
 from crawler.db.control.orders import pause_domain
 from crawler.db.models import DomainStateRow
 from crawler.db.pools.store import import_proxies, register_domains
 from crawler.db.sql.columns import utc_now
 from crawler.db.write.records import UnreadRecord
+from crawler.monitoring.alerts.watchdog import Watchdog
 from crawler.monitoring.challenges import ChallengeKeeper, KeptChallenge
 from proxies.proxy import Proxy
+from proxies.standing import DEFAULT_POOL
 from tests.db.samples import DOMAIN, NOON, page, pool, run_sql
 
 PAGE = f"/domains/{DOMAIN}"
@@ -39,6 +42,8 @@ def test_broken_pages_are_named(get, engine, write):
     write(page("/fine"), page("/lamp"))
     write(UnreadRecord(f"https://{DOMAIN}/lamp", "a consent wall", NOON + 1))
     assert text_of(get("/").css(f'[href="{PAGE}#broken"]')) == "1 broken"
+    Watchdog(Config(domains={DOMAIN: {}}), engine).evaluate()
+    assert f"a consent wall at https://{DOMAIN}/lamp" in text_of(get("/").css(".alert"))
     [row] = get(PAGE).css("#broken tbody tr")
     assert f"https://{DOMAIN}/lamp Title a consent wall" in text_of(row)
 
@@ -77,3 +82,14 @@ def test_logins_on_one_gateway_are_told_apart_without_a_secret(get, engine):
     for shown in (get(PAGE).css("#assign"), get("/domains/other.example").css("#pool tbody")):
         assert all(login in text_of(shown) for login in ("me-session-1", "me-session-2", "…b1a0"))
         assert not any(secret in shown.get() for secret in ("hunter2", key[:8], "k3y"))
+
+
+def test_the_default_pool_is_changed_on_its_own_page(get, engine):
+    register_domains(engine, [DOMAIN])
+    get("/default-pool", 404)
+    import_proxies(engine, [Proxy("gw.test", 1)], [DEFAULT_POOL])
+    borrowed = get(PAGE).css("#pool")
+    assert borrowed.css("#disable-1") and not borrowed.css("#remove-1, #priority-1")
+    own = get(borrowed.css(".note a").attrib["href"])
+    assert own.css("#remove-1").attrib["data-post"] == "/api/admin/default-pool/proxies/1"
+    assert own.css("#priority-1") and not own.css("#assign")
