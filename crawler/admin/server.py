@@ -20,6 +20,7 @@ from crawler.admin.app import create_app
 from crawler.config.schema import Config
 from crawler.db.pools.store import register_domains
 from crawler.errors import BadInput, ServiceUnavailable, TreadlightError
+from crawler.monitoring.alerts.price_alerts import PriceAlerts
 from crawler.monitoring.alerts.watchdog import Watchdog
 
 logger = logging.getLogger(__name__)
@@ -63,8 +64,13 @@ def serve(config: Config, engine: Engine, listener: socket.socket) -> None:
     register_domains(engine, list(config.domains))
     app = create_app(config, engine, token)
     watchdog = Watchdog(config, engine)
+    price_alerts = PriceAlerts(engine, lambda: config.alerts.rules)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), checking(watchdog.check, config.alerts.check_every):
+    with (
+        suppress(KeyboardInterrupt),
+        checking(watchdog.check, config.alerts.check_every),
+        price_alerts.running(),
+    ):
         announce(*listener.getsockname()[:2], generated_token=None if chosen else token)
         _run(app, listener)
 

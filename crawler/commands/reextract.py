@@ -35,7 +35,7 @@ class Command(BaseCommand):
                 writer.submit_and_wait(records)
         finally:
             writer.close()
-        listings.read_again(self.database, self.domains.stale_after)
+        listings.read_again(self.database, self.domains.stale_after, self.config.alerts.rules)
         if domain and not stored and domain not in self.config.domains:
             raise BadInput(f"--domain: {domain} is not in the config, and has no stored pages")
         for name in sorted(stored):

@@ -1,5 +1,6 @@
 """The keys of treadlight.yaml and their defaults. docs/config.md describes each."""
 
+from decimal import Decimal
 from difflib import get_close_matches
 from enum import StrEnum, auto
 from pathlib import Path
@@ -19,7 +20,7 @@ from pydantic import (
 from pydantic_core import PydanticCustomError
 
 from crawler import __version__
-from crawler.config import values
+from crawler.config import price_rules, values
 from crawler.config.fields import FieldRules
 from crawler.config.headers import Cookies, Headers, hash_of_visitor
 from crawler.config.markers import Markers, Selectors
@@ -178,6 +179,24 @@ class AlertKind(StrEnum):
     PRICE_CHANGE = auto()
 
 
+class PriceRule(Section):
+    """One entry of `alerts.rules`: which events, and who is sent them."""
+
+    when: price_rules.EventKinds = ()
+    webhook: price_rules.Webhooks = ()
+    notify: price_rules.AppriseUrls = ()
+    domains: price_rules.DomainNames = ()
+    percent: Annotated[Decimal, price_rules.Percent] = Field(default=Decimal(0), ge=0)
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if not self.when:
+            raise ValueError(f"needs when:, with any of {', '.join(price_rules.EventKind)}")
+        if not (self.webhook or self.notify):
+            raise ValueError("needs a webhook: or notify: of its own")
+        return self
+
+
 class Alerts(Section):
     """The `alerts:` section: whom to notify, and the thresholds."""
 
@@ -195,6 +214,7 @@ class Alerts(Section):
     no_worker_after: values.Duration = 300
     run_every: values.PositiveDuration | None = None
     price_change_percent: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    rules: tuple[PriceRule, ...] = ()
 
 
 class TableOptions(Section):

@@ -15,9 +15,9 @@ NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
 _IS_BROKEN = sa.column("broken").is_not(None)
 
 
-def _index_where_set(column: str) -> sa.Index:
+def _index_where_set(column: str, *, by: str | None = None) -> sa.Index:
     is_set = sa.column(column).is_not(None)
-    return sa.Index(None, column, sqlite_where=is_set, postgresql_where=is_set)
+    return sa.Index(None, by or column, sqlite_where=is_set, postgresql_where=is_set)
 
 
 class Base(DeclarativeBase):
@@ -251,6 +251,7 @@ class ListingRow(Base):
         # These two let the schedule and the coverage be worked out without reading rows.
         sa.Index("ix_listings_due", "is_watched", "domain", "claimed_at", "visited_at"),
         sa.Index("ix_listings_coverage", "is_watched", "domain", "cause", "stale_at", "url_key"),
+        _index_where_set("judged_terms", by="id"),
         NEVER_REUSE_IDS,
     )
 
@@ -296,6 +297,8 @@ class ListingRow(Base):
 
     columns: Mapped[dict[str, str]] = mapped_column(sa.JSON)
     """The watchlist's other cells, by heading."""
+    judged_terms: Mapped[dict[str, Any] | None] = mapped_column(sa.JSON(none_as_null=True))
+    """Our prices when `alerts.rules` last judged it, if it has to be judged again."""
 
 
 class ListingPriceRow(Base):
@@ -528,7 +531,11 @@ class NoticeRow(Base):
     """A message that has yet to reach one destination."""
 
     __tablename__ = "notices"
-    __table_args__ = NEVER_REUSE_IDS
+    __table_args__ = (
+        sa.Index(None, "destination", "id"),
+        sa.Index(None, "destination", "next_try_at"),
+        NEVER_REUSE_IDS,
+    )
 
     id: Mapped[int] = mapped_column(primary_key=True)
     destination: Mapped[str]
@@ -539,3 +546,7 @@ class NoticeRow(Base):
     tries: Mapped[int]
     at: Mapped[datetime]
     next_try_at: Mapped[datetime]
+    is_claimed: Mapped[bool] = mapped_column(server_default=sa.false())
+    """Until `next_try_at` it is on its way, and not waiting after a failure."""
+    payload: Mapped[dict[str, Any] | None] = mapped_column(sa.JSON(none_as_null=True))
+    """A price event, in place of `level`, `title` and `body`."""

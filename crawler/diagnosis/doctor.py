@@ -2,12 +2,14 @@
 
 import asyncio
 import os
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing
 
 from crawler.command_base import BaseCommand
 from crawler.config.domains import Domains, why_pool_may_be_misnamed
+from crawler.config.price_rules import EventKind
 from crawler.config.schema import Config, DomainOptions
 from crawler.config.tables import DICT
 from crawler.db.connection import database_id
@@ -23,6 +25,8 @@ from crawler.errors import ExitStatus, TreadlightError
 from crawler.fetching.own_proxy import ProxyVariables
 from crawler.fetching.probe import Probe
 from crawler.frontier.open import redis_server
+from crawler.monitoring.alerts.outbox import Outbox
+from crawler.monitoring.alerts.recipients import Webhook, alert_recipients, rule_recipients
 from crawler.monitoring.alerts.sending import is_valid
 from crawler.monitoring.overview import State, Survey
 from crawler.monitoring.words import duration, one_line, plural
@@ -101,12 +105,21 @@ def _check_config(report: Checklist, command: BaseCommand) -> None:
         report.note("no domains are listed; `treadlight init` writes a starter")
     if config.sends_default_user_agent:
         report.note("site owners cannot tell who is crawling: add a contact to fetcher.user_agent")
-    for number, url in enumerate(config.alerts.notify, 1):
-        if not is_valid(url):
-            advice = "write it like json://host/path, slack://… or mailtos://…"
-            problem = f"alerts.notify entry {number} is not an Apprise URL: {advice}"
-            report.problem(problem, ExitStatus.BAD_INPUT)
+    _check_alerts(report, config)
     _check_folders(report, config)
+
+
+def _check_alerts(report: Checklist, config: Config) -> None:
+    alerts = config.alerts
+    for recipient in (*alert_recipients(alerts), *rule_recipients(alerts.rules)):
+        if not (isinstance(recipient, Webhook) or is_valid(recipient.url)):
+            advice = "write it like json://host/path, slack://… or mailtos://…"
+            problem = f"{recipient.name} is not an Apprise URL: {advice}"
+            report.problem(problem, ExitStatus.BAD_INPUT)
+    for number, rule in enumerate(alerts.rules, 1):
+        for kind in (EventKind.UNDERCUT, EventKind.BELOW_TARGET):
+            if kind in rule.when and not config.watchlist:
+                report.note(f"alerts.rules entry {number}: {kind} needs a watchlist")
 
 
 def _check_project(report: Checklist, command: BaseCommand) -> None:
@@ -128,6 +141,9 @@ def _check_database(report: Checklist, command: BaseCommand) -> None:
     report.ok(f"{location_of(database.url)} is reachable and up to date")
     if command.config.uses_redis and database.dialect.name == "sqlite":
         report.note("workers on other machines cannot share SQLite: set database_url to Postgres")
+    for recipient in rule_recipients(command.config.alerts.rules):
+        if waiting := Outbox(database, [recipient], time.time).waiting():
+            report.note(f"{recipient.name} has not been sent {plural(waiting, 'price event')} yet")
 
 
 def _check_table(report: Checklist, command: BaseCommand, name: str) -> None:

@@ -18,6 +18,7 @@ from crawler.db.write.items import next_pass_number
 from crawler.db.write.writer import Writer
 from crawler.engine.background.alerting import Alerting
 from crawler.engine.background.operator_orders import OperatorOrders
+from crawler.engine.background.price_events import PriceEventSending
 from crawler.engine.background.worker_status import WorkerStatus
 from crawler.engine.configuration import Throttle, apply_scrapy_settings, domains_of, logs_at
 from crawler.engine.dispatch.gates import Gates
@@ -101,7 +102,10 @@ class Run:
             self.alerting = Alerting(config, database)
             self.log = RequestLog(config.request_log, echo=logs_at(settings, logging.INFO))
             self.caches = open_caches(config, database)
-            self.writer = Writer(database, config.max_wait)
+            self.writer = Writer(
+                database, config.max_wait, lambda: self.domains.config.alerts.rules
+            )
+            self.price_events = PriceEventSending(self.domains, database, watching=job.watching)
             on_failure.pop_all()
 
     def _open_stores(
@@ -210,6 +214,7 @@ class Run:
                 await self.alerting.check_at_end()
         except TreadlightError as error:
             self.error = self.error or error
+        await self.price_events.finish(reason)
         await asyncio.to_thread(self.caches.close)
         await asyncio.to_thread(self.challenges.close)
         await asyncio.to_thread(self.log.close)

@@ -159,6 +159,7 @@ class Scheduler(BaseScheduler):
         self._run.is_seeding = True
         internals.decide_closing(self._crawler.engine, self._ending.close_reason)
         self._run.in_background(self._run.alerting.keep_checking())
+        self._run.price_events.start()
 
     async def _begin_round(self) -> None:
         self._ending.begin_pass()

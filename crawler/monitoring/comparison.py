@@ -6,8 +6,8 @@ from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
 from enum import StrEnum, auto
 
-from crawler.currencies import meanings
 from crawler.db.listings.causes import NoPrice, NoPriceCause
+from crawler.db.listings.offers import IN_STORE_ONLY, ON_ORDER, SOLD_OUT, OurCurrency
 from crawler.db.listings.read import Listing
 
 _HUNDREDTH = Decimal("0.01")
@@ -35,11 +35,10 @@ _LABELS = {
     LeftOut.NO_CURRENCY: "the page states no currency",
     LeftOut.OUR_CURRENCY_UNKNOWN: "the shops' currencies differ, and the watchlist states none",
 }
-# Any other stock counts as in stock, and so does none: many pages with a price state none.
 _NOT_IN_STOCK = {
-    **dict.fromkeys(("OutOfStock", "SoldOut", "Discontinued", "Reserved"), LeftOut.OUT_OF_STOCK),
-    **dict.fromkeys(("PreOrder", "PreSale", "BackOrder", "MadeToOrder"), LeftOut.ON_ORDER),
-    "InStoreOnly": LeftOut.IN_STORE_ONLY,
+    **dict.fromkeys(SOLD_OUT, LeftOut.OUT_OF_STOCK),
+    **dict.fromkeys(ON_ORDER, LeftOut.ON_ORDER),
+    **dict.fromkeys(IN_STORE_ONLY, LeftOut.IN_STORE_ONLY),
 }
 
 
@@ -122,19 +121,15 @@ class Comparison:
 def compare(listings: Sequence[Listing], now: datetime) -> Comparison:
     """Takes all the watched listings of one product, of which there must be one."""
     ours = next((each for each in listings if each.line is not None), listings[0])
-    possible = meanings(ours.our_currency) if ours.our_currency else ()
-    # Last known currencies count too: ours must not change because one shop failed.
-    seen = {each.currency for each in listings if each.currency}
-    candidates = set(possible) if len(possible) == 1 else seen & set(possible or seen)
-    currency = next(iter(candidates)) if len(candidates) == 1 else None
+    currency = OurCurrency.of(ours.our_currency, {e.currency for e in listings if e.currency})
     offers = [_offer(each, now) for each in listings]
     for offer in offers:
         theirs = offer.listing.currency
-        if offer.left_out or (theirs == currency if theirs else not (possible or seen)):
+        if offer.left_out or currency.is_that_of(theirs):
             continue
         if theirs is None:
             offer.left_out = LeftOut.NO_CURRENCY
-        elif theirs in candidates:
+        elif theirs in currency.candidates:
             offer.left_out = LeftOut.OUR_CURRENCY_UNKNOWN
         else:
             offer.left_out = LeftOut.OTHER_CURRENCY
@@ -143,8 +138,8 @@ def compare(listings: Sequence[Listing], now: datetime) -> Comparison:
         product=ours.product,
         our_price=ours.our_price,
         target_price=ours.target_price,
-        currency=currency,
-        is_currency_assumed=currency is not None and len(possible) != 1,
+        currency=currency.code,
+        is_currency_assumed=currency.code is not None and not currency.is_stated,
         offers=offers,
         lowest=min(counted, key=lambda offer: offer.price or 0, default=None),
     )

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Engine, delete, insert, select, update
 from crawler.config.domains import Domains
 from crawler.config.schema import Config
 from crawler.config.watchlist import Watchlist, WatchlistRow, read_watchlist
+from crawler.db.events.listed import note_new_terms
 from crawler.db.listings.causes import NOT_VISITED
 from crawler.db.listings.read import LISTINGS
 from crawler.db.models import InstallationRow, ListingRow
@@ -66,6 +67,8 @@ def store_watchlist(engine: Engine, domains: Domains, rows: Sequence[WatchlistRo
                 changed |= DUE
         changes = {key: changed for key, changed in sorted(changes.items()) if changed}
         _apply(connection, changes, [*untied], [*new, *untied.values()])
+        if domains.config.alerts.rules:
+            note_new_terms(connection, stored, changes)
 
 
 def note_change(connection: Connection) -> None:

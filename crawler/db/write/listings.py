@@ -1,11 +1,14 @@
 """Keeps each listing's price, or why it has none. It runs after the batch's pages are stored."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import fields, replace
 from operator import attrgetter
 
 from sqlalchemy import Connection, Engine, bindparam, select
 
+from crawler.config.schema import PriceRule
+from crawler.db.events.listed import events_of_listings
+from crawler.db.events.queue import queue
 from crawler.db.listings.causes import NoPrice, NoPriceCause
 from crawler.db.listings.read import LISTINGS, SELECT_LISTINGS, Listing
 from crawler.db.models import ListingPriceRow, ListingRow, table_of
@@ -14,7 +17,7 @@ from crawler.db.sql.columns import storable, utc
 from crawler.db.sql.statements import chunks
 from crawler.db.sql.transactions import read_rows, upsert_into, writing
 from crawler.db.write import pages
-from crawler.db.write.history.listing import after_page, is_shops_doing, without_price
+from crawler.db.write.history.listing import Step, after_page, is_shops_doing, without_price
 from crawler.db.write.history.page import StoredPage
 from crawler.db.write.records import ListedRecord
 from crawler.urls import url_key
@@ -30,17 +33,7 @@ _offer = attrgetter("price", "currency", "availability")
 _NOT_STORED = NoPrice(NoPriceCause.FAILED, "its page was set aside: `treadlight export rejects`")
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
-    """A listing before and after a visit."""
-
-    before: Listing
-    after: Listing
-    is_shops_doing: bool = False
-    """Any difference in price or stock is a change at the shop, and not in our reading."""
-
-
-def store(connection: Connection, records: list[ListedRecord]) -> None:
+def store(connection: Connection, records: list[ListedRecord]) -> list[Step]:
     latest = {record.url_key: record for record in sorted(records, key=attrgetter("at"))}
     page_keys = {key: url_key(storable(r.url)) for key, r in latest.items() if not r.no_page}
     stored = pages.lock(connection, set(page_keys.values()))
@@ -50,9 +43,12 @@ def store(connection: Connection, records: list[ListedRecord]) -> None:
         for listing in (Listing(*row) for row in connection.execute(_LOCK, {"keys": keys}))
     ]
     _save(connection, steps)
+    return steps
 
 
-def read_again(engine: Engine, stale_after: Callable[[str], float]) -> None:
+def read_again(
+    engine: Engine, stale_after: Callable[[str], float], rules: Sequence[PriceRule] = ()
+) -> None:
     """Takes over what `reextract` has corrected. `stale_after` is asked of a domain."""
     query = select(ListingRow.id).where(ListingRow.visited_key.is_not(None))
     for ids in chunks(sorted(key for (key,) in read_rows(engine, query)), _PER_TRANSACTION):
@@ -68,6 +64,8 @@ def read_again(engine: Engine, stale_after: Callable[[str], float]) -> None:
                     seconds = lasts.total_seconds() if lasts else stale_after(each.domain)
                     steps.append(_step_to(each, page, seconds))
             _save(connection, steps)
+            if rules:
+                queue(connection, rules, events_of_listings(connection, steps))
 
 
 def _step_to(listing: Listing, page: StoredPage, stale_after: float) -> Step:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from itertools import groupby
 from operator import attrgetter
 
 from sqlalchemy import Connection, Executable, bindparam, select
@@ -15,6 +16,7 @@ from crawler.db.sql.statements import chunks
 from crawler.db.sql.transactions import insert_into
 from crawler.db.write import evidence, products
 from crawler.db.write.duplicates import Arrival, Folding
+from crawler.db.write.history.comparing import ProductChanges
 from crawler.db.write.history.page import Observation, StoredPage
 from crawler.db.write.records import BrokenPage, HeldPage, PageRecord, Problem, UnreadRecord
 from crawler.urls import url_key, without_credentials
@@ -28,7 +30,7 @@ _LOCK = (
 )
 
 
-def store(connection: Connection, records: list[Observation]) -> list[Problem]:
+def store(connection: Connection, records: list[Observation]) -> list[Problem | ProductChanges]:
     observations = _by_page(records)
     stored = lock(connection, observations)
     revised = {key: _after(page, observations[key]) for key, page in stored.items()}
@@ -45,7 +47,19 @@ def store(connection: Connection, records: list[Observation]) -> list[Problem]:
     pages = [*added.values(), *revised.values()]
     products.add_changes(connection, pages)
     evidence.keep_bodies(connection, pages)
-    return [problem for page in pages for problem in _problems(page, observations)]
+    return [
+        *(problem for page in pages for problem in _problems(page, observations)),
+        *(visit for page in pages if page.changes for visit in _product_changes(page)),
+    ]
+
+
+def _product_changes(page: StoredPage) -> Iterator[ProductChanges]:
+    """None for a page that is only listed: nobody has asked about its other variants."""
+    row = page.row
+    if not row["is_only_listed"]:
+        for at, changes in groupby(page.changes, attrgetter("at")):
+            found = [change.difference for change in changes]
+            yield ProductChanges(row["url_key"], row["url"], row["domain"], at, found)
 
 
 def _problems(page: StoredPage, observations: Mapping[str, list[Observation]]) -> Iterator[Problem]:

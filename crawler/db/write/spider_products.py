@@ -7,7 +7,7 @@ Two crawls share rows only where they make the same request, with the same heade
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from typing import Any, NamedTuple, Self
 from uuid import uuid4
@@ -21,6 +21,7 @@ from crawler.db.sql.transactions import upsert_into
 from crawler.db.tables import types
 from crawler.db.write import evidence
 from crawler.db.write.history import comparing
+from crawler.db.write.history.comparing import ProductChanges
 from crawler.db.write.items import set_aside_once
 from crawler.db.write.records import BrokenPage, Problem, ProductsRecord
 from crawler.product import PRICES, Product, exact_price
@@ -31,11 +32,11 @@ _VALUES = [field.name for field in fields(Product)]
 _INSERT_CHANGE = insert(table_of(ChangeRow))
 
 
-def store(connection: Connection, records: list[ProductsRecord]) -> list[Problem]:
+def store(connection: Connection, records: list[ProductsRecord]) -> list[Problem | ProductChanges]:
     for name in sorted({f"products {each.spider} {each.request.domain}" for each in records}):
         lock_name(connection, name)
     in_order = sorted(records, key=lambda record: record.request.at)
-    return [problem for record in in_order for problem in _Visit(connection, record).store()]
+    return [each for record in in_order for each in _Visit(connection, record).store()]
 
 
 class _Seer(NamedTuple):
@@ -75,8 +76,9 @@ class _Visit:
         self._revised: list[Row] = []
         self._changes: list[Row] = []
         self._problems: list[Problem] = []
+        self._found: list[ProductChanges] = []
 
-    def store(self) -> list[Problem]:
+    def store(self) -> Sequence[Problem | ProductChanges]:
         products = list(self._products())
         is_whole = self._record.is_whole and len(products) == len(self._record.products)
         of_request = self._rows("request_hash", [self._shared["request_hash"]])
@@ -92,7 +94,7 @@ class _Visit:
             found = {row["url_key"] for row in matches.values()}
             self._revised += [r | {"is_gone": True} for r in live if r["url_key"] not in found]
         self._save()
-        return self._problems
+        return [*self._problems, *self._found]
 
     def _products(self) -> Iterator[Product]:
         for given in self._record.products:
@@ -162,8 +164,11 @@ class _Visit:
             | {"last_known": None if known == product else known.exported()}
             | {"identity_hash": self._identity(product)}
         )
-        if row and row["checked_at"] < self._at:
-            self._changes += [self._change(key, d) for d in comparing.differences([(old, new)])]
+        is_later = row and row["checked_at"] < self._at
+        if is_later and (found := list(comparing.differences([(old, new)]))):
+            self._changes += [self._change(key, each) for each in found]
+            url, domain = self._shared["url"], self._shared["domain"]
+            self._found.append(ProductChanges(key, url, domain, self._at, found))
 
     def _change(self, key: str, found: comparing.Difference) -> Row:
         of_product = ("name", "sku", "gtin", "currency", "price_source")

@@ -13,6 +13,7 @@ from sqlalchemy import Connection, Engine, delete
 from sqlalchemy.exc import DBAPIError
 
 from crawler.batching import BatchThread
+from crawler.config.schema import PriceRule
 from crawler.db.models import ReceiptRow, table_of
 from crawler.db.sql import sqlite
 from crawler.db.sql.columns import utc_now
@@ -42,7 +43,10 @@ class Writer:
     that waiting cannot cure, it stores nothing more and `error` says why.
     """
 
-    def __init__(self, engine: Engine, max_wait: float) -> None:
+    def __init__(
+        self, engine: Engine, max_wait: float, rules: Callable[[], Sequence[PriceRule]] = tuple
+    ) -> None:
+        """`rules` gives those of `alerts.rules`, as they are now."""
         self.rejected = 0
         """How many items and records the writer could not store, and set aside."""
         self.broken: Counter[str] = Counter()
@@ -52,6 +56,7 @@ class Writer:
         self._shown: defaultdict[str, set[str]] = defaultdict(set)
         self._shown_since = time.monotonic()
         self._engine = engine
+        self._rules = rules
         self._max_wait = max_wait
         self._where = location_of(engine.url)
         self._id = uuid4().hex
@@ -140,11 +145,13 @@ class Writer:
         return None
 
     def _commit(
-        self, records: list[Record], store: Callable[[Connection, list[Record]], list[Problem]]
+        self,
+        records: list[Record],
+        store: Callable[[Connection, list[Record], Sequence[PriceRule]], list[Problem]],
     ) -> None:
         with _transaction(self._engine, min(LOCK_PATIENCE, self._max_wait)) as connection:
             if _claim_batch(connection, self._id, self._batch_number):
-                self._problems = store(connection, records)
+                self._problems = store(connection, records, self._rules())
 
     def _report_reject(self, reject: RejectRecord) -> None:
         self.rejected += 1

@@ -1,107 +1,132 @@
-import hashlib
+"""The queue of messages in `notices`. Each is kept until its recipient takes it, in order."""
+
 import logging
 from collections.abc import Callable, Sequence
+from contextlib import closing
+from threading import Event
 
-from pydantic import SecretStr
 from sqlalchemy import Connection, Engine, delete, func, insert, select, update
 
 from crawler.db.models import NoticeRow
 from crawler.db.sql.columns import utc
-from crawler.db.sql.statements import writing_alone
+from crawler.db.sql.statements import AnyRow, lock_name
 from crawler.db.sql.transactions import reading, writing
-from crawler.monitoring.alerts import sending
+from crawler.monitoring.alerts.recipients import Recipient
 from crawler.monitoring.alerts.store import AlertEvent
-from crawler.monitoring.words import duration
+from crawler.monitoring.words import duration, plural
 
 logger = logging.getLogger(__name__)
 
 _FIRST_RETRY = 30
 _LONGEST_RETRY = 3600
-_TIME_TO_SEND = 120
 _KEPT_FOR = 3 * 86400
-_MOST_SENT_SINGLY = 5
-_MOST_IN_A_DIGEST = 500
-_LINES_IN_A_DIGEST = 30
 
 
 class Outbox:
-    """A queue of messages in the database, each kept until its destination takes it, in order."""
+    """Any number of processes may deliver: a claim keeps the others from a recipient's queue."""
 
     def __init__(
-        self, engine: Engine, urls: Sequence[SecretStr], clock: Callable[[], float]
+        self, engine: Engine, recipients: Sequence[Recipient], clock: Callable[[], float]
     ) -> None:
         self._engine = engine
         self._clock = clock
-        self._urls = {
-            hashlib.sha256(url.get_secret_value().encode()).hexdigest()[:16]: (number, url)
-            for number, url in enumerate(urls, 1)
-        }
+        self._recipients = {recipient.key: recipient for recipient in recipients}
 
     def add(self, connection: Connection, events: Sequence[AlertEvent]) -> None:
-        now = self._clock()
-        fresh = {"tries": 0, "at": utc(now), "next_try_at": utc(now)}
-        rows = [{**e._asdict(), **fresh, "destination": to} for to in self._urls for e in events]
-        connection.execute(delete(NoticeRow).where(NoticeRow.at < utc(now - _KEPT_FOR)))
+        now = utc(self._clock())
+        fresh = {"tries": 0, "at": now, "next_try_at": now}
+        rows = [
+            {**event._asdict(), **fresh, "destination": key}
+            for key in self._recipients
+            for event in events
+        ]
         if rows:
             connection.execute(insert(NoticeRow), rows)
 
     def deliver(self) -> None:
-        if not self._urls:
-            return
+        for recipient in self.ready():
+            self.deliver_to(recipient)
+
+    def ready(self, *, at_once: bool = False) -> list[Recipient]:
+        """Those with messages that nobody is sending, or waiting to retry; least troubled first."""
+        if not self._recipients:
+            return []
         with reading(self._engine) as connection:
-            ready = self._ready(connection)
-        for destination in ready:
-            self._deliver_to(destination)
+            tries = {
+                key: first[0].tries
+                for key in self._recipients
+                if (first := self._due(connection, key, most=1, at_once=at_once))
+            }
+        return [self._recipients[key] for key in sorted(tries, key=tries.__getitem__)]
 
-    def _ready(self, connection: Connection) -> list[str]:
-        """Those that nobody is sending to, or waiting to retry; the least troubled first."""
-        query = (
-            select(NoticeRow.destination)
-            .where(NoticeRow.destination.in_(self._urls))
-            .group_by(NoticeRow.destination)
-            .having(func.max(NoticeRow.next_try_at) <= utc(self._clock()))
-        )
-        return list(connection.scalars(query.order_by(func.max(NoticeRow.tries))))
+    def waiting(self) -> int:
+        query = select(func.count()).where(NoticeRow.destination.in_(self._recipients))
+        with reading(self._engine) as connection:
+            return connection.scalar(query) or 0
 
-    def _deliver_to(self, destination: str) -> None:
-        number, url = self._urls[destination]
-        sending.load()  # Before the claim, which an exit in the meantime would leave standing.
-        events, wait = self._claim(destination)
-        is_flood = len(events) > _MOST_SENT_SINGLY
-        for ids in [list(events)] if is_flood else [[key] for key in events]:
-            event = _digest(list(events.values())) if is_flood else events[ids[0]]
-            if not sending.send(url, event):
-                again = f"trying again in {duration(wait)}; `treadlight doctor` checks the URL"
-                logger.warning("Could not deliver to alerts.notify entry %d; %s", number, again)
+    def deliver_to(
+        self, recipient: Recipient, *, at_once: bool = False, stop: Event | None = None
+    ) -> None:
+        """Until none is left or one fails. `at_once` does not sit out the wait after a failure."""
+        # Opened before the claim, which an exit in the meantime would leave standing.
+        with closing(recipient.open()):
+            while not (stop and stop.is_set()) and (rows := self._claim(recipient, at_once)):
+                if problem := recipient.send(rows):
+                    self._note_failure(recipient, rows, problem)
+                    return
                 with writing(self._engine) as connection:
-                    self._put_off(connection, list(events), wait)
-                return
-            with writing(self._engine) as connection:
-                connection.execute(delete(NoticeRow).where(NoticeRow.id.in_(ids)))
+                    ids = [row.id for row in rows]
+                    connection.execute(delete(NoticeRow).where(NoticeRow.id.in_(ids)))
 
-    def _claim(self, destination: str) -> tuple[dict[int, AlertEvent], float]:
-        """The oldest messages by id, and how long to wait should they fail."""
-        query = select(
-            NoticeRow.id, NoticeRow.level, NoticeRow.title, NoticeRow.body, NoticeRow.tries
-        ).filter_by(destination=destination)
-        with writing_alone(self._engine) as connection:
-            if destination not in self._ready(connection):
-                return {}, 0
-            rows = connection.execute(query.order_by(NoticeRow.id).limit(_MOST_IN_A_DIGEST)).all()
-            events = {row.id: AlertEvent(row.level, row.title, row.body) for row in rows}
-            tries = max((row.tries for row in rows), default=0)
-            wait = min(_FIRST_RETRY * 2**tries, _LONGEST_RETRY)
-            self._put_off(connection, list(events), _TIME_TO_SEND + wait, tries=tries + 1)
-        return events, wait
+    def _due(
+        self, connection: Connection, key: str, *, most: int, at_once: bool
+    ) -> Sequence[AnyRow]:
+        # Any row holds the queue up: on Postgres, one with a lower id may become visible later.
+        holding = select(NoticeRow.id).where(
+            NoticeRow.destination == key,
+            NoticeRow.next_try_at > utc(self._clock()),
+            NoticeRow.is_claimed if at_once else NoticeRow.tries > 0,
+        )
+        if connection.scalar(holding.limit(1)):
+            return []
+        oldest = select(NoticeRow).filter_by(destination=key).order_by(NoticeRow.id).limit(most)
+        return connection.execute(oldest).all()
 
-    def _put_off(self, connection: Connection, ids: list[int], wait: float, **values: int) -> None:
-        chosen = update(NoticeRow).where(NoticeRow.id.in_(ids))
-        connection.execute(chosen.values(next_try_at=utc(self._clock() + wait), **values))
+    def _claim(self, recipient: Recipient, at_once: bool) -> Sequence[AnyRow]:
+        """The rows of the next message. The claim lapses, should this process die."""
+        with writing(self._engine) as connection:
+            lock_name(connection, f"notices {recipient.key}")
+            due = self._due(connection, recipient.key, most=recipient.most_rows, at_once=at_once)
+            if rows := due and recipient.first_message(due):
+                until = utc(self._clock() + recipient.time_to_send)
+                claim = update(NoticeRow).filter_by(id=rows[0].id)
+                connection.execute(
+                    claim.values(is_claimed=True, next_try_at=until, tries=NoticeRow.tries + 1)
+                )
+        return rows
+
+    def _note_failure(self, recipient: Recipient, rows: Sequence[AnyRow], problem: str) -> None:
+        now, wait = self._clock(), min(_FIRST_RETRY * 2 ** rows[0].tries, _LONGEST_RETRY)
+        failed = update(NoticeRow).filter_by(id=rows[0].id)
+        old = delete(NoticeRow).where(
+            NoticeRow.destination == recipient.key, NoticeRow.at < utc(now - _KEPT_FOR)
+        )
+        with writing(self._engine) as connection:
+            connection.execute(failed.values(is_claimed=False, next_try_at=utc(now + wait)))
+            dropped = connection.execute(old).rowcount
+        then = f"trying again in {duration(wait)}"
+        if dropped:
+            then = f"dropped {plural(dropped, 'message')} older than {duration(_KEPT_FOR)}"
+        logger.warning("Could not deliver to %s: %s; %s", recipient.name, problem, then)
 
 
-def _digest(events: Sequence[AlertEvent]) -> AlertEvent:
-    lines = [f"{event.title}: {event.body}" for event in events[:_LINES_IN_A_DIGEST]]
-    if more := len(events) - len(lines):
-        lines.append(f"and {more} more, which GET /api/admin/alerts lists")
-    level = "warning" if any(event.level == "warning" for event in events) else "info"
-    return AlertEvent(level, f"{len(events)} events", "\n".join(lines))
+def drop_orphans(engine: Engine, recipients: Sequence[Recipient], now: float) -> None:
+    """Deletes the old messages of recipients that have left the config."""
+    is_orphan = NoticeRow.destination.not_in([each.key for each in recipients]) & (
+        NoticeRow.at < utc(now - _KEPT_FOR)
+    )
+    with reading(engine) as connection:
+        has_any = connection.scalar(select(NoticeRow.id).where(is_orphan).limit(1))
+    if has_any:
+        with writing(engine) as connection:
+            connection.execute(delete(NoticeRow).where(is_orphan))

@@ -31,8 +31,18 @@ def is_valid(url: SecretStr) -> bool:
         return bool(_client(url))
 
 
+def longest_body(url: SecretStr) -> int:
+    """In characters. Some services refuse a longer message."""
+    with _unlogged():
+        return min((service.body_maxlen for service in _client(url)), default=0)
+
+
+def inert(text: str) -> str:
+    return text.translate(_INERT).replace("](", "] (")
+
+
 def send(url: SecretStr, event: AlertEvent) -> bool:
-    body = event.body.translate(_INERT).replace("](", "] (")
+    body = inert(event.body)
     # Any of a hundred plugins may raise, in words that quote the URL.
     with _unlogged(), suppress(Exception):
         title = f"treadlight: {event.title}"

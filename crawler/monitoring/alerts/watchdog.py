@@ -8,8 +8,9 @@ from crawler.config.schema import Config
 from crawler.db.sql.statements import writing_alone
 from crawler.db.sql.transactions import reading
 from crawler.monitoring.alerts import rules, store
-from crawler.monitoring.alerts.outbox import Outbox
+from crawler.monitoring.alerts.outbox import Outbox, drop_orphans
 from crawler.monitoring.alerts.queries import take_snapshot
+from crawler.monitoring.alerts.recipients import alert_recipients, rule_recipients
 from crawler.monitoring.words import one_line
 
 logger = logging.getLogger(__name__)
@@ -27,7 +28,7 @@ class Watchdog:
         self._config = config
         self._engine = engine
         self._clock = clock
-        self._outbox = Outbox(engine, config.alerts.notify, clock)
+        self._outbox = Outbox(engine, alert_recipients(config.alerts), clock)
 
     def check(self) -> None:
         self.evaluate()
@@ -53,4 +54,8 @@ class Watchdog:
             logger.warning("%s: %s", event.title, event.body)
 
     def deliver(self) -> None:
+        """The alerts. `PriceAlerts` sends the events of rules, from the same table."""
         self._outbox.deliver()
+        alerts = self._config.alerts
+        recipients = [*alert_recipients(alerts), *rule_recipients(alerts.rules)]
+        drop_orphans(self._engine, recipients, self._clock())

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from decimal import Decimal
 
 from crawler.product import Product
@@ -69,6 +70,17 @@ class Difference:
     old: str | None
     new: str | None
     product: Product | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ProductChanges:
+    """What one visit found changed, under the `url_key` of its rows in `changes`."""
+
+    url_key: str
+    url: str
+    domain: str
+    at: datetime
+    differences: Sequence[Difference]
 
 
 def what_vanished(pairs: Sequence[Pair]) -> str | None:
@@ -146,7 +158,12 @@ def _read_fields(product: Product) -> dict[str, object]:
 
 
 def lacks_price(product: Product) -> bool:
-    return product.price is None and not _UNAVAILABLE.search(product.availability or "")
+    return product.price is None and not says_unavailable(product.availability)
+
+
+def says_unavailable(availability: str | None) -> bool:
+    """Also in a spider's own words."""
+    return bool(_UNAVAILABLE.search(availability or ""))
 
 
 def _label(product: Product | None) -> str | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from crawler.db.listings.causes import NoPrice, NoPriceCause
@@ -14,6 +14,16 @@ from crawler.product import Product
 from crawler.urls import normalised
 
 _WORD = re.compile(r"\w{2,}")
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """A listing before and after a visit."""
+
+    before: Listing
+    after: Listing
+    is_shops_doing: bool = False
+    """Any difference in price or stock is a change at the shop, and not in our reading."""
 
 
 def without_price(listing: Listing, why: NoPrice) -> Listing:

@@ -1,0 +1,1 @@
+"""Price events: what counts as one, and how it joins the outbox in the same transaction."""
