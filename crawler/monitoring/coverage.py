@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Engine
 
-from crawler.db.listings.causes import NoPrice
+from crawler.db.listings.causes import NOT_VISITED, NoPrice
 from crawler.db.listings.coverage import NOTHING_LISTED, Coverage, coverage_by_domain, unpriced
 from crawler.db.listings.read import Listing
 from crawler.db.sql.transactions import reading
@@ -32,8 +32,10 @@ def coverage_lines(engine: Engine, now: datetime, domains: Collection[str]) -> l
 def in_words(coverage: Coverage, named: Sequence[tuple[Listing, NoPrice]]) -> Iterator[str]:
     """`named` are the first of those that have no price."""
     yield f"{coverage}; {coverage.causes}." if coverage.unpriced else f"{coverage}."
-    for listing, why in named:
+    visited = [(listing, why) for listing, why in named if why != NOT_VISITED]
+    for listing, why in visited:
         product = "" if listing.product == listing.url else f" ({listing.product})"
         yield "  " + one_line(f"{listing.url}{product}: {why.problem}")
-    if (more := coverage.listed - coverage.priced - len(named)) > 0:
+    unvisited = coverage.unpriced.get(NOT_VISITED.cause, 0)
+    if (more := coverage.listed - coverage.priced - unvisited - len(visited)) > 0:
         yield f"  and {more:,} more: `treadlight report --json` gives each one's problem."

@@ -18,7 +18,7 @@ from crawler.db.listings.sync import store_watchlist
 from crawler.db.sql.columns import utc
 from crawler.db.sql.transactions import reading
 from crawler.engine.enqueue.fingerprints import key_of
-from crawler.engine.enqueue.serialise import dump_request
+from crawler.engine.enqueue.serialise import dump_plain_get, with_ticket
 from crawler.engine.job import InBackground, Job
 from crawler.engine.keys import LISTED, REVISIT
 from crawler.errors import ServiceUnavailable
@@ -160,11 +160,9 @@ class ListedUrls:
         for number, listed in enumerate(urls, 1):
             url = listed.url.partition("#")[0]
             meta = {LISTED: [listed.url_key, self._revision], REVISIT: url}
-            # One that failed last time has had its say in any halt, and holds no other up.
-            ticket = Ticket(counted_toward_halt=listed.has_failed)
-            payload = dump_request(
-                Request(url, meta=meta, dont_filter=True), ticket, self.job.spider
-            )
+            payload = dump_plain_get(url, meta=meta, dont_filter=True)
+            if listed.has_failed:  # It has had its say in any halt, and is to hold no other up.
+                payload = with_ticket(payload, Ticket(counted_toward_halt=True))
             key = key_of(LISTED, listed.url_key)
             frontier.add(QueueEntry(domain, key, payload, -listed.has_failed), again=again)
             if number % _PER_TURN == 0:

@@ -73,6 +73,7 @@ def unpriced(
     query = SELECT_LISTINGS.where(IS_WATCHED, has_no_price(now))
     if domains is not None:
         query = query.where(ListingRow.domain.in_(domains))
-    order = (ListingRow.visited_at.is_(None), ListingRow.line.nulls_last(), ListingRow.id)
+    is_unvisited = func.coalesce(ListingRow.cause, "") == NoPriceCause.UNVISITED.value
+    order = (is_unvisited, ListingRow.line.nulls_last(), ListingRow.id)
     found = (Listing(*row) for row in read_rows(engine, query.order_by(*order).limit(limit)))
     return [(each, why) for each in found if (why := each.no_price(now))]

@@ -83,11 +83,13 @@ _READERS = {kind.__name__: read for kind, (_, read) in _SCALARS.items()}
 
 
 def entry_for_url(url: str, domains: Domains, meta: dict[str, int | bool]) -> QueueEntry:
-    """A plain GET for the default callback, at a tenth of the cost of making a Request first."""
     url = url if url.isascii() else safe_url_string(url)
-    return QueueEntry(
-        domains.of_url(url), key_of_url(url), _dump({"url": url, "meta": meta}).encode()
-    )
+    return QueueEntry(domains.of_url(url), key_of_url(url), dump_plain_get(url, meta=meta))
+
+
+def dump_plain_get(url: str, **attributes: object) -> bytes:
+    """For the default callback, at a tenth of the cost of making a Request first."""
+    return _dump({"url": url, **attributes}).encode()
 
 
 def cargo_of(request: Request) -> list[Any]:
