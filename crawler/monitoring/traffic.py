@@ -156,7 +156,7 @@ def total_of(lines: Sequence[TrafficLine]) -> Figures:
 
 def unused_line(proxy: ShownProxy, pool: str | None) -> TrafficLine:
     """So that a list of proxies can show one that nothing went through."""
-    nothing = Sent("", proxy.id, proxy.proxy, requests=0, answers=0, bytes=0)
+    nothing = Sent(proxy.id, proxy.proxy, domain="", requests=0, answers=0, bytes=0)
     return replace(_line(nothing, proxy, scale=0), domain=pool)
 
 

@@ -14,16 +14,17 @@ from crawler.politeness.verdict import ANSWERS
 class Sent(NamedTuple):
     """What went to one domain by one proxy, or with none."""
 
-    domain: str
     proxy_id: int | None
     proxy: str | None
+    domain: str
     requests: int
     answers: int
     bytes: int
 
 
 def sent_since(engine: Engine, since: datetime, domains: Sequence[str]) -> list[Sent]:
-    route = (AttemptRow.domain, AttemptRow.proxy_id, AttemptRow.proxy)
+    # With the domain first, SQLite would read every row by way of its index, at half the speed.
+    route = (AttemptRow.proxy_id, AttemptRow.proxy, AttemptRow.domain)
     answers = func.count().filter(AttemptRow.verdict.in_(ANSWERS))
     query = select(*route, func.count(), answers, func.sum(AttemptRow.bytes))
     rows = read_rows(engine, query.where(AttemptRow.at >= since, _under(domains)).group_by(*route))
