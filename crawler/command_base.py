@@ -11,7 +11,7 @@ import os
 import sys
 from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -106,9 +106,25 @@ class BaseCommand(DescribedCommand):
         logging.basicConfig(level=opts.loglevel or "WARNING", format="%(levelname)s: %(message)s")
         with one_line_errors(self):
             if args:
-                raise BadInput(f"unknown argument {args[0]!r}; see --help")
+                raise BadInput(f"unknown argument {masked(args[0])!r}; see --help")
             self.exitcode = self.execute(opts) or ExitStatus.DONE
             sys.stdout.flush()
+            if "database" in vars(self) and self.exitcode != ExitStatus.BAD_INPUT:
+                self._review_pools()
+
+    def _review_pools(self) -> None:
+        """After the command, which may have changed them."""
+        from crawler.db.pools.known import review_pools
+
+        with suppress(ServiceUnavailable):  # The command itself has done its work.
+            if complaint := review_pools(self.config, self.database):
+                logging.getLogger(__name__).warning("%s", complaint)
+
+    def require_known_pools(self) -> None:
+        """Call it before the database is used, if the command sends requests or stays up."""
+        from crawler.db.pools.known import open_for_requests
+
+        self.database = open_for_requests(self.config)
 
     @cached_property
     def config(self) -> Config:

@@ -4,13 +4,14 @@ import time
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 from crawler.client.errors import FetchError, HaltError, PausedError
 from crawler.config.domains import Domains
 from crawler.config.schema import Config, DomainOptions
-from crawler.db.connection import open_database
 from crawler.db.control.orders import read_orders
 from crawler.db.control.workers import worker_name
+from crawler.db.pools.known import open_for_requests, review_pools
 from crawler.db.pools.store import domain_names
 from crawler.db.sql.transactions import writing
 from crawler.db.write.batch import store_batch
@@ -47,10 +48,12 @@ class Sender:
         self._config = config
         self._log = log
         self._transport = RequestsTransport(now)
-        self._database = database = open_database(config.database) if with_pools else None
+        self._database = database = open_for_requests(config) if with_pools else None
         self.domains = Domains(config, domain_names(database) if database else ())
         worker = worker_name("client")
         self._pools = PoolRegistry(database, self.domains, worker, now) if database else None
+        if database and self._pools:
+            self._pools.on_read = partial(review_pools, config, database)
 
     def send(
         self,

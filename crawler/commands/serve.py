@@ -22,4 +22,5 @@ class Command(BaseCommand):
         from crawler.admin.server import listen, serve
 
         with listen(opts.host, opts.port) as listener:
+            self.require_known_pools()
             serve(self.config, self.database, listener)

@@ -309,7 +309,12 @@ class Config(Section):
 
     @property
     def database(self) -> str:
-        return self.database_url or f"sqlite:///{quote(str(self.state_dir / 'treadlight.db'))}"
+        return self.database_url or f"sqlite:///{quote(str(self.own_database))}"
+
+    @property
+    def own_database(self) -> Path:
+        """The one that is used without `database_url`."""
+        return self.state_dir / "treadlight.db"
 
     @property
     def request_log(self) -> Path:

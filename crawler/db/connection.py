@@ -1,7 +1,9 @@
 """Opening the database that `database_url` names."""
 
 import json
+import os
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Engine, create_engine, make_url, select
@@ -38,7 +40,7 @@ _COMMON_OPTIONS: dict[str, Any] = {
 
 def open_database(url: str) -> Engine:
     """Connect, and create or upgrade the tables. Raises BadInput or ServiceUnavailable."""
-    engine = _engine_for(url)
+    engine = connect(url)
     try:
         bring_up_to_date(engine)
         encrypt_plain_passwords(engine)
@@ -54,27 +56,57 @@ def database_id(engine: Engine) -> str:
         return connection.execute(select(InstallationRow.database_id)).scalar_one()
 
 
-def _engine_for(text: str) -> Engine:
+def connect(text: str, named: str = "database_url") -> Engine:
+    """With its tables as they are. `named` is what errors call the URL."""
+    url = _parsed(text, named)
+    try:
+        if url.drivername in _SQLITE_SCHEMES:
+            return _sqlite_engine(url, _path_in(url, named))
+        return _postgres_engine(url)
+    except (ArgumentError, ValueError):
+        raise BadInput(f"{named} is not a database URL: {_URL_FORMS}") from None
+
+
+def sqlite_file(text: str, named: str = "database_url") -> Path | None:
+    """None for Postgres."""
+    url = _parsed(text, named)
+    return _path_in(url, named) if url.drivername in _SQLITE_SCHEMES else None
+
+
+def require_file(text: str, named: str = "database_url") -> Path | None:
+    """`sqlite_file`, for a caller that has no use for a new database."""
+    if (file := sqlite_file(text, named)) and not os.path.isfile(file):  # noqa: PTH113 (may raise)
+        raise BadInput(f"there is no database at {file}: check {named}")
+    return file
+
+
+def _parsed(text: str, named: str) -> URL:
     try:
         url = make_url(text)
-        if url.drivername in _SQLITE_SCHEMES:
-            return _sqlite_engine(url)
-        if url.drivername in _POSTGRES_SCHEMES:
-            return _postgres_engine(url)
     except (ArgumentError, ValueError):
         # The parser's own message may quote the password.
-        raise BadInput(f"database_url is not a database URL: {_URL_FORMS}") from None
-    raise BadInput(f"database_url starts with {url.drivername}://, which is unknown: {_URL_FORMS}")
+        raise BadInput(f"{named} is not a database URL: {_URL_FORMS}") from None
+    if url.drivername in _SQLITE_SCHEMES:
+        return url
+    if url.drivername not in _POSTGRES_SCHEMES:
+        raise BadInput(f"{named} starts with {url.drivername}://, which is unknown: {_URL_FORMS}")
+    # The rest of such a password would be taken for the host, and be shown in errors.
+    if any("@" in part for part in (url.host or "", url.database or "", *url.query)):
+        raise BadInput(f"{named} has more than one @: write an @ in the password as %40")
+    return url
 
 
-def _sqlite_engine(url: URL) -> Engine:
+def _path_in(url: URL, named: str) -> Path:
     if url.host or not url.database or url.database == ":memory:":
-        raise BadInput("database_url must name a file, like sqlite:///path/to/file.db")
-    sqlite.require_version(sqlite.WITH_RETURNING, "database_url to Postgres")
+        raise BadInput(f"{named} must name a file, like sqlite:///path/to/file.db")
     try:
-        path = with_home(url.database).absolute()
+        return with_home(url.database).absolute()
     except ValueError as error:
-        raise BadInput(f"database_url: {error}") from None
+        raise BadInput(f"{named}: {error}") from None
+
+
+def _sqlite_engine(url: URL, path: Path) -> Engine:
+    sqlite.require_version(sqlite.WITH_RETURNING, "database_url to Postgres")
     sqlite.create_private_file(path)
     engine = create_engine(
         url.set(database=str(path)),
@@ -87,9 +119,6 @@ def _sqlite_engine(url: URL) -> Engine:
 
 
 def _postgres_engine(url: URL) -> Engine:
-    # The rest of such a password would be taken for the host, and be shown in errors.
-    if any("@" in part for part in (url.host or "", url.database or "", *url.query)):
-        raise BadInput("database_url has more than one @: write an @ in the password as %40")
     return create_engine(
         url.set(drivername="postgresql+psycopg2", query={**_POSTGRES_DEFAULTS, **url.query}),
         pool_pre_ping=True,

@@ -137,6 +137,7 @@ def _check_folders(report: Checklist, config: Config) -> None:
 
 
 def _check_database(report: Checklist, command: BaseCommand) -> None:
+    command.require_known_pools()
     database = command.database
     report.ok(f"{location_of(database.url)} is reachable and up to date")
     if command.config.uses_redis and database.dialect.name == "sqlite":

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Coroutine
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from scrapy.crawler import Crawler
@@ -12,7 +13,8 @@ from scrapy.settings import BaseSettings
 
 from crawler.cache.threaded import open_caches
 from crawler.config.schema import Config
-from crawler.db.connection import database_id, open_database
+from crawler.db.connection import database_id
+from crawler.db.pools.known import open_for_requests, review_pools
 from crawler.db.pools.store import domain_names, register_domains
 from crawler.db.write.items import next_pass_number
 from crawler.db.write.writer import Writer
@@ -96,6 +98,7 @@ class Run:
             register_domains(database, list(config.domains))
             self.domains.learn(domain_names(database))
             self.pools = PoolRegistry(database, self.domains, job.worker, frontier.now)
+            self.pools.on_read = partial(review_pools, config, database)
             self.gates = Gates(frontier, self.domains, Throttle.of(settings), job.watching)
             self.orders = OperatorOrders(database, frontier, self.gates, config.max_wait)
             self.status = WorkerStatus(job, database, frontier, self.gates, self.tallies)
@@ -117,7 +120,7 @@ class Run:
         if local:
             on_failure.callback(local.abandon)
             self.job = job = replace(job, crawl=local.crawl)
-        self.database = open_database(config.database)
+        self.database = open_for_requests(config)
         first_pass = next_pass_number(self.database, job.crawl)
         if local:
             local.first_pass = first_pass

@@ -47,6 +47,8 @@ class PoolRegistry:
 
     def __init__(self, database: Engine, domains: Domains, worker: str, now: Clock) -> None:
         self.on_change: Callable[[str, Pool | None], None] = lambda domain, pool: None
+        self.on_read: Callable[[], object] = lambda: None
+        """Called, perhaps in a thread, when the stored pools have changed. It may block."""
         self._database = database
         self._domains = domains
         self._worker = worker
@@ -121,6 +123,7 @@ class PoolRegistry:
         revision = pools_revision(self._database)
         if revision == self._revision:
             return None
+        self.on_read()
         return revision, domain_names(self._database), load_pools(self._database)
 
     def _updated(self, domain: str, pool: Pool | None) -> Pool | None:

@@ -28,6 +28,7 @@ class Test(Action):
     def execute(self, opts: argparse.Namespace) -> ExitStatus:
         if opts.url and (reason := why_unfetchable(opts.url)):
             raise BadInput(f"--url cannot be fetched: {reason}")
+        self.command.require_known_pools()
         domains = self.command.domains
         plan = self._plan(opts, domains)
         if not any(plan.values()):

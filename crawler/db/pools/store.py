@@ -12,7 +12,7 @@ from crawler.db.pools import default, steps
 from crawler.db.pools.names import checked_priority, pool_names, spelled
 from crawler.db.sql.columns import utc
 from crawler.db.sql.statements import MAY_BE_USED, AnyRow, writing_alone
-from crawler.db.sql.transactions import read_rows, reading, writing
+from crawler.db.sql.transactions import read_rows, reading, snapshot, writing
 from crawler.errors import BadInput
 from crawler.urls import host_and_parents
 from proxies.proxy import Proxy
@@ -73,10 +73,7 @@ class Pools(dict[str, list[Standing]]):
 
 
 def load_pools(engine: Engine) -> Pools:
-    with reading(engine) as connection:
-        if engine.dialect.name == "postgresql":
-            # Several queries, one snapshot, as on SQLite.
-            connection.execution_options(isolation_level="REPEATABLE READ")
+    with snapshot(engine) as connection:
         names = dict(connection.execute(_POOLED_DOMAINS).all())
         pools = Pools(names.values(), default.direct_domains(connection))
         proxies = steps.stored_proxies(connection, models.ProxyRow.is_active)

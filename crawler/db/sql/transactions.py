@@ -28,6 +28,15 @@ def reading(engine: Engine) -> Iterator[Connection]:
         raise explained(error, engine.url) from None
 
 
+@contextmanager
+def snapshot(engine: Engine) -> Iterator[Connection]:
+    """Like `reading`, where all queries see one moment. On SQLite they do so anyway."""
+    with reading(engine) as connection:
+        if engine.dialect.name == "postgresql":
+            connection.execution_options(isolation_level="REPEATABLE READ")
+        yield connection
+
+
 def read_rows(engine: Engine, query: Select[*_Columns]) -> Sequence[Row[*_Columns]]:
     with reading(engine) as connection:
         return connection.execute(query).all()

@@ -28,8 +28,12 @@ def check_name(name: str) -> None:
 
 def stored_layouts(engine: Engine) -> dict[str, Layout]:
     with reading(engine) as connection:
-        names = connection.scalars(select(ItemTableRow.name).order_by(ItemTableRow.name)).all()
-        return {name: found for name in names if (found := _stored(connection, name))}
+        return layouts_in(connection)
+
+
+def layouts_in(connection: Connection) -> dict[str, Layout]:
+    names = connection.scalars(select(ItemTableRow.name).order_by(ItemTableRow.name)).all()
+    return {name: found for name in names if (found := _stored(connection, name))}
 
 
 def prepare(engine: Engine, wanted: Layout, now: float) -> Layout:

@@ -1,0 +1,1 @@
+"""Copies of the whole database: into another one, or to a file."""
