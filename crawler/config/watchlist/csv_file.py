@@ -42,7 +42,7 @@ def csv_sheet(path: Path) -> Sheet:
         reader = rows(StringIO(text), separator)
         for row in reader:
             if any(row):
-                while not row[-1]:
+                while len(row) > MAX_COLUMNS and not row[-1]:
                     row.pop()
                 cells += len(row)
                 _check_limits(sheet, len(row), cells)

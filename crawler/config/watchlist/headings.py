@@ -11,7 +11,7 @@ from crawler.package_data import read_toml
 
 _LONGEST_HEADING = 80
 _ASIDE = re.compile(r"\(.*\)|\[.*\]")
-_NUMBER_SIGN = re.compile(r"#|№|(?<=\b[nN])[°º]")
+_NUMBER_SIGN = re.compile(r"#|№|\b[nN][°º]")
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -49,7 +49,7 @@ def role_of(heading: str) -> Claim | None:
     if claim and claim.role in PRICES:
         return claim
     bare = _key(_ASIDE.sub("", heading))
-    if (claim := claims.get(bare)) and claim.role not in PRICES:
+    if (claim := claims.get(bare)) and claim.role not in (*PRICES, Role.URL):
         return Claim(claim.role, claim.rank + 100)
     claim = claims.get(bare.rstrip("0123456789"))
     return claim if claim and claim.role is Role.URL else None
@@ -68,8 +68,7 @@ def mentions(heading: str, kind: str) -> bool:
 
 
 def is_total(cell: str) -> bool:
-    words = words_of(cell[:_LONGEST_HEADING])
-    return not listed("total").isdisjoint(["".join(words), *words[:1]])
+    return _key(_ASIDE.sub("", cell[:_LONGEST_HEADING])) in listed("total")
 
 
 def words_of(text: str) -> list[str]:

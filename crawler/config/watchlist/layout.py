@@ -52,7 +52,8 @@ def holds_url(cell: str) -> bool:
 def _table(sheet: Sheet) -> Table | None:
     candidates = []
     for line, row in islice(sheet.rows.items(), HEADER_WITHIN):
-        roles = {claim.role for cell in row if (claim := role_of(cell))}
+        texts = (cell for cell in row if not isinstance(cell, Link))  # One may show "Link".
+        roles = {claim.role for cell in texts if (claim := role_of(cell))}
         if not any(SCHEME.match(cell.strip(PADDING)) for cell in row):
             candidates.append((len(roles) + (Role.URL in roles), line))
         elif candidates and max(candidates)[0] > 1:
@@ -62,7 +63,7 @@ def _table(sheet: Sheet) -> Table | None:
         return None
     # Of equals, the first may be a title, and the last a product called "Item" with no URL.
     lines = [line for score, line in candidates if score == known]
-    return _under(sheet, max(lines, key=lambda line: len(sheet.rows[line])))
+    return _under(sheet, max(lines, key=lambda line: _filled(sheet.rows[line])))
 
 
 def _unnamed_table(sheet: Sheet) -> Table | None:
@@ -82,7 +83,11 @@ def _filled(row: list[str]) -> int:
 
 def _under(sheet: Sheet, header_line: int) -> Table | None:
     header = sheet.rows.get(header_line, [])
-    rows = [(line, row) for line, row in sheet.rows.items() if line > header_line and row != header]
+    rows = [
+        (line, row)
+        for line, row in sheet.rows.items()
+        if line > header_line and (row != header or any(map(holds_url, row)))
+    ]
     names = _names(header, max(len(header), max((len(row) for _, row in rows), default=0)))
     claims: dict[Role, list[tuple[int, int]]] = {}
     for column, heading in enumerate(header):

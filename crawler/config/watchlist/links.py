@@ -10,7 +10,10 @@ from crawler.urls import masked, url_key, without_credentials
 
 # A mistyped URL is an error, where "n/a" or "not sold here" is only a row with none.
 _MEANT_AS_URL = re.compile(r":/|https?[:;/]|www\.|^/\w|\w\.[a-z]{2,}/", re.I)
-_ALREADY_SAFE = re.compile(r"https?://[a-z0-9.-]+(?::\d+)?/[\w./~?=&-]*[\w/]", re.A)
+# Most URLs are, and safe_url_string is slow.
+_ALREADY_SAFE = re.compile(
+    r"https?://[a-z0-9.-]+(?::[1-9]\d*)?(?:/[\w~-][\w.~-]*)+/?(?:\?[\w=&.-]+)?", re.A
+)
 _CUT_SHORT = ("...", "…")
 
 
@@ -47,8 +50,8 @@ def _checked(url: str) -> tuple[str, str]:
         reason = "it holds credentials"
     if not reason:
         try:
-            safe = url if _ALREADY_SAFE.fullmatch(url) else safe_url_string(url)
-            return url, url_key(safe.partition("#")[0])
+            page = url.partition("#")[0]
+            return url, url_key(page if _ALREADY_SAFE.fullmatch(page) else safe_url_string(page))
         except ValueError:
             reason = "it is malformed"
     raise BadUrl(f"{masked(url)!r} cannot be fetched: {reason}")

@@ -11,6 +11,7 @@ from crawler.config.watchlist.sheet import Date, Number
 from crawler.currencies import decimals_of, meanings
 
 _PRICE = re.compile(r"([^\d.,+(-][^\d+(-]*)?([.,]?\d(?:[\d.,' ]*\d)?)([.,]-{1,2})?(\D*)", re.A)
+_EXPONENT = re.compile(r"\d[.,]\d+e[+-]\d\d?", re.A | re.I)
 _MARKS = str.maketrans({"’": "'", "–": "-", "—": "-", "−": "-", "\u200e": None, "\u200f": None})
 _FIGURE = {
     mark: re.compile(
@@ -76,6 +77,10 @@ def sign_of(cell: str) -> str | None:
 @lru_cache(maxsize=2**16)
 def _written(cell: str) -> _Written | None:
     text = unicodedata.normalize("NFKC", cell).translate(_MARKS).strip()
+    if len(text) <= _LONGEST and _EXPONENT.fullmatch(text):
+        amount = Decimal(text.replace(",", "."))
+        has_cents = int(amount.as_tuple().exponent) <= -2  # Or else digits may have been lost.
+        return _Written(dict.fromkeys(_FIGURE, amount), None) if has_cents else None
     if len(text) > _LONGEST or not (parts := _PRICE.fullmatch(text)):
         return None
     before, figure, no_cents, after = parts.groups("")

@@ -23,6 +23,8 @@ def merged(entries: list[Entry], warnings: Warnings) -> list[WatchlistRow]:
             for name in _SHARED:
                 _share(group, name)
             _share_sign(group)
+            if len({entry.row.gtin for entry in group} - {None}) == 1:
+                _share(group, "gtin")
     kept: dict[tuple[str, str], Entry] = {}
     for entry in entries:
         row = entry.row

@@ -9,7 +9,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from crawler.config.url_list import PADDING
-from crawler.config.watchlist.headings import PRICES, Role, is_total, mentions, sign_in_heading
+from crawler.config.watchlist.headings import (
+    PRICES,
+    Role,
+    is_total,
+    mentions,
+    role_of,
+    sign_in_heading,
+)
 from crawler.config.watchlist.layout import Table, holds_url
 from crawler.config.watchlist.links import BadUrl, url_in
 from crawler.config.watchlist.prices import PriceColumn, Unreadable, sign_of
@@ -18,10 +25,11 @@ from crawler.currencies import meanings
 from crawler.errors import BadInput
 
 _WARNINGS_OF_A_KIND = 20
-_BLANK = re.compile(r"[-–—?/]*|n[./]?a\.?|k\.? ?a\.?|none|null|nan|tb[acd]|\W{0,2} ?- ?\W?", re.I)
+_BLANK = re.compile(r"[-–—?/]*|n[./]?a\.?|k\.? ?a\.?|none|null|nan|tb[acd]|\W?\s*-\s*\W?", re.I)
 _ERROR_VALUE = re.compile(r"#(?:N/A|NV|[A-ZÄÖÜ/0]+[!?])|#{3,}|Err:\d+")
 _EXPONENT = re.compile(r"\d[.,]\d+E\+\d\d")
 _GTIN = re.compile(r"(\d{8}|\d{11,14})(?:[.,]0+)?", re.A)
+_SPLIT_PRICE = re.compile(r"\D*[\d.]+,\d{1,3}(?:\.\d+)?\s?\W?")
 _SPACES = PADDING + "\r\n\u202f"
 
 
@@ -95,6 +103,9 @@ class _RowReader:
     def __init__(self, table: Table, warnings: Warnings) -> None:
         self._table, self._warnings = table, warnings
         self._line = 0
+        # Some exports end every row but the header with a separator.
+        ends_in_separator = all(len(row) > len(table.header) for _, row in table.rows)
+        self._usual_width = len(table.header) + (ends_in_separator and len(table.rows) > 1)
         priced = {role: table.roles[role] for role in PRICES if role in table.roles}
         self._prices = {
             role: PriceColumn(row[column] for _, row in table.rows if column < len(row))
@@ -111,12 +122,18 @@ class _RowReader:
         price = next((name for name in others if mentions(name, "price")), None)
         if price and Role.OUR_PRICE not in table.roles:
             self._warnings.add(place, f"if {price!r} is your own price, call it our_price")
+        for name in others:
+            if (claim := role_of(name)) and claim.role is Role.URL:
+                watched = table.names[table.urls[0]]
+                self._warnings.add(place, f"the URLs under {watched!r} are watched, not {name!r}")
 
     def read(self, line: int, cells: list[str]) -> list[WatchlistRow]:
         table, self._line = self._table, line
-        width = len(table.header)
-        if table.sheet.separator and width and any(map(str.strip, cells[width:])):
-            self._refuse_overflow(cells)
+        if table.sheet.separator and table.header and self._is_split(cells):
+            raise Unreadable(
+                "it has more cells than the header; give each column a heading, and put a cell "
+                f"that holds {table.sheet.separator!r} between two quotation marks"
+            )
         cells = cells + [""] * (len(table.names) - len(cells))
         urls = [url for column in table.urls if (url := url_in(self._calculated(cells, column)))]
         if not urls:
@@ -125,13 +142,18 @@ class _RowReader:
         product = self._product(cells, gtin)
         return [self._row(cells, url, key, product or url, gtin) for url, key in urls]
 
-    def _refuse_overflow(self, cells: list[str]) -> None:
-        if any(map(holds_url, cells)):
-            separator = self._table.sheet.separator
-            raise Unreadable(
-                "it has more cells than the header; give each column a heading, and put a cell "
-                f"that holds {separator!r} between two quotation marks"
-            )
+    def _is_split(self, cells: list[str]) -> bool:
+        """Whether a separator in a cell, such as a decimal comma, has moved the cells after it."""
+        header = self._table.header
+        if any(map(str.strip, cells[len(header) :])):
+            return any(map(holds_url, cells))
+        for role in self._prices if self._table.sheet.separator == "," else ():
+            after = self._table.roles[role] + 1
+            if _SPLIT_PRICE.fullmatch(",".join(cells[after - 1 : after + 1])):
+                is_spare = after >= len(header) or not header[after].strip()
+                if is_spare or after in self._table.urls or len(cells) > self._usual_width:
+                    return any(map(holds_url, cells))
+        return False
 
     def _without_url(self, cells: list[str]) -> list[WatchlistRow]:
         """Such a row may still give a product's price, for its other rows."""
@@ -180,8 +202,7 @@ class _RowReader:
             raise Unreadable(f"{quoted} is not a currency; write its code, such as EUR")
         signs: list[str | None] = [stated]
         for role, cell in prices.items():
-            if cell:
-                signs += [sign_of(cell), self._heading_signs[role]]
+            signs += [sign_of(cell) if cell else None, self._heading_signs[role]]
         return tuple(filter(None, signs))
 
     def _product(self, cells: list[str], gtin: str | None) -> str:

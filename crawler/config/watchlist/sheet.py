@@ -12,6 +12,8 @@ from crawler.errors import BadInput
 
 MAX_FILE_BYTES = 64 * 2**20
 MAX_UNPACKED_BYTES = 256 * 2**20
+MAX_COMPRESSION = 200
+"""Of a large part of a workbook. Real ones unpack to about 10 times their size."""
 MAX_ROWS = 250_000
 MAX_COLUMNS = 256
 MAX_CELLS = 8_000_000

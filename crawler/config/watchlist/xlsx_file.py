@@ -13,10 +13,11 @@ from xml.etree.ElementTree import Element, ParseError, iterparse
 from zipfile import BadZipFile, ZipFile
 
 from crawler.config.watchlist.number_formats import BUILT_IN, NumberFormat, number_format
-from crawler.config.watchlist.sheet import MAX_UNPACKED_BYTES, Sheet
+from crawler.config.watchlist.sheet import MAX_COMPRESSION, MAX_UNPACKED_BYTES, Sheet
 from crawler.config.watchlist.xlsx_cells import CellReader, attribute, text_of
 from crawler.errors import BadInput
 
+_SMALL_PART = 4 * 2**20
 _DAMAGE = (
     BadZipFile,
     zlib.error,
@@ -53,7 +54,10 @@ class _Package:
     def elements(self, part: str, *names: str) -> Iterator[tuple[str, Element]]:
         """Those with one of the names, in any namespace. Each is emptied once it has been used."""
         # zipfile reads no further than the stated size.
-        self._unpacked += self._archive.getinfo(part).file_size
+        info = self._archive.getinfo(part)
+        self._unpacked += info.file_size
+        if info.file_size > max(_SMALL_PART, MAX_COMPRESSION * info.compress_size):
+            raise BadInput(f"{self._path} unpacks to more than {MAX_COMPRESSION} times its size")
         if self._unpacked > MAX_UNPACKED_BYTES:
             limit = MAX_UNPACKED_BYTES // 2**20
             raise BadInput(f"{self._path} unpacks to more than the limit of {limit} MiB")
