@@ -24,6 +24,7 @@ _SHORT_ORIGIN = re.compile(r"https?://[^/?#]{0,300}(?![^/?#])", re.I)
 # Most URLs are already normal, and urlsplit and canonicalize_url are slow.
 _PLAIN_ORIGIN = re.compile(r"https?://([a-z0-9.-]*[a-z0-9])(:(?!80/|443/)[1-9]\d*)?(?=/)", re.A)
 _PLAINLY_NORMAL = re.compile(r"https?://[a-z0-9.-]*[a-z0-9](:(?!80/|443/)\d+)?/[\w./~-]*", re.A)
+_PLAIN_QUERY = re.compile(r"[\w-]+=[\w.-]+(&[\w-]+=[\w.-]+)*", re.A)
 _REFRESH = re.compile(r"""\s*([\d.]+)(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(['"]?)(.*)""", re.I | re.A)
 # Only names that never select content: `ref`, `source`, `cid` and the like sometimes do.
 _TRACKING = re.compile(
@@ -104,9 +105,14 @@ def normalised(url: str) -> str:
     """The form in which URLs are compared, without tracking or fragment. They are sent as found."""
     if _PLAINLY_NORMAL.fullmatch(url):
         return url
-    parts = urlsplit(canonicalize_url(url))
-    query = "&".join(pair for pair in parts.query.split("&") if not _TRACKING.match(pair))
-    return origin_of(url) + parts.path + (f"?{query}" if query else "")
+    address, _, query = url.partition("?")
+    if _PLAIN_QUERY.fullmatch(query) and _PLAINLY_NORMAL.fullmatch(address) and "/." not in address:
+        pairs = sorted(query.split("&"), key=lambda pair: pair.split("="))
+    else:
+        parts = urlsplit(canonicalize_url(url))
+        address, pairs = origin_of(url) + parts.path, parts.query.split("&")
+    query = "&".join(pair for pair in pairs if not _TRACKING.match(pair))
+    return f"{address}?{query}" if query else address
 
 
 def parameters_of(url: str) -> set[str]:

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from crawler.command_base import check_url_argument
 from crawler.errors import BadInput
@@ -119,3 +121,15 @@ def test_a_command_lets_a_bare_host_or_a_file_through(typed):
 )
 def test_a_domain_is_spelled_as_a_browser_would(typed, name):
     assert domain_name(typed) == name
+
+
+@given(
+    path=st.text("a/.~-_", max_size=8),
+    pairs=st.lists(
+        st.tuples(st.sampled_from(["a", "a-", "a1", "B", "utm_id"]), st.text("1b.-_", min_size=1)),
+        min_size=1,
+    ),
+)
+def test_a_plain_query_is_normalised_as_any_other(path, pairs):
+    url = f"https://shop.example/{path}?" + "&".join(map("=".join, pairs))
+    assert normalised(url) == normalised(f"{url}#the-long-way")

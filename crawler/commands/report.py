@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import logging
 import sys
 from collections.abc import Callable
@@ -43,6 +44,7 @@ class Command(BaseCommand):
         watchlist = self.config.watchlist
         if opts.output and watchlist and _is_same_file(opts.output, watchlist):
             raise BadInput(f"{opts.output} is the watchlist itself; give the report another name")
+        gc.disable()  # It would walk the rows again and again, and all are needed to the end.
         report = self._read(since)
         with output(opts.output) as out:
             write(out, report)

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
-from xml.etree.ElementTree import Element, ParseError, iterparse
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 from zipfile import BadZipFile, ZipFile
 
 from crawler.config.watchlist.number_formats import BUILT_IN, NumberFormat, number_format
@@ -17,6 +17,7 @@ from crawler.config.watchlist.sheet import MAX_COMPRESSION, MAX_UNPACKED_BYTES, 
 from crawler.config.watchlist.xlsx_cells import CellReader, attribute, text_of
 from crawler.errors import BadInput
 
+_BLOCK = 2**15
 _SMALL_PART = 4 * 2**20
 _DAMAGE = (
     BadZipFile,
@@ -52,7 +53,7 @@ class _Package:
         return part in self._archive.namelist()
 
     def elements(self, part: str, *names: str) -> Iterator[tuple[str, Element]]:
-        """Those with one of the names, in any namespace. Each is emptied once it has been used."""
+        """Those with one of the names, in any namespace."""
         # zipfile reads no further than the stated size.
         info = self._archive.getinfo(part)
         self._unpacked += info.file_size
@@ -61,15 +62,16 @@ class _Package:
         if self._unpacked > MAX_UNPACKED_BYTES:
             limit = MAX_UNPACKED_BYTES // 2**20
             raise BadInput(f"{self._path} unpacks to more than the limit of {limit} MiB")
-        wanted: dict[str, str] = {}
+        # Faster than iterparse, which reports every element, and none is kept.
+        builder = TreeBuilder()
+        document = builder.start("document", {})
+        parser = XMLParser(target=builder)
         with self._archive.open(part) as file:
-            for _, element in iterparse(file):
-                if (name := wanted.get(element.tag)) is None:
-                    name = element.tag.rpartition("}")[2]
-                    name = wanted[element.tag] = name if name in names else ""
-                if name:
-                    yield name, element
-                    element.clear()
+            while block := file.read(_BLOCK):
+                parser.feed(block)
+                yield from _taken_from(document, names, is_open=True)
+        parser.close()
+        yield from _taken_from(document, names, is_open=False)
 
     def relations(self, part: str) -> dict[str, tuple[str, str]]:
         """The kind and the target of each, by id. A target in the package is its part's name."""
@@ -82,6 +84,21 @@ class _Package:
                 target = posixpath.normpath(posixpath.join(folder, target)).lstrip("/")
             found[one.attrib["Id"]] = one.attrib["Type"].rpartition("/")[2], target
         return found
+
+
+def _taken_from(
+    parent: Element, names: tuple[str, ...], *, is_open: bool
+) -> Iterator[tuple[str, Element]]:
+    """Removes what is complete from a tree that may still be growing at its end."""
+    children = list(parent)
+    unfinished = children[-1] if is_open and children else None
+    del parent[: len(children) - (unfinished is not None)]
+    for child in children:
+        name = child.tag.rpartition("}")[2]
+        if name not in names:
+            yield from _taken_from(child, names, is_open=child is unfinished)
+        elif child is not unfinished:
+            yield name, child
 
 
 def _sheets(package: _Package, path: Path) -> Iterator[Sheet]:

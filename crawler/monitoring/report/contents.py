@@ -64,6 +64,8 @@ class Report:
     def columns_of(self, product: Comparison) -> dict[str, str]:
         """Where its rows differ, as in a column for the shop's name, each value comes once."""
         rows = [offer.listing.columns for offer in product.offers]
+        if rows[0] and rows.count(rows[0]) == len(rows):
+            return rows[0]
         return {
             name: "; ".join(dict.fromkeys(cell for row in rows if (cell := row.get(name))))
             for name in self.columns
@@ -99,41 +101,43 @@ def _laid_over(
     stored: Iterable[Listing], rows: Sequence[WatchlistRow], domains: Domains
 ) -> list[Listing]:
     """A listing for each row, and then those that were added by the dashboard or the API."""
-    listed = {(row.product, row.url_key): row for row in rows}
+    places = {(row.product, row.url_key): place for place, row in enumerate(rows)}
     keys = {row.url_key for row in rows}
-    by_url: defaultdict[str, list[Listing]] = defaultdict(list)
-    added = []
+    found: dict[int, Listing] = {}
+    renamed: defaultdict[str, list[Listing]] = defaultdict(list)
+    added: dict[int, Listing] = {}
     for old in stored:
-        old.columns = {}  # The file's are used, and these take much memory.
+        place = places.get((old.product, old.url_key))
+        if place is not None:
+            is_same_variant = not old.has_variants or old.our_gtin == rows[place].gtin
+            found[place] = _listing(rows[place], old if is_same_variant else None, domains)
+            continue
         if old.url_key in keys:
-            by_url[old.url_key].append(old)
-        if old.line is None and old.is_watched and (old.product, old.url_key) not in listed:
-            added.append(old)
-    states = [_state_for(row, by_url.get(row.url_key, ())) for row in rows]
-    # An added URL that the file now has, under a product of its own, is no longer apart.
-    taken = {
-        state.id
-        for row, state in zip(rows, states, strict=True)
-        if state and (state.product, row.url_key) not in listed and len(by_url[row.url_key]) == 1
-    }
-    by_url.clear()
-    found = []
-    while states:
-        found.append(_listing(rows[len(states) - 1], states.pop(), domains))
-    products = {row.product for row in rows}
-    for old in added:
-        if old.product not in products:  # Whatever it had from the file has left it.
-            old.our_price = old.our_currency = old.target_price = None
-    return found[::-1] + [old for old in added if old.id not in taken]
+            renamed[old.url_key].append(old)
+        if old.line is None and old.is_watched:
+            added[old.id] = old
+    by_url = {each.url_key: each for each in found.values()}
+    for place, row in enumerate(rows):
+        if place not in found:
+            others = renamed.get(row.url_key, [])
+            if len(others) == 1:  # The next crawl will make it this row's.
+                added.pop(others[0].id, None)
+            state = _state_for(row, [by_url.get(row.url_key), *others])
+            found[place] = _listing(row, state, domains)
+    for old in added.values():  # Our prices come from the file alone, as it is now.
+        old.our_price = old.our_currency = old.target_price = None
+    return [*(found[place] for place in range(len(rows))), *added.values()]
 
 
-def _state_for(row: WatchlistRow, same_url: Sequence[Listing]) -> Listing | None:
-    """On a page of variants, what was found for another product or barcode is another's price."""
-    for old in sorted(same_url, key=lambda old: (old.product != row.product, not old.is_watched)):
-        is_same_choice = old.our_gtin == row.gtin and (row.gtin or old.product == row.product)
-        if is_same_choice or not old.has_variants:
-            return old
-    return None
+def _state_for(row: WatchlistRow, same_url: Iterable[Listing | None]) -> Listing | None:
+    """On a page of variants, what was found for another product may be another variant's."""
+    watched_first = sorted(filter(None, same_url), key=lambda old: not old.is_watched)
+    usable = (
+        old
+        for old in watched_first
+        if not old.has_variants or (row.gtin and row.gtin == old.our_gtin)
+    )
+    return next(usable, None)
 
 
 def _listing(row: WatchlistRow, state: Listing | None, domains: Domains) -> Listing:

@@ -85,7 +85,7 @@ _OFFER = [
     Column("moved", "What moved"),
     Column("moved_at", "Moved (UTC)", Kind.TIME),
     Column("not_compared", "Not compared"),
-    Column("name", "Name at the shop"),
+    Column("shop_name", "Name at the shop"),
     Column("url", "URL", Kind.URL),
 ]
 

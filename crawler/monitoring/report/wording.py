@@ -48,6 +48,8 @@ def why_not_compared(offer: Offer) -> str:
         return f"{why} ({listing.currency})"
     if offer.no_price and listing.price is not None and listing.checked_at:
         last = money(listing.price, listing.currency)
+        if offer.no_price.cause is NoPriceCause.STALE:
+            return f"{why}, at {last}"
         return f"{why}; last known {last} on {listing.checked_at:%Y-%m-%d}"
     return why
 

@@ -1,0 +1,32 @@
+import json
+
+import openpyxl
+
+from tests.support.shop_pages import product
+
+LIST = "SKU;Brand;Our price;URL\n007;Acme;30,00;{url}\n008;Acme;5,00;\n"
+
+
+def test_a_crawled_watchlist_in_each_format(project, web):
+    shop = web.site({"/a": product("27.00")})
+    project.write("list.csv", LIST.format(url=shop.url("/a")))
+    project.configure([], watchlist="list.csv")
+    project.crawl()
+    shown = project.run("report")
+    assert "+3.00 (+11.1%) DEARER" in shown.stdout
+    assert "list.csv:3: no URL" in shown.stderr
+    row = json.loads(project.run("report", "--json", "--since", "1h").stdout)
+    assert (row["lowest_domain"], row["columns"]) == (shop.host, {"Brand": "Acme"})
+    project.run("report", "-o", "out.xlsx")
+    assert openpyxl.load_workbook(project.folder / "out.xlsx").active["A2"].value == "007"
+
+
+def test_what_cannot_be_reported_is_refused_and_nothing_is_written(project):
+    assert "watchlist: products.csv" in project.run("report", "-o", "out.csv", status=2).stderr
+    listing = project.write("list.csv", text := LIST.format(url="http://127.0.0.1/"))
+    project.configure([], watchlist="list.csv")
+    (project.folder / "link.csv").symlink_to(listing)
+    assert "the watchlist itself" in project.run("report", "-o", "link.csv", status=2).stderr
+    assert ".xlsx, .csv" in project.run("report", "-o", "out.pdf", status=2).stderr
+    assert listing.read_text() == text
+    assert not list(project.folder.glob("out.*"))
