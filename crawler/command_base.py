@@ -146,6 +146,16 @@ class BaseCommand(DescribedCommand):
 
         return Domains(self.config, domain_names(self.database))
 
+    @cached_property
+    def listed_urls(self) -> dict[str, list[str]]:
+        """The watchlist's, by domain. From the file, which no crawl may have stored yet."""
+        from crawler.db.listings.sync import watchlist_of
+
+        by_domain: dict[str, list[str]] = {}
+        for url in dict.fromkeys(row.url for row in watchlist_of(self.config).rows):
+            by_domain.setdefault(self.domains.of_url(url), []).append(url)
+        return by_domain
+
     def storage_at(self, folder: Path | None) -> Storage:
         """Where the pages of a domain with this `cache_dir` are."""
         from crawler.cache.database import DatabaseStorage

@@ -1,6 +1,6 @@
 """Which domain a host belongs to, and that domain's options."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from functools import cache, cached_property, lru_cache
 
@@ -28,16 +28,15 @@ def registrable_domain(host: str) -> str:
     return public_suffixes()(host).top_domain_under_public_suffix or ".".join(host.split(".")[-2:])
 
 
-def why_pool_may_be_misnamed(config: Config, pooled: str) -> str | None:
-    """Your own spiders may need such a pool. But after a typo, the domain meant goes direct."""
-    is_subdomain = any(name in config.domains for name in host_and_parents(pooled))
-    if (
-        is_subdomain
-        or not config.domains
-        or any(pooled in host_and_parents(n) for n in config.domains)
-    ):
+def why_pool_may_be_misnamed(named: Collection[str], pooled: str) -> str | None:
+    """Your own spiders may need such a pool. But after a typo, the domain meant goes direct.
+
+    `named` are the domains of the config and its watchlist.
+    """
+    is_subdomain = any(name in named for name in host_and_parents(pooled))
+    if is_subdomain or not named or any(pooled in host_and_parents(name) for name in named):
         return None
-    nearest = get_close_matches(pooled, config.domains, n=1, cutoff=0.8)
+    nearest = get_close_matches(pooled, named, n=1, cutoff=0.8)
     advice = f"; did you mean {nearest[0]}?" if nearest else ""
     return f"{pooled} is not in the config, and its pool serves no other domain{advice}"
 

@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing
+from itertools import chain
 
 from crawler.command_base import BaseCommand
 from crawler.config.domains import Domains, why_pool_may_be_misnamed
@@ -28,7 +29,7 @@ from crawler.frontier.open import redis_server
 from crawler.monitoring.alerts.outbox import Outbox
 from crawler.monitoring.alerts.recipients import Webhook, alert_recipients, rule_recipients
 from crawler.monitoring.alerts.sending import is_valid
-from crawler.monitoring.overview import State, Survey
+from crawler.monitoring.overview import NOT_REACHED, State, Survey
 from crawler.monitoring.words import duration, one_line, plural
 from crawler.politeness.bans import may_be_a_ban
 from crawler.politeness.verdict import ANSWERS, REFUSALS, Judgement, Verdict
@@ -88,8 +89,9 @@ def check_all(command: BaseCommand, *, offline: bool) -> ExitStatus:
             for name in command.config.tables:
                 report.run("tables", _check_table, command, name)
         report.run("redis", _check_redis, command, has_database)
+        has_urls = has_database and report.run("watchlist", _check_watchlist, command)
         # Without the pools, a request might go direct that must not.
-        if has_database and report.run("pools", _check_pools, command) and not offline:
+        if has_urls and report.run("pools", _check_pools, command) and not offline:
             report.run("robots.txt", _check_robots, command)
     return report.finish()
 
@@ -101,7 +103,7 @@ def _check_config(report: Checklist, command: BaseCommand) -> None:
     if config.domains:
         urls = plural(len(Scope(Domains(config), watching=True).start_urls), "start URL")
         report.ok(f"{plural(len(config.domains), 'domain')}, {urls}")
-    else:
+    elif not config.watchlist:
         report.note("no domains are listed; `treadlight init` writes a starter")
     if config.sends_default_user_agent:
         report.note("site owners cannot tell who is crawling: add a contact to fetcher.user_agent")
@@ -180,11 +182,18 @@ def _check_redis(report: Checklist, command: BaseCommand, has_database: bool) ->
         report.ok(f"{server.address} is reachable and fit for a crawl")
 
 
+def _check_watchlist(report: Checklist, command: BaseCommand) -> None:
+    if command.config.watchlist:
+        urls = plural(sum(map(len, command.listed_urls.values())), "listed URL")
+        report.ok(f"{urls} on {plural(len(command.listed_urls), 'domain')}")
+
+
 def _check_pools(report: Checklist, command: BaseCommand) -> None:
     """Whether each domain has the proxies that it needs."""
     config, pools = command.config, load_pools(command.database)
     domains = Domains(config)
-    names = {*config.domains, *pools, *pools.direct}
+    named = {*config.domains, *command.listed_urls}
+    names = {*named, *pools, *pools.direct}
     usable = {name: _usable_proxies(pools, name, name, domains.options(name)) for name in names}
     pooled = {domain: proxies for domain, proxies in usable.items() if proxies is not None}
     way = "fetched directly"
@@ -199,7 +208,7 @@ def _check_pools(report: Checklist, command: BaseCommand) -> None:
         is_default = pools.owner(domain) == DEFAULT_POOL
         if is_default and domain != DEFAULT_POOL and len(proxies) >= len(pooled[DEFAULT_POOL]):
             continue  # The default pool's line speaks for it.
-        if not is_default and (doubt := why_pool_may_be_misnamed(config, domain)):
+        if not is_default and (doubt := why_pool_may_be_misnamed(named, domain)):
             report.note(doubt)
         who, whose = (
             ("the default pool", "its domains ") if domain == DEFAULT_POOL else (domain, "")
@@ -237,7 +246,7 @@ def _usable_proxies(
 
 def _check_robots(report: Checklist, command: BaseCommand) -> None:
     """Ask each origin for its robots.txt, once, by the route that a crawl would take."""
-    if command.config.domains:
+    if command.config.domains or command.listed_urls:
         asyncio.run(_ask_all_origins(report, command))
 
 
@@ -249,7 +258,7 @@ async def _ask_all_origins(report: Checklist, command: BaseCommand) -> None:
     at_once = asyncio.Semaphore(config.max_concurrency)
 
     async def check_domain(domain: str, origins: UrlsByOrigin) -> None:
-        options, (state, reason, _) = domains.options(domain), conditions[domain]
+        options, (state, reason, _) = domains.options(domain), conditions.get(domain, NOT_REACHED)
         if state in (State.PAUSED, State.WAITING):
             report.note(f"{domain} was not asked: {reason}")
             return
@@ -274,13 +283,13 @@ async def _ask_all_origins(report: Checklist, command: BaseCommand) -> None:
                 if judgement.verdict in REFUSALS:
                     return
 
-    plan = _plan(Scope(domains, watching=True), domains)
+    plan = _plan(Scope(domains, watching=True), domains, command.listed_urls)
     await asyncio.gather(*(check_domain(domain, origins) for domain, origins in plan.items()))
 
 
-def _plan(scope: Scope, domains: Domains) -> dict[str, UrlsByOrigin]:
+def _plan(scope: Scope, domains: Domains, listed: dict[str, list[str]]) -> dict[str, UrlsByOrigin]:
     plan: dict[str, UrlsByOrigin] = defaultdict(lambda: defaultdict(list))
-    for url in (*scope.start_urls, *(url for urls in scope.sitemaps.values() for url in urls)):
+    for url in chain(scope.start_urls, *scope.sitemaps.values(), *listed.values()):
         plan[domains.of_url(url)][origin_of(url)].append(url)
     return plan
 

@@ -4,11 +4,13 @@ import json
 def test_every_sender_uses_the_default_pool_unless_the_domain_has_its_own(project, web, tinyproxy):
     sites = [web.catalogue(2) for _ in range(3)]
     default, own = tinyproxy(), tinyproxy()
-    project.configure(sites, require_proxy=True)
+    project.write("list.csv", "\n".join(["url", sites[1].url(), sites[2].url()]))
+    project.configure(sites[:1], require_proxy=True, watchlist="list.csv")
     project.run("proxies", "import", project.write("all.txt", default.url), "--default")
-    project.import_proxies([own.url], sites[2])
+    assert not project.import_proxies([own.url], sites[2]).stderr
     assert "the default pool has 1 usable proxy" in project.run("doctor").stdout
-    assert project.run("proxies", "test", "--default").stdout.count("ok, HTTP") == 1
+    assert [len(site.visits) for site in sites] == [1, 1, 1]
+    assert project.run("proxies", "test").stdout.count("ok, HTTP") == 2
     project.crawl()
     peers = [{visit.peer for visit in site.visits} for site in sites]
     assert peers == [{default.outgoing}, {default.outgoing}, {own.outgoing}]

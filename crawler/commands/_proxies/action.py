@@ -11,7 +11,7 @@ from datetime import datetime
 from typing import ClassVar
 
 from crawler import command_base
-from crawler.errors import ExitStatus
+from crawler.errors import BadInput, ExitStatus
 from proxies.standing import DEFAULT_POOL
 
 logger = logging.getLogger(__name__)
@@ -42,8 +42,14 @@ class Action(ABC):
         from crawler.config.domains import why_pool_may_be_misnamed
         from crawler.db.pools.names import pool_names
 
-        for domain in sorted(pool_names(domains) - {DEFAULT_POOL}):
-            if doubt := why_pool_may_be_misnamed(self.command.config, domain):
+        if not (pooled := pool_names(domains) - {DEFAULT_POOL}):
+            return
+        try:
+            named = {*self.command.config.domains, *self.command.listed_urls}
+        except BadInput:  # The pool is stored, and the watchlist's mistake is a crawl's to report.
+            return
+        for domain in sorted(pooled):
+            if doubt := why_pool_may_be_misnamed(named, domain):
                 logger.warning("%s", doubt)
 
 

@@ -61,7 +61,7 @@ class Test(Action):
         if lent := pools.pop(DEFAULT_POOL, None):
             pools.setdefault(self._first_borrower(domains), lent)
         return {
-            _robots_url(domain, domains): [proxies[key] for key in ids]
+            self._robots_url(domain, domains): [proxies[key] for key in ids]
             for domain, ids in pools.items()
             if domain
         }
@@ -70,16 +70,17 @@ class Test(Action):
         from crawler.db.pools.store import load_pools
 
         pools = load_pools(self.command.database)
-        for name in (*domains.config.domains, *sorted(domains.names)):
+        for name in (*domains.config.domains, *self.command.listed_urls, *sorted(domains.names)):
             if pools.owner(name) == DEFAULT_POOL:
                 return name
         raise BadInput("no domain uses the default pool yet; give --domain or --url to test it")
 
-
-def _robots_url(domain: str, domains: Domains) -> str:
-    own = (u for u in domains.options(domain).first_urls if domain in host_and_parents(host_of(u)))
-    fallback = f"https://[{domain}]" if ":" in domain else f"https://{domain}"
-    return f"{origin_of(next(own, fallback))}/robots.txt"
+    def _robots_url(self, domain: str, domains: Domains) -> str:
+        listed = self.command.listed_urls.get(domains.of_host(domain), ())
+        urls = (*domains.options(domain).first_urls, *listed)
+        own = (url for url in urls if domain in host_and_parents(host_of(url)))
+        fallback = f"https://[{domain}]" if ":" in domain else f"https://{domain}"
+        return f"{origin_of(next(own, fallback))}/robots.txt"
 
 
 async def _test_all(
