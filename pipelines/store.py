@@ -148,6 +148,7 @@ def _record_of(page: PageItem, flight: Flight, started_at: float) -> PageRecord:
         canonical=flight.canonical,
         is_listed=IS_START in meta or FED in meta or LISTED in meta,
         is_crawled=LISTED not in meta,
+        approach=flight.approach,
         run_started_at=started_at,
     )
     if flight.page:

@@ -52,15 +52,15 @@ class Pool:
         random: Random | None = None,
     ) -> None:
         self.rules = rules or PoolRules()
+        """After a change to them, `restock` it."""
         self.sessions: dict[Hashable, int] = {}
         self._random = random or Random()
-        self._strategy = STRATEGIES[self.rules.strategy]
         self._turn = 0.0
         self._spaced: set[Standing] = set()
         self.restock(standings, now)
 
     def restock(self, standings: Iterable[Standing], now: float) -> None:
-        country = self.rules.country
+        country, self._strategy = self.rules.country, STRATEGIES[self.rules.strategy]
         members = [s for s in standings if country in (None, s.proxy.country_code)]
         members.sort(key=lambda s: (s.last_used_at or 0, s.proxy.id))
         self.standings = {standing.proxy.id: standing for standing in members}
@@ -137,8 +137,8 @@ class Pool:
             standing.trial_at = now + FIRST_COOLDOWN
 
     def review_budget(self, standing: Standing, now: float) -> None:
-        if self.rules.hourly_budget:
-            standing.spent_until = standing.usage.free_at(self.rules.hourly_budget, now)
+        budget = self.rules.hourly_budget
+        standing.spent_until = standing.usage.free_at(budget, now) if budget else 0
 
     def refile(self, standing: Standing, *, used: bool = False) -> None:
         """Call after a standing was benched, came back or was used."""

@@ -25,6 +25,7 @@ def create_app(config: Config, engine: Engine, token: str) -> FastAPI:
         telemetry={"tracing": False, "logs": False},
     )
     app.state.config = config
+    app.state.config_problem = None
     app.state.database = engine
     app.state.credentials = auth.Credentials(token)
 

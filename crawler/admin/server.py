@@ -1,5 +1,6 @@
 """Listens, and runs the application until it is interrupted."""
 
+import asyncio
 import errno
 import gc
 import logging
@@ -7,26 +8,28 @@ import os
 import secrets
 import signal
 import socket
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from ipaddress import ip_address
-from threading import Event, Thread
 
 import uvicorn
 from fastapi import FastAPI
 from sqlalchemy import Engine
 
 from crawler.admin.app import create_app
+from crawler.admin.checks import Checks
+from crawler.admin.reloading import reloader_for
+from crawler.config.config_file import ConfigFile
+from crawler.config.domains import Domains
+from crawler.config.reloader import Reloader
 from crawler.config.schema import Config
 from crawler.db.pools.store import register_domains
-from crawler.errors import BadInput, ServiceUnavailable, TreadlightError
+from crawler.errors import BadInput, ServiceUnavailable
 from crawler.monitoring.alerts.price_alerts import PriceAlerts
 from crawler.monitoring.alerts.watchdog import Watchdog
 
 logger = logging.getLogger(__name__)
 TOKEN_VARIABLE = "TREADLIGHT_ADMIN_TOKEN"
 _ADVISED_TOKEN_LENGTH = 16
-_SECONDS_TO_FINISH = 5
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -57,22 +60,26 @@ def _url_of(host: str, port: int) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def serve(config: Config, engine: Engine, listener: socket.socket) -> None:
+def serve(file: ConfigFile, config: Config, engine: Engine, listener: socket.socket) -> None:
     chosen = _chosen_token()
     token = chosen or secrets.token_urlsafe()
     # So that they have ids, and can be given pools, before their first crawl.
     register_domains(engine, list(config.domains))
     app = create_app(config, engine, token)
-    watchdog = Watchdog(config, engine)
-    price_alerts = PriceAlerts(engine, lambda: config.alerts.rules)
+    domains = Domains(config)
+    checks = Checks(
+        check=lambda: Watchdog(domains.config, engine).check(),
+        every=lambda: domains.config.alerts.check_every,
+    )
+    price_alerts = PriceAlerts(engine, lambda: domains.config.alerts.rules)
+    reloader = reloader_for(app, file=file, domains=domains, on_edit=checks.check_soon)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with (
-        suppress(KeyboardInterrupt),
-        checking(watchdog.check, config.alerts.check_every),
-        price_alerts.running(),
-    ):
-        announce(*listener.getsockname()[:2], generated_token=None if chosen else token)
-        _run(app, listener)
+    with suppress(KeyboardInterrupt):
+        if config.watchlist:
+            asyncio.run(reloader.store_first_watchlist())
+        with checks.running(), price_alerts.running():
+            announce(*listener.getsockname()[:2], generated_token=None if chosen else token)
+            asyncio.run(_run(app, listener, reloader))
 
 
 def announce(host: str, port: int, *, generated_token: str | None) -> None:
@@ -98,7 +105,7 @@ def _chosen_token() -> str:
     return token
 
 
-def _run(app: FastAPI, listener: socket.socket) -> None:
+async def _run(app: FastAPI, listener: socket.socket, reloader: Reloader) -> None:
     options = uvicorn.Config(
         app,
         log_config=None,
@@ -110,28 +117,8 @@ def _run(app: FastAPI, listener: socket.socket) -> None:
     )
     # Or a page with thousands of domains has the collector walk every module and the config.
     gc.freeze()
-    uvicorn.Server(options).run([listener])
-
-
-@contextmanager
-def checking(check: Callable[[], None], every: float) -> Iterator[None]:
-    stop = Event()
-    # A daemon, so that a webhook that hangs cannot hold up the exit.
-    thread = Thread(target=_repeat, args=(check, every, stop), name="alerts", daemon=True)
-    thread.start()
+    looking = asyncio.create_task(reloader.keep_looking())
     try:
-        yield
+        await uvicorn.Server(options).serve([listener])
     finally:
-        stop.set()
-        thread.join(_SECONDS_TO_FINISH)
-
-
-def _repeat(check: Callable[[], None], every: float, stop: Event) -> None:
-    while not stop.is_set():
-        try:
-            check()
-        except TreadlightError as error:
-            logger.warning("Alerts were not checked: %s", error)
-        except Exception:
-            logger.exception("Alerts were not checked")
-        stop.wait(every)
+        looking.cancel()

@@ -52,9 +52,11 @@ class FileCaches:
     """The cache folders of all domains, behind one reading and one writing thread."""
 
     def __init__(self, config: Config) -> None:
-        self._storages: dict[Path | None, FileStorage] = {
-            folder: FileStorage(folder, config.cache_max_size) for folder in config.cache_dirs
+        self._max_size = config.cache_max_size
+        self._first_storages: dict[Path | None, FileStorage] = {
+            folder: FileStorage(folder, self._max_size) for folder in config.cache_dirs
         }
+        self._storages = dict(self._first_storages)
         self._lookups = Lookups(self._read)
         self._writer = BatchThread[_FileWrite]("cache-writer", self._write, _FILE_LINGER)
         self._has_warned = False
@@ -69,23 +71,31 @@ class FileCaches:
         return self._writer.backlog
 
     async def get(self, options: DomainOptions, key: str) -> CacheEntry | None:
-        short = _short(key)
-        if self._listed is not None and short not in self._listed and short not in self._written:
+        short, listed = _short(key), self._listed
+        if options.cache_dir not in self._first_storages:
+            self._storage(options.cache_dir)
+        elif listed is not None and short not in listed and short not in self._written:
             return None
         return await self._lookups.get((options.cache_dir, key))
 
     def submit(self, options: DomainOptions, change: CacheWrite) -> None:
         if isinstance(change, Put):
             self._written.add(_short(change.key))
-        self._writer.submit((self._storages[options.cache_dir], change))
+        self._writer.submit((self._storage(options.cache_dir), change))
 
     def close(self) -> None:
         self._lookups.thread.close()
         self._writer.close()
 
+    def _storage(self, folder: Path | None) -> FileStorage:
+        """An edit to the config may name a new folder."""
+        if folder and folder not in self._storages:
+            self._storages[folder] = FileStorage(folder, self._max_size)
+        return self._storages[folder]
+
     def _list(self) -> None:
         with suppress(OSError):  # Then every lookup asks the disk.
-            keys = (key for storage in self._storages.values() for key in storage.listed_keys())
+            keys = (key for each in self._first_storages.values() for key in each.listed_keys())
             self._listed = KeySet(map(_short, keys))
 
     def _read(self, wanted: set[_Place]) -> dict[_Place, CacheEntry | None]:

@@ -56,11 +56,11 @@ def _point_at_devnull(descriptor: int) -> None:
         os.dup2(nothing.fileno(), descriptor)
 
 
-def run_workers(command: str, count: int, settings: BaseSettings) -> ExitStatus:
+def run_workers(command: str, count: int, settings: BaseSettings, *, watching: bool) -> ExitStatus:
     _check(settings)
     team = _Team(command)
     for number in _STOPS:
-        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup, and in a watch
             signal.signal(number, team.pass_on)
     with ThreadPoolExecutor(count) as relays:
         try:
@@ -71,6 +71,9 @@ def run_workers(command: str, count: int, settings: BaseSettings) -> ExitStatus:
             team.pass_on(signal.SIGTERM)
             print(f"treadlight: cannot start a worker: {error}", file=sys.stderr)
             return ExitStatus.ERROR
+        # Only now, so that the workers start out ignoring it.
+        if watching and hasattr(signal, "SIGHUP"):
+            signal.signal(signal.SIGHUP, team.ask_to_reload)
         return max(team.wait(), key=_BEST_FIRST.index, default=ExitStatus.WORK_LEFT)
 
 
@@ -112,6 +115,10 @@ class _Team:
         self.is_stopping = True
         for worker in self._workers:
             worker.terminate()
+
+    def ask_to_reload(self, number: int, _frame: object) -> None:
+        for worker in self._workers:
+            worker.send_signal(number)
 
     def wait(self) -> list[ExitStatus]:
         return [self._status(worker.wait()) for worker in self._workers]

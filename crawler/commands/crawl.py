@@ -12,9 +12,10 @@ from scrapy.crawler import Crawler
 
 from crawler.command_base import Crawls, DescribedCommand, one_line_errors
 from crawler.commands._workers import join_any_team, run_workers, workers_wanted
-from crawler.engine.crawl_name import crawl_name
+from crawler.engine.crawl_name import crawl_name, is_yes
 from crawler.engine.keys import CRAWL_NAME
 from crawler.errors import BadInput, ExitStatus
+from crawler.hangups import ignore_hangups
 
 # Pages make many short-lived objects and few cycles, so collecting often only costs time.
 _GC_THRESHOLDS = (20_000, 20, 50)
@@ -45,8 +46,10 @@ class Command(DescribedCommand, BaseRunSpiderCommand):
         with one_line_errors(self):
             self._check_feeds()
             crawler = self._crawler_for(args)
+            if watching := _is_watch(crawler, opts.spargs):
+                ignore_hangups()
             if (workers := workers_wanted(opts)) > 1:
-                self.exitcode = run_workers(self.name, workers, crawler.settings)
+                self.exitcode = run_workers(self.name, workers, crawler.settings, watching=watching)
             else:
                 join_any_team(crawler)
                 self.exitcode = self._crawl(crawler, opts.spargs)
@@ -78,6 +81,10 @@ class Command(DescribedCommand, BaseRunSpiderCommand):
         _tune_process(crawler)
         self.crawler_process.start()
         return crawls.exit_status()
+
+
+def _is_watch(crawler: Crawler, arguments: dict[str, str]) -> bool:
+    return is_yes(arguments.get("watch", getattr(crawler.spidercls, "watch", "")))
 
 
 def _tune_process(crawler: Crawler) -> None:

@@ -1,6 +1,7 @@
 import argparse
 
 from crawler.command_base import BaseCommand
+from crawler.hangups import ignore_hangups
 
 
 class Command(BaseCommand):
@@ -19,8 +20,13 @@ class Command(BaseCommand):
         )
 
     def execute(self, opts: argparse.Namespace) -> None:
+        ignore_hangups()
         from crawler.admin.server import listen, serve
+        from crawler.config.config_file import ConfigFile
 
+        assert self.settings is not None
         with listen(opts.host, opts.port) as listener:
+            file = ConfigFile(self.settings)
+            self.config = file.read()
             self.require_known_pools()
-            serve(self.config, self.database, listener)
+            serve(file, self.config, self.database, listener)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 
 from tldextract import TLDExtract
 
@@ -45,8 +45,14 @@ class Domains:
     """The domains of the config and the database. Ask it for options each time, and keep none."""
 
     def __init__(self, config: Config, in_database: Iterable[str] = ()) -> None:
-        self.names = {*config.domains, *in_database}
-        self.config = config
+        self.names = set(in_database)
+        self.take_up(config)
+
+    def take_up(self, config: Config) -> None:
+        """Whether `config` is the same object tells a part that it has been edited."""
+        self.names = {*self.names, *config.domains}
+        self.config, self._defaults = config, config.defaults
+        # New ones, since a thread may be about to put an old answer into these.
         self.of_host = lru_cache(_REMEMBERED_HOSTS)(self._of_host)
         self.configured_as = lru_cache(_REMEMBERED_HOSTS)(self._configured_as)
 
@@ -58,8 +64,7 @@ class Domains:
         return self.of_host(host_of(url) or _NO_HOST)
 
     def options(self, domain: str) -> DomainOptions:
-        name = self.configured_as(domain)
-        return self.config.domains[name] if name else self._defaults
+        return self.config.domains.get(self.configured_as(domain) or "", self._defaults)
 
     def least_interval(self, domain: str) -> float:
         """Between its visits under `watch`."""
@@ -73,10 +78,6 @@ class Domains:
             interval = self.least_interval(domain)
         closed = _DAY if options.hours else 0
         return options.stale_after or interval + closed + alerts.overdue_after
-
-    @cached_property
-    def _defaults(self) -> DomainOptions:
-        return self.config.defaults
 
     def _of_host(self, host: str) -> str:
         """The longest matching domain in the config, else the registrable one.

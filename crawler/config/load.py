@@ -29,14 +29,18 @@ _SLIPS = {
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
-def load_config(named: str | Path | None = None) -> Config:
-    """The file named here or in the environment, else the working folder's, else the defaults."""
-    named = named or os.environ.get(CONFIG_SETTING)
+def config_path(named: str | Path | None = None) -> Path:
+    """The file named here or in the environment, else the working folder's."""
     try:
-        path = with_home(named or CONFIG_NAME)
+        return with_home(named or os.environ.get(CONFIG_SETTING) or CONFIG_NAME)
     except ValueError as error:
         raise BadInput(f"{CONFIG_SETTING}: {error}") from None
-    if not named and not path.exists():
+
+
+def load_config(named: str | Path | None = None, *, may_be_empty: bool = True) -> Config:
+    """From the file at `config_path`. If none is named and none is there, the defaults."""
+    path = config_path(named)
+    if not (named or os.environ.get(CONFIG_SETTING) or path.exists()):
         if path.with_suffix(".yml").exists():
             raise BadInput(f"found {path.with_suffix('.yml')}; rename it to {CONFIG_NAME}")
         return Config.model_validate({})
@@ -44,6 +48,8 @@ def load_config(named: str | Path | None = None) -> Config:
     folder = path.absolute().parent
     try:
         given = None if root is None else _Reader(path).plain(root)
+        if given is None and not may_be_empty:
+            raise BadInput(f"{path}:1: it is empty; to use the defaults, write {{}} in it")
         config = Config.model_validate(given, context={"folder": folder})
     except ValidationError as error:
         keys, problem = describe(error)
@@ -63,8 +69,8 @@ def config_from(given: Mapping[str, Any]) -> Config:
         raise BadInput(describe(error)[1]) from None
 
 
-def load_for_scrapy(settings: Mapping[str, Any]) -> Config:
-    config = load_config(settings.get(CONFIG_SETTING))
+def load_for_scrapy(settings: Mapping[str, Any], *, may_be_empty: bool = True) -> Config:
+    config = load_config(settings.get(CONFIG_SETTING), may_be_empty=may_be_empty)
     if settings.get("REDIS_URL") or settings.get("REDIS_HOST"):
         config.note_redis_in_settings()
     return config

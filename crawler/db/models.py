@@ -172,6 +172,10 @@ class PageRow(Base):
     """False once the config no longer leads to it. A listing may still do so."""
     is_only_listed: Mapped[bool] = mapped_column(server_default=sa.false())
     """Nothing but listed URLs has led to it, so it has no schedule of its own."""
+    crawl: Mapped[str | None]
+    """Whose config says whether it is watched: the main crawl's once that has visited it."""
+    start_key: Mapped[int | None] = mapped_column(sa.BigInteger)
+    """The queue's key of the start URL that led to it, unless a link has done so too."""
     # Last, because SQLite reads through a long value to reach the columns after it.
     text: Mapped[str]
 
@@ -482,6 +486,10 @@ class DomainStateRow(Base):
     """The start of the last worker that had only forbidden or failed pages from it."""
     pass_due_at: Mapped[datetime | None]
     """When the next pass should begin, if the crawl is a user's spider under `watch`."""
+    is_left_out: Mapped[bool] = mapped_column(server_default=sa.false())
+    """The crawl's config and lists do not have the domain. Listings and the feed still may."""
+    fed_at: Mapped[datetime | None]
+    """The latest report of a worker that has had a URL of it from Redis's feed."""
     updated_at: Mapped[datetime]
 
 
@@ -496,6 +504,8 @@ class WorkerRow(Base):
     started_at: Mapped[datetime]
     seen_at: Mapped[datetime]
     stopped_at: Mapped[datetime | None]
+    config_problem: Mapped[str | None]
+    """Why it runs on an older config or watchlist than its files hold."""
 
 
 class AddedUrlRow(Base):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Engine, bindparam, func, select, update
 
-from crawler.db.models import PageRow, table_of
+from crawler.db.models import AddedUrlRow, PageRow, table_of
 from crawler.db.sql.columns import UtcDateTime, utc
 from crawler.db.sql.statements import chunks
 from crawler.db.sql.transactions import read_rows, reading, writing
@@ -28,6 +28,9 @@ class KnownPage(NamedTuple):
     visit_interval: float | None
     next_visit_at: datetime | None
     is_claimed: bool
+    is_watched: bool
+    crawl: str | None
+    start_key: int | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +75,25 @@ def reschedule(engine: Engine, visits: Sequence[tuple[KnownPage, float | None]])
     ]
     with writing(engine) as connection:
         connection.execute(_RESCHEDULE, rows)
+
+
+def mark_watched(engine: Engine, pages: Sequence[KnownPage], *, is_watched: bool) -> None:
+    """A page that is not watched is off the schedule too."""
+    off = {"visit_interval": None, "next_visit_at": None, "is_claimed": False}
+    values = {"is_watched": is_watched} | ({} if is_watched else off)
+    rows = [{"key": page.url_key, "as_of": page.checked_at} for page in sorted(pages)]
+    with writing(engine) as connection:
+        connection.execute(_RESCHEDULE.values(values), rows)
+
+
+def among_added(engine: Engine, pages: Sequence[KnownPage]) -> set[KnownPage]:
+    """Those that a URL added through the API leads to."""
+    keys = [(page, {page.url_key, url_key(page.entry_url or page.url)}) for page in pages]
+    query, added = select(AddedUrlRow.url_key), set[str]()
+    with reading(engine) as connection:
+        for some in chunks([key for _, own in keys for key in own]):
+            added.update(connection.scalars(query.where(AddedUrlRow.url_key.in_(some))))
+    return {page for page, own in keys if own & added}
 
 
 def outlooks(engine: Engine, domains: Iterable[str], now: float) -> dict[str, Outlook]:

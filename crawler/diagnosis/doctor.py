@@ -101,7 +101,7 @@ def _check_config(report: Checklist, command: BaseCommand) -> None:
     config = command.config
     apply_scrapy_settings(config, command.settings)
     if config.domains:
-        urls = plural(len(Scope(Domains(config), watching=True).start_urls), "start URL")
+        urls = plural(len(Scope(Domains(config), watching=True).plan.start_urls), "start URL")
         report.ok(f"{plural(len(config.domains), 'domain')}, {urls}")
     elif not config.watchlist:
         report.note("no domains are listed; `treadlight init` writes a starter")
@@ -289,7 +289,7 @@ async def _ask_all_origins(report: Checklist, command: BaseCommand) -> None:
 
 def _plan(scope: Scope, domains: Domains, listed: dict[str, list[str]]) -> dict[str, UrlsByOrigin]:
     plan: dict[str, UrlsByOrigin] = defaultdict(lambda: defaultdict(list))
-    for url in chain(scope.start_urls, *scope.sitemaps.values(), *listed.values()):
+    for url in chain(scope.plan.start_urls, *scope.plan.sitemaps.values(), *listed.values()):
         plan[domains.of_url(url)][origin_of(url)].append(url)
     return plan
 

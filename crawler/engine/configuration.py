@@ -13,8 +13,8 @@ from scrapy.crawler import Crawler
 from scrapy.http import Headers
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
+from crawler.config.config_file import ConfigFile
 from crawler.config.domains import Domains
-from crawler.config.load import load_for_scrapy
 from crawler.config.schema import Config, Fetching
 from crawler.engine.keys import SWITCHED_OFF
 from crawler.engine.stock import Stock
@@ -36,7 +36,7 @@ FALLBACKS: dict[str, tuple[str, Callable[[BaseSettings, str], Any]]] = {
     "verify_certificates": ("DOWNLOAD_VERIFY_CERTIFICATES", BaseSettings.getbool),
 }
 """For a key that the config leaves out: Scrapy's setting, and how to read it."""
-_loaded: WeakKeyDictionary[Crawler, Domains] = WeakKeyDictionary()
+_loaded: WeakKeyDictionary[Crawler, tuple[ConfigFile, Domains]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,8 +64,17 @@ class Throttle:
 
 def domains_of(crawler: Crawler) -> Domains:
     """The one that its spider and all its components share."""
+    return _load(crawler)[1]
+
+
+def config_file_of(crawler: Crawler) -> ConfigFile:
+    return _load(crawler)[0]
+
+
+def _load(crawler: Crawler) -> tuple[ConfigFile, Domains]:
     if crawler not in _loaded:
-        _loaded[crawler] = Domains(load_for_scrapy(crawler.settings))
+        file = ConfigFile(crawler.settings)
+        _loaded[crawler] = file, Domains(file.read())
     return _loaded[crawler]
 
 

@@ -12,3 +12,7 @@ def crawl_name(spider: str, arguments: Mapping[str, object]) -> str:
     scope = sorted((key, str(value)) for key, value in arguments.items() if key not in _NOT_SCOPE)
     digest = hashlib.sha256(json.dumps(scope).encode()).hexdigest()[:12]
     return f"{spider}-{digest}" if scope else spider
+
+
+def is_yes(argument: object) -> bool:
+    return str(argument).lower() in ("1", "true", "yes", "on")

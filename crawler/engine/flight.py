@@ -11,7 +11,7 @@ from scrapy import Request
 
 from crawler.cache.entry import CacheEntry
 from crawler.config.schema import DomainOptions
-from crawler.db.write.records import IntervalBounds, Record
+from crawler.db.write.records import Approach, IntervalBounds, Record
 from crawler.engine.configuration import NO_SIZE_LIMIT
 from crawler.engine.keys import FLIGHT, RETRY_TIMES, REVISIT
 from crawler.engine.typed_items import TypedItems
@@ -78,6 +78,7 @@ class Flight:
     ask_again: bool = False
     """It was answered, but left no page for the schedule. The next round of a watch repeats it."""
     recrawl: IntervalBounds | None = None
+    approach: Approach | None = None
     canonical: str | None = None
     confirmation: Confirmation | None = None
 

@@ -9,9 +9,10 @@ from typing import Any, ClassVar, Self
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 
+from crawler.config.domains import Domains
 from crawler.db.control.workers import worker_name
 from crawler.db.write.records import Record
-from crawler.engine.crawl_name import crawl_name
+from crawler.engine.crawl_name import crawl_name, is_yes
 from crawler.engine.flight import Flight, QueuedFlight
 from crawler.engine.keys import ANY_TYPE, CRAWL_NAME, ONE_OFF
 from crawler.engine.scrapy_private.internals import spider_arguments
@@ -74,6 +75,25 @@ class SpiderHooks:
     def forget(self) -> None:
         """Links that it has yielded may not have reached the frontier."""
 
+    def dropped(self, flight: QueuedFlight) -> None:
+        """A request has left the queue unsent, for a reason that an edit may take away."""
+
+    def has_listings(self) -> bool:
+        """Whether it visits the watchlist's URLs."""
+        return False
+
+    def has_left(self, domain: str) -> bool:
+        """Whether the config, its lists and the added URLs all leave the domain out."""
+        return False
+
+    def is_fed(self, domain: str) -> bool:
+        """Whether Redis's feed has given this worker a URL there."""
+        return False
+
+    def prepare_edit(self, edited: Domains) -> Callable[[], None]:
+        """Blocks, and raises BadInput. What it returns is called once the edit is in force."""
+        return lambda: None
+
 
 @dataclass(frozen=True, slots=True)
 class Job:
@@ -94,6 +114,8 @@ class Job:
     """One URL asked for by hand says nothing of how its domain's crawl is going."""
     identity: str | None = None
     """The same for two runs of one crawl, whatever it is named. A one-off command has none."""
+    is_main: bool = False
+    """It has no argument that narrows it, so it speaks for the whole config."""
 
     @classmethod
     def of(cls, crawler: Crawler) -> Self:
@@ -102,13 +124,15 @@ class Job:
         hooks = spider if isinstance(spider, SpiderHooks) else SpiderHooks()
         given_name = crawler.settings.get(CRAWL_NAME)
         crawl = given_name or spider.name
-        identity = given_name or crawl_name(spider.name, spider_arguments(crawler))
+        by_arguments = crawl_name(spider.name, spider_arguments(crawler))
+        identity = given_name or by_arguments
         is_one_off = crawler.settings.getbool(ONE_OFF)
         return cls(
             spider=spider,
             crawl=crawl,
             worker=_worker_for(spider),
             identity=None if is_one_off else identity,
+            is_main=by_arguments == spider.name and not is_one_off,
             hooks=hooks,
             watching=is_on(spider, "watch"),
             refreshing=is_on(spider, "refresh"),
@@ -123,6 +147,11 @@ class Job:
     def is_users_spider(self) -> bool:
         """It is owed what Scrapy alone would give it, unlike the `site` spider."""
         return not self.hooks.crawls_config
+
+    @property
+    def notes_removals(self) -> bool:
+        """What a side job leaves out today it may be given tomorrow. A watch has only its list."""
+        return self.is_main or self.watching
 
     @property
     def watches_by_passes(self) -> bool:
@@ -147,4 +176,4 @@ def _worker_for(spider: Spider) -> str:
 
 def is_on(spider: Spider, argument: str) -> bool:
     """Whether `-a argument=1` was given."""
-    return str(getattr(spider, argument, "")).lower() in ("1", "true", "yes", "on")
+    return is_yes(getattr(spider, argument, ""))

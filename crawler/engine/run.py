@@ -21,8 +21,15 @@ from crawler.db.write.writer import Writer
 from crawler.engine.background.alerting import Alerting
 from crawler.engine.background.operator_orders import OperatorOrders
 from crawler.engine.background.price_events import PriceEventSending
+from crawler.engine.background.reloading import Reloading
 from crawler.engine.background.worker_status import WorkerStatus
-from crawler.engine.configuration import Throttle, apply_scrapy_settings, domains_of, logs_at
+from crawler.engine.configuration import (
+    Throttle,
+    apply_scrapy_settings,
+    config_file_of,
+    domains_of,
+    logs_at,
+)
 from crawler.engine.dispatch.gates import Gates
 from crawler.engine.dispatch.good_pages import GoodPages
 from crawler.engine.dispatch.redirect_dedupe import ReachedPages
@@ -57,9 +64,10 @@ class Run:
         self.crawler = crawler
         self.job = Job.of(crawler)
         self.domains = domains_of(crawler)
-        self.config = config = self.domains.config
+        config = self.domains.config
         users_spider = self.job.spider if self.job.is_users_spider else None
         apply_scrapy_settings(config, crawler.settings, users_spider)
+        self.domains.take_up(config)
         self.tallies = Tallies(crawler.stats)
         self.duplicates = ProjectDuplicates(crawler) if self.job.is_users_spider else Duplicates()
         self.reached = ReachedPages(self.duplicates)
@@ -89,6 +97,11 @@ class Run:
     def if_started(crawler: Crawler) -> Run | None:
         return getattr(crawler, _ATTRIBUTE, None)
 
+    @property
+    def config(self) -> Config:
+        """As of now: a watch replaces it when the file is edited."""
+        return self.domains.config
+
     def _open(self, config: Config, job: Job, settings: BaseSettings) -> None:
         config.state_dir.mkdir(0o700, parents=True, exist_ok=True)
         with ExitStack() as on_failure:
@@ -102,7 +115,18 @@ class Run:
             self.gates = Gates(frontier, self.domains, Throttle.of(settings), job.watching)
             self.orders = OperatorOrders(database, frontier, self.gates, config.max_wait)
             self.status = WorkerStatus(job, database, frontier, self.gates, self.tallies)
-            self.alerting = Alerting(config, database)
+            self.alerting = Alerting(self.domains, database)
+            self.reloading = Reloading(
+                job=job,
+                file=config_file_of(self.crawler),
+                settings=settings,
+                domains=self.domains,
+                database=database,
+                pools=self.pools,
+                gates=self.gates,
+                status=self.status,
+                listeners=[self.alerting.check_soon],
+            )
             self.log = RequestLog(config.request_log, echo=logs_at(settings, logging.INFO))
             self.caches = open_caches(config, database)
             self.writer = Writer(

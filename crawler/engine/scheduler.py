@@ -22,6 +22,7 @@ from crawler.engine.enqueue.intake import Intake
 from crawler.engine.enqueue.memory import HeldRequests
 from crawler.engine.enqueue.queueing import Queueing
 from crawler.engine.errbacks import as_from_scrapy
+from crawler.engine.flight import QueuedFlight
 from crawler.engine.keys import FLIGHT
 from crawler.engine.passes import PassEnding
 from crawler.engine.run import Run
@@ -62,7 +63,7 @@ class Scheduler(BaseScheduler):
         )
         self._dispatcher = Dispatcher(
             job=job,
-            config=run.config,
+            domains=domains,
             frontier=frontier,
             gates=gates,
             orders=run.orders,
@@ -115,6 +116,11 @@ class Scheduler(BaseScheduler):
     def is_between_passes(self) -> bool:
         return self._dispatcher.is_between_passes
 
+    @property
+    def flights(self) -> set[QueuedFlight]:
+        """Those that have been admitted, and whose records are yet to reach the writer."""
+        return {*self._dispatcher.ready, *self.committer.flights.values()}
+
     def mark_seeded(self) -> None:
         self._queueing.release(None)
         self._run.frontier.mark_seeded()
@@ -152,7 +158,10 @@ class Scheduler(BaseScheduler):
         run.in_background(run.pools.follow_database())
         run.in_background(run.orders.follow_database())
         run.in_background(run.status.keep_reporting())
-        run.in_background(keep_pruning(run.database, run.config, run.frontier.now))
+        run.in_background(keep_pruning(run.database, run.domains, run.frontier.now))
+        if run.job.watching:
+            run.reloading.listeners.append(self._dispatcher.robots.outdate_wishes)
+            run.in_background(run.reloading.keep_looking())
         self._begin_pass()
 
     def _begin_pass(self) -> None:

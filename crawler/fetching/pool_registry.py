@@ -19,6 +19,7 @@ _WRITE_LAG = 1.0
 """What other workers learned this recently may not be in the database yet."""
 
 Clock = Callable[[], float]
+UsageByDomain = dict[str, dict[int, Usage]]
 _Stored = tuple[int, list[str], Pools]
 
 
@@ -56,9 +57,7 @@ class PoolRegistry:
         self._revision = pools_revision(database)
         self._complete_until = now() - _WRITE_LAG
         self._store(load_pools(database))
-        gates = set(map(domains.of_host, domains.names))
-        budgeted = [d for d in gates if domains.options(d).max_requests_per_proxy_per_hour]
-        self._usage = recent_usage(database, budgeted, now())
+        self._usage = self.usage_under(domains)
         self._in_use: dict[str, Pool | None] = {}
 
     def of(self, domain: str) -> Pool | None:
@@ -103,14 +102,33 @@ class PoolRegistry:
         """Blocks."""
         self._adopt(self._read_if_changed())
 
+    def usage_under(self, domains: Domains) -> UsageByDomain:
+        """What counts toward the budgets of this config. Blocks."""
+        gates = set(map(domains.of_host, domains.names))
+        budgeted = [d for d in gates if domains.options(d).max_requests_per_proxy_per_hour]
+        return recent_usage(self._database, budgeted, self._now())
+
+    def follow_config(self, usage: UsageByDomain) -> None:
+        """After an edit. Requests are counted only under a budget, so a new one needs `usage`."""
+        for domain, by_proxy in usage.items():
+            for proxy_id, stored in by_proxy.items():
+                ours = self._usage.setdefault(domain, {}).setdefault(proxy_id, Usage())
+                for worker, minutes in stored.by_worker.items():
+                    ours.merge(worker, minutes)
+        self._store(self._stored)
+        self._update_those_in_use()
+
     def _adopt(self, changed: _Stored | None) -> None:
         if changed:
             self._revision, names, stored = changed
             self._domains.learn(names)
             self._store(stored)
-            for domain, before in self._in_use.items():
-                self._in_use[domain] = pool = self._updated(domain, before)
-                self.on_change(self._domains.of_host(domain), pool)
+            self._update_those_in_use()
+
+    def _update_those_in_use(self) -> None:
+        for domain, before in self._in_use.items():
+            self._in_use[domain] = pool = self._updated(domain, before)
+            self.on_change(self._domains.of_host(domain), pool)
 
     def _store(self, stored: Pools) -> None:
         self._stored = stored
@@ -143,8 +161,8 @@ class PoolRegistry:
             subdomain=subdomain,
             is_default=borrower is not None,
         )
-        pool = pool or Pool([], rules)
-        pool.rules = replace(pool.rules, is_default=rules.is_default)
+        pool = pool or Pool([])
+        pool.rules = rules
         usage = self._usage.setdefault(self._domains.of_host(domain), {})
 
         def newest(stored: Standing) -> Standing:

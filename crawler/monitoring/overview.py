@@ -16,6 +16,7 @@ from crawler.db.listings.causes import NoPriceCause
 from crawler.db.listings.coverage import coverage_by_domain
 from crawler.db.read import overview as queries
 from crawler.db.read.overview import Freshness, PoolSize, Registration, StateReport, Traffic
+from crawler.db.read.removals import is_among, removed_domains
 from crawler.db.sql.columns import utc
 from crawler.db.sql.transactions import reading
 from crawler.monitoring.overdue import Overdue
@@ -43,6 +44,7 @@ class State(StrEnum):
     CRAWLING = "crawling"
     FRESH = "fresh"
     NEVER_CRAWLED = "never crawled"
+    REMOVED = "removed"
 
 
 class Condition(NamedTuple):
@@ -55,6 +57,8 @@ class Condition(NamedTuple):
 
 _RANKS = {state: rank for rank, state in enumerate(State)}
 NOT_REACHED = Condition(State.NEVER_CRAWLED, "no crawl has reached it yet")
+
+_REMOVED = Condition(State.REMOVED, "it is no longer watched; its history is kept")
 
 
 def condition(
@@ -165,16 +169,19 @@ class Survey:
             late = {*queries.domains_due_before(connection, self._cutoff), *self._late}
             for report in queries.reports(connection):
                 self._reports[report.domain].append(self._unless_resumed(report))
-        self._domains = domains = Domains(config, self._registered)
+            self._domains = domains = Domains(config, self._registered)
+            removed = removed_domains(connection, domains, now)
         self._overdue = {
             name
-            for name in late
+            for name in late - removed
             if overdue.applies_to(domains.options(name), next(iter(self._reports[name]), None))
         }
         live = {worker.crawl for worker in self.workers}
         self._paused = {name for name, row in self._registered.items() if not row.is_active}
         self.conditions: dict[str, Condition] = {
-            name: condition(
+            name: _REMOVED
+            if is_among(name, removed, domains)
+            else condition(
                 # A subdomain that is known for its pool shares its domain's gate.
                 self._reports.get(domains.of_host(name)) or self._reports.get(name, ()),
                 live,
@@ -236,6 +243,7 @@ class Survey:
         for name in names:
             row, reports = self._registered.get(name, _UNREGISTERED), self._reports.get(name, [])
             state, reason, until = self.conditions[name]
+            work = [] if state is State.REMOVED else reports
             pages, proxies = freshness.get(name, Freshness()), pools.get(name, PoolSize())
             pages = pages._replace(
                 overdue=pages.overdue + self._late[name] if name in self._overdue else 0,
@@ -252,8 +260,8 @@ class Survey:
                 until=until,
                 open_alerts=self._alerts.get(name, 0),
                 freshness=pages,
-                queued=sum(report.queued for report in reports),
-                given_up=sum(report.given_up for report in reports),
+                queued=sum(report.queued for report in work),
+                given_up=sum(report.given_up for report in work),
                 permitted_per_minute=60 / delay if delay else None,
                 traffic=traffic.get(name, Traffic()),
                 is_pooled=row.is_pooled or name in pools,

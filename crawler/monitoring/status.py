@@ -75,6 +75,8 @@ class Status:
             doing = "watching" if worker.is_watching else "crawling"
             started = from_now(worker.started_at, self.now)
             yield f"  {worker.name}, {doing} {worker.crawl}, started {started}"
+            if worker.config_problem:
+                yield one_line(f"    runs on an older config: {worker.config_problem}")
 
     def _coverage_fields(self) -> dict[str, Any]:
         return {

@@ -124,6 +124,15 @@ def reopened(gate: Gate, limits: Limits, crashed_at: float | None = None) -> Gat
     )
 
 
+def repaced(gate: Gate, limits: Limits, random: Random) -> Gate:
+    """For an edited config: the wait that is under way is worked out again, longer or shorter."""
+    if not gate.last_ended_at:
+        return gate
+    gate = replace(gate, next_at=0)
+    _space(gate, gate.last_ended_at, gate.last_ended_at, limits, random)
+    return gate
+
+
 def floor(gate: Gate, limits: Limits) -> float:
     return max(limits.delay, gate.crawl_delay)
 

@@ -1,7 +1,6 @@
 """Queues the listed URLs: all of them in a run, and each at its interval in a watch."""
 
 import asyncio
-import logging
 from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -14,7 +13,7 @@ from crawler.config.domains import Domains
 from crawler.config.watchlist import Watchlist
 from crawler.db.listings import schedule
 from crawler.db.listings.schedule import ListedUrl, Outlook
-from crawler.db.listings.sync import store_watchlist
+from crawler.db.listings.sync import log_warnings, store_watchlist
 from crawler.db.sql.columns import utc
 from crawler.db.sql.transactions import reading
 from crawler.engine.enqueue.fingerprints import key_of
@@ -29,8 +28,6 @@ from crawler.monitoring.outcome import Outcome
 from crawler.politeness.reasons import Cause
 from crawler.politeness.ticket import Ticket
 
-logger = logging.getLogger(__name__)
-
 _LOOK_FOR_EDITS_EVERY = 1.0
 _GATHERING = 1 / 60
 """Of a domain's interval: its due URLs are gathered that long, so that many domains stay cheap."""
@@ -38,7 +35,6 @@ _SHORTEST_GATHERING = 0.1
 _CLAIM_LAPSES_AFTER = 60.0
 _DOMAINS_PER_LOOK = 200
 _PER_TURN = 200
-_MOST_WARNINGS = 20
 
 
 @dataclass(kw_only=True)
@@ -179,13 +175,6 @@ class ListedUrls:
         }
         if reasons:
             await asyncio.to_thread(schedule.note_halts, self.database, reasons)
-
-
-def log_warnings(warnings: list[str]) -> None:
-    for warning in warnings[:_MOST_WARNINGS]:
-        logger.warning("%s", warning)
-    if len(warnings) > _MOST_WARNINGS:
-        logger.warning("The watchlist has %d more warnings", len(warnings) - _MOST_WARNINGS)
 
 
 def _short(url_key: str) -> int:

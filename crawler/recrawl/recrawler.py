@@ -1,12 +1,22 @@
-from collections.abc import Callable
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
 from typing import Protocol
 
 from crawler.engine.run import Run
+from crawler.engine.scheduler import Scheduler
+from crawler.errors import ServiceUnavailable
 from crawler.recrawl.added_urls import AddedUrls
 from crawler.recrawl.capacity_warning import warn_of_shortfalls
+from crawler.recrawl.dropped_requests import DroppedRequests
 from crawler.recrawl.gone_pages import GonePages
 from crawler.recrawl.revisits import Revisits
 from crawler.recrawl.watch import Watch
+from crawler.recrawl.watched_pages import WatchedPages
+
+_POLL = 0.2
+_RETRY_EVERY = 1.0
 
 
 class Coverage(Protocol):
@@ -14,7 +24,9 @@ class Coverage(Protocol):
 
     def covered_domains(self) -> set[str]: ...
 
-    def still_wants(self, url: str, entry_url: str | None, depth: int) -> bool:
+    def still_wants(
+        self, url: str, entry_url: str | None, depth: int, start_key: int | None
+    ) -> bool:
         """Whether today's config could lead to a page that was stored under an earlier one."""
 
     def adopts(self, url: str) -> bool:
@@ -22,10 +34,12 @@ class Coverage(Protocol):
 
 
 class Recrawler:
-    """Brings a crawl's stored pages back when they are due, and takes up added URLs."""
+    """Brings a crawl's stored pages back when they are due, and takes up added URLs and edits."""
 
-    def __init__(self, run: Run, coverage: Coverage) -> None:
-        self._run = run
+    def __init__(self, run: Run, coverage: Coverage, on_round: Callable[[str, int], None]) -> None:
+        """`on_round` gets a domain and a number once per interval, the same on every worker."""
+        self._run, self._coverage = run, coverage
+        self.dropped = DroppedRequests(run.frontier)
         self.added = AddedUrls(run.database, coverage.adopts)
         self.revisits = Revisits(
             job=run.job,
@@ -33,15 +47,52 @@ class Recrawler:
             database=run.database,
             domains=run.domains,
             covered=coverage.covered_domains(),
-            still_wants=coverage.still_wants,
+            watched=WatchedPages(run.job, run.database, coverage.still_wants),
             in_background=run.in_background,
         )
         self.gone = GonePages(run.job, run.domains, self.revisits, run.tallies, run.frontier.now)
+        self._watch = Watch(run.frontier, run.database, self.revisits, on_round)
+        self._one_edit_at_a_time = asyncio.Lock()
 
-    def start(self, on_round: Callable[[str, int], None]) -> None:
-        """`on_round` gets a domain and a number once per interval, the same on every worker."""
-        run, revisits = self._run, self.revisits
+    def start(self) -> None:
+        run = self._run
         run.in_background(self.added.follow_database(run.crawler.engine.crawl))
-        run.in_background(warn_of_shortfalls(revisits, run.pools))
+        self._warning = run.in_background(warn_of_shortfalls(self.revisits, run.pools))
         if run.job.watching:
-            run.in_background(Watch(run.frontier, run.database, revisits, on_round).keep())
+            run.in_background(self._watch.keep())
+
+    def follow_edit(self, domains: set[str], seed: Callable[[], Awaitable[None]]) -> None:
+        """`domains` are those of which the crawl now wants other pages, or wants them sooner."""
+        self.revisits.covered = self._coverage.covered_domains()
+        self._run.in_background(self._follow_edit(domains, seed))
+
+    async def _follow_edit(self, domains: set[str], seed: Callable[[], Awaitable[None]]) -> None:
+        run, scheduler = self._run, Scheduler.of(self._run.crawler)
+        under_way = {flight for flight in scheduler.flights if flight.domain in domains}
+        async with self._one_edit_at_a_time:
+            await self.revisits.prepare()
+            await self._review(domains)
+            self.dropped.queue_again(domains)
+            await seed()
+            self._warning.cancel()
+            self._warning = run.in_background(warn_of_shortfalls(self.revisits, run.pools))
+        if under_way:  # Their pages will be stored as watched, and with the old interval.
+            while not under_way.isdisjoint(scheduler.flights):
+                await asyncio.sleep(_POLL)
+            async with self._one_edit_at_a_time:
+                await self._review(domains)
+
+    async def _review(self, domains: set[str]) -> None:
+        run, is_committed = self._run, asyncio.Event()
+        run.writer.submit(
+            [], partial(asyncio.get_running_loop().call_soon_threadsafe, is_committed.set)
+        )
+        await is_committed.wait()
+        while True:
+            with suppress(ServiceUnavailable):  # The writer reports outages.
+                await self.revisits.watched.mark_domains()
+                await self.revisits.review(domains)
+                break
+            await asyncio.sleep(_RETRY_EVERY)
+        self._watch.look_again(domains)
+        run.alerting.check_soon()

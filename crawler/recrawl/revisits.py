@@ -1,7 +1,6 @@
 import asyncio
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from scrapy import Request
 from sqlalchemy import Engine
@@ -14,9 +13,10 @@ from crawler.db.write.records import IntervalBounds
 from crawler.engine.enqueue.fingerprints import key_of_url
 from crawler.engine.enqueue.serialise import dump_request
 from crawler.engine.job import InBackground, Job
-from crawler.engine.keys import REVISIT
+from crawler.engine.keys import BORROWED, REVISIT, START_KEY
 from crawler.frontier.interface import Frontier, QueueEntry
 from crawler.politeness.ticket import Ticket
+from crawler.recrawl.watched_pages import WatchedPages
 
 _CRON_SLACK = 0.1
 """Of the least interval. An hourly job must not skip a page that it visited 59 minutes ago."""
@@ -31,11 +31,11 @@ class Revisits:
     database: Engine
     domains: Domains
     covered: set[str]
-    still_wants: Callable[[str, str | None, int], bool]
+    watched: WatchedPages
     in_background: InBackground
     _prepared: asyncio.Task[None] | None = None
 
-    @cached_property
+    @property
     def scheduled(self) -> list[str]:
         return sorted(filter(self.bounds, self.covered))
 
@@ -48,16 +48,20 @@ class Revisits:
 
     async def prepare(self) -> None:
         """Once, before any start URL or link: known pages are visited when they are due."""
-        if self.scheduled:
+        if self._prepared or self.job.notes_removals or self.scheduled:
             self._prepared = self._prepared or self.in_background(self._prepare())
             await asyncio.wait([self._prepared])
 
     def forget(self) -> None:
         self._prepared = None
 
-    def queue_claimed(self, domain: str, pages: Iterable[KnownPage]) -> None:
-        for page in pages:
+    async def queue_claimed(self, domain: str, pages: Sequence[KnownPage]) -> None:
+        """A visit that outlasted its page's removal has put it on the schedule again."""
+        wanted, others = await self.watched.sort_out(pages)
+        for page in wanted:
             self.frontier.add(self._entry(domain, page, again=True), again=True)
+        for page in others:
+            self.frontier.add(self._entry(domain, page, again=True, is_borrowed=True), again=True)
 
     async def hasten(self, domain: str, lastmods: Mapping[str, float]) -> None:
         """Visit now the pages that a sitemap says have changed."""
@@ -68,15 +72,26 @@ class Revisits:
             pages = await asyncio.to_thread(
                 schedule.claim_modified, self.database, lastmods, *times
             )
-            self.queue_claimed(domain, pages)
+            await self.queue_claimed(domain, pages)
+
+    async def review(self, domains: Collection[str]) -> None:
+        """Brings their stored pages into line with today's config."""
+        batches = schedule.known_pages(self.database, domains)
+        while batch := await asyncio.to_thread(next, batches, None):
+            domain, pages = batch
+            wanted, others = await self.watched.sort_out(pages)
+            if domain in self.covered and self.bounds(domain):
+                changed = self._schedule(domain, wanted)
+                if self.job.notes_removals:
+                    changed += [(page, None) for page in others if page.visit_interval]
+                if changed:
+                    await asyncio.to_thread(schedule.reschedule, self.database, changed)
 
     async def _prepare(self) -> None:
-        batches = schedule.known_pages(self.database, self.scheduled)
-        while batch := await asyncio.to_thread(next, batches, None):
-            if changed := self._sort_out(*batch):
-                await asyncio.to_thread(schedule.reschedule, self.database, changed)
+        had = await self.watched.mark_domains()
+        await self.review(had | self.covered if self.job.notes_removals else self.scheduled)
 
-    def _sort_out(
+    def _schedule(
         self, domain: str, pages: list[KnownPage]
     ) -> list[tuple[KnownPage, float | None]]:
         """Returns the pages whose interval the config has changed, with the new one."""
@@ -85,14 +100,12 @@ class Revisits:
         changed: list[tuple[KnownPage, float | None]] = []
         waiting: list[KnownPage] = []
         for page in pages:
-            interval = None
-            if self.still_wants(page.url, page.entry_url, page.depth):
-                interval = min(max(page.visit_interval or 0, least), most)
-                is_due = page.is_claimed or page.checked_at.timestamp() + interval <= horizon
-                if self.job.watching or (self._waits_for_due_times(least, most) and not is_due):
-                    waiting.append(page)
-                else:
-                    frontier.add(self._entry(domain, page, again=False))
+            interval = min(max(page.visit_interval or 0, least), most)
+            is_due = page.is_claimed or page.checked_at.timestamp() + interval <= horizon
+            if self.job.watching or (self._waits_for_due_times(least, most) and not is_due):
+                waiting.append(page)
+            else:
+                frontier.add(self._entry(domain, page, again=False))
             if interval != page.visit_interval:
                 changed.append((page, interval))
         frontier.know(domain, [key_of_url(page.url) for page in waiting], visited=True)
@@ -107,8 +120,14 @@ class Revisits:
     def _slack(self, least: float) -> float:
         return 0 if self.job.watching else least * _CRON_SLACK
 
-    def _entry(self, domain: str, page: KnownPage, *, again: bool) -> QueueEntry:
+    def _entry(
+        self, domain: str, page: KnownPage, *, again: bool, is_borrowed: bool = False
+    ) -> QueueEntry:
         meta = {"depth": page.depth, REVISIT: page.entry_url or page.url}
+        if is_borrowed:
+            meta[BORROWED] = True
+        elif (start_key := self.watched.start_key(page)) is not None:
+            meta[START_KEY] = start_key
         request = Request(page.url, meta=meta, dont_filter=again)
         # A page whose last visit stored nothing has had its say in any halt.
         ticket = Ticket(last_visit_proxy=page.proxy_id, counted_toward_halt=page.is_claimed)

@@ -1,6 +1,5 @@
 """`-a watch=1` for a user's spider."""
 
-import asyncio
 import logging
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -14,6 +13,7 @@ from crawler.engine.run import Run
 from crawler.engine.scheduler import Scheduler
 from crawler.errors import ServiceUnavailable
 from crawler.frontier.interface import Census
+from crawler.sleeper import Sleeper
 
 logger = logging.getLogger(__name__)
 
@@ -77,9 +77,10 @@ class Rounds:
         self._run.in_background(self._keep())
 
     async def _keep(self) -> None:
-        wait = _POLL
+        wait, sleeper = _POLL, Sleeper()
+        self._run.reloading.listeners.append(sleeper.wake)
         while True:
-            await asyncio.sleep(min(max(wait, _POLL), _SLOWEST_POLL))
+            await sleeper.sleep(min(max(wait, _POLL), _SLOWEST_POLL))
             with suppress(ServiceUnavailable):  # The frontier reports an outage itself.
                 wait = await self._look()
 

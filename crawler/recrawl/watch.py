@@ -2,7 +2,7 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from heapq import heappop, heappush
+from heapq import heapify, heappop, heappush
 
 from sqlalchemy import Engine
 
@@ -11,6 +11,7 @@ from crawler.db.schedule import Outlook
 from crawler.errors import ServiceUnavailable
 from crawler.frontier.interface import Census, Frontier
 from crawler.recrawl.revisits import Revisits
+from crawler.sleeper import Sleeper
 from crawler.times import is_open
 
 # A domain's due pages are gathered for a sixtieth of its interval, so that many domains stay cheap.
@@ -28,14 +29,15 @@ class Watch:
     database: Engine
     revisits: Revisits
     on_round: Callable[[str, int], None]
+    _sleeper: Sleeper = field(default_factory=Sleeper)
+    _edited: set[str] = field(default_factory=set)
     _next_rounds: dict[str, float] = field(default_factory=dict)
 
     async def keep(self) -> None:
-        looks = [(0.0, domain) for domain in self.revisits.scheduled]
-        for _, domain in looks:
-            self._next_rounds[domain] = self.frontier.now() + self.revisits.least_interval(domain)
-        while looks:
-            await asyncio.sleep(looks[0][0] - self.frontier.now())
+        looks = self._plan({})
+        while True:
+            if await self._sleeper.sleep(looks[0][0] - self.frontier.now() if looks else None):
+                looks = self._plan({domain: at for at, domain in looks})
             await self.revisits.prepare()
             now, domains = self.frontier.now(), list[str]()
             while looks and looks[0][0] <= now and len(domains) < _DOMAINS_PER_LOOK:
@@ -45,6 +47,23 @@ class Watch:
                 next_looks = await self._look_at(domains, now)
             for domain, at in next_looks.items():
                 heappush(looks, (at, domain))
+
+    def look_again(self, domains: set[str]) -> None:
+        """An edit has added or removed them, or has changed their due times."""
+        self._edited |= domains
+        self._sleeper.wake()
+
+    def _plan(self, earlier: dict[str, float]) -> list[tuple[float, str]]:
+        """A heap of the times at which to look at each domain."""
+        now, looks = self.frontier.now(), []
+        for domain in self.revisits.scheduled:
+            round_at = now + self.revisits.least_interval(domain)
+            if domain not in earlier or round_at < self._next_rounds[domain]:
+                self._next_rounds[domain] = round_at
+            looks.append((0 if domain in self._edited else earlier.get(domain, 0), domain))
+        self._edited.clear()
+        heapify(looks)
+        return looks
 
     async def _look_at(self, domains: list[str], now: float) -> dict[str, float]:
         outlooks = await asyncio.to_thread(schedule.outlooks, self.database, domains, now)
@@ -67,7 +86,7 @@ class Watch:
             pages = await asyncio.to_thread(
                 schedule.claim_due, self.database, domain, now, now + least, lost
             )
-            self.revisits.queue_claimed(domain, pages)
+            await self.revisits.queue_claimed(domain, pages)
             return now if len(pages) >= schedule.BATCH else soonest
         # A page stored after this look is not due for a whole interval.
         return max(soonest, min(outlook.next_at or now + least, now + least / 2))

@@ -6,7 +6,8 @@ from threading import Event
 import httpx
 import pytest
 
-from crawler.admin.server import announce, checking
+from crawler.admin.checks import Checks
+from crawler.admin.server import announce
 from crawler.errors import ServiceUnavailable
 
 
@@ -38,6 +39,28 @@ def test_a_chosen_token_works_and_is_not_printed(project):
     assert token not in server.finish(0).output
 
 
+def test_it_takes_up_edits_and_shows_one_that_is_broken(project):
+    token = project.environment["TREADLIGHT_ADMIN_TOKEN"] = "the-token-of-this-test"
+    project.write("treadlight.yaml", "watchlist: list.csv")
+    project.write("list.csv", "url\nhttps://first.example/p")
+    server = project.start("serve", "--port", "0")
+    server.wait_until(lambda: "Sign in" in server.stdout, "the address")
+    url, headers = re.search(r"http://\S+", server.stdout)[0], {"Authorization": f"Bearer {token}"}
+    with httpx.Client(base_url=url, headers=headers, trust_env=False) as browser:
+        assert "first.example" in browser.get("/").text
+        project.write("treadlight.yaml", "<b>: 1")
+        server.process.send_signal(signal.SIGHUP)
+        server.wait_until(lambda: "older config" in browser.get("/").text, "the mistake")
+        assert "treadlight.yaml:1: &lt;b&gt;: unknown key" in browser.get("/").text
+        project.write("treadlight.yaml", "watchlist: list.csv\ndomains: {shop.example: {}}")
+        project.write("list.csv", "url\nhttps://second.example/p")
+        server.wait_until(lambda: "second.example" in browser.get("/").text, "the edits")
+        shown = browser.get("/").text
+    assert "shop.example" in shown and "older config" not in shown
+    server.process.send_signal(signal.SIGTERM)
+    assert "Traceback" not in server.finish(0).output
+
+
 def test_a_port_that_cannot_be_used_is_one_line(project):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         run = project.run("serve", "--port", str(taken.getsockname()[1]), status=1)
@@ -59,5 +82,5 @@ def test_alert_checks_outlast_failures():
             raise failures.pop()
         recovered.set()
 
-    with checking(check, every=0.001):
+    with Checks(check, every=lambda: 0.001).running():
         assert recovered.wait(60)

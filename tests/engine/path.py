@@ -93,7 +93,7 @@ class RequestPath:
         )
         self.dispatcher = Dispatcher(
             job=job,
-            config=config,
+            domains=domains,
             frontier=frontier,
             gates=gates,
             orders=orders,

@@ -17,6 +17,7 @@ from crawler.db.pools.reports import assignable_proxies, list_proxies, uses_defa
 from crawler.db.read import dashboard
 from crawler.db.read.dashboard import first_request_at, timeline
 from crawler.db.read.listings import has_default_pool
+from crawler.db.read.overview import Worker
 from crawler.db.sql.columns import storable, utc_now
 from crawler.db.sql.statements import AnyRow
 from crawler.monitoring.challenges import last_challenge
@@ -53,6 +54,7 @@ def overview(request: Request, q: str = "", state: State | None = None, page: in
         domains=survey.overviews(names[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]),
         counts=survey.state_counts(),
         workers=survey.workers,
+        older_configs=_older_configs(request.app.state.config_problem, survey.workers),
         alerts=dashboard.open_alerts(database, _ALERTS_SHOWN),
         q=q,
         state=state,
@@ -170,6 +172,13 @@ def traffic(report: AskedTraffic, since: str = DEFAULT_PERIOD, domain: str = "")
 @router.get("/dashboard/{name}")
 def asset(name: Asset) -> Response:
     return Response(resource("static", name), media_type=_MEDIA_TYPES[name.rpartition(".")[2]])
+
+
+def _older_configs(own: str | None, workers: Sequence[Worker]) -> list[tuple[str, str]]:
+    """Who has each problem, with the first worker standing for the rest."""
+    of_workers = {w.config_problem: f"Worker {w.name}" for w in workers[::-1] if w.config_problem}
+    found = [(who, problem) for problem, who in of_workers.items()]
+    return [("This server", own), *found] if own else found
 
 
 def _fitting_span(first_at: datetime | None, now: datetime) -> Span:

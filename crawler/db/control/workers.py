@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Engine, delete, select
+from sqlalchemy import Connection, Engine, delete, select, update
 
 from crawler.db.models import DomainStateRow, WorkerRow, table_of
 from crawler.db.sql.columns import utc_now
 from crawler.db.sql.statements import chunks
-from crawler.db.sql.transactions import upsert_into, writing
+from crawler.db.sql.transactions import read_rows, upsert_into, writing
 
 WORKER_SILENCE = timedelta(seconds=30)
 """A worker that has not reported for this long is no longer live."""
@@ -19,7 +19,7 @@ _WORKERS_KEPT_FOR = timedelta(days=7)
 _RUNS_READ = 2000
 _STATES_AT_ONCE = 500
 """So that a report on many domains does not keep the writer from SQLite's one lock."""
-_KEPT_FROM_OTHER_WORKERS = ("content_at", "fruitless_since")
+_KEPT_FROM_OTHER_WORKERS = ("content_at", "fruitless_since", "fed_at")
 Row = Mapping[str, Any]
 
 
@@ -45,6 +45,21 @@ def report(engine: Engine, worker: Row, states: Sequence[Row]) -> None:
             connection.execute(
                 delete(WorkerRow).where(WorkerRow.seen_at < utc_now() - _WORKERS_KEPT_FOR)
             )
+
+
+def reported_domains(engine: Engine, crawl: str) -> dict[str, bool]:
+    """Those that the crawl has ever had, and whether it has said that it leaves each out."""
+    query = select(DomainStateRow.domain, DomainStateRow.is_left_out).filter_by(crawl=crawl)
+    return dict(read_rows(engine, query))
+
+
+def note_left_out(engine: Engine, crawl: str, is_left_out: Mapping[str, bool]) -> None:
+    """A report says so too, but only of the domains that its frontier remembers."""
+    for some in chunks(sorted(is_left_out), _STATES_AT_ONCE):
+        with writing(engine) as connection:
+            for domain in some:
+                state = update(DomainStateRow).filter_by(crawl=crawl, domain=domain)
+                connection.execute(state.values(is_left_out=is_left_out[domain]))
 
 
 def worker_runs(connection: Connection) -> list[WorkerRun]:

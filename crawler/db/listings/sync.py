@@ -1,5 +1,6 @@
 """Makes `listings` match the watchlist. Rows that have left it are kept, with their prices."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -19,6 +20,9 @@ from crawler.db.sql.columns import storable
 from crawler.db.sql.statements import chunks, lock_name
 from crawler.db.sql.transactions import writing
 
+logger = logging.getLogger(__name__)
+
+_MOST_WARNINGS = 20
 Values = dict[str, Any]
 OURS = ("our_price", "our_currency", "our_gtin", "target_price")
 _STORED = select(
@@ -42,6 +46,13 @@ def take_up(engine: Engine, domains: Domains) -> list[str]:
     watchlist = watchlist_of(domains.config)
     store_watchlist(engine, domains, watchlist.rows)
     return watchlist.warnings
+
+
+def log_warnings(warnings: list[str]) -> None:
+    for warning in warnings[:_MOST_WARNINGS]:
+        logger.warning("%s", warning)
+    if len(warnings) > _MOST_WARNINGS:
+        logger.warning("The watchlist has %d more warnings", len(warnings) - _MOST_WARNINGS)
 
 
 def store_watchlist(engine: Engine, domains: Domains, rows: Sequence[WatchlistRow]) -> None:

@@ -36,6 +36,7 @@ class Worker(NamedTuple):
     is_watching: bool
     started_at: datetime
     seen_at: datetime
+    config_problem: str | None = None
 
 
 class Registration(NamedTuple):
@@ -136,7 +137,7 @@ def freshness(
 ) -> dict[str, Freshness]:
     late = func.count().filter(_is_due_before(cutoff))
     query = select(func.count(), func.max(PageRow.checked_at), late)
-    unreadable = select(func.count()).where(PageRow.broken.is_not(None))
+    unreadable = select(func.count()).where(PageRow.broken.is_not(None), PageRow.is_watched)
     broken = {name: n for name, (n,) in _by_domain(connection, unreadable, PageRow.domain, names)}
     rows = _by_domain(connection, query, PageRow.domain, names)
     return {

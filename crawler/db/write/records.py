@@ -49,6 +49,17 @@ class ReadingRules(NamedTuple):
         return "/".join(self)
 
 
+class Approach(NamedTuple):
+    """Which crawl came to a page, and by what."""
+
+    crawl: str
+    is_main: bool
+    """It takes over a page that another crawl has stored."""
+    is_revisit: bool = False
+    start_key: int | None = None
+    """The start URL's, if it came by one."""
+
+
 @dataclass(slots=True)
 class PageRecord:
     """A page's content as of `checked_at`. It never replaces a later observation."""
@@ -85,6 +96,7 @@ class PageRecord:
     """The user asked for this very URL, so it is never folded into another."""
     is_crawled: bool = True
     """A crawl of its domain has reached it, and not just a listed URL or `reextract`."""
+    approach: Approach | None = None
     run_started_at: float = 0
     is_unconfirmed: bool = False
     """If it has a new price, it is held back until another visit agrees."""

@@ -33,7 +33,7 @@ LONGEST_PAUSE = 2.0
 BREAKAGES_SHOWN = 3
 """Pages per domain and day, and then one visit in a thousand: a redesign breaks every page."""
 _DAY = 86_400
-_Submission = tuple[Sequence[Record], Callable[[], None] | None]
+_Submission = tuple[Sequence[Record], Callable[[], object] | None]
 
 
 class Writer:
@@ -75,7 +75,7 @@ class Writer:
         return self._thread.error
 
     def submit(
-        self, records: Sequence[Record], on_commit: Callable[[], None] | None = None
+        self, records: Sequence[Record], on_commit: Callable[[], object] | None = None
     ) -> None:
         """Never blocks. The records commit together; then the writer thread calls `on_commit`."""
         self._thread.submit((tuple(records), on_commit))

@@ -5,23 +5,26 @@ from threading import Thread
 
 from sqlalchemy import Engine
 
-from crawler.config.schema import Config
+from crawler.config.domains import Domains
 from crawler.errors import ServiceUnavailable
 from crawler.monitoring.alerts.watchdog import Watchdog
+from crawler.sleeper import Sleeper
 
 logger = logging.getLogger(__name__)
 
 _REST_PER_SECOND_OF_WORK = 300
 _LONGEST_REST = 900.0
 _WAIT_AT_END = 3.0
+_POLL = 0.1
 
 
 class Alerting:
     """Checks for alerts during a crawl, without ever holding it up or failing it."""
 
-    def __init__(self, config: Config, database: Engine) -> None:
-        self._watchdog = Watchdog(config, database)
-        self._every = config.alerts.check_every
+    def __init__(self, domains: Domains, database: Engine) -> None:
+        self._domains = domains
+        self._database = database
+        self._sleeper = Sleeper()
         self._is_on = False
         self._thread: Thread | None = None
         self._took = 0.0
@@ -30,11 +33,14 @@ class Alerting:
         """A large database is checked less often, so that an idle watch stays idle."""
         self._is_on = True
         while True:
-            await asyncio.sleep(self._every)
-            if not (self._thread and self._thread.is_alive()):
-                self._thread = self._start()
             rest = min(self._took * _REST_PER_SECOND_OF_WORK, _LONGEST_REST)
-            await asyncio.sleep(max(rest - self._every, 0))
+            await self._sleeper.sleep(max(rest, self._domains.config.alerts.check_every))
+            while self._thread and self._thread.is_alive():
+                await asyncio.sleep(_POLL)
+            self._thread = self._start()
+
+    def check_soon(self) -> None:
+        self._sleeper.wake()
 
     async def check_at_end(self) -> None:
         """What is not sent in time is left for the next check, whoever makes it."""
@@ -51,10 +57,10 @@ class Alerting:
 
     def _check(self) -> None:
         try:
-            started = time.monotonic()
-            self._watchdog.evaluate()
+            started, watchdog = time.monotonic(), Watchdog(self._domains.config, self._database)
+            watchdog.evaluate()
             self._took = time.monotonic() - started
-            self._watchdog.deliver()
+            watchdog.deliver()
         except ServiceUnavailable:
             pass  # The writer reports outages.
         except Exception:

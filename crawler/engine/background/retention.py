@@ -7,7 +7,7 @@ from functools import partial
 
 from sqlalchemy import Engine
 
-from crawler.config.schema import Config
+from crawler.config.domains import Domains
 from crawler.db.write.evidence import prune_bodies
 from crawler.db.write.logs import prune_attempts
 from crawler.errors import ServiceUnavailable
@@ -16,8 +16,9 @@ _PRUNE_EVERY = 3600
 _BETWEEN_BATCHES = 0.1
 
 
-async def keep_pruning(database: Engine, config: Config, now: Callable[[], float]) -> None:
+async def keep_pruning(database: Engine, domains: Domains, now: Callable[[], float]) -> None:
     while True:
+        config = domains.config
         bodies_before = now() - config.evidence_retention
         for prune in (
             partial(prune_bodies, database, bodies_before, config.evidence_max_size),

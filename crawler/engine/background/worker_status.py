@@ -17,6 +17,7 @@ from crawler.monitoring.tally import Tallies
 from crawler.politeness import pace
 from crawler.politeness.gate import FOR_THIS_RUN
 from crawler.politeness.reasons import Cause
+from crawler.sleeper import Sleeper
 
 _FIRST_PAUSE = 0.05
 _REPORT_EVERY = 2.0
@@ -34,9 +35,15 @@ class WorkerStatus:
     gates: Gates
     tallies: Tallies
     has_news: bool = True
+    _config_problem: str | None = None
+    _sleeper: Sleeper = field(default_factory=Sleeper)
     _started_at: datetime = field(default_factory=utc_now)
     _reported: dict[str, int] = field(default_factory=dict)
     _one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    def note_config_problem(self, problem: str | None) -> None:
+        self._config_problem, self.has_news = problem and storable(problem), True
+        self._sleeper.wake()
 
     async def keep_reporting(self) -> None:
         """Often at first, so that `status` knows the queue of a crawl that is killed early."""
@@ -49,7 +56,7 @@ class WorkerStatus:
                     await asyncio.shield(self.report(census))
             pause = min(_REPORT_EVERY, max(_FIRST_PAUSE, self.frontier.now() - began))
             pause += len(self._reported) / _DOMAINS_PER_EXTRA_SECOND
-            await asyncio.sleep(min(pause, _REPORT_WHEN_IDLE_EVERY))
+            await self._sleeper.sleep(min(pause, _REPORT_WHEN_IDLE_EVERY))
             silent_for += pause
 
     async def report(self, census: Mapping[str, Census], *, stopped: bool = False) -> None:
@@ -67,6 +74,7 @@ class WorkerStatus:
             state
             | {"domain": domain, "crawl": job.crawl, "updated_at": at}
             | {"content_at": at if state["content_at"] else None}
+            | {"fed_at": at if state["fed_at"] else None}
             for domain, state in states.items()
             if digests[domain] != self._reported.get(domain)
         ]
@@ -77,6 +85,7 @@ class WorkerStatus:
             "started_at": self._started_at,
             "seen_at": at,
             "stopped_at": at if stopped else None,
+            "config_problem": self._config_problem,
         }
         report(self.database, worker, changed)
         self._reported |= digests
@@ -104,4 +113,6 @@ class WorkerStatus:
             # Only whether, so that the state does not differ from the last by its time alone.
             "content_at": self.job.reports_health and self.tallies.has_fetched(domain),
             "fruitless_since": self._started_at if is_fruitless else None,
+            "fed_at": self.job.hooks.is_fed(domain),
+            "is_left_out": self.job.hooks.has_left(domain),
         }

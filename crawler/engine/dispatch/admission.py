@@ -111,11 +111,13 @@ class Admission:
         elif bans.is_needless_spare(flight.ticket, flight.permit.gate):
             self._put_off_or_drop_spare(flight)
         elif not hooks.accepts(request):
+            hooks.dropped(flight)
             self.committer.commit(lease, hooks.redirects_ending_at(request))
         elif self.committer.reached.has(flight):
             self.intake.duplicates.report(request)
             self.committer.commit(lease, hooks.redirects_ending_at(request))
         elif (cap := _page_cap(flight)) is not None and lease.visited >= cap:
+            hooks.dropped(flight)
             self.committer.commit(lease, [])
             self._tell_of_cut(flight.domain, cap)
         else:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from scrapy import Request
 
 from crawler.cache.threaded import Caches
-from crawler.config.schema import Config
+from crawler.config.domains import Domains
 from crawler.engine.background.operator_orders import OperatorOrders
 from crawler.engine.commit import Committer
 from crawler.engine.dispatch.admission import Admission
@@ -33,7 +33,7 @@ class Dispatcher:
     """Takes permits as fast as this worker can use them, and knows when the crawl is over."""
 
     job: Job
-    config: Config
+    domains: Domains
     frontier: Frontier
     gates: Gates
     orders: OperatorOrders
@@ -73,7 +73,7 @@ class Dispatcher:
         self._woken.clear()
         if paused:
             self.hand_back_ready()
-        room = self.config.max_concurrency - self.gates.permits_held
+        room = self.domains.config.max_concurrency - self.gates.permits_held
         max_leases = 0 if paused else self._room_for_leases()
         taken = await self.frontier.take(room, self.unscheduled.urgent(room), max_leases)
         self.gates.permits_held += len(taken.grants)
@@ -138,16 +138,16 @@ class Dispatcher:
             self.ready.append(flight)
 
     def _room_for_leases(self) -> int:
-        most = max(_FEWEST_LEASES, self.config.max_concurrency * _LEASES_PER_PERMIT)
+        most = max(_FEWEST_LEASES, self.domains.config.max_concurrency * _LEASES_PER_PERMIT)
         if self.unscheduled.awaiting_robots:
             return most  # Callbacks that hold every lease may be waiting for a robots.txt.
         waiting = max(self.committer.backlog, self.caches.backlog)
         # A parsed page takes most of a megabyte, so far fewer are in hand than may await a commit.
-        in_hand = self.config.max_concurrency + _PAGES_BEYOND_PERMITS
+        in_hand = self.domains.config.max_concurrency + _PAGES_BEYOND_PERMITS
         return max(0, min(in_hand, most - waiting) - len(self.ready) - len(self.committer.flights))
 
     def _is_last(self, taken: TakeResult) -> bool:
-        nothing_soon = taken.wait is None or taken.wait > self.config.max_wait
+        nothing_soon = taken.wait is None or taken.wait > self.domains.config.max_wait
         stays_up = self.is_between_passes if self.job.watches_by_passes else self.job.watching
         return nothing_soon and not (taken.leased or taken.is_unsettled or stays_up)
 

@@ -3,6 +3,7 @@ from dataclasses import dataclass, field, replace
 from random import Random
 
 from crawler.config.domains import Domains
+from crawler.config.schema import DomainOptions
 from crawler.engine.configuration import Throttle
 from crawler.engine.flight import Flight, Phase
 from crawler.frontier.interface import Frontier, GateChange, Notes, Permit
@@ -15,6 +16,13 @@ from crawler.robots.rules import Rules, note_name
 from crawler.urls import origin_of
 
 logger = logging.getLogger(__name__)
+
+_PACE_KEYS = ("request_delay", "request_jitter", "concurrency")
+_CLOSED_BY = {
+    Cause.HOURS: "hours",
+    Cause.NEVER_OPEN: "hours",
+    Cause.ROBOTS_UNREACHABLE: "robots_unreachable",
+}
 
 
 @dataclass
@@ -44,6 +52,17 @@ class Gates:
 
     def reopen(self, domain: str, gate: Gate, crashed_at: float | None) -> Gate:
         return pace.reopened(gate, self.limits(domain), crashed_at)
+
+    def follow_config(self, domain: str, before: DomainOptions) -> None:
+        """After an edit, no wait that the old options caused is sat out."""
+        options, limits = self.domains.options(domain), self.limits(domain)
+        if any(getattr(options, key) != getattr(before, key) for key in _PACE_KEYS):
+            self.frontier.settle(domain, None, lambda g: pace.repaced(g, limits, self._random))
+        for cause, key in _CLOSED_BY.items():
+            if getattr(options, key) != getattr(before, key):
+                self.lift(domain, cause)
+        if options.halt_cooldown < before.halt_cooldown:
+            self.shorten_halt(domain)
 
     def hand_back(self, permit: Permit, change: GateChange | None = None) -> None:
         self.permits_held -= 1

@@ -42,6 +42,7 @@ class RobotsFetcher:
     download: Callable[[Request], Awaitable[Response | None]]
     in_background: InBackground
     downloads: set[asyncio.Task[None]] = field(default_factory=set)
+    _edited_at: float = 0
     _routed_askers: dict[str, Request] = field(default_factory=dict)
     """By origin: a request with a way of its own, which robots.txt then takes too."""
 
@@ -56,9 +57,13 @@ class RobotsFetcher:
             self._routed_askers[origin] = asker
         self.frontier.park(lease, note_name(origin), self._entry(first_step(origin, domain)))
 
+    def outdate_wishes(self) -> None:
+        """After an edit: a shop that is removed must not be asked for its robots.txt for ever."""
+        self._edited_at = self.frontier.now()
+
     def start(self, request: Request, ticket: RobotsTicket, permit: Permit, lease: Lease) -> None:
         """Takes over the permit and the lease of a request for robots.txt whose turn has come."""
-        is_left_over = ticket.wanted_at < self.known.run_started_at
+        is_left_over = ticket.wanted_at < max(self.known.run_started_at, self._edited_at)
         if is_left_over or self.rules_for(ticket.domain, ticket.origin):
             # Its shelved requests ask anew for any rules that they still need.
             self._finish(lease, ticket)
@@ -148,7 +153,10 @@ class RobotsFetcher:
         self.frontier.finish(lease)
 
     def _requeue(self, flight: RobotsFlight, step: RobotsRequest, wait: float = 0) -> None:
-        self.frontier.requeue(flight.lease, self._entry(step, wait))
+        if flight.ticket.wanted_at < self._edited_at:
+            self._finish(flight.lease, flight.ticket)
+        else:
+            self.frontier.requeue(flight.lease, self._entry(step, wait))
 
     def _entry(self, step: RobotsRequest, wait: float = 0) -> QueueEntry:
         assert isinstance(step.ticket, RobotsTicket)

@@ -21,6 +21,7 @@ from crawler.db.models import (
     table_of,
 )
 from crawler.db.read.overview import passes_due
+from crawler.db.read.removals import is_among, removed_domains
 from crawler.db.sql.columns import utc
 from crawler.db.sql.statements import PAGE_DUE_AT, AnyRow
 from crawler.monitoring.alerts.rules import (
@@ -56,7 +57,10 @@ def take_snapshot(connection: Connection, config: Config, now: float) -> Snapsho
     runs = worker_runs(connection)
     rows = {row.domain_name: row for row in connection.execute(select(table_of(DomainRow)))}
     states = _states(connection, config, now)
-    facts = {name: DomainFacts(name) for name in sorted({*rows, *states})}
+    domains = Domains(config, rows)
+    removed = removed_domains(connection, domains, utc(now))
+    watched = (name for name in {*rows, *states} if not is_among(name, removed, domains))
+    facts = {name: DomainFacts(name) for name in sorted(watched)}
     for name, domain in facts.items():
         orders = [rows[each] for each in host_and_parents(name) if each in rows]
         _add_state(connection, domain, states.get(name), orders, opened)
@@ -197,7 +201,9 @@ def _add_pages(
         for name, outlook in outlooks(connection).items()
         if outlook.oldest_visit
     ]
-    query = query.where(~PageRow.is_only_listed)  # Coverage speaks for those.
+    query = query.where(
+        PageRow.is_watched, ~PageRow.is_only_listed
+    )  # Coverage speaks for listed ones.
     for name, first_due_at, broken, reason in connection.execute(query.group_by(PageRow.domain)):
         if domain := facts.get(name):
             domain.broken, domain.broken_reason = broken, reason

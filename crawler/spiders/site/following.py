@@ -1,11 +1,12 @@
 """Queues a page's links, and learns from each page which links are worth less."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 
 from scrapy import Request
 
 from crawler.config.domains import Domains
+from crawler.engine.enqueue.fingerprints import key_of, key_of_url
 from crawler.engine.enqueue.serialise import entry_for_url
 from crawler.engine.flight import Flight
 from crawler.engine.keys import ANY_TYPE, FED, IS_START, REVISIT, STEPS
@@ -29,6 +30,8 @@ class Follower:
     domains: Domains
     frontier: Frontier
     through_scrapy: bool
+    former_starts: Set[int] = frozenset()
+    """The keys of removed start URLs. The pass has had them, but a link to one is news."""
     _learned: dict[str, tuple[Parameters, Traps]] = field(default_factory=dict)
 
     def follow(self, flight: Flight, url: str, page: Reading) -> Iterator[Request]:
@@ -41,7 +44,7 @@ class Follower:
             is_listed = IS_START in meta
             traps.note(url, depth, links, has_products=bool(page.products), is_listed=is_listed)
         for link, priority in map(self._as_queued, links):
-            if self.through_scrapy:
+            if self.through_scrapy and key_of_url(link) not in self.former_starts:
                 yield Request(link, priority=priority)
             else:
                 self._queue(link, depth, priority)
@@ -63,6 +66,8 @@ class Follower:
     def _queue(self, url: str, depth: int, priority: int) -> None:
         entry = entry_for_url(url, self.domains, {"depth": depth})
         entry.priority = priority
+        if entry.key in self.former_starts:
+            entry.key = key_of(entry.key, "as a link")
         self.frontier.add(entry)
 
     def _as_queued(self, link: str) -> tuple[str, int]:

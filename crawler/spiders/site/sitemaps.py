@@ -35,7 +35,7 @@ class Sitemaps:
     watching: bool
 
     def first_requests(self, domain: str) -> Iterator[Request]:
-        for url in self.scope.sitemaps.get(domain, ()):
+        for url in self.scope.plan.sitemaps.get(domain, ()):
             request = self._request(url, [])
             request.meta[RULES_ONLY] = url.endswith("/robots.txt")
             yield request

@@ -1,5 +1,5 @@
 import re
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -9,16 +9,23 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
+from crawler.config.domains import Domains
 from crawler.config.watchlist import Watchlist
 from crawler.db.listings.sync import watchlist_of
-from crawler.db.read.duplicates import folded_urls
 from crawler.db.write.records import Record
-from crawler.engine.configuration import domains_of
+from crawler.engine.configuration import config_file_of, domains_of
 from crawler.engine.enqueue.fingerprints import key_of
 from crawler.engine.enqueue.serialise import dump_request
 from crawler.engine.flight import Flight, QueuedFlight
 from crawler.engine.job import SpiderHooks, is_on
-from crawler.engine.keys import ANY_TYPE, FED, FLIGHT, IS_START, LISTED
+from crawler.engine.keys import (
+    ANY_TYPE,
+    FED,
+    FLIGHT,
+    IS_START,
+    LISTED,
+    REVISIT,
+)
 from crawler.engine.page_item import PageItem
 from crawler.engine.run import Run
 from crawler.engine.scrapy_private.scraper_bypass import links_go_through_scrapy
@@ -31,6 +38,8 @@ from crawler.monitoring.words import iso_time
 from crawler.recrawl.listed_urls import ListedUrls
 from crawler.recrawl.listed_visits import ListedVisits
 from crawler.recrawl.recrawler import Recrawler
+from crawler.spiders.site.approaches import Approaches
+from crawler.spiders.site.edits import Edits
 from crawler.spiders.site.following import Follower
 from crawler.spiders.site.links import LinkPicker
 from crawler.spiders.site.scope import Scope, matches
@@ -71,9 +80,11 @@ class SiteSpider(SpiderHooks, Spider):
         _check_arguments(kwargs)
         spider = super().from_crawler(crawler, *args, **kwargs)
         scope_arguments = (kwargs.get(name) for name in ("url", "urls", "domain"))
-        spider._scope = Scope(
-            domains_of(crawler), *scope_arguments, watching=is_on(spider, "watch")
-        )
+        watching = is_on(spider, "watch")
+        files = config_file_of(crawler).files if watching else None
+        spider._scope = Scope(domains_of(crawler), *scope_arguments, watching=watching, files=files)
+        if watching:
+            spider._scope.plan.start_urls.index()
         spider._links = LinkPicker(spider._scope)
         if spider._scope.has_listings:
             spider._watchlist = watchlist_of(domains_of(crawler).config)
@@ -92,6 +103,7 @@ class SiteSpider(SpiderHooks, Spider):
         if fed := request.meta.get(FED):
             bare_hosts = {host_of(url).removeprefix("www.") for url in (fed, request.url)}
             if len(bare_hosts) == 1:
+                self._approaches.note_fed(request)
                 return True
         options = self._scope.options(request.url)
         if options is None or (matches(options.deny, request.url) and ANY_TYPE not in request.meta):
@@ -99,7 +111,26 @@ class SiteSpider(SpiderHooks, Spider):
         if self._follower.replace_if_useless(request):
             return False
         is_seed = request.meta.get(IS_START) and "redirect_urls" not in request.meta
-        return not is_seed or origin_of(request.url) in self._scope.start_origins
+        if is_seed and origin_of(request.url) not in self._scope.plan.origins:
+            return False
+        return not self._run.job.watching or self._approaches.is_still_wanted(request)
+
+    def dropped(self, flight: QueuedFlight) -> None:
+        if self._run.job.watching and REVISIT not in flight.request.meta:
+            self._recrawler.dropped.keep(flight.lease.entry)
+
+    def has_listings(self) -> bool:
+        return self._scope.has_listings
+
+    def has_left(self, domain: str) -> bool:
+        job = self._run.job  # Under scrapyd, side jobs report under the main crawl's name.
+        return job.notes_removals and job.crawl == job.identity and self._scope.leaves_out(domain)
+
+    def is_fed(self, domain: str) -> bool:
+        return domain in self._approaches.fed_domains
+
+    def prepare_edit(self, edited: Domains) -> Callable[[], None]:
+        return self._edits.prepare(edited)
 
     def is_page(self, request: Request) -> bool:
         return ANY_TYPE not in request.meta
@@ -133,10 +164,10 @@ class SiteSpider(SpiderHooks, Spider):
     async def start(self) -> AsyncIterator[Request]:
         await self._listed.seed()
         await self._recrawler.revisits.prepare()
-        await self._scope.start_urls.queue(self._run.frontier, self._run.domains)
+        await self._scope.plan.start_urls.queue(self._run.frontier, self._run.domains)
         for request in self._recrawler.added.requests():
             yield request
-        for domain in self._scope.sitemaps:
+        for domain in self._scope.plan.sitemaps:
             for request in self._sitemaps.first_requests(domain):
                 yield request
 
@@ -150,6 +181,7 @@ class SiteSpider(SpiderHooks, Spider):
         # Not on the item, to stay out of feeds.
         is_listed = LISTED in response.meta
         flight.recrawl = None if is_listed else self._recrawler.revisits.bounds(flight.domain)
+        flight.approach = None if is_listed else self._approaches.of(flight.request)
         flight.canonical = self._links.canonical_of(response.url, reading)
         flight.visited = not flight.is_repeat
         yield item
@@ -169,6 +201,7 @@ class SiteSpider(SpiderHooks, Spider):
             domains=self._run.domains,
             frontier=self._run.frontier,
             through_scrapy=links_go_through_scrapy(self.crawler),
+            former_starts=self._recrawler.revisits.watched.former_starts,
         )
 
     @cached_property
@@ -177,7 +210,7 @@ class SiteSpider(SpiderHooks, Spider):
 
     @cached_property
     def _recrawler(self) -> Recrawler:
-        return Recrawler(self._run, self._scope)
+        return Recrawler(self._run, self._scope, self._reread_sitemaps)
 
     @cached_property
     def _listed(self) -> ListedUrls:
@@ -197,6 +230,30 @@ class SiteSpider(SpiderHooks, Spider):
         return ListedVisits(run.job, run.domains, run.pools, run.frontier.now)
 
     @cached_property
+    def _approaches(self) -> Approaches:
+        return Approaches(
+            job=self._run.job,
+            domains=self._run.domains,
+            scope=self._scope,
+            seeds_from_config=type(self).start is SiteSpider.start,
+        )
+
+    @cached_property
+    def _edits(self) -> Edits:
+        run = self._run
+        return Edits(
+            job=run.job,
+            frontier=run.frontier,
+            database=run.database,
+            domains=run.domains,
+            reached=run.reached,
+            scope=self._scope,
+            links=self._links,
+            recrawler=self._recrawler,
+            read_sitemaps=self._reread_sitemaps,
+        )
+
+    @cached_property
     def _sitemaps(self) -> Sitemaps:
         return Sitemaps(
             scope=self._scope,
@@ -208,14 +265,11 @@ class SiteSpider(SpiderHooks, Spider):
         )
 
     async def _opened(self) -> None:
-        run = self._run
-        if not run.job.refreshing:
-            covered = self._scope.covered_domains()
-            self._links.folded = folded_urls(run.database, covered, run.frontier.now())
+        self._links.folded = self._edits.folded_urls(self._scope.covered_domains())
         if self._watchlist:
             await self._listed.start(self._watchlist)
             self._watchlist = None
-        self._recrawler.start(self._reread_sitemaps)
+        self._recrawler.start()
 
     def _reread_sitemaps(self, domain: str, round_number: int) -> None:
         for request in self._sitemaps.first_requests(domain):

@@ -2,6 +2,7 @@
 
 import json
 import signal
+from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
 from tests.support.replies import HANG, in_turn, page, with_etag
@@ -117,3 +118,22 @@ def test_a_pass_that_cannot_begin_on_time_is_overdue(project, web):
     status = json.loads(project.run("status", "--json", "--check", status=3).stdout)
     [domain] = status["domains"]
     assert domain["overdue"] == 1 and domain["last_checked_at"]
+
+
+def test_an_edit_brings_the_next_pass_forward_and_opens_the_hours(project, web):
+    site = web.catalogue(1)
+    project.configure({site: {}})
+    run = ScrapyProject(project, FOLLOWING).start(site, "-a", "watch=1")
+    run.wait_until(lambda: passes(site, "/1"), "the first pass")
+    soon = datetime.now(UTC) + timedelta(hours=2)
+    hours = f"{soon:%H}:00-{soon:%H}:30 UTC"
+    for options, until in (
+        ({"hours": hours}, lambda: "outside" in run.output),
+        ({"user_agent": "edited/2"}, lambda: passes(site) > 1),
+    ):
+        project.configure({site: {"recrawl": 0.2, **options}})
+        run.process.send_signal(signal.SIGHUP)
+        run.wait_until(until, "the edit")
+    run.process.send_signal(signal.SIGTERM)
+    run.finish()
+    assert site.visits_to("/")[1].headers["User-Agent"] == "edited/2"

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 from crawler.db.sql.columns import as_json, storable, utc
 from crawler.db.write.history import comparing
 from crawler.db.write.records import (
+    Approach,
     GoneRecord,
     IntervalBounds,
     PageRecord,
@@ -55,6 +56,8 @@ class StoredPage:
         blank = dict.fromkeys(("visit_interval", "next_visit_at", "changed_at", "text_hash"))
         page = cls({"url_key": key, "content_hash": None, "rules_hash": None, **blank})
         page.row.update(is_only_listed=not record.is_crawled, is_watched=True)
+        page.row.update(crawl=None, start_key=None)
+        page._note_approach(record.approach, is_first=True)
         page._read(record)
         page._note_visit(record)
         page._note_check(record, [])
@@ -67,6 +70,7 @@ class StoredPage:
     def observe(self, record: Observation) -> None:
         at, checked_at = utc(record.at), self.row["checked_at"]
         if isinstance(record, PageRecord) and record.is_crawled:
+            self._note_approach(record.approach, is_first=self.row["is_only_listed"])
             self.row.update(is_only_listed=False, is_watched=True)
         if at <= checked_at:
             if at == checked_at and isinstance(record, PageRecord) and not self.is_gone:
@@ -79,6 +83,13 @@ class StoredPage:
             self.row["broken"] = "the page is empty"
         else:
             self._visit(record)
+
+    def _note_approach(self, approach: Approach | None, *, is_first: bool) -> None:
+        row = self.row
+        if approach and (is_first or approach.is_main or approach.crawl == row["crawl"]):
+            row["crawl"] = approach.crawl
+            if is_first or (row["start_key"] is not None and not approach.is_revisit):
+                row["start_key"] = approach.start_key
 
     def _note_gone(self, record: GoneRecord) -> list[comparing.Difference]:
         if record.is_read_from_page:
