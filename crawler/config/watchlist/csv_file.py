@@ -24,6 +24,7 @@ from crawler.errors import BadInput
 
 _STATED_SEPARATOR = re.compile(r'"?sep=(.)"?[\t;,|]*$', re.I | re.M)
 _ESCAPED = re.compile(r"""(?:^|[\t;,|"])['=]""", re.M)
+_MOST_SHARED_CELLS = 2**16
 _SAMPLE_CHARACTERS = 2**18
 # In no text, so that each line is one cell.
 _WHOLE_LINES = "\0"
@@ -38,6 +39,7 @@ def csv_sheet(path: Path) -> Sheet:
     sheet = Sheet(path, separator=separator)
     has_escapes = _ESCAPED.search(text) is not None
     line, cells = 1, 0
+    recent: dict[str, str] = {}
     try:
         reader = rows(StringIO(text), separator)
         for row in reader:
@@ -46,7 +48,10 @@ def csv_sheet(path: Path) -> Sheet:
                     row.pop()
                 cells += len(row)
                 _check_limits(sheet, len(row), cells)
-                sheet.rows[line] = list(map(as_typed, row)) if has_escapes else row
+                if len(recent) > _MOST_SHARED_CELLS:
+                    recent.clear()
+                shared = map(recent.setdefault, row, row)  # Many cells repeat, and are kept once.
+                sheet.rows[line] = list(map(as_typed, shared) if has_escapes else shared)
             line = reader.line_num + 1
     except (csv.Error, ValueError) as error:
         advice = 'a cell that starts with " must end with one, and any inside it be doubled'

@@ -103,6 +103,7 @@ class _RowReader:
     def __init__(self, table: Table, warnings: Warnings) -> None:
         self._table, self._warnings = table, warnings
         self._line = 0
+        self._last_others: dict[str, str] = {}
         # Some exports end every row but the header with a separator.
         ends_in_separator = all(len(row) > len(table.header) for _, row in table.rows)
         self._usual_width = len(table.header) + (ends_in_separator and len(table.rows) > 1)
@@ -191,9 +192,16 @@ class _RowReader:
             currency=currency,
             target_price=amounts.get(Role.TARGET_PRICE),
             gtin=gtin,
-            columns={name: cells[n].strip(_SPACES) for n, name in self._table.others.items()},
+            columns=self._others(cells),
             currency_sign=sign,
         )
+
+    def _others(self, cells: list[str]) -> dict[str, str]:
+        """A product's rows often have the same, and then share one dict."""
+        others = {name: cells[n].strip(_SPACES) for n, name in self._table.others.items()}
+        if others != self._last_others:
+            self._last_others = others
+        return self._last_others
 
     def _signs(self, cells: list[str], prices: dict[Role, str]) -> tuple[str, ...]:
         stated = self._cell(cells, Role.CURRENCY).strip(_SPACES)

@@ -175,7 +175,9 @@ def _linked(row: list[str], column: int, formula: str, written_for: int) -> str:
     def cell_at(letters: str, line: int) -> str | None:
         index = _column_index(letters)
         cell = row[index] if index < len(row) else ""
-        return None if line != written_for or isinstance(cell, Uncalculated) else cell
+        if line != written_for or isinstance(cell, Uncalculated | Date):
+            return None
+        return f"{cell.amount.normalize():f}" if isinstance(cell, Number) else cell  # Unformatted.
 
     cell = row[column]
     target = link_target(formula, cell_at)

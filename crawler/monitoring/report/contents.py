@@ -116,7 +116,7 @@ def _laid_over(
             renamed[old.url_key].append(old)
         if old.line is None and old.is_watched:
             added[old.id] = old
-    by_url = {each.url_key: each for each in found.values()}
+    by_url = {each.url_key: each for each in found.values()} if len(found) < len(rows) else {}
     for place, row in enumerate(rows):
         if place not in found:
             others = renamed.get(row.url_key, [])

@@ -159,6 +159,12 @@ def test_another_kind_of_file_is_refused_with_advice(tmp_path, name, content, ad
         read_watchlist(tmp_path / name)
 
 
+def test_a_link_is_built_from_a_number_and_not_from_its_format(book, saved):
+    book.active.append([70, 1, f'=HYPERLINK("{A}/"&A2,"Shop")'])
+    book.active["A2"].number_format = "000"
+    assert brief(saved()) == [("070", "1.00", f"{A}/70")]
+
+
 def test_links_that_show_a_heading_are_no_header(book, saved):
     book.active.delete_rows(1)
     for cell, url in (("A1", None), ("A2", A), ("A3", B)):
