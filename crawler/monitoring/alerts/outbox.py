@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Engine, delete, func, insert, select, update
 from crawler.db.models import NoticeRow
 from crawler.db.sql.columns import utc
 from crawler.db.sql.statements import AnyRow, lock_name
-from crawler.db.sql.transactions import reading, writing
+from crawler.db.sql.transactions import read_value, reading, writing
 from crawler.monitoring.alerts.recipients import Recipient
 from crawler.monitoring.alerts.store import AlertEvent
 from crawler.monitoring.words import duration, plural
@@ -63,6 +63,21 @@ class Outbox:
         query = select(func.count()).where(NoticeRow.destination.in_(self._recipients))
         with reading(self._engine) as connection:
             return connection.scalar(query) or 0
+
+    def is_under_way(self) -> bool:
+        """Whether any recipient has messages, other than behind one that awaits its retry."""
+        awaits_retry = (
+            (NoticeRow.next_try_at > utc(self._clock()))
+            & (NoticeRow.tries > 0)
+            & ~NoticeRow.is_claimed
+        )
+        query = (
+            select(NoticeRow.destination)
+            .where(NoticeRow.destination.in_(self._recipients))
+            .group_by(NoticeRow.destination)
+            .having(func.count().filter(awaits_retry) == 0)
+        )
+        return read_value(self._engine, query.limit(1)) is not None
 
     def deliver_to(
         self, recipient: Recipient, *, at_once: bool = False, stop: Event | None = None

@@ -80,12 +80,18 @@ class PriceAlerts:
             self._send_the_rest()
 
     def _send_the_rest(self) -> None:
-        # A sender that is at work may have found its queue empty just before the last commit.
-        for at_once in (True, False):
-            if not self._is_over.is_set():
-                self._look(0, at_once=at_once)
+        """Waits for other processes' claims too: one that has died leaves its queue to us."""
+        at_once = True
+        while self._rules() and not self._is_over.is_set():
+            self._look(0, at_once=at_once)
             for sender in self._senders.values():
                 sender.join()
+            if not self._outbox().is_under_way():
+                return
+            at_once = False
+            self._is_over.wait(_LOOK_EVERY / 4)
+        for sender in self._senders.values():
+            sender.join()
 
     def _look(self, visited_since: float, *, at_once: bool = False) -> None:
         if not (rules := self._rules()):

@@ -38,4 +38,4 @@ def test_a_watch_takes_up_a_new_rule_and_our_new_price(web, project):
     watch.wait_until(lambda: hook.visits, "the event")
 
     [event] = (json.loads(visit.body) for visit in hook.visits)
-    assert (event["price"], event["our_price"], site.page_paths) == ("29.00", "30", ["/a"])
+    assert (event["price"], event["our_price"], site.page_paths) == ("29.00", "30.00", ["/a"])

@@ -4,12 +4,14 @@ from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import pytest
+from sqlalchemy import update
 
 from crawler.config.load import config_from, load_config
 from crawler.config.price_rules import EventKind
 from crawler.db.events.event import Offer, PriceEvent
 from crawler.db.events.queue import queue
-from crawler.db.sql.columns import utc_now
+from crawler.db.models import NoticeRow
+from crawler.db.sql.columns import utc, utc_now
 from crawler.db.sql.transactions import writing
 from crawler.errors import BadInput
 from crawler.monitoring.alerts.outbox import Outbox, drop_orphans
@@ -99,6 +101,19 @@ def test_a_flood_of_messages_loses_no_event_and_site_text_stays_text(engine, web
         "Undercut: P0, \u2039!channel\u203a @\u200ball at shop.example: 27.00 EUR, "
         "10.0% below our 30 https://shop.example/0"
     )
+
+
+def test_a_crawl_that_ends_outwaits_the_claim_of_a_dead_process(engine, web):
+    hook = web.site(fallback=Reply())
+    undercut(engine, rules := rules_for(webhook=hook.url()), 1)
+    claim = {"is_claimed": True, "tries": 1, "next_try_at": utc(time.time() + 0.5)}
+    with writing(engine) as connection:
+        connection.execute(update(NoticeRow).values(claim))
+    alerts = PriceAlerts(engine, lambda: rules)
+    alerts.start()
+    alerts.finish()
+    wait_until(lambda: not alerts.is_busy, "the end")
+    assert len(hook.visits) == 1
 
 
 def test_a_webhook_that_hangs_holds_up_no_other(opened, tmp_path, web, caplog):
