@@ -56,6 +56,7 @@ class Grid:
 
     columns: list[Column]
     rows: Callable[[], Iterator[Row]]
+    length: int
 
 
 _ANSWER = [
@@ -126,7 +127,7 @@ def products_grid(report: Report) -> Grid:
         cells.update(enumerate(notes, len(columns) - len(notes)))
         return Row(cells=cells, is_dearer=product.is_dearer, offers=offers, product=product)
 
-    return Grid(columns, lambda: map(row, report.products))
+    return Grid(columns, lambda: map(row, report.products), len(report.products))
 
 
 def offers_grid(report: Report) -> Grid:
@@ -165,6 +166,7 @@ def offers_grid(report: Report) -> Grid:
     return Grid(
         _with_carried(_OFFER, report),
         lambda: (row(product, offer) for product in report.products for offer in product.offers),
+        sum(len(product.offers) for product in report.products),
     )
 
 

@@ -54,8 +54,11 @@ def write_workbook(out: BinaryIO, report: Report) -> None:
     with closing(XlsxFile(out)) as file:
         for name, grid in (("Products", products_grid(report)), ("Offers", offers_grid(report))):
             table = _Table(grid, file)
-            file.add_sheet(name, table.widths(), table.rows(), is_table=True)
-        file.add_sheet("About", [20, 90], _about(report, file), is_table=False)
+            file.add_sheet(
+                name, table.rows(), widths=table.widths(), length=1 + grid.length, is_table=True
+            )
+        about = list(_about(report, file))
+        file.add_sheet("About", about, widths=[20, 90], length=len(about), is_table=False)
 
 
 class _Table:

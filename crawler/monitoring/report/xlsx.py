@@ -78,30 +78,36 @@ class XlsxFile:
         return self._styles.setdefault(style, len(self._styles))
 
     def add_sheet(
-        self, name: str, widths: Sequence[float], rows: Iterable[Cells], *, is_table: bool
+        self,
+        name: str,
+        rows: Iterable[Cells],
+        *,
+        widths: Sequence[float],
+        length: int,
+        is_table: bool,
     ) -> None:
-        """A table's first row and column are frozen, and it has a filter."""
+        """`length` counts the rows. A table has a filter, and a frozen first row and column."""
+        if length > MOST_ROWS:
+            raise BadInput(f"a sheet holds only {MOST_ROWS:,} rows; write CSV instead")
         index = len(self._sheets)
         self._sheets.append(name)
         letters = [column_letters(column) for column in range(len(widths))]
+        area = f"A1:{letters[-1]}{length}"
         links: dict[str, str] = {}
         part = f"sheet{index + 1}.xml"
         with TextIOWrapper(self._archive.open(f"xl/worksheets/{part}", "w"), "utf-8") as out:
-            out.write(_sheet_start(widths, is_table=is_table, is_first=not index))
-            line = 0
+            out.write(_sheet_start(area, widths, is_table=is_table, is_first=not index))
             for line, row in enumerate(rows, 1):
-                if line > MOST_ROWS:
-                    raise BadInput(f"a sheet holds only {MOST_ROWS:,} rows; write CSV instead")
                 height = ' ht="32" customHeight="1"' if is_table and line == 1 else ""
                 out.write(f'<row r="{line}"{height}>{_cells(row, letters, str(line), links)}</row>')
-            out.write(_sheet_end(f"A1:{letters[-1]}{line}", links, is_table=is_table))
+            out.write(_sheet_end(area, links, is_table=is_table))
         if links:
             targets = [("hyperlink", url) for url in links.values()]
             self._write(f"xl/worksheets/_rels/{part}.rels", _relations(targets))
         if is_table:
             self._defined_names += (
                 f'<definedName name="_xlnm._FilterDatabase" localSheetId="{index}" hidden="1">'
-                f"'{name}'!$A$1:${letters[-1]}${line}</definedName>"
+                f"'{name}'!$A$1:${letters[-1]}${length}</definedName>"
                 f'<definedName name="_xlnm.Print_Titles" localSheetId="{index}">'
                 f"'{name}'!$A:$A,'{name}'!$1:$1</definedName>"
             )
@@ -143,14 +149,15 @@ def _cells(row: Cells, letters: list[str], line: str, links: dict[str, str]) -> 
     return "".join(xml)
 
 
-def _sheet_start(widths: Sequence[float], *, is_table: bool, is_first: bool) -> str:
+def _sheet_start(area: str, widths: Sequence[float], *, is_table: bool, is_first: bool) -> str:
     pane = '<pane xSplit="1" ySplit="1" topLeftCell="B2" activePane="bottomRight" state="frozen"/>'
     columns = "".join(
         f'<col min="{n}" max="{n}" width="{width:.1f}" customWidth="1"/>'
         for n, width in enumerate(widths, 1)
     )
     return (
-        f'{_XML}<worksheet {_NAMESPACES}><sheetViews><sheetView tabSelected="{is_first:d}" '
+        f'{_XML}<worksheet {_NAMESPACES}><dimension ref="{area}"/>'
+        f'<sheetViews><sheetView tabSelected="{is_first:d}" '
         f'workbookViewId="0">{pane * is_table}</sheetView></sheetViews>'
         f"<cols>{columns}</cols><sheetData>"
     )
