@@ -43,6 +43,7 @@ class InstallationRow(Base):
     database_id: Mapped[str]
     pools_revision: Mapped[int] = mapped_column(sa.BigInteger)
     listings_revision: Mapped[int] = mapped_column(sa.BigInteger, server_default="0")
+    """Counts edits to `listings`, and removals from `added_urls`."""
 
 
 class DomainRow(Base):

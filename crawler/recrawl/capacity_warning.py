@@ -3,8 +3,10 @@
 import asyncio
 import logging
 import math
+from collections.abc import Mapping
 from contextlib import suppress
 
+from crawler.config.domains import Domains
 from crawler.config.schema import DomainOptions
 from crawler.db import schedule
 from crawler.errors import ServiceUnavailable
@@ -13,6 +15,7 @@ from crawler.monitoring.words import duration, plural
 from crawler.recrawl.revisits import Revisits
 
 logger = logging.getLogger(__name__)
+_WARNING = "%s cannot keep its recrawl interval: %s"
 _SHORTEST_BETWEEN_CHECKS = 1.0
 _LONGEST_BETWEEN_CHECKS = 600
 
@@ -33,10 +36,23 @@ async def warn_of_shortfalls(revisits: Revisits, pools: PoolRegistry) -> None:
                     crawl_delay=census[domain].gate.crawl_delay if domain in census else 0,
                     proxies=pool.active if pool else None,
                 ):
-                    logger.warning("%s cannot keep its recrawl interval: %s", domain, problem)
+                    logger.warning(_WARNING, domain, problem)
                     unwarned.remove(domain)
         least = min(map(revisits.least_interval, unwarned), default=0)
         await asyncio.sleep(min(max(least / 2, _SHORTEST_BETWEEN_CHECKS), _LONGEST_BETWEEN_CHECKS))
+
+
+def warn_of_listed_shortfalls(
+    counts: Mapping[str, int], domains: Domains, pools: PoolRegistry, *, watching: bool
+) -> None:
+    """`counts` are of each domain's listed URLs, which are known before any visit."""
+    for domain, count in counts.items():
+        options = domains.options(domain)
+        if watching or options.recrawl:
+            pool = pools.of(domain)
+            visits = count * 3600 / domains.least_interval(domain)
+            if problem := shortfall(options, count, visits, proxies=pool.active if pool else None):
+                logger.warning(_WARNING, domain, problem)
 
 
 def shortfall(

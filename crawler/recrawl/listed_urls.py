@@ -21,12 +21,14 @@ from crawler.engine.enqueue.serialise import dump_plain_get, with_ticket
 from crawler.engine.job import InBackground, Job
 from crawler.engine.keys import LISTED, REVISIT
 from crawler.errors import ServiceUnavailable
+from crawler.fetching.pool_registry import PoolRegistry
 from crawler.frontier.interface import Census, Frontier, QueueEntry
 from crawler.key_set import KeySet
 from crawler.monitoring.coverage import coverage_lines
 from crawler.monitoring.outcome import Outcome
 from crawler.politeness.reasons import Cause
 from crawler.politeness.ticket import Ticket
+from crawler.recrawl.capacity_warning import warn_of_listed_shortfalls
 
 _LOOK_FOR_EDITS_EVERY = 1.0
 _GATHERING = 1 / 60
@@ -48,6 +50,7 @@ class ListedUrls:
     frontier: Frontier
     database: Engine
     domains: Domains
+    pools: PoolRegistry
     takes: Callable[[str], bool]
     in_background: InBackground
     counts: Counter[str] = field(default_factory=Counter)
@@ -92,8 +95,10 @@ class ListedUrls:
     async def _read_if_changed(self) -> bool:
         revision = await asyncio.to_thread(schedule.revision, self.database)
         if is_changed := revision != self._revision:
-            self.counts, self._keys = await asyncio.to_thread(self._read)
-            self._revision = revision
+            counts, self._keys = await asyncio.to_thread(self._read)
+            grown = {domain: counts[domain] for domain in counts - self.counts}
+            self.counts, self._revision = counts, revision
+            warn_of_listed_shortfalls(grown, self.domains, self.pools, watching=self.job.watching)
         return is_changed
 
     def _read(self) -> tuple[Counter[str], KeySet]:

@@ -7,7 +7,7 @@ from typing import Protocol
 from crawler.engine.run import Run
 from crawler.engine.scheduler import Scheduler
 from crawler.errors import ServiceUnavailable
-from crawler.recrawl.added_urls import AddedUrls
+from crawler.recrawl.added_urls import AddedUrls, Adopter
 from crawler.recrawl.capacity_warning import warn_of_shortfalls
 from crawler.recrawl.dropped_requests import DroppedRequests
 from crawler.recrawl.gone_pages import GonePages
@@ -19,7 +19,7 @@ _POLL = 0.2
 _RETRY_EVERY = 1.0
 
 
-class Coverage(Protocol):
+class Extent(Adopter, Protocol):
     """What a spider's crawl takes in."""
 
     def covered_domains(self) -> set[str]: ...
@@ -29,25 +29,22 @@ class Coverage(Protocol):
     ) -> bool:
         """Whether today's config could lead to a page that was stored under an earlier one."""
 
-    def adopts(self, url: str) -> bool:
-        """Whether it takes a URL that an operator added as a start URL."""
-
 
 class Recrawler:
     """Brings a crawl's stored pages back when they are due, and takes up added URLs and edits."""
 
-    def __init__(self, run: Run, coverage: Coverage, on_round: Callable[[str, int], None]) -> None:
+    def __init__(self, run: Run, extent: Extent, on_round: Callable[[str, int], None]) -> None:
         """`on_round` gets a domain and a number once per interval, the same on every worker."""
-        self._run, self._coverage = run, coverage
+        self._run, self._extent = run, extent
         self.dropped = DroppedRequests(run.frontier)
-        self.added = AddedUrls(run.database, coverage.adopts)
+        self.added = AddedUrls(run.database, extent)
         self.revisits = Revisits(
             job=run.job,
             frontier=run.frontier,
             database=run.database,
             domains=run.domains,
-            covered=coverage.covered_domains(),
-            watched=WatchedPages(run.job, run.database, coverage.still_wants),
+            covered=extent.covered_domains(),
+            watched=WatchedPages(run.job, run.database, extent.still_wants),
             in_background=run.in_background,
         )
         self.gone = GonePages(run.job, run.domains, self.revisits, run.tallies, run.frontier.now)
@@ -56,15 +53,19 @@ class Recrawler:
 
     def start(self) -> None:
         run = self._run
-        run.in_background(self.added.follow_database(run.crawler.engine.crawl))
+        run.in_background(self.added.follow_database(run.crawler.engine.crawl, self._review_added))
         self._warning = run.in_background(warn_of_shortfalls(self.revisits, run.pools))
         if run.job.watching:
             run.in_background(self._watch.keep())
 
     def follow_edit(self, domains: set[str], seed: Callable[[], Awaitable[None]]) -> None:
         """`domains` are those of which the crawl now wants other pages, or wants them sooner."""
-        self.revisits.covered = self._coverage.covered_domains()
+        self.revisits.covered = self._extent.covered_domains()
         self._run.in_background(self._follow_edit(domains, seed))
+
+    def _review_added(self, urls: set[str]) -> None:
+        if urls and self._run.job.watching:
+            self.follow_edit(set(map(self._run.domains.of_url, urls)), partial(asyncio.sleep, 0))
 
     async def _follow_edit(self, domains: set[str], seed: Callable[[], Awaitable[None]]) -> None:
         run, scheduler = self._run, Scheduler.of(self._run.crawler)

@@ -40,7 +40,7 @@ class LinkPicker:
     def new_links(self, page_url: str, page: Reading, depth: int) -> Iterator[str]:
         """`depth` is that of the links, one more than their page's."""
         own = self._scope.options(page_url)
-        if own is None or own.follow == () or page.nofollow:
+        if own is None or own.follow == () or page.nofollow or not self._scope.follows:
             return
         if own.max_depth is not None and depth > own.max_depth:
             return

@@ -11,8 +11,9 @@ from w3lib.url import safe_url_string
 from crawler import urls
 from crawler.config.domains import Domains
 from crawler.config.edited_files import EditedFiles
-from crawler.config.schema import Config, DomainOptions
+from crawler.config.schema import DomainOptions
 from crawler.config.url_list import urls_in
+from crawler.db.listings.sync import watchlist_of
 from crawler.errors import BadInput
 from crawler.spiders.site.start_urls import StartUrls, UrlList
 
@@ -27,15 +28,23 @@ class Arguments(NamedTuple):
     url: str | None
     urls_file: str | None
     only: str | None
+    follows: bool = True
+    """False follows no link and reads no sitemap, whatever the config says."""
 
     @classmethod
     def checked(
-        cls, config: Config, url: str | None, urls_file: str | None, only: str | None
+        cls,
+        domains: Domains,
+        url: str | None,
+        urls_file: str | None,
+        only: str | None,
+        *,
+        follows: bool = True,
     ) -> Self:
-        name = None if only is None else _configured(only, config)
+        name = None if only is None else _known(only, domains)
         if name and (url is not None or urls_file is not None):
             raise BadInput("-a domain= picks from the config; leave it out with -a url= or urls=")
-        return cls(None if url is None else _checked(url), urls_file, name)
+        return cls(None if url is None else _checked(url), urls_file, name, follows)
 
     @property
     def gives_urls(self) -> bool:
@@ -68,7 +77,8 @@ class Plan:
         self.names = {arguments.only} if arguments.only else set(configured)
         chosen = {} if arguments.gives_urls else configured
         chosen = {name: options for name, options in chosen.items() if name in self.names}
-        self.sitemaps = {name: maps for name in chosen if (maps := _sitemaps(name, chosen[name]))}
+        mapped = chosen if arguments.follows else {}
+        self.sitemaps = {name: maps for name in mapped if (maps := _sitemaps(name, chosen[name]))}
         lists = (self._list_of(source, earlier) for source in self._sources(chosen.values()))
         self.start_urls = StartUrls(dict(lists))
         sitemaps = map(safe_url_string, chain(*self.sitemaps.values()))
@@ -151,16 +161,21 @@ def _checked(url: str) -> str:
     return url
 
 
-def _configured(written: str, config: Config) -> str:
+def _known(written: str, domains: Domains) -> str:
+    config = domains.config
     try:
         name = urls.domain_name(written)
     except ValueError as error:
         raise BadInput(f"-a domain: {error}") from None
-    if name not in config.domains:
-        nearest = get_close_matches(name, config.domains, n=1)
+    if name not in config.domains and name not in (listed := _listed_domains(domains)):
+        nearest = get_close_matches(name, [*config.domains, *listed], n=1)
         hint = f"; did you mean {nearest[0]}?" if nearest else ""
-        raise BadInput(f"-a domain={written} is not in the config{hint}")
+        raise BadInput(f"-a domain={written} is not in the config or the watchlist{hint}")
     return name
+
+
+def _listed_domains(domains: Domains) -> set[str]:
+    return {domains.of_url(row.url) for row in watchlist_of(domains.config).rows}
 
 
 def _with_and_without_www(host: str) -> tuple[str, ...]:

@@ -9,7 +9,12 @@ from w3lib.url import safe_url_string
 from crawler import urls
 from crawler.config.domains import Domains
 from crawler.config.edited_files import EditedFiles
-from crawler.config.schema import DomainOptions
+from crawler.config.schema import Config, DomainOptions
+from crawler.db.connection import open_database
+from crawler.db.control.orders import added_urls
+from crawler.db.listings.coverage import IS_WATCHED
+from crawler.db.listings.read import listings
+from crawler.db.models import ListingRow
 from crawler.engine.enqueue.fingerprints import key_of_url
 from crawler.errors import BadInput
 from crawler.key_set import KeySet
@@ -27,22 +32,24 @@ class Scope:
         urls_file: str | None = None,
         only: str | None = None,
         *,
+        follows: bool = True,
         watching: bool = False,
         files: EditedFiles | None = None,
     ) -> None:
         """`files` hears of each list before it is read."""
         self._domains, config = domains, domains.config
-        arguments = Arguments.checked(config, url, urls_file, only)
+        arguments = Arguments.checked(domains, url, urls_file, only, follows=follows)
+        self.follows = follows
         self.plan = Plan(domains, arguments, files, earlier={})
         self.is_edited = False
         self.has_listings = not arguments.gives_urls
         self._takes_any_added_url = not arguments.gives_urls and only is None
-        self._added, self._added_hosts = KeySet(), set[str]()
+        self.drop_added()
         may_be_fed = config.uses_redis or config.watchlist or (config.domains and watching)
-        if not (self.plan.origins or may_be_fed):
+        if not (self.plan.origins or may_be_fed or _has_added_urls(config)):
             raise BadInput(
-                "nothing to crawl: give -a url=URL, or list domains with start_urls in "
-                "treadlight.yaml (`treadlight init` writes one)"
+                "nothing to crawl: give -a url=URL, or name a watchlist or domains with "
+                "start_urls in treadlight.yaml (`treadlight init` writes one)"
             )
 
     def take_up(self, plan: Plan) -> None:
@@ -92,6 +99,9 @@ class Scope:
             self._added_hosts.update(urls.host_and_parents(urls.host_of(url)))
         return is_mine
 
+    def drop_added(self) -> None:
+        self._added, self._added_hosts = KeySet(), set[str]()
+
     def leaves_out(self, domain: str) -> bool:
         if self.plan.hosts is None:
             return not (self.covers(domain) or domain in self._added_hosts)
@@ -107,7 +117,9 @@ class Scope:
         if options is None or matches(options.deny, url):
             return False
         asked_as = (url, entry_url or url)
-        if options.follow:
+        if not self.follows:
+            may_be_reached = False
+        elif options.follow:
             may_be_reached = any(matches(options.follow, each) for each in asked_as)
         else:
             may_be_reached = options.follow is None or options.sitemap != ()
@@ -119,6 +131,18 @@ class Scope:
         if start_key is not None and self.starts_at(start_key):
             return True
         return any(map(self.starts_at, map(key_of_url, asked_as)))
+
+
+def _has_added_urls(config: Config) -> bool:
+    """Without making a database to look into."""
+    if not (config.database_url or config.state_dir.exists()):
+        return False
+    database = open_database(config.database)
+    try:
+        by_hand = listings(database, IS_WATCHED, ListingRow.line.is_(None))
+        return bool(added_urls(database) or [*by_hand])
+    finally:
+        database.dispose()
 
 
 def matches(patterns: Iterable[Pattern[str]], url: str) -> bool:

@@ -48,7 +48,7 @@ from crawler.urls import LONGEST_REFRESH, host_of, origin_of, why_endless, witho
 
 # Without a bot's name before it, which would address that bot alone.
 _NOFOLLOW = re.compile(rb"^[^:]*\b(nofollow|none)\b", re.IGNORECASE)
-_SWITCHES = ("fresh", "refresh", "watch")
+_SWITCHES = ("follow", "fresh", "refresh", "watch")
 _ARGUMENTS = ("url", "urls", "domain", *_SWITCHES)
 _SWITCH_VALUES = ("0", "1", "true", "false", "yes", "no", "on", "off")
 
@@ -82,7 +82,13 @@ class SiteSpider(SpiderHooks, Spider):
         scope_arguments = (kwargs.get(name) for name in ("url", "urls", "domain"))
         watching = is_on(spider, "watch")
         files = config_file_of(crawler).files if watching else None
-        spider._scope = Scope(domains_of(crawler), *scope_arguments, watching=watching, files=files)
+        spider._scope = Scope(
+            domains_of(crawler),
+            *scope_arguments,
+            follows="follow" not in kwargs or is_on(spider, "follow"),
+            watching=watching,
+            files=files,
+        )
         if watching:
             spider._scope.plan.start_urls.index()
         spider._links = LinkPicker(spider._scope)
@@ -100,7 +106,7 @@ class SiteSpider(SpiderHooks, Spider):
     def accepts(self, request: Request) -> bool:
         if LISTED in request.meta:
             return self._listed.still_lists(request)
-        if fed := request.meta.get(FED):
+        if (fed := request.meta.get(FED)) and not self._recrawler.added.was_removed(request):
             bare_hosts = {host_of(url).removeprefix("www.") for url in (fed, request.url)}
             if len(bare_hosts) == 1:
                 self._approaches.note_fed(request)
@@ -220,6 +226,7 @@ class SiteSpider(SpiderHooks, Spider):
             frontier=run.frontier,
             database=run.database,
             domains=run.domains,
+            pools=run.pools,
             takes=self._scope.takes_listings_of,
             in_background=run.in_background,
         )

@@ -4,6 +4,10 @@ import json
 import signal
 from itertools import pairwise
 
+from crawler.config.domains import Domains
+from crawler.config.load import config_from
+from crawler.db.control.orders import add_urls
+from crawler.db.listings.added import add_listings
 from tests.support.replies import Reply, challenge, content, page, redirect, robots
 from tests.support.shop_pages import notice, product
 
@@ -104,3 +108,45 @@ def test_a_watch_asks_at_each_interval_and_leaves_a_shops_own_crawl_alone(projec
     assert min(b.at - a.at for a, b in pairwise(visits)) >= 0.5
     assert 0 <= len(visits) - len(listed.visits_to("/new")) <= 1
     assert "/more" not in listed.paths and "/q" in crawled.paths
+
+
+def test_one_listed_domain_can_be_crawled_and_an_interval_that_cannot_be_kept_is_told(project, web):
+    shop, other = web.site(fallback=product()), web.site(fallback=product())
+    urls = shop.url("/a"), shop.url("/b"), other.url("/a")
+    watch(project, *urls, fetcher={"recrawl": "0.1s", "request_delay": 0.1})
+    output = project.crawl("-a", f"domain={shop.host}").output
+    assert "2 of 2 listed URLs" in output and "cannot keep its recrawl interval" in output
+    assert other.visits == []
+
+
+def test_follow_0_asks_for_a_lists_urls_alone(project, web):
+    shop = web.catalogue(3)
+    project.configure({shop: {"recrawl": "1h", "sitemap": True}})
+    project.crawl()
+    project.write("urls.txt", f"{shop.url('/1')}\n{shop.url('/2')}\n")
+    for arguments, asked in ((["-a", "urls=urls.txt"], ["/1", "/2"]), ([], ["/"])):
+        shop.visits.clear()
+        project.crawl(*arguments, "-a", "follow=0")
+        assert sorted(shop.page_paths) == asked
+
+
+def test_a_watch_stops_visiting_what_is_forgotten(project, web, opened):
+    shop, pasted = web.site(fallback=product()), web.site(fallback=product())
+    project.configure({shop: {"follow": False}}, {"recrawl": "0.2s"})
+    database = opened(f"sqlite:///{project.state_dir}/treadlight.db")
+    add_urls(database, [shop.url("/added"), shop.url("/")])
+    add_listings(database, Domains(config_from({})), [pasted.url("/p")])
+    run = project.start("crawl", "site", "-a", "watch=1")
+    run.wait_until(lambda: len(shop.visits_to("/added")) > 1 and pasted.page_paths, "visits")
+    assert "also in the config" in project.run("forget", shop.host).stdout
+    project.run("forget", pasted.url("/p"))
+
+    def others_since_the_third_last_visit():
+        since = shop.visits_to("/")[-3:][0].at
+        return [v for v in (*shop.visits_to("/added"), *pasted.visits) if v.at > since]
+
+    forgotten_at = len(shop.visits_to("/"))
+    run.wait_until(lambda: len(shop.visits_to("/")) > forgotten_at + 4, "the config's own URL")
+    run.wait_until(lambda: not others_since_the_third_last_visit(), "the others to stop")
+    watched = {row["url"]: row["is_watched"] for row in project.export("products")}
+    assert watched == {shop.url("/"): True, shop.url("/added"): False, pasted.url("/p"): False}
