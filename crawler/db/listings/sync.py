@@ -27,7 +27,7 @@ Values = dict[str, Any]
 OURS = ("our_price", "our_currency", "our_gtin", "target_price")
 _STORED = select(
     *LISTINGS.c["id", "product", "url_key", "url", "domain", "is_watched", "line"],
-    *LISTINGS.c["is_replaced", "columns", *OURS],
+    *LISTINGS.c["is_replaced", "has_variants", "columns", *OURS],
 ).order_by(ListingRow.id)
 UNVISITED: Values = {"cause": NOT_VISITED.cause.value, "problem": NOT_VISITED.problem}
 DUE: Values = {"claimed_at": None, "visited_at": None}
@@ -73,8 +73,11 @@ def store_watchlist(engine: Engine, domains: Domains, rows: Sequence[WatchlistRo
             if old["is_replaced"]
             and not changes[old["id"]].keys().isdisjoint({"product", "is_watched"})
         }
-        for changed in changes.values():
-            if changed.get("is_watched"):
+        for old, _ in pairs:
+            changed = changes[old["id"]]
+            if old["has_variants"] and not changed.keys().isdisjoint({"product", "our_gtin"}):
+                changed |= UNVISITED | DUE  # It may name another variant.
+            elif changed.get("is_watched"):
                 changed |= DUE
         changes = {key: changed for key, changed in sorted(changes.items()) if changed}
         _apply(connection, changes, [*untied], [*new, *untied.values()])

@@ -47,6 +47,10 @@ def test_our_code_or_gtin_picks_a_variant(shop):
     shop.list(("007", "/q"), gtin="4006381333931")
     shop.visit("/q", LARGE, SMALL)
     assert shop.answers == ["10"]
+    shop.list(("L", "/q"))
+    assert shop.answers == ["unvisited"]
+    shop.visit("/q", LARGE, SMALL)
+    assert (shop.answers, history(shop)[-1]) == (["20"], ("20", False))
 
 
 @pytest.mark.parametrize(
