@@ -200,7 +200,8 @@ class VerdictMiddleware(RunComponent):
         elif count := _COUNTS.get(judgement.verdict):
             tallies.count(flight.domain, count)
             if count in (Count.GONE, Count.FORBIDDEN):
-                tallies.warn(logger, "%s answered %s", url, judgement.reason)
+                meaning = ": it is gone" if count is Count.GONE else ""
+                tallies.warn(logger, "%s answered %s%s", url, judgement.reason, meaning)
 
 
 def _leads_anywhere(reply: Reply | None) -> bool:

@@ -102,7 +102,7 @@ class Sender:
     def _wait(self, domain: str, wait: float, reason: Reason | None) -> None:
         if wait > self._config.max_wait:
             raise FetchError(
-                f"{domain} may not be asked for {duration(wait)}, which is longer than "
+                f"{domain} is paused for {duration(wait)}, which is longer than "
                 f"max_wait ({reason or 'its delay'})"
             )
         if wait > 0:

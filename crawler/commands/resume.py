@@ -16,7 +16,7 @@ class Command(pause.Command):
         resume_domain(self.database, domain)
         survey = Survey(self.database, self.config, utc_now())
         if above := [name for name in survey.awaited_resumes(domain) if name != domain]:
-            state = survey.conditions[domain].state
+            state = survey.conditions[domain].state.shown
             print(f"{domain} stays {state} until you also resume {', '.join(sorted(above))}.")
         else:
-            print(f"{domain} is resumed. A wait that the site asked for still runs its course.")
+            print(f"{domain} is resumed. A pause that the site asked for still runs its course.")

@@ -19,8 +19,8 @@ from crawler.errors import ServiceUnavailable
 from crawler.extraction.links import has_binary_extension
 from crawler.frontier.open import stored_note
 from crawler.monitoring.overview import NOT_REACHED, State, Survey
-from crawler.monitoring.words import duration, from_now, one_line, plural, product_label
-from crawler.politeness.verdict import SUCCESSES
+from crawler.monitoring.words import duration, from_now, gone_note, one_line, plural, product_label
+from crawler.politeness.verdict import GONE_STATUSES, SUCCESSES
 from crawler.robots.rules import Availability, Rules, note_name
 from crawler.spiders.site.scope import matches
 from crawler.urls import host_of, origin_of, url_key, why_endless
@@ -75,7 +75,7 @@ def _is_listing_of(url: str) -> ColumnElement[bool]:
 def explain(command: BaseCommand, url: str) -> None:
     facts = UrlFacts(command, url)
     sections = {
-        "Domain": [f"{facts.domain}, {facts.condition.state}: {facts.condition.reason}"],
+        "Domain": [f"{facts.domain}, {facts.condition.state.shown}: {facts.condition.reason}"],
         "Next visit": [_next_visit(facts)],
         "Held by": [*_holds(facts)] or ["nothing"],
         "Page": [*_page(facts)] or ["not stored"],
@@ -123,7 +123,7 @@ def _domain_holds(facts: UrlFacts) -> Iterator[str]:
         commands = " and ".join(f"`treadlight resume {name}`" for name in facts.awaited_resumes)
         yield f"the domain is {reason}: run {commands}"
     elif state in (State.HALTED, State.FAILING, State.WAITING):
-        yield f"the domain is {state}: {reason}"
+        yield f"the domain is {state.shown}: {reason}"
     elif state is State.CRAWLING and (facts.page is None or facts.is_due):
         yield f"the domain's queue: {reason}"
 
@@ -178,7 +178,8 @@ def _is_start_url(facts: UrlFacts) -> bool:
 
 def _page(facts: UrlFacts) -> Iterator[str]:
     if page := facts.page:
-        yield f"HTTP {page.status}, checked {facts.when(page.checked_at)}"
+        gone = "gone: " if page.status in GONE_STATUSES else ""
+        yield f"{gone}HTTP {page.status}, checked {facts.when(page.checked_at)}"
         if page.entry_url:
             yield f"reached by a redirect from {page.entry_url}"
         if page.broken:
@@ -247,4 +248,5 @@ def _changes(facts: UrlFacts) -> Iterator[str]:
     for change in pages.latest_changes(facts.command.database, facts.url):
         old, new = ((value or "nothing")[:_LONGEST_VALUE] for value in (change.old, change.new))
         what = "text changed" if change.field == "text" else f"{change.field}: {old} -> {new}"
+        what += gone_note(change.field, change.new)
         yield f"{facts.when(change.at)}  {what}  (evidence {change.id})"

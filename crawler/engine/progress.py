@@ -21,6 +21,7 @@ from crawler.errors import ServiceUnavailable
 from crawler.frontier.interface import Census
 from crawler.monitoring.tally import Count
 from crawler.monitoring.words import duration, plural
+from crawler.politeness.reasons import Cause
 
 logger = logging.getLogger(__name__)
 _REDRAW_EVERY = 0.5
@@ -126,7 +127,7 @@ def _state(census: Census, now: float) -> Text:
     if not census.unfinished:
         return Text("done")
     if gate.halted_until > now:
-        return Text("halted", "red")
+        return Text("paused", "yellow") if gate.cause is Cause.OPERATOR else Text("halted", "red")
     if (until := max(gate.paused_until, gate.rests_until)) > now:
         return Text(f"paused {duration(round(until - now))}", "yellow")
     return Text(f"{census.unfinished:,} to go")

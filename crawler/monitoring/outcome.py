@@ -6,7 +6,7 @@ from crawler.errors import ExitStatus
 from crawler.frontier.interface import Census
 from crawler.monitoring.tally import Count, has_content
 from crawler.monitoring.words import duration, plural
-from crawler.politeness.reasons import Cause
+from crawler.politeness.reasons import Cause, halt_in_words
 
 PASS_THE_WALL = (
     "Pass it in a browser, and list the cookie that it sets under the domain's `cookies`."
@@ -94,7 +94,7 @@ class Outcome:
                 advice = f"Resume it with `treadlight resume {domain}`."
             else:
                 advice = f"Run again once that is put right. {_see(domain)}"
-            return f"halted: {gate.reason}. {left} {advice}"
+            return f"{halt_in_words(gate.reason)}. {left} {advice}"
         if self.close_reason not in ("finished", "halted", "postponed"):
             return f"stopped early ({self.close_reason}). {left} {again}"
         wait = gate.opens_at - self.now
@@ -102,7 +102,7 @@ class Outcome:
             return f"waiting for a retry or for robots.txt. {left} {again}"
         why = gate.reason if max(gate.paused_until, gate.rests_until) > self.now else "its delay"
         return (
-            f"may not be asked for {duration(wait)} ({why}), which is longer than max_wait. "
+            f"paused for {duration(wait)} ({why}), which is longer than max_wait. "
             f"{left} Run again then, or raise max_wait."
         )
 

@@ -44,6 +44,12 @@ class State(StrEnum):
     CRAWLING = "crawling"
     FRESH = "fresh"
     NEVER_CRAWLED = "never crawled"
+
+    @property
+    def shown(self) -> "State":
+        """People read one word for every pause, and then its reason. Programs get both states."""
+        return State.PAUSED if self is State.WAITING else self
+
     REMOVED = "removed"
 
 
@@ -104,7 +110,7 @@ def _is_failing(reports: Sequence[StateReport]) -> bool:
 
 
 def _closed(report: StateReport, now: datetime) -> Condition | None:
-    reason, until = report.reason or "backing off", report.closed_until
+    reason, until = report.reason or "the site refused a request", report.closed_until
     if report.cause == Cause.OPERATOR:  # Resumed since it was reported.
         return None
     if until is None:
@@ -222,13 +228,17 @@ class Survey:
         counts = Counter(each.state for each in self.conditions.values())
         return {state: counts[state] for state in State}
 
+    def shown_counts(self) -> dict[State, int]:
+        counts = Counter(each.state.shown for each in self.conditions.values())
+        return {state: counts[state] for state in State if state is state.shown}
+
     def names(self, search: str | None = None, state: State | None = None) -> list[str]:
         """The matching domains, trouble first: by state, and then those with an open alert."""
         wanted = (search or "").strip().lower()
         ranked = sorted(
             (_RANKS[each.state], name not in self._alerts, name)
             for name, each in self.conditions.items()
-            if wanted in name and state in (None, each.state)
+            if wanted in name and state in (None, each.state, each.state.shown)
         )
         return [name for *_, name in ranked]
 

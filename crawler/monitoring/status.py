@@ -94,7 +94,7 @@ class Status:
         checked = freshness.last_checked_at
         return (
             domain.name,
-            domain.state,
+            domain.state.shown,
             f"{freshness.pages:,}",
             f"{freshness.overdue:,}",
             f"{domain.queued:,}",

@@ -57,3 +57,8 @@ def aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
     """A table's lines, never wrapped or cut, so that they can be searched."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def gone_note(field: str, new: str | None) -> str:
+    """What follows a change, if it is a page's to 404 or 410."""
+    return " (gone)" if field == "status" and new in ("404", "410") else ""

@@ -58,3 +58,8 @@ class Reason:
 
 
 OPERATORS_PAUSE = Reason(Cause.OPERATOR)
+
+
+def halt_in_words(reason: Reason | None) -> str:
+    """To follow "is". An operator's pause is kept as a halt, but is not called one."""
+    return str(reason) if reason == OPERATORS_PAUSE else f"halted: {reason}"

@@ -30,6 +30,7 @@ class Verdict(StrEnum):
 
 SUCCESSES = frozenset({Verdict.OK, Verdict.NOT_MODIFIED, Verdict.REDIRECT})
 REFUSALS = frozenset({Verdict.RATE_LIMITED, Verdict.CHALLENGE, Verdict.BANNED})
+GONE_STATUSES = (404, 410)
 ANSWERS = SUCCESSES | {Verdict.GONE, Verdict.FORBIDDEN, Verdict.WALL}
 
 
@@ -96,7 +97,7 @@ def judge_response(
     asks_to_wait = (status < 500 and asked) or (status == 403 and wait)
     if status in _SLOW_DOWN or asks_to_wait or (status == 503 and asked is not None):
         return Judgement(Verdict.RATE_LIMITED, reason, status, wait)
-    if status in (404, 410):
+    if status in GONE_STATUSES:
         return Judgement(Verdict.GONE, reason, status, wait)
     if status < 500 and status != 408:
         doubtful = proxied and status in (401, 402, 403)

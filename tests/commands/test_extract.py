@@ -60,7 +60,7 @@ def test_a_fetch_is_polite_and_stores_no_page(web, project):
 def test_it_says_what_stood_in_the_pages_place(web, project):
     site = web.site({"/soft": notice("Page not found"), "/blocked": challenge(200)})
     project.configure([site])
-    for path, said in {"/soft": "not found", "/none": "not found", "/blocked": "challenge"}.items():
+    for path, said in {"/soft": "gone", "/none": "gone", "/blocked": "challenge"}.items():
         found = extracted(project, site.url(path), status=3)
         assert said in found["problem"] and found["products"] == []
     assert site.page_paths == ["/soft", "/none", "/blocked"]

@@ -11,7 +11,7 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 from starlette.responses import HTMLResponse
 
 from crawler.db.sql.columns import utc
-from crawler.monitoring.words import duration, from_now, money, percent, plural, size
+from crawler.monitoring.words import duration, from_now, gone_note, money, percent, plural, size
 
 NOTHING = "–"
 _PRICE = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
@@ -89,7 +89,9 @@ _TEMPLATES.filters.update(
     shortened=shortened,
     size=size,
 )
-_TEMPLATES.globals.update(is_web_url=is_web_url, link=link, percent_change=percent_change)
+_TEMPLATES.globals.update(
+    gone_note=gone_note, is_web_url=is_web_url, link=link, percent_change=percent_change
+)
 
 
 def render(template: str, now: datetime, status: int = 200, **values: object) -> HTMLResponse:

@@ -52,7 +52,7 @@ def overview(request: Request, q: str = "", state: State | None = None, page: in
         "overview.html",
         now,
         domains=survey.overviews(names[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]),
-        counts=survey.state_counts(),
+        counts=survey.shown_counts(),
         workers=survey.workers,
         older_configs=_older_configs(request.app.state.config_problem, survey.workers),
         alerts=dashboard.open_alerts(database, _ALERTS_SHOWN),

@@ -15,6 +15,7 @@ from crawler.diagnosis.extract.selectors import FieldMatch, field_matches
 from crawler.extraction.document import Document
 from crawler.fetching.content import Content, read_reply
 from crawler.monitoring.words import aligned, from_now, iso_time, one_line, plural
+from crawler.politeness.verdict import GONE_STATUSES, Verdict
 from crawler.product import BUILT_IN_FIELDS, Product
 from crawler.transport.interface import Reply
 
@@ -144,9 +145,10 @@ def _problem(reply: Reply, content: Content) -> str | None:
     if content.challenge:
         return f"a challenge ({content.challenge})"
     if content.no_content:
-        return content.no_content.reason
+        gone = "the page is gone: " if content.no_content.verdict is Verdict.GONE else ""
+        return gone + content.no_content.reason
     if reply.status >= 300:
-        return f"HTTP {reply.status}" + (", not found" if reply.status in (404, 410) else "")
+        return f"{'the page is gone: ' if reply.status in GONE_STATUSES else ''}HTTP {reply.status}"
     return None if content.is_text else "it is not text"
 
 

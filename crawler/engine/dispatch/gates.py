@@ -10,7 +10,7 @@ from crawler.frontier.interface import Frontier, GateChange, Notes, Permit
 from crawler.monitoring.words import duration
 from crawler.politeness import bans, pace
 from crawler.politeness.gate import FOR_THIS_RUN, Gate, Limits
-from crawler.politeness.reasons import Cause, Reason
+from crawler.politeness.reasons import Cause, Reason, halt_in_words
 from crawler.politeness.visiting_hours import closed
 from crawler.robots.rules import Rules, note_name
 from crawler.urls import origin_of
@@ -112,7 +112,7 @@ class Gates:
 
     def rest(self, domain: str, until: float, reason: Reason) -> None:
         wait = duration(until - self.frontier.now())
-        logger.warning("%s waits for %s: %s", domain, wait, reason)
+        logger.warning("%s is paused for %s (%s)", domain, wait, reason)
         self.frontier.settle(domain, None, lambda gate: pace.resting(gate, until, reason))
 
     def is_out_of_hours(self, domain: str, rules: Rules | None) -> bool:
@@ -158,7 +158,7 @@ class Gates:
 
 def _report(domain: str, before: Gate, after: Gate, now: float) -> None:
     if after.halted_until > now >= before.halted_until:
-        logger.warning("%s is halted: %s", domain, after.reason)
+        logger.warning("%s is %s", domain, halt_in_words(after.reason))
     elif after.backed_off_at > before.backed_off_at:
         pause = duration(after.paused_until - now)
         logger.warning("%s is paused for %s (%s)", domain, pause, after.reason)

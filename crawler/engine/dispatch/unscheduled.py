@@ -15,7 +15,7 @@ from crawler.engine.flight import Flight, Phase, UnscheduledFlight
 from crawler.frontier.interface import Frontier, Permit
 from crawler.monitoring.tally import Count, Tallies
 from crawler.politeness.gate import Gate
-from crawler.politeness.reasons import OPERATORS_PAUSE
+from crawler.politeness.reasons import OPERATORS_PAUSE, halt_in_words
 from crawler.politeness.ticket import Ticket
 from crawler.urls import host_of, why_unfetchable, without_credentials
 
@@ -120,9 +120,9 @@ class UnscheduledRequests:
     def fail_hopeless(self, closed: dict[str, Gate], now: float) -> None:
         for domain, gate in closed.items():
             if gate.halted_until > now:
-                self._fail(domain, f"it is halted: {gate.reason}")
+                self._fail(domain, f"it is {halt_in_words(gate.reason)}")
             elif gate.opens_at - now > self.max_wait:
-                self._fail(domain, "the wait is longer than max_wait")
+                self._fail(domain, "it is paused for longer than max_wait")
 
     def close(self) -> None:
         self._closed.set()

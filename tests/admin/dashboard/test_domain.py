@@ -10,6 +10,7 @@ from crawler.db.sql.columns import utc_now
 from crawler.db.write.records import UnreadRecord
 from crawler.monitoring.alerts.watchdog import Watchdog
 from crawler.monitoring.challenges import ChallengeKeeper, KeptChallenge
+from crawler.monitoring.status import Status
 from proxies.proxy import Proxy
 from proxies.standing import DEFAULT_POOL
 from tests.db.samples import DOMAIN, NOON, page, pool, run_sql
@@ -35,6 +36,19 @@ def test_a_subdomain_offers_to_resume_the_domain_that_holds_it(get, add, engine,
     [button] = shown.css("[data-post$=resume]")
     assert text_of(button) == f"Resume {DOMAIN}"
     assert button.attrib["data-post"] == "/api/admin/domains/1/resume"
+
+
+def test_every_pause_is_called_paused(get, add, engine):
+    register_domains(engine, [DOMAIN, "other.example"])
+    pause_domain(engine, "other.example")
+    report = {"queued": 1, "given_up": 0, "concurrency": 1, "delay": 1, "is_halted": False}
+    times = {"updated_at": utc_now(), "closed_until": utc_now() + timedelta(hours=1)}
+    add(DomainStateRow, report | times | {"domain": DOMAIN, "crawl": "site", "reason": "429"})
+    shown = get("/?state=paused")
+    assert shown.css("td .badge::text").getall() == ["paused", "paused"]
+    assert text_of(shown.css("#state-PAUSED")) == "2 paused" and "waiting" not in text_of(shown)
+    status = Status.read(engine, Config(), utc_now())
+    assert "waiting" not in "".join(status.lines()) and '"state": "waiting"' in status.as_json()
 
 
 def test_broken_pages_are_named(get, engine, write):

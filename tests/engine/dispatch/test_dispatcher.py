@@ -89,5 +89,5 @@ async def test_an_unscheduled_request_goes_before_the_queue_and_fails_at_a_halt(
     path.deliver(await first)
     path.gates.halt(DOMAIN, OPERATORS_PAUSE)
     await path.dispatcher.take()
-    with pytest.raises(DomainUnavailable, match="it is halted: paused by an operator"):
+    with pytest.raises(DomainUnavailable, match="it is paused by an operator"):
         await second
