@@ -57,7 +57,7 @@ class Domains:
         self.configured_as = lru_cache(_REMEMBERED_HOSTS)(self._configured_as)
 
     def learn(self, names: Iterable[str]) -> None:
-        self.names.update(names)
+        self.names = {*self.names, *names}  # A thread may be going through the old set.
         self.of_host.cache_clear()
 
     def of_url(self, url: str) -> str:

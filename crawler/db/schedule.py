@@ -62,14 +62,14 @@ def known_pages(engine: Engine, domains: Iterable[str]) -> Iterator[tuple[str, l
                 yield domain, [KnownPage(*row) for row in rows]
 
 
-def reschedule(engine: Engine, visits: Sequence[tuple[KnownPage, float | None]]) -> None:
-    """Give each page its interval under today's config, or with None take it off the schedule."""
+def reschedule(engine: Engine, visits: Sequence[tuple[KnownPage, float]]) -> None:
+    """Give each page its interval under today's config."""
     rows = [
         {
             "key": page.url_key,
             "as_of": page.checked_at,
             "visit_interval": interval,
-            "next_visit_at": interval and utc(page.checked_at.timestamp() + interval),
+            "next_visit_at": utc(page.checked_at.timestamp() + interval),
         }
         for page, interval in sorted(visits, key=lambda visit: visit[0].url_key)
     ]
@@ -77,13 +77,12 @@ def reschedule(engine: Engine, visits: Sequence[tuple[KnownPage, float | None]])
         connection.execute(_RESCHEDULE, rows)
 
 
+def unschedule(engine: Engine, pages: Sequence[KnownPage]) -> None:
+    _set(engine, pages, visit_interval=None, next_visit_at=None, is_claimed=False)
+
+
 def mark_watched(engine: Engine, pages: Sequence[KnownPage], *, is_watched: bool) -> None:
-    """A page that is not watched is off the schedule too."""
-    off = {"visit_interval": None, "next_visit_at": None, "is_claimed": False}
-    values = {"is_watched": is_watched} | ({} if is_watched else off)
-    rows = [{"key": page.url_key, "as_of": page.checked_at} for page in sorted(pages)]
-    with writing(engine) as connection:
-        connection.execute(_RESCHEDULE.values(values), rows)
+    _set(engine, pages, is_watched=is_watched)
 
 
 def among_added(engine: Engine, pages: Sequence[KnownPage]) -> set[KnownPage]:
@@ -154,6 +153,12 @@ def visits_per_hour(engine: Engine) -> dict[str, tuple[int, float]]:
         .group_by(PageRow.domain)
     )
     return {domain: (pages, float(n)) for domain, pages, n in read_rows(engine, query)}
+
+
+def _set(engine: Engine, pages: Sequence[KnownPage], **values: object) -> None:
+    rows = [{"key": page.url_key, "as_of": page.checked_at} for page in sorted(pages)]
+    with writing(engine) as connection:
+        connection.execute(_RESCHEDULE.values(values), rows)
 
 
 def _claim(connection: Connection, pages: list[KnownPage], until: float) -> None:

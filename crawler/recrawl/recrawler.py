@@ -92,7 +92,7 @@ class Recrawler:
         while True:
             with suppress(ServiceUnavailable):  # The writer reports outages.
                 await self.revisits.watched.mark_domains()
-                await self.revisits.review(domains)
+                await self.revisits.review(domains, is_edit=True)
                 break
             await asyncio.sleep(_RETRY_EVERY)
         self._watch.look_again(domains)

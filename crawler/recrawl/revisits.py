@@ -57,7 +57,8 @@ class Revisits:
 
     async def queue_claimed(self, domain: str, pages: Sequence[KnownPage]) -> None:
         """A visit that outlasted its page's removal has put it on the schedule again."""
-        wanted, others = await self.watched.sort_out(pages)
+        wanted, others, removed = await self.watched.sort_out(pages)
+        await self._unschedule(removed)
         for page in wanted:
             self.frontier.add(self._entry(domain, page, again=True), again=True)
         for page in others:
@@ -74,30 +75,38 @@ class Revisits:
             )
             await self.queue_claimed(domain, pages)
 
-    async def review(self, domains: Collection[str]) -> None:
-        """Brings their stored pages into line with today's config."""
+    async def review(self, domains: Collection[str], *, is_edit: bool) -> None:
+        """Brings their stored pages into line with today's config.
+
+        A domain that this run has never had keeps its due times: a watch with another config may
+        be using the same database.
+        """
         batches = schedule.known_pages(self.database, domains)
         while batch := await asyncio.to_thread(next, batches, None):
             domain, pages = batch
-            wanted, others = await self.watched.sort_out(pages)
+            wanted, others, removed = await self.watched.sort_out(pages)
+            if is_edit or domain in self.covered:
+                await self._unschedule(removed)
             if domain in self.covered and self.bounds(domain):
-                changed = self._schedule(domain, wanted)
                 if self.job.notes_removals:
-                    changed += [(page, None) for page in others if page.visit_interval]
-                if changed:
+                    await self._unschedule(others)
+                if changed := self._schedule(domain, wanted):
                     await asyncio.to_thread(schedule.reschedule, self.database, changed)
 
     async def _prepare(self) -> None:
         had = await self.watched.mark_domains()
-        await self.review(had | self.covered if self.job.notes_removals else self.scheduled)
+        domains = had | self.covered if self.job.notes_removals else self.scheduled
+        await self.review(domains, is_edit=False)
 
-    def _schedule(
-        self, domain: str, pages: list[KnownPage]
-    ) -> list[tuple[KnownPage, float | None]]:
+    async def _unschedule(self, pages: list[KnownPage]) -> None:
+        if scheduled := [page for page in pages if page.next_visit_at]:
+            await asyncio.to_thread(schedule.unschedule, self.database, scheduled)
+
+    def _schedule(self, domain: str, pages: list[KnownPage]) -> list[tuple[KnownPage, float]]:
         """Returns the pages whose interval the config has changed, with the new one."""
         frontier, (least, most) = self.frontier, self.bounds(domain) or (0, 0)
         horizon = frontier.now() + self._slack(least)
-        changed: list[tuple[KnownPage, float | None]] = []
+        changed: list[tuple[KnownPage, float]] = []
         waiting: list[KnownPage] = []
         for page in pages:
             interval = min(max(page.visit_interval or 0, least), most)

@@ -21,6 +21,7 @@ class Sorted(NamedTuple):
     wanted: list[KnownPage]
     others: list[KnownPage]
     """Not wanted, but still watched: another crawl has stored them, or they were added."""
+    removed: list[KnownPage]
 
 
 @dataclass
@@ -41,13 +42,13 @@ class WatchedPages:
         return page.start_key if self.is_own(page) else None
 
     async def sort_out(self, pages: Sequence[KnownPage]) -> Sorted:
-        """Those that are in neither list are no longer watched."""
+        """Also marks those that are removed, or are wanted again."""
         wanted, unwanted = list[KnownPage](), list[KnownPage]()
         for page in pages:
             is_wanted = self.still_wants(page.url, page.entry_url, page.depth, self.start_key(page))
             (wanted if is_wanted else unwanted).append(page)
         if not self.job.notes_removals:
-            return Sorted(wanted, unwanted)
+            return Sorted(wanted, unwanted, [])
         removed = {page for page in unwanted if self.is_own(page)}
         if watched := [page for page in removed if page.is_watched]:
             # Asked of the table, since this worker may be yet to hear of an added URL.
@@ -57,7 +58,7 @@ class WatchedPages:
         for page in removed if self.job.watching else ():
             if page.start_key is not None:
                 self.former_starts |= {page.start_key, key_of_url(page.url)}
-        return Sorted(wanted, [page for page in unwanted if page not in removed])
+        return Sorted(wanted, [page for page in unwanted if page not in removed], [*removed])
 
     async def mark_domains(self) -> set[str]:
         """Returns all that the crawl has ever had."""

@@ -3,8 +3,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import insert
 
+from crawler.config.domains import Domains
 from crawler.config.schema import Config
 from crawler.db.connection import open_database
+from crawler.db.listings.added import add_listings
 from crawler.db.models import (
     AssignmentRow,
     AttemptRow,
@@ -171,3 +173,28 @@ def test_state_count_and_alert_agree_on_what_is_overdue(
     assert (row.state, row.freshness.overdue) == (("overdue", 1) if is_overdue else ("fresh", 0))
     assert status.is_ok is not is_overdue
     assert [each.kind for each in status.alerts] == ([alert] if alert else [])
+
+
+def test_a_domain_is_removed_once_nothing_else_uses_it(tables):
+    tables.worker("live", NOW)
+    names = ("gone", "tried", "in-use", "live", "fed", "listed", "back")
+    for name in names:
+        left = {"is_left_out": True, "last_request_at": ago(60), "is_halted": True, "queued": 5}
+        fed_at = ago(5) if name == "fed" else None
+        tables.state(f"{name}.test", crawl="site", reason="no proxy", fed_at=fed_at, **left)
+    tables.state("tried.test", crawl="side", last_request_at=ago(90), updated_at=ago(90))
+    tables.state("in-use.test", crawl="side", last_request_at=ago(30), updated_at=ago(30))
+    tables.state("live.test", last_request_at=ago(90))
+    tables.page("gone.test", "/", next_visit_at=ago(90), broken="no price", is_watched=False)
+    tables.add(DomainRow, domain_name="pooled.gone.test", is_pooled=True)
+    config = Config(domains={"back.test": {}})
+    add_listings(tables.engine, Domains(config), ["https://listed.test/p"])
+
+    Watchdog(config, tables.engine, NOW.timestamp).evaluate()
+    status = Status.read(tables.engine, config, NOW)
+
+    removed = {each.name: each for each in status.domains if each.state == "removed"}
+    assert removed.keys() == {"gone.test", "pooled.gone.test", "tried.test"}
+    assert removed["gone.test"].freshness == (1, NOW, 0, 0) and not removed["gone.test"].queued
+    alerted = {alert.domain for alert in status.alerts}
+    assert "fed.test" in alerted and alerted.isdisjoint(removed)

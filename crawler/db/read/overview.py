@@ -116,7 +116,8 @@ def reports(connection: Connection) -> list[StateReport]:
 
 def domains_due_before(connection: Connection, cutoff: datetime) -> set[str]:
     late = select(1).where(PageRow.domain == DomainStateRow.domain, _is_due_before(cutoff))
-    return set(connection.scalars(select(DomainStateRow.domain).where(late.exists())))
+    crawled = select(DomainStateRow.domain).where(~DomainStateRow.is_left_out)
+    return set(connection.scalars(crawled.where(late.where(PageRow.is_watched).exists())))
 
 
 def passes_due(connection: Connection) -> list[tuple[str, datetime]]:
