@@ -75,12 +75,17 @@ class Reloader:
         await self._try(self._watchlist, is_asked=False, level=logging.INFO)
 
     async def look(self, *, at_once: bool = False) -> None:
-        for source in (self._config, self._watchlist):
-            if source is self._config or self._store_watchlist:
-                is_edited = await asyncio.to_thread(source.files.have_changed)
-                is_due = is_edited or source.due_at <= time.monotonic()
-                if at_once or (is_due and source.files.are_quiet):
-                    await self._try(source, is_asked=at_once)
+        await self._look_at(self._config, at_once=at_once)
+        # A shop's block goes first, if it was saved with its URLs: it may set a pace or a country.
+        if self._store_watchlist and (at_once or self._config.files.are_quiet):
+            has_list = self._domains.config.watchlist is not None
+            await self._look_at(self._watchlist, at_once=at_once and has_list)
+
+    async def _look_at(self, source: _Source, *, at_once: bool) -> None:
+        is_edited = await asyncio.to_thread(source.files.have_changed)
+        is_due = is_edited or source.due_at <= time.monotonic()
+        if at_once or (is_due and source.files.are_quiet):
+            await self._try(source, is_asked=at_once)
 
     async def _try(self, source: _Source, *, is_asked: bool, level: int = logging.WARNING) -> None:
         started, problem = time.monotonic(), None
@@ -101,9 +106,8 @@ class Reloader:
             self._on_edit()
         elif is_news or is_asked:
             logger.error("Keeping the old %s: %s", source.name, problem)
-        problems = [self._config.problem, self._watchlist.problem]
-        if self._restart_keys:
-            problems.append(_restart_needed(self._restart_keys))
+        restart = _restart_needed(self._restart_keys) if self._restart_keys else None
+        problems = (self._config.problem or restart, self._watchlist.problem)
         self._on_problem("; ".join(filter(None, problems)) or None)
 
     async def _take_up_config(self) -> None:

@@ -149,7 +149,7 @@ def test_an_unforeseen_failure_keeps_the_old_config_too(process):
 def test_a_config_that_was_empty_from_the_start_is_no_mistake(tmp_path):
     process = Process(tmp_path, "")
     process.look(1, at_once=True)
-    assert process.problem is None
+    assert process.problem is None and not process.lists
 
 
 def test_an_edit_is_tried_again_until_the_file_that_it_names_is_there(
