@@ -7,6 +7,7 @@ from crawler import __version__
 from crawler.admin import auth, metrics
 from crawler.admin.api import routes as api
 from crawler.admin.api.parameters import Database
+from crawler.admin.dashboard import history, products
 from crawler.admin.dashboard import routes as dashboard
 from crawler.admin.failures import explain_failures
 from crawler.admin.middleware import LimitBody, SecurityHeaders
@@ -34,6 +35,8 @@ def create_app(config: Config, engine: Engine, token: str) -> FastAPI:
     app.add_api_route("/health", health, tags=["server"], responses={503: unavailable})
     app.include_router(api.router)
     app.include_router(dashboard.router)
+    app.include_router(products.router)
+    app.include_router(history.router)
     app.include_router(metrics.router)
     add_reference(app)
     explain_failures(app)

@@ -12,6 +12,8 @@ from starlette.responses import PlainTextResponse
 
 from crawler.admin.api.parameters import CurrentConfig, Database
 from crawler.config.schema import AlertKind, Config
+from crawler.db.listings.causes import NoPriceCause
+from crawler.db.listings.coverage import NOTHING_LISTED
 from crawler.db.read.listings import open_alerts_by_kind
 from crawler.db.sql.columns import utc_now
 from crawler.monitoring.overview import DomainOverview, Survey
@@ -70,7 +72,25 @@ class _Gauges(Collector):
         for kind in AlertKind:
             alerts.add_metric([kind], self._alerts.get(kind, 0))
         yield alerts
+        yield from self._coverage()
         yield from self._by_domain()
+
+    def _coverage(self) -> Iterator[Metric]:
+        found = self._survey.coverage
+        total = sum(found.values(), NOTHING_LISTED)
+        yield GaugeMetricFamily("treadlight_listed_urls", "Listed URLs", total.listed)
+        yield GaugeMetricFamily("treadlight_priced_urls", "Those with a price", total.priced)
+        causes = GaugeMetricFamily("treadlight_unpriced_urls", "The others", labels=["cause"])
+        for cause in NoPriceCause:
+            causes.add_metric([cause], total.unpriced.get(cause, 0))
+        yield causes
+        for kind in ("listed", "priced"):
+            name, meaning = f"treadlight_domain_{kind}_urls", f"Its {kind} URLs"
+            gauge = GaugeMetricFamily(name, meaning, labels=["domain"])
+            for domain in self._domains:
+                if domain.name in found:
+                    gauge.add_metric([domain.name], getattr(found[domain.name], kind))
+            yield gauge
 
     def _by_domain(self) -> Iterator[Metric]:
         labels = ["domain", "state"]

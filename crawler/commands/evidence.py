@@ -23,7 +23,7 @@ class Command(BaseCommand):
         parser.add_argument("--body", action="store_true", help="print the page instead")
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from crawler.db.read.evidence import body_by_hash, change_by_id
+        from crawler.db.read.evidence import body_by_hash, change_by_id, why_no_body
 
         change = change_by_id(self.database, opts.id)
         if change is None:
@@ -32,12 +32,14 @@ class Command(BaseCommand):
         if not opts.body:
             print("\n".join(aligned([(k, one_line(v)) for k, v in _facts(change, body)])))
         elif body is None:
-            raise TreadlightError(f"the page behind change {opts.id} is {_why_missing(change)}")
+            raise TreadlightError(f"the page behind change {opts.id} is {why_no_body(change)}")
         else:
             _print_page(body)
 
 
 def _facts(change: AnyRow, body: bytes | None) -> Iterator[tuple[str, str]]:
+    from crawler.db.read.evidence import why_no_body
+
     unit = f" {change.currency}" if change.field == "price" and change.currency else ""
     yield "change", f"{change.field}: {change.old or 'nothing'} -> {change.new or 'nothing'}{unit}"
     if change.table_name:
@@ -53,22 +55,10 @@ def _facts(change: AnyRow, body: bytes | None) -> Iterator[tuple[str, str]]:
     if change.price_source:
         yield "price source", change.price_source
     if body is None:
-        yield "page", _why_missing(change)
+        yield "page", why_no_body(change)
     else:
         yield "page", f"{len(body):,} bytes; `treadlight evidence {change.id} --body` prints it"
         yield "sha256", change.content_hash
-
-
-def _why_missing(change: AnyRow) -> str:
-    from crawler.db.write.evidence import PROVEN_FIELDS
-
-    if change.table_name:
-        return "not kept for the rows of an item table"
-    if change.field not in PROVEN_FIELDS:
-        return "not kept, as only those behind a change of price or stock are"
-    if change.content_hash is None:
-        return "not kept, as an earlier version recorded this change"
-    return "no longer kept; see evidence_retention and evidence_max_size"
 
 
 def _print_page(body: bytes) -> None:

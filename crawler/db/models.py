@@ -256,6 +256,9 @@ class ListingRow(Base):
         # These two let the schedule and the coverage be worked out without reading rows.
         sa.Index("ix_listings_due", "is_watched", "domain", "claimed_at", "visited_at"),
         sa.Index("ix_listings_coverage", "is_watched", "domain", "cause", "stale_at", "url_key"),
+        # And these two, the order of products, and which stored ones are listed.
+        sa.Index("ix_listings_product", "product", "is_watched", "line"),
+        sa.Index("ix_listings_page_key", "page_key", "position", "is_watched", "is_replaced"),
         _index_where_set("judged_terms", by="id"),
         NEVER_REUSE_IDS,
     )
@@ -286,7 +289,7 @@ class ListingRow(Base):
     is_replaced: Mapped[bool] = mapped_column(server_default=sa.false())
     """Another product has been seen at its URL, and its own not since."""
 
-    page_key: Mapped[str | None] = mapped_column(index=True)
+    page_key: Mapped[str | None]
     """This and the rest are of the last visit that found the product, however long ago."""
     position: Mapped[int | None]
     has_variants: Mapped[bool] = mapped_column(server_default=sa.false())

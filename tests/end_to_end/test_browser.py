@@ -10,6 +10,7 @@ from crawler.db.pools.store import import_proxies
 from proxies.formats import parse_url
 from tests.support.loopback import free_port, is_listening
 from tests.support.programs import require
+from tests.support.shop_pages import product
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 TOKEN = "a-token-that-is-long-enough"
@@ -74,3 +75,63 @@ def test_a_running_crawl_obeys_the_dashboard(web, project, tinyproxy):
     crawl.wait_until(lambda: len(other.visits) >= others + 10, "the other domain to go on")
     assert len(shop.visits) == paused_at
     database.dispose()
+
+
+def test_a_pasted_url_gets_a_price_a_chart_and_evidence(web, project):
+    chromium, port = require("chromium"), free_port()
+    extras = "</p><img src=/pixel><script>document.title = 'ran'</script><p>"
+    shop = web.site({"/lamp": product("1299000", links=["/more"])})
+    rival = web.site({"/lamp": product("1299003")})
+    project.write("list.csv", f"product,our_price,url\nL/1,1299001,{rival.url('/lamp')}")
+    project.configure([], {"recrawl": "0.5s"}, watchlist="list.csv")
+    project.environment["TREADLIGHT_ADMIN_TOKEN"] = TOKEN
+    server = project.start("serve", "--port", port)
+
+    def operate():
+        with browser_tab(chromium) as tab:
+            complaints = []
+            tab.on("pageerror", lambda error: complaints.append(error))
+            tab.on("dialog", lambda dialog: dialog.accept())
+            server.wait_until(lambda: is_listening(port), "the server to listen")
+            tab.goto(f"http://127.0.0.1:{port}/sign-in?token={TOKEN}&next=/products")
+            tab.get_by_label("Watch a URL").fill(shop.url("/lamp"))
+            tab.get_by_label("Our code").fill("L/1")
+            tab.get_by_role("button", name="Watch").click()
+            expect(tab.locator("h1")).to_have_text("L/1")
+            expect(tab.get_by_text("No watch is running")).to_be_visible()
+
+            project.start("crawl", "site", "-a", "watch=1")
+            expect(tab.locator("#cheapest")).to_contain_text("1,299,000")
+            expect(tab.locator("#gap")).to_contain_text("dearer")
+
+            shop.pages["/lamp"] = product("1298999", text=extras)
+            expect(tab.locator("#record-low")).to_contain_text("1,298,999")
+            expect(tab.locator(".chart .shop")).to_have_count(2)
+            card = tab.locator(".card:has(.chart)").bounding_box()
+            label = tab.locator(".chart text", has_text="1,299,000").bounding_box()
+            assert label["x"] > card["x"]
+
+            tab.locator("#history").get_by_role("link", name="Evidence").click()
+            expect(tab.locator("mark")).to_have_text("1298999")
+            tab.get_by_role("link", name="View its source").click()
+            expect(tab.locator("pre")).to_contain_text(extras)
+            assert tab.title() != "ran" and not tab.locator("img").count()
+
+            tab.go_back()
+            tab.get_by_role("link", name="L/1").click()
+            tab.get_by_role("button", name="Remove").click()
+            expect(tab.locator("#cheapest")).to_contain_text("1,299,003")
+
+            rival.pages["/desk"] = product("55.50")
+            tab.get_by_role("link", name="Products").first.click()
+            tab.get_by_label("Find a product").fill(rival.url("/desk"))
+            tab.keyboard.press("Enter")
+            expect(tab.get_by_text("This URL is not watched yet")).to_be_visible()
+            tab.get_by_role("button", name="Watch").click()
+            expect(tab.locator("#cheapest")).to_contain_text("55.50")
+            assert not complaints
+
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(operate).result()
+
+    assert set(shop.page_paths) == {"/lamp"}

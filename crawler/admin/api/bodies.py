@@ -104,3 +104,14 @@ class NewUrls(Body):
     urls: list[Annotated[str, AfterValidator(_addable)]] = Field(
         min_length=1, max_length=_MAX_ENTRIES, examples=[["https://shop.example/sale"]]
     )
+
+
+class NewListings(Body):
+    """URLs to watch."""
+
+    urls: list[Annotated[str, Field(max_length=2000), AfterValidator(_addable)]] = Field(
+        min_length=1, max_length=1000, examples=[["https://shop.example/kettle"]]
+    )
+    product: Annotated[str, Field(max_length=2000), AfterValidator(_printable)] | None = Field(
+        None, description="Our code, new or known. With none, each URL is a product of its own"
+    )

@@ -11,6 +11,9 @@ from crawler.config.schema import Config
 from crawler.db.read import listings
 
 PathId = Annotated[int, Path(ge=1, le=MAX_ID)]
+ChangeId = Annotated[int, Path(ge=1, lt=2**63)]
+PageKey = Annotated[str, Path(pattern="^[0-9a-f-]{1,64}$")]
+Position = Annotated[int, Path(ge=0, le=MAX_ID)]
 
 
 async def _config(request: Request) -> Config:

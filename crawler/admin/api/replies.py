@@ -101,6 +101,13 @@ class Added(BaseModel):
     known: int = Field(description="Were there already, and were left alone")
 
 
+class AddedUrl(BaseModel):
+    """A start URL that was added here."""
+
+    id: int
+    url: str
+
+
 class Attempt(BaseModel):
     """One request that was sent, and its result."""
 

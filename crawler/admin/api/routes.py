@@ -1,9 +1,10 @@
 """The API's routes. They call the same operations as the commands."""
 
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, Depends, HTTPException, Response
 from fastapi.security import HTTPBearer
 
-from crawler.admin.api import default_pool, logs, traffic
+from crawler.admin.api import default_pool, logs, products, traffic
+from crawler.admin.api import listings as listed_urls
 from crawler.admin.api.bodies import (
     NewAssignments,
     NewDomain,
@@ -12,9 +13,16 @@ from crawler.admin.api.bodies import (
     Priority,
     Rotation,
 )
-from crawler.admin.api.parameters import AssignedProxyId, CurrentConfig, Database, KnownDomain
+from crawler.admin.api.parameters import (
+    AssignedProxyId,
+    CurrentConfig,
+    Database,
+    KnownDomain,
+    PathId,
+)
 from crawler.admin.api.replies import (
     Added,
+    AddedUrl,
     Assignment,
     Domain,
     PoolStats,
@@ -25,6 +33,7 @@ from crawler.admin.api.replies import (
 )
 from crawler.admin.failures import as_mistake_in
 from crawler.db.control import orders
+from crawler.db.control.forgetting import remove_added_url
 from crawler.db.pools import manage
 from crawler.db.pools.reports import success_rate
 from crawler.db.pools.store import import_proxies, register_domains
@@ -164,6 +173,19 @@ def add_urls(engine: Database, body: NewUrls) -> Added:
     return Added(added=added, known=len(body.urls) - added)
 
 
+@_urls.get("/urls")
+def list_urls(engine: Database) -> list[AddedUrl]:
+    """The start URLs that were added here, oldest first."""
+    return [AddedUrl(id=key, url=url) for key, url in orders.added_urls(engine)]
+
+
+@_urls.delete("/urls/{url_id}", status_code=204, responses=problems(404))
+def remove_url(engine: Database, url_id: PathId) -> None:
+    """It is no longer a start URL. What was stored of it stays."""
+    if not remove_added_url(engine, url_id):
+        raise HTTPException(404, f"url_id: there is no added URL {url_id}")
+
+
 router = APIRouter(
     prefix="/api/admin",
     # For the OpenAPI document only: RequireToken does the checking.
@@ -172,3 +194,5 @@ router = APIRouter(
 )
 for _part in (_domains, _pools, default_pool.router, _proxies, _urls, traffic.router, logs.router):
     router.include_router(_part)
+router.include_router(products.router)
+router.include_router(listed_urls.router)

@@ -11,6 +11,7 @@ from crawler.monitoring.words import duration
 
 _INTERVALS = 4
 _BAR_SHARE = 0.78
+_MULTIPLES = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
 
 
 class Tick(NamedTuple):
@@ -64,9 +65,15 @@ class Scale:
         return round(100 * (self._last - value / self._step) / (self._last - self._first), 2)
 
     def ticks(self, unit: str = "") -> list[Tick]:
-        decimals = max(0, -math.floor(math.log10(self._step)))
-        values = (n * self._step for n in range(self._first, self._last + 1))
-        return [Tick(self.y(value), f"{value:,.{decimals}f}{unit}") for value in values]
+        values = [n * self._step for n in range(self._first, self._last + 1)]
+        return [Tick(self.y(value), self._label(value) + unit) for value in values]
+
+    def _label(self, value: float) -> str:
+        """From a million up in short, unless that would take more than three decimals."""
+        for size, letter in _MULTIPLES:
+            if abs(value) >= size and self._step >= size / 1000:
+                return f"{value / size:.10g}{letter}"
+        return f"{value:,.{max(0, -math.floor(math.log10(self._step)))}f}"
 
 
 def requests_chart(buckets: Sequence[Bucket], step: int) -> Chart:
@@ -74,7 +81,7 @@ def requests_chart(buckets: Sequence[Bucket], step: int) -> Chart:
     slot, bars = 100 / len(buckets), []
     for position, bucket in enumerate(buckets):
         counts = {"answered": bucket.answered, "refused": bucket.refused, "errors": bucket.errors}
-        title = f"{_moment(bucket.start)}: " + ", ".join(f"{n:,} {k}" for k, n in counts.items())
+        title = f"{moment(bucket.start)}: " + ", ".join(f"{n:,} {k}" for k, n in counts.items())
         x, below = round(position * slot, 2), 0
         for kind, count in counts.items():
             if count:
@@ -82,7 +89,7 @@ def requests_chart(buckets: Sequence[Bucket], step: int) -> Chart:
                 height = round(scale.y(below) - top, 2)
                 bars.append(Bar(kind, x, top, round(slot * _BAR_SHARE, 2), height, title))
                 below += count
-    return Chart(_time_ticks(buckets[0].start, buckets[-1].start + step), scale.ticks(), bars)
+    return Chart(time_ticks(buckets[0].start, buckets[-1].start + step), scale.ticks(), bars)
 
 
 def delay_chart(buckets: Sequence[Bucket], step: int) -> Chart:
@@ -93,43 +100,21 @@ def delay_chart(buckets: Sequence[Bucket], step: int) -> Chart:
         for position, b in enumerate(buckets)
         if b.delay is not None
     ]
-    x_ticks = _time_ticks(buckets[0].start, buckets[-1].start + step)
+    x_ticks = time_ticks(buckets[0].start, buckets[-1].start + step)
     return Chart(x_ticks, scale.ticks(" s"), line=_steps(dots), dots=dots)
-
-
-def price_chart(
-    first: float | None, moves: Sequence[tuple[float, float | None]], end: float
-) -> Chart:
-    """A price over time. `moves` are times and new prices, oldest first; None leaves a gap."""
-    prices = [p for p in (first, *(p for _, p in moves)) if p is not None]
-    margin = (max(prices) - min(prices)) / 20
-    scale = Scale(max(min(prices) - margin, min(0, *prices)), max(prices) + margin, 0.01)
-    # So that the first and the last price show as more than a point.
-    lead = max((end - moves[0][0]) / 12, 5)
-    start, end = moves[0][0] - lead, max(end, moves[-1][0] + lead)
-    line, dots, is_drawing = "" if first is None else f"M0 {scale.y(first)}", [], first is not None
-    for at, price in moves:
-        x = round(100 * (at - start) / (end - start), 2)
-        line += f"H{x}" if is_drawing else ""
-        if price is not None:
-            dots.append(Dot(x, scale.y(price), f"{_moment(at)}: {price:,}"))
-            line += f"V{dots[-1].y}" if is_drawing else f"M{x} {dots[-1].y}"
-        is_drawing = price is not None
-    line += "H100" if is_drawing else ""
-    return Chart(_time_ticks(start, end), scale.ticks(), line=line, dots=dots)
 
 
 def _steps(dots: Sequence[Dot]) -> str:
     return "".join(f"H{d.x}V{d.y}" if n else f"M{d.x} {d.y}" for n, d in enumerate(dots))
 
 
-def _time_ticks(start: float, end: float) -> list[Tick]:
+def time_ticks(start: float, end: float) -> list[Tick]:
     span = end - start
     form = "%H:%M:%S" if span < 1800 else "%H:%M" if span <= 86400 else "%b %d %H:%M"
-    form = "%b %d" if span > 5 * 86400 else form
+    form = "%b %Y" if span > 300 * 86400 else "%b %d" if span > 5 * 86400 else form
     shares = (n / _INTERVALS for n in range(_INTERVALS + 1))
     return [Tick(100 * share, utc(start + span * share).strftime(form)) for share in shares]
 
 
-def _moment(at: float) -> str:
+def moment(at: float) -> str:
     return f"{utc(at):%b %d %H:%M:%S} UTC"

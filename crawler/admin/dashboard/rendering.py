@@ -10,11 +10,13 @@ from urllib.parse import urlencode
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from starlette.responses import HTMLResponse
 
+from crawler.db.read.products.history import price_in
 from crawler.db.sql.columns import utc
+from crawler.monitoring.comparison import why_not_in_stock
 from crawler.monitoring.words import duration, from_now, gone_note, money, percent, plural, size
 
 NOTHING = "–"
-_PRICE = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
+_WORD_START = re.compile("(?<=[a-z])(?=[A-Z])")
 
 
 def number(value: float | None) -> str:
@@ -46,12 +48,22 @@ def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2) :]}"
 
 
-def price(text: str | None) -> Decimal | None:
-    return Decimal(text) if text and _PRICE.fullmatch(text) else None
+def amount(price: Decimal | None) -> str:
+    """With two decimals, or all that it has. A large round one, as in yen, needs none."""
+    if price is None:
+        return NOTHING
+    whole, _, decimals = f"{price:,f}".partition(".")
+    is_plain = not decimals and abs(price) >= 1000
+    return whole if is_plain else f"{whole}.{decimals.rstrip('0'):0<2}"
+
+
+def stock(availability: str | None) -> str:
+    """`InStock` is `in stock`."""
+    return _WORD_START.sub(" ", (availability or "")[:40]).lower()
 
 
 def percent_change(old: str | None, new: str | None) -> float | None:
-    before, after = price(old), price(new)
+    before, after = price_in(old), price_in(new)
     return float((after - before) / before * 100) if before and after is not None else None
 
 
@@ -78,6 +90,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters.update(
+    amount=amount,
     cost=cost,
     date=date,
     duration=duration,
@@ -88,10 +101,12 @@ _TEMPLATES.filters.update(
     relative=relative,
     shortened=shortened,
     size=size,
+    stock=stock,
 )
 _TEMPLATES.globals.update(
     gone_note=gone_note, is_web_url=is_web_url, link=link, percent_change=percent_change
 )
+_TEMPLATES.tests.update(unstocked=why_not_in_stock)
 
 
 def render(template: str, now: datetime, status: int = 200, **values: object) -> HTMLResponse:

@@ -6,31 +6,30 @@ from datetime import datetime
 from operator import attrgetter
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Path, Query, Request
+from fastapi import APIRouter, Query, Request
 from starlette.responses import Response
 
 from crawler.admin.api.parameters import CurrentConfig, Database
 from crawler.admin.api.traffic import DEFAULT_PERIOD, AskedTraffic
 from crawler.admin.dashboard import charts
-from crawler.admin.dashboard.rendering import price, render, resource
+from crawler.admin.dashboard.rendering import render, resource
+from crawler.db.listings.coverage import NOTHING_LISTED
 from crawler.db.pools.reports import assignable_proxies, list_proxies, uses_default_pool
 from crawler.db.read import dashboard
 from crawler.db.read.dashboard import first_request_at, timeline
 from crawler.db.read.listings import has_default_pool
 from crawler.db.read.overview import Worker
 from crawler.db.sql.columns import storable, utc_now
-from crawler.db.sql.statements import AnyRow
 from crawler.monitoring.challenges import last_challenge
 from crawler.monitoring.overview import State, Survey
 from proxies.standing import DEFAULT_POOL
 
 Span = Literal["5m", "1h", "1d", "7d"]
-Asset = Literal["dashboard.css", "dashboard.js", "icon.svg"]
+Asset = Literal["dashboard.css", "dashboard.js", "icon.svg", "products.css"]
 
 PAGE_SIZE = 50
 _ALERTS_SHOWN = 5
 _CHANGES_OF_A_DOMAIN = 8
-_CHANGES_OF_A_PRODUCT = 500
 _PROXIES_OFFERED = 1000
 _LARGEST_ID = 2**63 - 1
 _BUCKETS = 60
@@ -55,6 +54,8 @@ def overview(request: Request, q: str = "", state: State | None = None, page: in
         counts=survey.shown_counts(),
         workers=survey.workers,
         older_configs=_older_configs(request.app.state.config_problem, survey.workers),
+        coverage=sum(survey.coverage.values(), NOTHING_LISTED),
+        coverages=survey.coverage,
         alerts=dashboard.open_alerts(database, _ALERTS_SHOWN),
         q=q,
         state=state,
@@ -79,6 +80,7 @@ def domain(request: Request, name: str, span: Span | None = None) -> Response:
         "domain.html",
         now,
         domain=shown,
+        coverage=survey.coverage.get(name, NOTHING_LISTED),
         alerts=dashboard.open_alerts(database, _ALERTS_SHOWN, name),
         span=span,
         spans=_SPANS,
@@ -132,29 +134,6 @@ def changes(
     )
 
 
-@router.get("/changes/{change_id}")
-def history(request: Request, change_id: Annotated[int, Path(ge=0, le=_LARGEST_ID)]) -> Response:
-    database, now = request.app.state.database, utc_now()
-    rows = dashboard.product_changes(database, change_id, _CHANGES_OF_A_PRODUCT)
-    if not rows:
-        return render("missing.html", now, 404, what="change")
-    latest = rows[0]
-    # The currency may have gone and come back, with prices in between that this one never saw.
-    since = max((row.at for row in rows if row.field == "currency"), default=None)
-    moves = [row for row in rows[::-1] if row.field == "price" and not (since and row.at <= since)]
-    prices = [p for row in moves for p in (price(row.old), price(row.new)) if p is not None]
-    checked_at = dashboard.page_checked_at(database, latest.url_key) or latest.at
-    return render(
-        "history.html",
-        now,
-        changes=rows,
-        prices=prices,
-        current=price(moves[-1].new) if moves else None,
-        checked_at=checked_at,
-        chart=_price_chart(moves, checked_at) if prices else None,
-    )
-
-
 @router.get("/traffic")
 def traffic(report: AskedTraffic, since: str = DEFAULT_PERIOD, domain: str = "") -> Response:
     return render(
@@ -184,11 +163,3 @@ def _older_configs(own: str | None, workers: Sequence[Worker]) -> list[tuple[str
 def _fitting_span(first_at: datetime | None, now: datetime) -> Span:
     age = (now - first_at).total_seconds() if first_at else _SPANS["1h"]
     return "5m" if age <= _SPANS["5m"] else "1h" if age <= _SPANS["1h"] else "1d"
-
-
-def _price_chart(moves: Sequence[AnyRow], end: datetime) -> charts.Chart:
-    def height(text: str | None) -> float | None:
-        return None if (exact := price(text)) is None else float(exact)
-
-    points = [(row.at.timestamp(), height(row.new)) for row in moves]
-    return charts.price_chart(height(moves[0].old), points, end.timestamp())

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, Engine, case, func, or_, select, true
+from sqlalchemy import ColumnElement, Connection, Engine, case, false, func, or_, select, true
 
 from crawler.db.listings.causes import NoPrice, NoPriceCause
 from crawler.db.listings.read import SELECT_LISTINGS, Listing
@@ -14,6 +14,8 @@ from crawler.db.sql.transactions import read_rows
 
 IS_WATCHED = ListingRow.is_watched == true()
 """Spelled so that SQLite uses the indexes that begin with it."""
+IS_WATCHED_ROW = ListingRow.is_watched.is_not(false())
+"""The same, spelled so that it does not: a scan, or another index, is then much quicker."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,13 +69,28 @@ def has_no_price(now: datetime) -> ColumnElement[bool]:
 
 
 def unpriced(
-    engine: Engine, now: datetime, *, domains: Collection[str] | None = None, limit: int | None
+    engine: Engine,
+    now: datetime,
+    *,
+    domains: Collection[str] | None = None,
+    cause: NoPriceCause | None = None,
+    limit: int | None,
+    offset: int = 0,
 ) -> list[tuple[Listing, NoPrice]]:
     """Watched listings with no current price, in the watchlist's order, the unvisited last."""
-    query = SELECT_LISTINGS.where(IS_WATCHED, has_no_price(now))
+    query = SELECT_LISTINGS.where(IS_WATCHED_ROW, has_no_price(now))
     if domains is not None:
         query = query.where(ListingRow.domain.in_(domains))
+    if cause:
+        query = query.where(_has_cause(cause, now))
     is_unvisited = func.coalesce(ListingRow.cause, "") == NoPriceCause.UNVISITED.value
     order = (is_unvisited, ListingRow.line.nulls_last(), ListingRow.id)
-    found = (Listing(*row) for row in read_rows(engine, query.order_by(*order).limit(limit)))
+    query = query.order_by(*order).limit(limit).offset(offset)
+    found = (Listing(*row) for row in read_rows(engine, query))
     return [(each, why) for each in found if (why := each.no_price(now))]
+
+
+def _has_cause(cause: NoPriceCause, now: datetime) -> ColumnElement[bool]:
+    may_age = or_(ListingRow.cause.is_(None), ListingRow.cause == NoPriceCause.SOLD_OUT.value)
+    is_stale = may_age & (ListingRow.stale_at <= now)
+    return case((is_stale, NoPriceCause.STALE.value), else_=ListingRow.cause) == cause.value

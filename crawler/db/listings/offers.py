@@ -8,12 +8,12 @@ from crawler.currencies import meanings
 SOLD_OUT = ("OutOfStock", "SoldOut", "Discontinued", "Reserved")
 ON_ORDER = ("PreOrder", "PreSale", "BackOrder", "MadeToOrder")
 IN_STORE_ONLY = ("InStoreOnly",)
-_NOT_IN_STOCK = frozenset({*SOLD_OUT, *ON_ORDER, *IN_STORE_ONLY})
+NOT_IN_STOCK = frozenset({*SOLD_OUT, *ON_ORDER, *IN_STORE_ONLY})
 
 
 def is_in_stock(availability: str | None) -> bool:
     """Any other stock counts, and so does none: many pages with a price state none."""
-    return availability not in _NOT_IN_STOCK
+    return availability not in NOT_IN_STOCK
 
 
 class OurCurrency(NamedTuple):

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Engine, select
 
 from crawler.db.listings.causes import NoPrice, NoPriceCause
 from crawler.db.models import ListingRow, table_of
-from crawler.db.sql.transactions import reading
+from crawler.db.sql.transactions import read_rows, reading
 
 _ROWS_PER_FETCH = 2000
 
@@ -71,3 +71,8 @@ def listings(engine: Engine, *conditions: ColumnElement[bool]) -> Iterator[Listi
         connection.execute(query.execution_options(yield_per=_ROWS_PER_FETCH)) as rows,
     ):
         yield from (Listing(*row) for row in rows)
+
+
+def latest_listings(engine: Engine, *conditions: ColumnElement[bool], limit: int) -> list[Listing]:
+    query = SELECT_LISTINGS.where(*conditions).order_by(ListingRow.id.desc()).limit(limit)
+    return [Listing(*row) for row in read_rows(engine, query)]

@@ -58,22 +58,6 @@ def broken_pages(engine: Engine, domain: str, limit: int) -> Sequence[AnyRow]:
     return read_rows(engine, query.filter_by(domain=domain).order_by(page.url).limit(limit))
 
 
-def product_changes(engine: Engine, change_id: int, limit: int) -> Sequence[AnyRow]:
-    """The latest changes to the product, or else the page, that this change is about."""
-    for change in read_rows(engine, select(models.ChangeRow).filter_by(id=change_id)):
-        same = {"sku": change.sku} if change.sku else {"sku": None, "name": change.name}
-        query = select(models.ChangeRow).filter_by(url_key=change.url_key, **same)
-        return read_rows(engine, query.order_by(models.ChangeRow.id.desc()).limit(limit))
-    return []
-
-
-def page_checked_at(engine: Engine, url_key: str) -> datetime | None:
-    """The product of a user's spider has no page, and answers for itself."""
-    page = select(models.PageRow.checked_at).filter_by(url_key=url_key)
-    product = select(models.ProductRow.checked_at).filter_by(url_key=url_key)
-    return read_value(engine, page) or read_value(engine, product)
-
-
 class Bucket(NamedTuple):
     """The requests of one step of a timeline."""
 

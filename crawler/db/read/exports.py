@@ -18,6 +18,7 @@ from sqlalchemy import (
 )
 
 from crawler.db import models
+from crawler.db.listings.coverage import IS_WATCHED_ROW
 from crawler.db.sql.transactions import read_rows, reading
 from crawler.db.tables.layout import Layout
 from crawler.product import BUILT_IN_FIELDS, PRICE_DETAILS
@@ -39,7 +40,7 @@ _ITS_LISTINGS = select(_LISTING.url).where(
 )
 _IS_LISTED = exists().where(
     or_(_LISTING.page_key == _PRODUCT.url_key, _LISTING.url_key == _PRODUCT.url_key),
-    _LISTING.is_watched,
+    IS_WATCHED_ROW,
 )
 _HAS_LEFT_CRAWL = exists().where(
     _PAGE.url_key == _PRODUCT.url_key, _PAGE.is_only_listed | ~_PAGE.is_watched

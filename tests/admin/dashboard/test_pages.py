@@ -1,8 +1,6 @@
 import json
 from datetime import timedelta
-from decimal import Decimal
 
-from crawler.admin.dashboard.charts import price_chart
 from crawler.db.models import AlertRow, AttemptRow, ChangeRow, DomainRow, DomainStateRow
 from crawler.db.read.dashboard import timeline
 from crawler.db.sql.columns import utc, utc_now
@@ -61,16 +59,6 @@ def test_lists_are_paged_and_searched(get, add):
         assert "There is no such" in get(path, 404).get()
 
 
-def test_a_price_history_is_of_one_variant(get, add):
-    add(ChangeRow, change(sku="a", old="10", new="8"), change(sku="b", old="50", new="60"))
-    add(ChangeRow, change(sku="a", old="8", new="9.50"))
-
-    page = get("/changes/1")
-
-    assert [Decimal(text) for text in page.css(".tiles b::text").getall()] == [9.5, 8, 10]
-    assert len(page.css(".chart circle")) == 2
-
-
 def test_a_price_chart_begins_at_the_last_change_of_currency(get, add):
     steps = [
         ("price", "EUR", "10", "11"),
@@ -84,14 +72,10 @@ def test_a_price_chart_begins_at_the_last_change_of_currency(get, add):
             ChangeRow, change(field=field, currency=currency, old=old, new=new, at=utc(60 * minute))
         )
     assert [text.strip() for text in get("/changes/1").css(".tiles b::text").getall()] == [
-        "13",
-        "12",
-        "13",
+        "13.00",
+        "12.00",
+        "13.00",
     ]
-
-
-def test_the_price_line_has_a_gap_while_there_is_no_price():
-    assert price_chart(1, [(5, None), (10, 1)], 20).line == "M0 100.0H25.0M50.0 100.0H100"
 
 
 def test_requests_fall_into_their_buckets(engine, add):

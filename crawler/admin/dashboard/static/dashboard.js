@@ -77,6 +77,7 @@ async function post(url, body, form, method = "POST") {
   setBusy(true);
   const settled = new Promise((resolve) => setTimeout(resolve, DOUBLE_CLICK_MS));
   const headers = { ...FROM_SCRIPT, "Content-Type": "application/json" };
+  let accepted;
   try {
     const response = await fetch(url, { method, headers, body, signal: AbortSignal.timeout(30000) });
     if (response.status === 401) {
@@ -88,11 +89,13 @@ async function post(url, body, form, method = "POST") {
     edited.delete(form);
     await refresh();
     form?.reset();
+    accepted = response;
   } catch (error) {
     showProblem(error);
   }
   await settled;
   setBusy(false);
+  return accepted;
 }
 
 function showProblem(error) {
@@ -135,6 +138,20 @@ document.addEventListener("submit", (event) => {
   if (!form.dataset.priority) return;
   event.preventDefault();
   post(form.dataset.priority, JSON.stringify({ priority: Number(form.priority.value) }), form);
+});
+
+document.addEventListener("submit", async (event) => {
+  const form = event.target;
+  if (!("watch" in form.dataset)) return;
+  event.preventDefault();
+  // A column of cells arrives as one line.
+  const urls = form.url.value.trim().split(/\s+(?=https?:\/\/)/i);
+  const body = JSON.stringify({ urls, product: form.product.value.trim() || null });
+  const response = await post("/api/admin/listings", body, form);
+  if (!response) return;
+  const products = new Set((await response.json()).map((listing) => listing.product));
+  if (products.size === 1) location.assign(`/product?code=${encodeURIComponent([...products][0])}`);
+  else location.assign("/products?view=added");
 });
 
 // Its empty address would only move to the page's fragment, if there is one.

@@ -59,7 +59,10 @@ def _create_listings() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("ix_listings_url_key", "listings", ["url_key"])
-    op.create_index("ix_listings_page_key", "listings", ["page_key"])
+    op.create_index(
+        "ix_listings_page_key", "listings", ["page_key", "position", "is_watched", "is_replaced"]
+    )
+    op.create_index("ix_listings_product", "listings", ["product", "is_watched", "line"])
     by_domain = ["is_watched", "domain"]
     op.create_index("ix_listings_due", "listings", [*by_domain, "claimed_at", "visited_at"])
     op.create_index(
