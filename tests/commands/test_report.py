@@ -15,7 +15,7 @@ def test_a_crawled_watchlist_in_each_format(project, web):
     shown = project.run("report")
     assert "+3.00 (+11.1%) DEARER" in shown.stdout
     assert "list.csv:3: no URL" in shown.stderr
-    row = json.loads(project.run("report", "--json", "--since", "1h").stdout)
+    row, _ = map(json.loads, project.run("report", "--json", "--since", "1h").stdout.splitlines())
     assert (row["lowest_domain"], row["columns"]) == (shop.host, {"Brand": "Acme"})
     project.run("report", "-o", "out.xlsx")
     assert openpyxl.load_workbook(project.folder / "out.xlsx").active["A2"].value == "007"

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
-from functools import lru_cache
 from typing import NamedTuple
 
 from crawler.config.watchlist.sheet import Date, Number
@@ -41,9 +40,11 @@ class PriceColumn:
     """The prices of one column."""
 
     def __init__(self, cells: Iterable[str]) -> None:
+        texts = {cell for cell in cells if not isinstance(cell, Number | Date)}
+        self._written = {cell: written for cell in texts if (written := _written(cell))}
         marks: set[str] = set()
-        for cell in {cell for cell in cells if not isinstance(cell, Number | Date)}:
-            if (written := _written(cell)) and len(written.amounts) == 1:
+        for written in self._written.values():
+            if len(written.amounts) == 1:
                 marks |= written.amounts.keys()
         self._mark = marks.pop() if len(marks) == 1 else None
 
@@ -52,7 +53,7 @@ class PriceColumn:
             raise Unreadable("is a date; format the cell as a number and type the price again")
         if isinstance(cell, Number):
             return _tidy(cell.amount, currency)
-        if not (written := _written(cell)):
+        if not (written := self._written.get(cell)):
             raise Unreadable("is not a price; write one such as 19.90, or leave the cell empty")
         amounts = set(written.amounts.values())
         if len(amounts) == 1:
@@ -66,15 +67,13 @@ class PriceColumn:
             f"could be {large} or {small}, and the column does not tell; write {large} or {small}0"
         )
 
+    def sign(self, cell: str) -> str | None:
+        """The currency's sign or code in a price's cell."""
+        if isinstance(cell, Number):
+            return cell.sign
+        return written.sign if (written := self._written.get(cell)) else None
 
-def sign_of(cell: str) -> str | None:
-    """The currency's sign or code in a price's cell."""
-    if isinstance(cell, Number):
-        return cell.sign
-    return written.sign if (written := _written(cell)) else None
 
-
-@lru_cache(maxsize=2**16)
 def _written(cell: str) -> _Written | None:
     text = unicodedata.normalize("NFKC", cell).translate(_MARKS).strip()
     if len(text) <= _LONGEST and _EXPONENT.fullmatch(text):

@@ -34,6 +34,16 @@ def merged(entries: list[Entry], warnings: Warnings) -> list[WatchlistRow]:
     return [entry.row for entry in kept.values()]
 
 
+def without_url(entries: list[Entry]) -> list[WatchlistRow]:
+    """The first priced row of each product with no URL. One with no price may be a mere note."""
+    found: dict[str, WatchlistRow] = {}
+    watched = {row.product for _, row in entries if row.url}
+    for _, row in entries:
+        if row.product not in watched and (row.our_price or row.target_price):
+            found.setdefault(row.product, row)
+    return list(found.values())
+
+
 def _share(group: list[Entry], name: str) -> None:
     first, value = group[0], None
     for entry in group:

@@ -19,7 +19,7 @@ from crawler.config.watchlist.headings import (
 )
 from crawler.config.watchlist.layout import Table, holds_url
 from crawler.config.watchlist.links import BadUrl, url_in
-from crawler.config.watchlist.prices import PriceColumn, Unreadable, sign_of
+from crawler.config.watchlist.prices import PriceColumn, Unreadable
 from crawler.config.watchlist.sheet import Date, Sheet, Uncalculated
 from crawler.currencies import meanings
 from crawler.errors import BadInput
@@ -59,6 +59,8 @@ class Watchlist:
     columns: list[str]
     """The headings of the other columns, in order."""
     warnings: list[str]
+    without_url: list[WatchlistRow] = field(default_factory=list)
+    """A row for each product that has a price and no URL at all."""
 
 
 class Entry(NamedTuple):
@@ -157,7 +159,7 @@ class _RowReader:
         return False
 
     def _without_url(self, cells: list[str]) -> list[WatchlistRow]:
-        """Such a row may still give a product's price, for its other rows."""
+        """Such a row may still give a product's price."""
         table = self._table
         first = next(filter(None, (cell.strip(_SPACES) for cell in cells)), "")
         if not first or is_total(first) or (first[0] == "#" and not _ERROR_VALUE.fullmatch(first)):
@@ -165,7 +167,7 @@ class _RowReader:
         for role, column in table.roles.items():
             if role is not Role.PRODUCT and holds_url(cells[column]):
                 raise Unreadable(f"its URL is under {table.names[column]!r}; is a cell missing?")
-        self._warn("no URL, so the row is left out")
+        self._warn("no URL, so nothing is watched for this row")
         try:
             product = self._product(cells, self._gtin(cells))
             return [self._row(cells, "", "", product, None)] if product else []
@@ -210,7 +212,7 @@ class _RowReader:
             raise Unreadable(f"{quoted} is not a currency; write its code, such as EUR")
         signs: list[str | None] = [stated]
         for role, cell in prices.items():
-            signs += [sign_of(cell) if cell else None, self._heading_signs[role]]
+            signs += [self._prices[role].sign(cell), self._heading_signs[role]]
         return tuple(filter(None, signs))
 
     def _product(self, cells: list[str], gtin: str | None) -> str:

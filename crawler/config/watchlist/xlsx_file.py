@@ -1,7 +1,8 @@
 """The visible sheets of an .xlsx workbook.
 
-It is read here because the libraries either drop links, merged cells and number formats, or need
-ten times as long to keep them.
+No library will do. python-calamine drops links and number formats, so 007 would be read as 7.
+openpyxl's read-only mode drops links and merged cells, and its full mode takes longer over 100,000
+rows than the whole report may.
 """
 
 import posixpath

@@ -5,6 +5,7 @@ from datetime import datetime
 from decimal import Decimal
 from itertools import groupby
 from operator import itemgetter
+from sys import intern
 from typing import NamedTuple
 
 from sqlalchemy import Engine, func, select
@@ -51,8 +52,15 @@ def moves_since(engine: Engine, since: datetime) -> dict[int, Move]:
         return {
             key: move
             for key, steps in groupby(rows, itemgetter(0))
-            if (move := _move((step[1], State(*step[2:])) for step in steps))
+            if (move := _move((step[1], _state(*step[2:])) for step in steps))
         }
+
+
+def _state(
+    at: datetime, price: Decimal | None, currency: str | None, availability: str | None
+) -> State:
+    """Its words are kept once for all moves."""
+    return State(at, price, currency and intern(currency), availability and intern(availability))
 
 
 def _move(steps: Iterable[tuple[bool, State]]) -> Move | None:

@@ -206,6 +206,8 @@ def _answer(product: Comparison) -> list[Cell]:
 
 
 def _notes(product: Comparison, report: Report) -> list[Cell]:
+    if not product.offers:
+        return [None, wording.NO_URL, None]
     moves = ((offer, report.move_of(offer)) for offer in product.offers)
     left_out = (offer for offer in product.offers if offer.left_out)
     return [

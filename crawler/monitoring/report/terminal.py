@@ -38,6 +38,7 @@ def _lines(report: Report) -> Iterator[str]:
         for product, offer in offers
         if offer.left_out
     ]
+    left_out += ((each.product, "-", wording.NO_URL) for each in report.products if not each.offers)
     if left_out:
         yield "\nNot compared"
         yield from _table(left_out, indent="  ")

@@ -11,6 +11,7 @@ from crawler.monitoring.comparison import Comparison, LeftOut, Offer, Position
 from crawler.monitoring.report.contents import Report
 from crawler.monitoring.words import plural
 
+NO_URL = "the watchlist has no URL for it"
 _OF_CURRENCY = (LeftOut.OTHER_CURRENCY, LeftOut.NO_CURRENCY, LeftOut.OUR_CURRENCY_UNKNOWN)
 
 
@@ -29,7 +30,7 @@ def stock(availability: str | None) -> str:
 
 def our_currency(product: Comparison) -> str | None:
     """The watchlist's `$` stays, where the offers do not tell whose it is."""
-    return product.currency or product.offers[0].listing.our_currency
+    return product.currency or next((o.listing.our_currency for o in product.offers), None)
 
 
 def state(offer: Offer) -> str:

@@ -1,14 +1,18 @@
 """Writes an .xlsx file of texts, numbers and times (ECMA-376). It cannot write a formula.
 
-The libraries take longer over 100,000 rows than the whole report may.
+No library will do. XlsxWriter, even with `constant_memory`, takes nearly all of the 30 s that a
+report of 100,000 URLs may. rustpy-xlsxwriter formats rows and columns, but not the single cell,
+which is how a price shows that it is in another currency.
+
+Excel calls a file damaged if its elements are not in the schema's order.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from io import TextIOWrapper
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, TextIO
 from xml.sax.saxutils import escape, quoteattr
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -95,14 +99,14 @@ class XlsxFile:
         area = f"A1:{letters[-1]}{length}"
         links: dict[str, str] = {}
         part = f"sheet{index + 1}.xml"
-        with TextIOWrapper(self._archive.open(f"xl/worksheets/{part}", "w"), "utf-8") as out:
+        with self._open(f"xl/worksheets/{part}") as out:
             out.write(_sheet_start(area, widths, is_table=is_table, is_first=not index))
             for line, row in enumerate(rows, 1):
                 height = ' ht="32" customHeight="1"' if is_table and line == 1 else ""
                 out.write(f'<row r="{line}"{height}>{_cells(row, letters, str(line), links)}</row>')
             out.write(_sheet_end(area, links, is_table=is_table))
         if links:
-            targets = [("hyperlink", url) for url in links.values()]
+            targets = (("hyperlink", url) for url in links.values())
             self._write(f"xl/worksheets/_rels/{part}.rels", _relations(targets))
         if is_table:
             self._defined_names += (
@@ -121,14 +125,20 @@ class XlsxFile:
         parts.append(("styles", "styles.xml"))
         with self._archive:
             book = f"<workbook {_NAMESPACES}>{views}<sheets>{sheets}</sheets>{names}</workbook>"
-            self._write("xl/workbook.xml", book)
-            self._write("xl/styles.xml", _style_sheet(list(self._styles)))
+            self._write("xl/workbook.xml", [book])
+            self._write("xl/styles.xml", [_style_sheet(list(self._styles))])
             self._write("xl/_rels/workbook.xml.rels", _relations(parts))
             self._write("_rels/.rels", _relations([("officeDocument", "xl/workbook.xml")]))
-            self._write("[Content_Types].xml", _types([("sheet.main", "workbook.xml"), *parts]))
+            self._write("[Content_Types].xml", [_types([("sheet.main", "workbook.xml"), *parts])])
 
-    def _write(self, part: str, xml: str) -> None:
-        self._archive.writestr(part, _XML + xml)
+    def _open(self, part: str) -> TextIO:
+        out = TextIOWrapper(self._archive.open(part, "w"), "utf-8")
+        out.write(_XML)
+        return out
+
+    def _write(self, part: str, xml: Iterable[str]) -> None:
+        with self._open(part) as out:
+            out.writelines(xml)
 
 
 def _cells(row: Cells, letters: list[str], line: str, links: dict[str, str]) -> str:
@@ -156,7 +166,7 @@ def _sheet_start(area: str, widths: Sequence[float], *, is_table: bool, is_first
         for n, width in enumerate(widths, 1)
     )
     return (
-        f'{_XML}<worksheet {_NAMESPACES}><dimension ref="{area}"/>'
+        f'<worksheet {_NAMESPACES}><dimension ref="{area}"/>'
         f'<sheetViews><sheetView tabSelected="{is_first:d}" '
         f'workbookViewId="0">{pane * is_table}</sheetView></sheetViews>'
         f"<cols>{columns}</cols><sheetData>"
@@ -174,13 +184,12 @@ def _sheet_end(area: str, links: Iterable[str], *, is_table: bool) -> str:
     )
 
 
-def _relations(targets: Iterable[tuple[str, str]]) -> str:
-    listed = "".join(
-        f'<Relationship Id="rId{n}" Type="{_RELATED}/{kind}" Target={quoteattr(target)}'
-        + (' TargetMode="External"/>' if kind == "hyperlink" else "/>")
-        for n, (kind, target) in enumerate(targets, 1)
-    )
-    return f'<Relationships xmlns="{_SCHEMAS}/package/2006/relationships">{listed}</Relationships>'
+def _relations(targets: Iterable[tuple[str, str]]) -> Iterator[str]:
+    yield f'<Relationships xmlns="{_SCHEMAS}/package/2006/relationships">'
+    for n, (kind, target) in enumerate(targets, 1):
+        yield f'<Relationship Id="rId{n}" Type="{_RELATED}/{kind}" Target={quoteattr(target)}'
+        yield ' TargetMode="External"/>' if kind == "hyperlink" else "/>"
+    yield "</Relationships>"
 
 
 def _types(parts: Iterable[tuple[str, str]]) -> str:

@@ -4,6 +4,8 @@ import csv
 import io
 import json
 from datetime import datetime
+from xml.etree import ElementTree
+from zipfile import ZipFile
 
 import openpyxl
 import pytest
@@ -105,6 +107,40 @@ def test_an_edit_shows_at_once_and_changes_nothing(shop, listed, report):
     assert new["offers"][0]["cause"] == "unvisited"
     assert (pasted["product"], pasted["our_price"]) == (shop.url("/pasted"), None)
     assert shop.listings == before
+
+
+@on_sqlite
+def test_a_product_with_a_price_and_no_url_has_its_row(shop, listed, report):
+    rows = ("Kettles,,,", "N,5 €,,Acme", "K,30,,", "K,,@/a,", "P,20 €,,Bolt")
+    listed(*rows, header="product,our_price,url,Brand")
+    add_listings(shop.engine, shop.domains, [shop.url("/pasted")], "P")
+    shop.visit("/pasted", lamp("18.00"))
+    assert [
+        (row["product"], row["our_price"], row["gap"], len(row["offers"]), row["columns"]["Brand"])
+        for row in as_json(report())
+    ] == [
+        ("K", "30.00", None, 1, ""),
+        ("P", "20.00", "2.00", 1, "Bolt"),
+        ("N", "5.00", None, 0, "Acme"),
+    ]
+    assert "no URL" in by_heading(as_workbook(report())["Products"], 4)["Not compared"].value
+    assert "the watchlist has no URL for it" in written(terminal.write_text, report())
+
+
+@on_sqlite
+def test_the_workbooks_parts_are_in_the_order_that_excel_needs(shop, listed, report):
+    listed("K,30,@/a")
+    shop.visit("/a", lamp("27.00"))
+    workbook.write_workbook(out := io.BytesIO(), report())
+    orders = {
+        "workbook": "bookViews sheets definedNames",
+        "styles": "numFmts fonts fills borders cellStyleXfs cellXfs cellStyles",
+        "worksheets/sheet1": "dimension sheetViews cols sheetData autoFilter hyperlinks pageSetup "
+        "ignoredErrors",
+    }
+    for part, order in orders.items():
+        root = ElementTree.fromstring(ZipFile(out).read(f"xl/{part}.xml"))
+        assert [child.tag.rpartition("}")[2] for child in root] == order.split()
 
 
 @on_sqlite
