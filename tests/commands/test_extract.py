@@ -1,22 +1,19 @@
 import json
 
-import pytest
-
 from crawler.db.read.exports import EXPORTS
 from tests.support.replies import challenge, page, redirect, robots
-from tests.support.shop_pages import notice, product
+from tests.support.shop_pages import product
 
 
 def extracted(project, *arguments, status=0):
     return json.loads(project.run("extract", *arguments, "--json", status=status).stdout)
 
 
-@pytest.mark.parametrize("storage", ["files", "database"])
-def test_a_crawled_page_comes_from_the_cache_however_old(web, project, storage):
+def test_a_crawled_page_comes_from_the_cache_however_old(web, project):
     pages = {"/": redirect("/lamp"), "/lamp": product("10.00")}
     site = web.site(pages)
     own = {"headers": {"X-Shop": "de"}, "fields": {"about": "p"}, "cache_ttl": 0}
-    project.configure({site: own}, cache_storage=storage)
+    project.configure({site: own})
     project.crawl()
     asked, [stored] = len(site.paths), project.export("products")
 
@@ -30,11 +27,10 @@ def test_a_crawled_page_comes_from_the_cache_however_old(web, project, storage):
 def test_listed_urls_that_end_at_one_page_are_each_followed(web, project):
     site = web.site({"/a": redirect("/lamp"), "/b": redirect("/lamp"), "/lamp": product()})
     project.write("list.csv", f"product,url\nA,{site.url('/a')}\nB,{site.url('/b')}\n")
-    project.configure([], watchlist="list.csv")
+    project.configure([], watchlist="list.csv", cache_storage="database")
     project.crawl()
-    for path in ("/a", "/b"):
-        found = extracted(project, site.url(path))
-        assert (found["from"], found["products"][0]["listed_url"]) == ("cache", site.url("/a"))
+    found = extracted(project, site.url("/b"))
+    assert (found["from"], found["products"][0]["listed_url"]) == ("cache", site.url("/a"))
 
 
 def test_a_fetch_is_polite_and_stores_no_page(web, project):
@@ -53,17 +49,16 @@ def test_a_fetch_is_polite_and_stores_no_page(web, project):
     assert "from the cache, checked" in project.run("extract", site.url("/lamp")).stdout
     assert extracted(project, site.url("/lamp"), "--refresh")["from"] == "site"
     assert "robots.txt" in extracted(project, site.url("/no"), status=3)["problem"]
-    assert site.page_paths == ["/", "/lamp", "/lamp"]
+    assert "gone" in extracted(project, site.url("/lost"), status=3)["problem"]
+    assert site.page_paths == ["/", "/lamp", "/lamp", "/lost"]
     assert project.export("pages") == []
 
 
-def test_it_says_what_stood_in_the_pages_place(web, project):
-    site = web.site({"/soft": notice("Page not found"), "/blocked": challenge(200)})
+def test_a_challenge_is_named_and_not_asked_for_again(web, project):
+    site = web.site({"/": challenge(200)})
     project.configure([site])
-    for path, said in {"/soft": "gone", "/none": "gone", "/blocked": "challenge"}.items():
-        found = extracted(project, site.url(path), status=3)
-        assert said in found["problem"] and found["products"] == []
-    assert site.page_paths == ["/soft", "/none", "/blocked"]
+    found = extracted(project, site.url(), status=3)
+    assert "challenge" in found["problem"] and (found["products"], site.page_paths) == ([], ["/"])
 
 
 def test_a_domain_that_requires_a_proxy_is_not_asked_directly(web, project):

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from decimal import Decimal
 
+import pytest
 from sqlalchemy import select, text
 
 from crawler.config.schema import TableOptions
@@ -18,6 +19,8 @@ from proxies.proxy import Proxy
 
 DOMAIN = "shop.example"
 NOON = 1_893_499_200.0  # 2030-01-01T12:00:00Z
+on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+"""For a test whose SQL other tests run on Postgres too."""
 
 
 def page(path="/", **changes):

@@ -32,6 +32,13 @@ def reasons(found):
     return {(each.amount, each.source): each.why for each in found.candidates}
 
 
+def test_a_soft_404_is_not_read():
+    html = b"<!doctype html><title>The Lamp Shop</title><h1>Page not found</h1>"
+    sample = Sample(Origin.SITE, "https://shop.example/kettle", Reply(200, [], html))
+    found = PageReport.of(sample, "shop.example", DomainOptions())
+    assert "gone" in found.problem and found.products == []
+
+
 def test_each_loser_has_its_reason():
     assert reasons(report(markup({"price": "39.90"}) + SALE)) == {
         ("29.90", "visible"): "chosen",

@@ -69,5 +69,6 @@ def _state_for(row: WatchlistRow, same_url: Iterable[Listing | None]) -> Listing
 
 
 def _listing(row: WatchlistRow, state: Listing | None, domains: Domains) -> Listing:
-    values = values_of(row, domains) | {"columns": row.columns}  # Not a copy for each listing.
+    values = values_of(row, domains)
+    values["columns"] = row.columns  # Not a copy for each listing.
     return replace(state, **values) if state else Listing(id=_NOT_STORED, **values, **UNVISITED)

@@ -31,7 +31,6 @@ _EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _DAY = timedelta(days=1)
 _FIRST_OWN_FORMAT = 164
 _READ_AS_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
-_NOT_PLAIN = re.compile(r"[^ -%'-;=?-~]|_x")
 _XML = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
 _SCHEMAS = "http://schemas.openxmlformats.org"
 _RELATED = f"{_SCHEMAS}/officeDocument/2006/relationships"
@@ -73,7 +72,7 @@ class XlsxFile:
     """A workbook that is written row by row. It is complete only once it is closed."""
 
     def __init__(self, out: BinaryIO) -> None:
-        self._archive = ZipFile(out, "w", ZIP_DEFLATED, compresslevel=2)
+        self._archive = ZipFile(out, "w", ZIP_DEFLATED, compresslevel=1)
         self._styles = {Style(): 0}
         self._sheets: list[str] = []
         self._defined_names = ""
@@ -150,8 +149,10 @@ def _cells(row: Cells, letters: list[str], line: str, links: dict[str, str]) -> 
         elif isinstance(value, str):
             if type(value) is Link:
                 links[letters[column] + line] = value
-            if len(value) > _LONGEST_TEXT or _NOT_PLAIN.search(value):
-                value = _READ_AS_ESCAPE.sub("_x005F_", escape(one_line(value[:_LONGEST_TEXT])))
+            if len(value) > _LONGEST_TEXT or not value.isprintable():
+                value = one_line(value[:_LONGEST_TEXT])
+            if "&" in value or "<" in value or "]]>" in value or "_x" in value:
+                value = _READ_AS_ESCAPE.sub("_x005F_", escape(value))
             xml.append(f'{start} t="inlineStr"><is><t>{value}</t></is></c>')
         else:
             number = value if isinstance(value, Decimal) else (value - _EPOCH) / _DAY

@@ -17,7 +17,7 @@ from crawler.db.sql.transactions import writing
 from crawler.db.write.batch import store_batch
 from crawler.db.write.listings import read_again
 from crawler.db.write.records import ListedRecord, ProductsRecord
-from tests.db.samples import DOMAIN, NOON, column, items, lamp, page
+from tests.db.samples import DOMAIN, NOON, column, items, lamp, on_sqlite, page
 
 HOOK = "https://hooks.example/s3cret"
 IN, OUT = {"availability": "InStock"}, {"availability": "OutOfStock"}
@@ -108,6 +108,7 @@ def test_a_state_that_lasts_is_one_event(shop):
     assert shop.visit(lamp("24", **IN)) == "below_target price_drop undercut"
 
 
+@on_sqlite
 def test_only_an_offer_in_stock_undercuts_or_sets_a_record(shop):
     shop.list(30)
     assert shop.visit(lamp("29", **IN)) == "undercut"
@@ -116,6 +117,7 @@ def test_only_an_offer_in_stock_undercuts_or_sets_a_record(shop):
     assert shop.visit(lamp("28", **IN)) == "back_in_stock price_rise record_low undercut"
 
 
+@on_sqlite
 def test_what_is_not_the_shops_doing_is_no_event(shop):
     shop.list(30)
     assert shop.visit(lamp("29")) == "undercut"
@@ -141,6 +143,7 @@ def test_raising_our_price_is_judged_once_the_shops_is_current(shop):
     assert shop.list(31, target=30) == "below_target"
 
 
+@on_sqlite
 def test_a_stale_offer_undercuts_nobody(shop):
     shop.at = 1e9
     shop.list(28)
@@ -156,6 +159,7 @@ def test_with_no_stated_currency_the_first_sight_waits_for_the_other_shops(shop,
     assert shop.visit(lamp("29")) == ""
 
 
+@on_sqlite
 def test_our_price_does_not_follow_a_shop_into_another_currency(shop):
     shop.list(30, currency=None)
     assert (shop.visit(lamp("31")), shop.visit(lamp("27", currency="GBP"))) == ("", "")
@@ -172,6 +176,7 @@ def test_reextract_repeats_nothing_but_may_give_a_first_price(shop):
         assert shop.store() == events
 
 
+@on_sqlite
 def test_a_new_rule_does_not_replay_the_past(shop):
     shop.set_rules()
     assert (shop.list(28), shop.visit(lamp("31")), shop.visit(lamp("29")), shop.list(30)) == (
@@ -181,6 +186,7 @@ def test_a_new_rule_does_not_replay_the_past(shop):
     assert (shop.list(30), shop.visit(lamp("29"))) == ("", "")
 
 
+@on_sqlite
 def test_percent_and_domains_narrow_a_rule_and_a_recipient_gets_an_event_once(shop):
     narrow = {"when": ["undercut", "price_drop"], "percent": "10%"}
     shop.set_rules(narrow, narrow | {"domains": DOMAIN}, {"domains": ["other.example"]})

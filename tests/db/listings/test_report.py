@@ -16,10 +16,9 @@ from crawler.db.listings.sync import store_watchlist
 from crawler.db.sql.columns import utc
 from crawler.monitoring.report import csv_file, json_lines, terminal, workbook
 from crawler.monitoring.report.contents import Report
-from tests.db.samples import lamp
+from tests.db.samples import lamp, on_sqlite
 
 HOUR = 3600
-on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 
 @pytest.fixture
@@ -196,7 +195,7 @@ def test_the_workbook_has_real_values_and_marks_dearer_rows(shop, listed, report
 @on_sqlite
 def test_text_stays_text_in_every_format(shop, listed, report):
     name = "=1+1 <b>&\x1b[2J\uffff _x0041_"
-    listed("=A1,30,@/a,+1\x1b[2J", header="product,our_price,url,@note")
+    listed("=A1,30,@/a,+1\x1b[2J,]]>", header="product,our_price,url,@note,end")
     shop.visit("/a", lamp("27.00", name=name))
     book = as_workbook(report())
     assert {c.data_type for sheet in book for row in sheet for c in row} <= {"s", "n", "d"}

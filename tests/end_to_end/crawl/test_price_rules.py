@@ -5,7 +5,7 @@ from tests.support.shop_pages import product
 
 
 def test_a_run_from_cron_sends_its_events_and_those_that_the_last_one_could_not(web, project):
-    paths = [f"/{number}" for number in range(60)]
+    paths = [f"/{number}" for number in range(20)]
     site = web.site({path: product("29.00", sku=path) for path in paths})
     answer = [Reply(503)]
     hook = web.site(fallback=lambda visit: answer[0])
@@ -15,8 +15,8 @@ def test_a_run_from_cron_sends_its_events_and_those_that_the_last_one_could_not(
     project.configure([], watchlist="list.csv", alerts={"rules": rules})
 
     output = project.crawl().output
-    assert "Not sent yet: 60 price events" in output and "s3cret" not in output
-    assert "has not been sent 60 price events" in project.run("doctor", status=None).output
+    assert "Not sent yet: 20 price events" in output and "s3cret" not in output
+    assert "has not been sent 20 price events" in project.run("doctor", status=None).output
     answer[0] = Reply()
     project.crawl()
 

@@ -17,6 +17,7 @@ from crawler.errors import BadInput
 from crawler.monitoring.alerts.outbox import Outbox, drop_orphans
 from crawler.monitoring.alerts.price_alerts import PriceAlerts
 from crawler.monitoring.alerts.recipients import rule_recipients
+from tests.db.samples import on_sqlite
 from tests.support.loopback import wait_until
 from tests.support.replies import HANG, Reply, in_turn, redirect
 
@@ -90,6 +91,7 @@ def test_old_events_are_dropped_only_after_a_try_or_with_their_recipient(engine,
     assert outbox(engine, rules).waiting() == 0 and "dropped 2 messages" in caplog.text
 
 
+@on_sqlite
 def test_a_flood_of_messages_loses_no_event_and_site_text_stays_text(engine, web):
     chat = web.site(fallback=Reply())
     rules = rules_for(notify=f"json://{chat.host}:{chat.port}/")
@@ -116,8 +118,8 @@ def test_a_crawl_that_ends_outwaits_the_claim_of_a_dead_process(engine, web):
     assert len(hook.visits) == 1
 
 
-def test_a_webhook_that_hangs_holds_up_no_other(opened, tmp_path, web, caplog):
-    engine = opened(f"sqlite:///{tmp_path}/own.db")
+@on_sqlite
+def test_a_webhook_that_hangs_holds_up_no_other(engine, web, caplog):
     stuck, hook = web.site(fallback=HANG), web.site(fallback=Reply())
     undercut(engine, rules := rules_for(webhook=[stuck.url(), hook.url()]), 3)
     alerts = PriceAlerts(engine, lambda: rules)
