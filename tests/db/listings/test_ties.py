@@ -53,6 +53,33 @@ def test_our_code_or_gtin_picks_a_variant(shop):
     assert (shop.answers, history(shop)[-1]) == (["20"], ("20", False))
 
 
+def test_another_variant_does_not_stand_in_for_the_one_with_our_gtin(shop):
+    others = lamp("20", sku="L", gtin="4006381333948"), lamp("30", sku="XL", gtin="4006381333955")
+    shop.list(("007", "/p"), ("008", "/p?size=L"), gtin="4006381333931")
+    shop.visit("/p", *others)
+    shop.visit("/p?size=L", *others)
+    assert shop.answers == ["other_product", "20"]
+    assert shop.listings[0].problem == "none of its 2 variants has the GTIN 4006381333931"
+    shop.visit("/p", *others, SMALL)
+    assert (shop.answers[0], sorted(history(shop))) == ("10", [("10", False), ("20", False)])
+
+
+@pytest.mark.parametrize(
+    ("listed", "ends_at", "answer"),
+    [
+        ("/retired", "/", "moved"),
+        ("/retired", "/de-at/", "moved"),
+        ("/?product=7", "/index.php", "moved"),
+        ("/short", "/index.php?product=7", "5"),
+        ("/", "/de/", "5"),
+    ],
+)
+def test_a_first_visit_is_not_tied_to_what_a_home_page_features(shop, listed, ends_at, answer):
+    shop.list(("007", listed))
+    shop.visit(listed, lamp("5"), ends_at=ends_at)
+    assert shop.answers == [answer]
+
+
 @pytest.mark.parametrize(
     ("first", "then", "ends_at", "answer"),
     [

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from urllib.parse import urlsplit
 
 from crawler.db.listings.causes import NoPrice, NoPriceCause
 from crawler.db.listings.read import Listing
@@ -14,6 +15,7 @@ from crawler.product import Product
 from crawler.urls import normalised
 
 _WORD = re.compile(r"\w{2,}")
+_HOME_PATH = re.compile(r"(/[a-z]{2}([-_][a-z]{2})?){0,2}/(index\.\w+)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +34,7 @@ def without_price(listing: Listing, why: NoPrice) -> Listing:
 
 def after_page(listing: Listing, page: StoredPage, stale_after: float) -> Listing:
     """With the price of its product on the page where the visit ended, or why there is none."""
-    if why := _why_unread(listing, page):
+    if why := _why_unread(listing, page) or _why_not_ours(listing, page):
         return without_price(listing, why)
     position = _position(listing, page)
     if position is None:
@@ -86,6 +88,29 @@ def _why_unread(listing: Listing, page: StoredPage) -> NoPrice | None:
     return NoPrice(NoPriceCause.MOVED, f"it redirects to {row['url']}, where no product was found")
 
 
+def _why_not_ours(listing: Listing, page: StoredPage) -> NoPrice | None:
+    """Pages whose first product would be a guess, even with no earlier visit to compare with."""
+    url, products = page.row["url"], page.products
+    if listing.page_key is None and _is_home(url) and not _is_home(listing.url):
+        return NoPrice(NoPriceCause.MOVED, f"it redirects to the home page, {url}")
+    gtins, ours = {_plain_code(each.gtin) for each in products}, _plain_code(listing.our_gtin)
+    lacks_ours = ours and len(products) > 1 and all(gtins) and ours not in gtins
+    if lacks_ours and not _has_query(listing.url):
+        problem = f"none of its {len(products)} variants has the GTIN {listing.our_gtin}"
+        return NoPrice(NoPriceCause.OTHER_PRODUCT, problem)
+    return None
+
+
+def _is_home(url: str) -> bool:
+    """Also that of one country or language, such as `/de/`."""
+    return bool(_HOME_PATH.fullmatch(urlsplit(url).path or "/")) and not _has_query(url)
+
+
+def _has_query(url: str) -> bool:
+    """Tracking aside. It may select a product or a variant."""
+    return "?" in normalised(url)
+
+
 def _position(listing: Listing, page: StoredPage) -> int | None:
     if (named := _named_in_watchlist(listing, page.products)) is not None:
         return named
@@ -110,7 +135,7 @@ def _named_in_watchlist(listing: Listing, variants: Sequence[Product]) -> int | 
     """By our GTIN, or by our code for it unless the URL may select a variant itself."""
     if len(variants) == 1:
         return None
-    codes = [listing.our_gtin, None if "?" in normalised(listing.url) else listing.product]
+    codes = [listing.our_gtin, None if _has_query(listing.url) else listing.product]
     for code in filter(None, map(_plain_code, codes)):
         named = [n for n, p in enumerate(variants) if code in map(_plain_code, (p.sku, p.gtin))]
         if len(named) == 1:
