@@ -1,10 +1,9 @@
 """Where the site spider starts, by one version of the config and its lists."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from difflib import get_close_matches
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from w3lib.url import safe_url_string
 
@@ -13,42 +12,13 @@ from crawler.config.domains import Domains
 from crawler.config.edited_files import EditedFiles
 from crawler.config.schema import DomainOptions
 from crawler.config.url_list import urls_in
-from crawler.db.listings.sync import watchlist_of
 from crawler.errors import BadInput
+from crawler.spiders.site.arguments import Arguments
 from crawler.spiders.site.start_urls import StartUrls, UrlList
 
 _DECIDING_KEYS = ("follow", "deny", "max_depth", "max_pages", "sitemap", "recrawl")
 """They say which pages of a domain are visited, and when."""
 _Source = Path | tuple[str, ...]
-
-
-class Arguments(NamedTuple):
-    """The `-a` arguments that narrow a crawl: `url`, `urls` or `only` one domain."""
-
-    url: str | None
-    urls_file: str | None
-    only: str | None
-    follows: bool = True
-    """False follows no link and reads no sitemap, whatever the config says."""
-
-    @classmethod
-    def checked(
-        cls,
-        domains: Domains,
-        url: str | None,
-        urls_file: str | None,
-        only: str | None,
-        *,
-        follows: bool = True,
-    ) -> Self:
-        name = None if only is None else _known(only, domains)
-        if name and (url is not None or urls_file is not None):
-            raise BadInput("-a domain= picks from the config; leave it out with -a url= or urls=")
-        return cls(None if url is None else _checked(url), urls_file, name, follows)
-
-    @property
-    def gives_urls(self) -> bool:
-        return self.url is not None or self.urls_file is not None
 
 
 class PlanEdit(NamedTuple):
@@ -152,30 +122,6 @@ def _sitemaps(domain: str, options: DomainOptions) -> list[str]:
         return list(options.sitemap)
     origins = dict.fromkeys(map(urls.origin_of, options.first_urls)) or [f"https://{domain}"]
     return [f"{origin}/robots.txt" for origin in origins]
-
-
-def _checked(url: str) -> str:
-    url = urls.with_scheme(url)
-    if reason := urls.why_unfetchable(url):
-        raise BadInput(f"-a url={urls.masked(url)} cannot be fetched: {reason}")
-    return url
-
-
-def _known(written: str, domains: Domains) -> str:
-    config = domains.config
-    try:
-        name = urls.domain_name(written)
-    except ValueError as error:
-        raise BadInput(f"-a domain: {error}") from None
-    if name not in config.domains and name not in (listed := _listed_domains(domains)):
-        nearest = get_close_matches(name, [*config.domains, *listed], n=1)
-        hint = f"; did you mean {nearest[0]}?" if nearest else ""
-        raise BadInput(f"-a domain={written} is not in the config or the watchlist{hint}")
-    return name
-
-
-def _listed_domains(domains: Domains) -> set[str]:
-    return {domains.of_url(row.url) for row in watchlist_of(domains.config).rows}
 
 
 def _with_and_without_www(host: str) -> tuple[str, ...]:

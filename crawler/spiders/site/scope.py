@@ -19,7 +19,8 @@ from crawler.engine.enqueue.fingerprints import key_of_url
 from crawler.errors import BadInput
 from crawler.key_set import KeySet
 from crawler.spiders.site.actions import path_acts, query_acts
-from crawler.spiders.site.plan import Arguments, Plan
+from crawler.spiders.site.arguments import Arguments
+from crawler.spiders.site.plan import Plan
 
 
 class Scope:

@@ -1,6 +1,5 @@
 import re
 from collections.abc import AsyncIterator, Callable, Iterator
-from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -18,39 +17,27 @@ from crawler.engine.enqueue.fingerprints import key_of
 from crawler.engine.enqueue.serialise import dump_request
 from crawler.engine.flight import Flight, QueuedFlight
 from crawler.engine.job import SpiderHooks, is_on
-from crawler.engine.keys import (
-    ANY_TYPE,
-    FED,
-    FLIGHT,
-    IS_START,
-    LISTED,
-    REVISIT,
-)
+from crawler.engine.keys import ANY_TYPE, FED, FLIGHT, IS_START, LISTED, REVISIT
 from crawler.engine.page_item import PageItem
 from crawler.engine.run import Run
 from crawler.engine.scrapy_private.scraper_bypass import links_go_through_scrapy
-from crawler.errors import BadInput
-from crawler.extraction.session_ids import without_added_session
-from crawler.fetching.content import PageContent, read_page
 from crawler.frontier.interface import QueueEntry
 from crawler.monitoring.outcome import Outcome
-from crawler.monitoring.words import iso_time
 from crawler.recrawl.listed_urls import ListedUrls
 from crawler.recrawl.listed_visits import ListedVisits
 from crawler.recrawl.recrawler import Recrawler
 from crawler.spiders.site.approaches import Approaches
+from crawler.spiders.site.arguments import check_names
 from crawler.spiders.site.edits import Edits
 from crawler.spiders.site.following import Follower
+from crawler.spiders.site.items import page_item, read_anew
 from crawler.spiders.site.links import LinkPicker
 from crawler.spiders.site.scope import Scope, matches
 from crawler.spiders.site.sitemaps import Sitemaps
-from crawler.urls import LONGEST_REFRESH, host_of, origin_of, why_endless, without_credentials
+from crawler.urls import LONGEST_REFRESH, host_of, origin_of, why_endless
 
 # Without a bot's name before it, which would address that bot alone.
 _NOFOLLOW = re.compile(rb"^[^:]*\b(nofollow|none)\b", re.IGNORECASE)
-_SWITCHES = ("follow", "fresh", "refresh", "watch")
-_ARGUMENTS = ("url", "urls", "domain", *_SWITCHES)
-_SWITCH_VALUES = ("0", "1", "true", "false", "yes", "no", "on", "off")
 
 
 class SiteSpider(SpiderHooks, Spider):
@@ -77,7 +64,7 @@ class SiteSpider(SpiderHooks, Spider):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
-        _check_arguments(kwargs)
+        check_names(kwargs)
         spider = super().from_crawler(crawler, *args, **kwargs)
         scope_arguments = (kwargs.get(name) for name in ("url", "urls", "domain"))
         watching = is_on(spider, "watch")
@@ -181,8 +168,8 @@ class SiteSpider(SpiderHooks, Spider):
         flight: Flight = response.meta[FLIGHT]
         if not self._recrawler.gone.answered(flight, response):
             return
-        page = flight.content_of(response.body) or _read_anew(flight, response)
-        item = _page_item(flight, response, page)
+        page = flight.content_of(response.body) or read_anew(flight, response)
+        item = page_item(flight, response, page)
         url, reading = item.url, page.reading
         # Not on the item, to stay out of feeds.
         is_listed = LISTED in response.meta
@@ -282,44 +269,3 @@ class SiteSpider(SpiderHooks, Spider):
         for request in self._sitemaps.first_requests(domain):
             key = key_of(request.url, round_number)
             self._run.frontier.add(QueueEntry(domain, key, dump_request(request, None, self)))
-
-
-def _check_arguments(arguments: dict[str, Any]) -> None:
-    for name, value in arguments.items():
-        if name not in _ARGUMENTS and not name.startswith("_"):  # scrapyd adds its own.
-            nearest = get_close_matches(name, _ARGUMENTS, n=1)
-            hint = f"did you mean {nearest[0]}?" if nearest else f"use {', '.join(_ARGUMENTS)}"
-            raise BadInput(f"unknown argument -a {name}; {hint}")
-        if name in _SWITCHES and str(value).lower() not in _SWITCH_VALUES:
-            raise BadInput(f"-a {name}={value}: write 1 or 0")
-
-
-def _read_anew(flight: Flight, response: Response) -> PageContent:
-    stated = response.headers.get("Content-Type")
-    content_type = stated.decode("latin-1") if stated else None
-    page = read_page(flight.request.url, response.body, content_type, flight.options)
-    flight.page, flight.earlier_page = (response.body, page), None
-    return page
-
-
-def _page_item(flight: Flight, response: Response, page: PageContent) -> PageItem:
-    if entry := flight.cached:
-        content_hash, fetched, checked = entry.content_hash, entry.fetch_time, entry.checked_time
-    else:
-        assert flight.transfer
-        content_hash = page.body_hash
-        fetched = checked = flight.transfer.ended_at
-    steps = response.meta.get("redirect_urls", ())
-    return PageItem(
-        url=without_credentials(without_added_session(response.url, steps, page.reading.hrefs)),
-        domain=flight.domain,
-        status=response.status,
-        title=page.reading.title,
-        text=page.reading.text,
-        content_hash=content_hash,
-        fetched_at=iso_time(fetched),
-        checked_at=iso_time(checked),
-        # Copies, since a pipeline may change them.
-        products=[each | {"fields": dict(each["fields"])} for each in page.reading.products],
-        broken=page.reading.broken,
-    )
