@@ -1,9 +1,15 @@
+from __future__ import annotations
+
 import argparse
 import logging
 from contextlib import closing
+from typing import TYPE_CHECKING
 
 from crawler.command_base import BaseCommand
-from crawler.errors import ExitStatus, TreadlightError
+from crawler.errors import BadInput, ExitStatus, TreadlightError
+
+if TYPE_CHECKING:
+    from crawler.config.schema import Config
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +29,7 @@ class Command(BaseCommand):
         from crawler.monitoring.alerts.watchdog import Watchdog
         from crawler.monitoring.status import Status
 
-        watchdog = Watchdog(self.config, self.database)
+        watchdog = Watchdog(self._loaded_config(), self.database)
         watchdog.evaluate()
         status = Status.read(self.database, self.config, utc_now())
         print(status.as_json() if opts.json else "\n".join(status.lines()), flush=True)
@@ -31,6 +37,15 @@ class Command(BaseCommand):
         if self.config.uses_redis:
             self._warn_if_redis_is_away()
         return ExitStatus.WORK_LEFT if opts.check and not status.is_ok else ExitStatus.DONE
+
+    def _loaded_config(self) -> Config:
+        try:
+            return self.config
+        except BadInput as error:
+            raise BadInput(
+                f"{error} (the config says where the status is kept; a watch or `serve` that is "
+                "up runs on with the last good one, and the dashboard shows it)"
+            ) from None
 
     def _warn_if_redis_is_away(self) -> None:
         """No failure: the workers may reach a Redis that this machine does not."""
