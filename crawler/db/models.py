@@ -539,6 +539,8 @@ class AlertRow(Base):
     domain: Mapped[str | None]
     fired_at: Mapped[datetime]
     resolved_at: Mapped[datetime | None]
+    extent: Mapped[int | None]
+    """How many things its message is about, for a kind that tells when they become more."""
 
 
 class NoticeRow(Base):

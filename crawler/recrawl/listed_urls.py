@@ -29,13 +29,10 @@ from crawler.monitoring.outcome import Outcome
 from crawler.politeness.reasons import Cause
 from crawler.politeness.ticket import Ticket
 from crawler.recrawl.capacity_warning import warn_of_listed_shortfalls
+from crawler.recrawl.looks import DOMAINS_PER_LOOK, SHORTEST_GATHERING, soonest_look
 
 _LOOK_FOR_EDITS_EVERY = 1.0
-_GATHERING = 1 / 60
-"""Of a domain's interval: its due URLs are gathered that long, so that many domains stay cheap."""
-_SHORTEST_GATHERING = 0.1
 _CLAIM_LAPSES_AFTER = 60.0
-_DOMAINS_PER_LOOK = 200
 _PER_TURN = 200
 
 
@@ -111,18 +108,23 @@ class ListedUrls:
 
     async def _watch(self) -> None:
         looks: dict[str, float] = {}
-        config = None
+        stale_after: dict[str, float] = {}
+        config, postponed_to = None, stale_after
         while True:
             with suppress(ServiceUnavailable):  # The writer and the frontier report outages.
                 if await self._read_if_changed() or config is not self.domains.config:
                     config, looks = self.domains.config, dict.fromkeys(self.counts, 0.0)
+                    stale_after = {d: self.domains.stale_after(d, watching=True) for d in looks}
                 now = self.frontier.now()
                 due = sorted((d for d, at in looks.items() if at <= now), key=looks.__getitem__)
-                if due := due[:_DOMAINS_PER_LOOK]:
+                if due := due[:DOMAINS_PER_LOOK]:
                     looks |= dict.fromkeys(due, now + _LOOK_FOR_EDITS_EVERY)
                     looks |= await self._look_at(due, now)
+                if stale_after != postponed_to:
+                    await asyncio.to_thread(schedule.postpone_staleness, self.database, stale_after)
+                    postponed_to = stale_after
             wait = min(looks.values(), default=float("inf")) - self.frontier.now()
-            await asyncio.sleep(min(max(wait, _SHORTEST_GATHERING), _LOOK_FOR_EDITS_EVERY))
+            await asyncio.sleep(min(max(wait, SHORTEST_GATHERING), _LOOK_FOR_EDITS_EVERY))
 
     async def _look_at(self, domains: list[str], now: float) -> dict[str, float]:
         outlooks = await asyncio.to_thread(self._outlooks, domains)
@@ -154,7 +156,7 @@ class ListedUrls:
             claim = asyncio.to_thread(schedule.claim_due, database, domain, now, now - interval)
             await self._queue(domain, await claim)
         latest = now if outlook.claimed else now + interval / 2
-        return max(now + interval * _GATHERING, min(oldest + interval, latest))
+        return max(soonest_look(now, interval), min(oldest + interval, latest))
 
     async def _queue(self, domain: str, urls: list[ListedUrl], *, again: bool = True) -> None:
         frontier = self.frontier

@@ -10,14 +10,11 @@ from crawler.db import schedule
 from crawler.db.schedule import Outlook
 from crawler.errors import ServiceUnavailable
 from crawler.frontier.interface import Census, Frontier
+from crawler.recrawl.looks import DOMAINS_PER_LOOK, soonest_look
 from crawler.recrawl.revisits import Revisits
 from crawler.sleeper import Sleeper
 from crawler.times import is_open
 
-# A domain's due pages are gathered for a sixtieth of its interval, so that many domains stay cheap.
-_GATHERING = 1 / 60
-_SHORTEST_GATHERING = 0.1
-_DOMAINS_PER_LOOK = 200
 _RETRY_EVERY = 1.0
 
 
@@ -40,7 +37,7 @@ class Watch:
                 looks = self._plan({domain: at for at, domain in looks})
             await self.revisits.prepare()
             now, domains = self.frontier.now(), list[str]()
-            while looks and looks[0][0] <= now and len(domains) < _DOMAINS_PER_LOOK:
+            while looks and looks[0][0] <= now and len(domains) < DOMAINS_PER_LOOK:
                 domains.append(heappop(looks)[1])
             next_looks = dict.fromkeys(domains, now + _RETRY_EVERY)
             with suppress(ServiceUnavailable):  # The writer and the frontier report outages.
@@ -79,7 +76,7 @@ class Watch:
     ) -> float:
         """Returns when to look again."""
         least = self.revisits.least_interval(domain)
-        soonest = now + max(least * _GATHERING, _SHORTEST_GATHERING)
+        soonest = soonest_look(now, least)
         # More claims than requests: the oldest have failed, or were lost with a worker.
         lost = max(0, outlook.claimed - (census.unfinished if census else 0))
         if lost or (outlook.next_at is not None and outlook.next_at <= now):

@@ -1,15 +1,19 @@
 """When listed URLs are due. A claim keeps two workers from queuing the same visit."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from datetime import timedelta
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Engine, func, or_, select, update
 
 from crawler.db.listings.causes import NoPrice, NoPriceCause
 from crawler.db.listings.coverage import IS_WATCHED
+from crawler.db.listings.read import LISTINGS
 from crawler.db.models import InstallationRow, ListingRow
+from crawler.db.sql.bulk_update import update_rows
 from crawler.db.sql.columns import storable, utc
-from crawler.db.sql.transactions import read_value, reading, writing
+from crawler.db.sql.statements import AnyRow, chunks
+from crawler.db.sql.transactions import read_rows, read_value, reading, writing
 
 _IS_CLAIMED = ListingRow.claimed_at.is_not(None)
 
@@ -85,6 +89,26 @@ def note_halts(engine: Engine, reasons: Mapping[str, str]) -> None:
         with writing(engine) as connection:
             values = {"cause": why.cause.value, "problem": why.problem, "visited_key": None}
             connection.execute(update(ListingRow).where(held).values(values))
+
+
+def postpone_staleness(engine: Engine, stale_after: Mapping[str, float]) -> None:
+    """After a domain's interval has grown, its prices must last until their next visit.
+
+    A shorter one changes nothing here: the visits that it makes due need their time.
+    """
+    lasts = {domain: timedelta(seconds=seconds) for domain, seconds in stale_after.items()}
+    query = select(*LISTINGS.c["id", "domain", "checked_at", "stale_at"]).order_by(ListingRow.id)
+    query = query.where(IS_WATCHED, ListingRow.checked_at.is_not(None))
+
+    def later(rows: Iterable[AnyRow]) -> Iterator[tuple[int, dict[str, object]]]:
+        for key, domain, checked_at, stale_at in rows:
+            if domain in lasts and stale_at < checked_at + lasts[domain]:
+                yield key, {"stale_at": checked_at + lasts[domain]}
+
+    for ids in chunks([key for key, _ in later(read_rows(engine, query))]):
+        with writing(engine) as connection:
+            locked = connection.execute(query.where(ListingRow.id.in_(ids)).with_for_update())
+            update_rows(connection, LISTINGS, "id", later(locked.all()))
 
 
 def _chosen(

@@ -14,7 +14,7 @@ from crawler.monitoring.words import duration, plural, product_label
 from proxies.standing import DEFAULT_POOL
 
 _CLEARS_AT = 0.5
-"""Of the limit on failures, or on lateness."""
+"""Of the limit on failures or on lateness, or of an alert's extent."""
 _SLOW_CLEARS_AT = 0.8
 
 
@@ -106,6 +106,12 @@ class Finding(NamedTuple):
     domain: str | None
     message: str | None
     """None keeps an open alert open, and fires none."""
+    extent: int | None = None
+    """How many things are at fault, if an open alert is to tell when they become more."""
+
+    def outdates(self, told: int) -> bool:
+        """It takes a clear fall to lower the mark, so that one flapping thing is told once."""
+        return self.extent is not None and not told * _CLEARS_AT < self.extent <= told
 
 
 Findings = Iterator[Finding]
@@ -218,7 +224,8 @@ def _missing_prices(domain: DomainFacts) -> Findings:
         )
         message = f"has no price for {missing}: {coverage.causes}. `treadlight status` names them"
         fires = domain.paused_at is None or faults != {NoPriceCause.STALE}
-        yield _about(domain, AlertKind.MISSING_PRICES, message, fires=fires)
+        finding = _about(domain, AlertKind.MISSING_PRICES, message, fires=fires)
+        yield finding._replace(extent=sum(coverage.unpriced[cause] for cause in faults))
 
 
 def _no_worker(snapshot: Snapshot, limits: Alerts) -> Findings:

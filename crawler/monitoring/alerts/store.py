@@ -56,14 +56,34 @@ def unannounced(connection: Connection, found: Sequence[Finding], as_of: float) 
 
 def fire(connection: Connection, found: Sequence[Finding], now: float) -> list[AlertEvent]:
     events = []
-    for key, domain, message in found:
+    for key, domain, message, extent in found:
         is_news = key.kind is AlertKind.PRICE_CHANGE  # It is over as soon as it has happened.
         body = storable(message or "")
         row = {"kind": key.kind, "subject": key.subject, "domain": domain, "message": body}
         state = {"resolved_at": utc(now)} if is_news else {"open_key": _open_key(key)}
-        connection.execute(insert(AlertRow), {**row, **state, "fired_at": utc(now)})
+        connection.execute(insert(AlertRow), row | state | {"fired_at": utc(now), "extent": extent})
         level, title = ("info", "Price change") if is_news else ("warning", f"Alert {key.kind}")
         events.append(AlertEvent(level, title, body))
+    return events
+
+
+def outdated(connection: Connection, found: Sequence[Finding]) -> list[tuple[Finding, int]]:
+    """Open alerts whose extent has changed enough, each with the one that it has now."""
+    query = select(AlertRow.open_key, AlertRow.extent).where(AlertRow.open_key.is_not(None))
+    told = {row.open_key: row.extent for row in connection.execute(query)}
+    pairs = ((each, told.get(_open_key(each.key))) for each in found if each.message)
+    return [(finding, extent) for finding, extent in pairs if extent and finding.outdates(extent)]
+
+
+def revise(connection: Connection, changed: Iterable[tuple[Finding, int]]) -> list[AlertEvent]:
+    """Only growth is announced, by the one worker that still finds the old extent."""
+    events = []
+    for (key, _, message, extent), told in changed:
+        body = storable(message or "")
+        same = update(AlertRow).filter_by(open_key=_open_key(key), extent=told)
+        is_mine = connection.execute(same.values(message=body, extent=extent)).rowcount
+        if is_mine and (extent or 0) > told:
+            events.append(AlertEvent("warning", f"Alert {key.kind}", body))
     return events
 
 

@@ -35,19 +35,21 @@ class Watchdog:
         self.deliver()
 
     def evaluate(self) -> None:
-        """Fires and resolves alerts. It writes only when one of those is due."""
+        """Fires, revises and resolves alerts. It writes only when one of those is due."""
         with reading(self._engine) as connection:
             snapshot = take_snapshot(connection, self._config, self._clock())
             found = rules.findings(snapshot, self._config.alerts)
             new = [finding for finding in found if finding.key not in snapshot.open]
             new = store.unannounced(connection, new, snapshot.now)
+            outdated = store.outdated(connection, found)
         over = sorted(snapshot.open.keys() - {finding.key for finding in found})
-        if not new and not over:
+        if not (new or over or outdated):
             return
         with writing_alone(self._engine) as connection:
             new, now = store.unannounced(connection, new, snapshot.now), self._clock()
             events = store.resolve(connection, over, snapshot, now)
             events += store.fire(connection, new, now)
+            events += store.revise(connection, outdated)
             events = [event._replace(body=one_line(event.body)) for event in events]
             self._outbox.add(connection, events)
         for event in events:

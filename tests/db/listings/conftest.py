@@ -44,14 +44,14 @@ class Shop:
         ]
         store_watchlist(self.engine, self.domains, made)
 
-    def visit(self, path, *products, ends_at=None, no_page=None, **changes):
+    def visit(self, path, *products, ends_at=None, no_page=None, stale_after=1.5 * HOUR, **changes):
         self.at += HOUR
         at, target = self.at, ends_at or path
         ending = ListedRecord(
             url_key=key_of_listed(self.url(path)),
             url=self.url(target),
             at=at,
-            stale_after=1.5 * HOUR,
+            stale_after=stale_after,
             no_page=no_page,
         )
         seen = {"content_hash": repr(products), "checked_at": at, "is_crawled": False} | changes

@@ -2,6 +2,7 @@
 
 import pytest
 
+from crawler.config.load import config_from
 from crawler.db.control.forgetting import Target, delete_rows, forget_added
 from crawler.db.control.orders import add_urls, added_urls
 from crawler.db.listings import schedule
@@ -10,6 +11,7 @@ from crawler.db.listings.causes import NoPrice, NoPriceCause
 from crawler.db.read.exports import export_rows
 from crawler.db.sql.columns import utc
 from crawler.errors import BadInput
+from crawler.monitoring.alerts.watchdog import Watchdog
 from crawler.monitoring.coverage import coverage_lines
 from tests.db.samples import DOMAIN, column, lamp, rows
 
@@ -65,6 +67,31 @@ def test_coverage_names_each_missing_price(shop):
         f"  {shop.url('/b')} (B): the page is gone: HTTP 404",
         f"  {shop.url('/e')} (E): {DOMAIN} is halted: 5 refusals in a row",
     ]
+
+
+def test_prices_last_until_their_next_visit_when_the_interval_grows(shop):
+    shop.list(("A", "/a"), ("B", "/b"))
+    shop.visit("/a", lamp("10"))
+    shop.at += 7200
+    answers = []
+    for stale_after in ({"other.example": 9000}, {DOMAIN: 7000}, {DOMAIN: 9000}, {DOMAIN: 1}):
+        schedule.postpone_staleness(shop.engine, stale_after)
+        answers.append(shop.answers[0])
+    assert answers == ["stale", "stale", "10", "10"]
+
+
+def test_an_open_alert_tells_of_each_further_missing_price_but_not_of_flapping(shop, caplog):
+    watchdog = Watchdog(config_from({}), shop.engine, lambda: shop.at)
+    gone = NoPrice(NoPriceCause.GONE, "the page is gone: HTTP 404")
+    shop.list(*((name, f"/{name}") for name in "abc"))
+    told = []
+    for name, has_price in zip("abccccbb", (0, 0, 0, 1, 0, 1, 1, 0), strict=True):
+        shop.visit(f"/{name}", lamp("10"), no_page=None if has_price else gone, stale_after=1e6)
+        caplog.clear()
+        watchdog.evaluate(), watchdog.evaluate()
+        told.append(sum("Alert missing_prices" in message for message in caplog.messages))
+    assert told == [1, 1, 1, 0, 0, 0, 0, 1]
+    assert "2 gone" in caplog.text and column(shop.engine, "alerts", "extent") == [2]
 
 
 def test_an_added_listing_outlasts_edits_and_follows_its_products_price(shop):
