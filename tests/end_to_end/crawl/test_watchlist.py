@@ -22,8 +22,8 @@ def status(project):
     return json.loads(project.run("status", "--json", status=None).stdout)
 
 
-def causes(project):
-    return {each["url"]: each["cause"] for each in status(project)["coverage"]["unpriced"]}
+def causes(shown):
+    return {each["url"]: each["cause"] for each in shown["coverage"]["unpriced"]}
 
 
 def test_each_run_asks_for_every_listed_url_and_no_other(project, web):
@@ -53,8 +53,9 @@ def test_each_run_asks_for_every_listed_url_and_no_other(project, web):
     assert "/more" not in shop.paths
     assert "3 of 11 listed URLs have a price" in output
     assert f"{shop.url('/private')} (P5): robots.txt disallows it" in output
-    assert causes(project) == {shop.url(path): cause for path, (_, cause) in unpriced.items()}
-    assert [alert["kind"] for alert in status(project)["alerts"]] == ["missing_prices"]
+    shown = status(project)
+    assert causes(shown) == {shop.url(path): cause for path, (_, cause) in unpriced.items()}
+    assert [alert["kind"] for alert in shown["alerts"]] == ["missing_prices"]
     exported = {row["url"]: row["listed_url"] for row in project.export("products")}
     assert exported == {shop.url("/a"): shop.url("/a"), other.url("/there"): shop.url("/away")}
     why = project.run("why", shop.url("/away")).stdout
@@ -77,7 +78,7 @@ def test_a_halt_or_failure_leaves_no_price_current_and_the_next_run_asks_once(pr
     shop.pages, shop.fallback = {"/robots.txt": Reply(404), "/0": product()}, challenge()
     failing.pages["/0"] = Reply(500)
     assert "2 of 10 listed URLs have a price" in project.crawl(status=3).output
-    assert {"halted", "failed"} == set(causes(project).values())
+    assert {"halted", "failed"} == set(causes(status(project)).values())
     shop.pages, failing.pages = good, good
     shop.visits.clear(), failing.visits.clear()
     assert "10 of 10 listed URLs have a price" in project.crawl().output
