@@ -11,7 +11,7 @@ import os
 import sys
 from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -110,15 +110,9 @@ class BaseCommand(DescribedCommand):
             self.exitcode = self.execute(opts) or ExitStatus.DONE
             sys.stdout.flush()
             if "database" in vars(self) and self.exitcode != ExitStatus.BAD_INPUT:
-                self._review_pools()
+                from crawler.db.pools.known import note_pools
 
-    def _review_pools(self) -> None:
-        """After the command, which may have changed them."""
-        from crawler.db.pools.known import review_pools
-
-        with suppress(ServiceUnavailable):  # The command itself has done its work.
-            if complaint := review_pools(self.config, self.database):
-                logging.getLogger(__name__).warning("%s", complaint)
+                note_pools(self.config, self.database)
 
     def require_known_pools(self) -> None:
         """Call it before the database is used, if the command sends requests or stays up."""

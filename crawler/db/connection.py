@@ -14,6 +14,7 @@ from crawler.db.migrations import bring_up_to_date
 from crawler.db.models import InstallationRow
 from crawler.db.pools.passwords import encrypt_plain_passwords
 from crawler.db.sql import sqlite
+from crawler.db.sql.failures import NAMED
 from crawler.db.sql.transactions import reading
 from crawler.errors import BadInput
 
@@ -59,12 +60,13 @@ def database_id(engine: Engine) -> str:
 def connect(text: str, named: str = "database_url") -> Engine:
     """With its tables as they are. `named` is what errors call the URL."""
     url = _parsed(text, named)
+    is_sqlite = url.drivername in _SQLITE_SCHEMES
     try:
-        if url.drivername in _SQLITE_SCHEMES:
-            return _sqlite_engine(url, _path_in(url, named))
-        return _postgres_engine(url)
+        engine = _sqlite_engine(url, named) if is_sqlite else _postgres_engine(url)
     except (ArgumentError, ValueError):
         raise BadInput(f"{named} is not a database URL: {_URL_FORMS}") from None
+    engine.update_execution_options(**{NAMED: named})
+    return engine
 
 
 def sqlite_file(text: str, named: str = "database_url") -> Path | None:
@@ -105,9 +107,10 @@ def _path_in(url: URL, named: str) -> Path:
         raise BadInput(f"{named}: {error}") from None
 
 
-def _sqlite_engine(url: URL, path: Path) -> Engine:
-    sqlite.require_version(sqlite.WITH_RETURNING, "database_url to Postgres")
-    sqlite.create_private_file(path)
+def _sqlite_engine(url: URL, named: str) -> Engine:
+    path = _path_in(url, named)
+    sqlite.require_version(sqlite.WITH_RETURNING, f"{named} to Postgres")
+    sqlite.create_private_file(path, named)
     engine = create_engine(
         url.set(database=str(path)),
         # A cached statement keeps its last values, and so the text of a whole batch of pages.

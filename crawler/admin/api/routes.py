@@ -1,6 +1,8 @@
 """The API's routes. They call the same operations as the commands."""
 
-from fastapi import APIRouter, Depends, HTTPException, Response
+from collections.abc import Iterator
+
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.security import HTTPBearer
 
 from crawler.admin.api import default_pool, logs, products, traffic
@@ -35,6 +37,7 @@ from crawler.admin.failures import as_mistake_in
 from crawler.db.control import orders
 from crawler.db.control.forgetting import remove_added_url
 from crawler.db.pools import manage
+from crawler.db.pools.known import note_pools
 from crawler.db.pools.reports import success_rate
 from crawler.db.pools.store import import_proxies, register_domains
 from crawler.db.read import listings
@@ -186,13 +189,21 @@ def remove_url(engine: Database, url_id: PathId) -> None:
         raise HTTPException(404, f"url_id: there is no added URL {url_id}")
 
 
+def _noting_pools(request: Request, engine: Database, config: CurrentConfig) -> Iterator[None]:
+    """So that a pool made here is known to the state folder, even if no crawl has used it."""
+    yield
+    if request.method != "GET":
+        note_pools(config, engine)
+
+
 router = APIRouter(
     prefix="/api/admin",
     # For the OpenAPI document only: RequireToken does the checking.
     dependencies=[Depends(HTTPBearer(auto_error=False))],
     responses=problems(400, 401, 403, 413, 503),
 )
-for _part in (_domains, _pools, default_pool.router, _proxies, _urls, traffic.router, logs.router):
+router.include_router(_domains)
+for _part in (_pools, default_pool.router):
+    router.include_router(_part, dependencies=[Depends(_noting_pools, scope="function")])
+for _part in (_proxies, _urls, traffic.router, logs.router, products.router, listed_urls.router):
     router.include_router(_part)
-router.include_router(products.router)
-router.include_router(listed_urls.router)

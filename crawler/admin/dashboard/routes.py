@@ -14,7 +14,12 @@ from crawler.admin.api.traffic import DEFAULT_PERIOD, AskedTraffic
 from crawler.admin.dashboard import charts
 from crawler.admin.dashboard.rendering import render, resource
 from crawler.db.listings.coverage import NOTHING_LISTED
-from crawler.db.pools.reports import assignable_proxies, list_proxies, uses_default_pool
+from crawler.db.pools.reports import (
+    assignable_proxies,
+    list_proxies,
+    uses_default_pool,
+    with_default_totals,
+)
 from crawler.db.read import dashboard
 from crawler.db.read.dashboard import first_request_at, timeline
 from crawler.db.read.listings import has_default_pool
@@ -111,7 +116,7 @@ def default_pool(database: Database) -> Response:
     return render(
         "default_pool.html",
         utc_now(),
-        pool=list_proxies(database, [DEFAULT_POOL]),
+        pool=with_default_totals(database, list_proxies(database, [DEFAULT_POOL])),
         assignable=assignable_proxies(database, DEFAULT_POOL, _PROXIES_OFFERED),
     )
 

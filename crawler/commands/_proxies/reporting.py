@@ -65,9 +65,11 @@ class List(Action):
 
     def _list_pools(self, opts: argparse.Namespace) -> None:
         from crawler.db.pools.names import pool_names
-        from crawler.db.pools.reports import emptied_pools, list_proxies
+        from crawler.db.pools.reports import emptied_pools, list_proxies, with_default_totals
 
         entries = list_proxies(self.command.database, opts.domain)
+        if opts.domain or not opts.json:  # A program may add up the lines of the whole list.
+            entries = with_default_totals(self.command.database, entries)
         if opts.json:
             for entry in entries:
                 print(as_json(asdict(entry)))

@@ -58,7 +58,7 @@ def _read(table: sa.Table, source: sa.Connection) -> Iterator[Row]:
         for row in source.execute(streamed):
             yield dict(zip(names, row, strict=True))
     except DBAPIError as error:  # Here, or the target's transaction would take it for its own.
-        raise explained(error, source.engine.url) from None
+        raise explained(error, source.engine) from None
 
 
 def _batches(rows: Iterator[Row]) -> Iterator[list[Row]]:

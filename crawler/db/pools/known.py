@@ -19,7 +19,7 @@ from crawler.db.pools.default import pooled_domains
 from crawler.db.pools.names import in_words
 from crawler.db.sql.failures import location_of
 from crawler.db.sql.transactions import read_value, snapshot
-from crawler.errors import BadInput
+from crawler.errors import BadInput, ServiceUnavailable
 
 logger = logging.getLogger(__name__)
 
@@ -83,6 +83,13 @@ def review_pools(config: Config, engine: Engine, *, even_if_none: bool = False) 
         except OSError as error:
             logger.warning("Cannot note the pools in %s: %s", config.state_dir, error.strerror)
     return None
+
+
+def note_pools(config: Config, engine: Engine) -> None:
+    """After work that may have changed them. That work is done, so this only warns."""
+    with suppress(ServiceUnavailable):
+        if complaint := review_pools(config, engine):
+            logger.warning("%s", complaint)
 
 
 def accept_database(config: Config, engine: Engine) -> list[str]:

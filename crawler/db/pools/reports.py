@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from sqlalchemy import Engine, select
+from sqlalchemy import Engine, func, select
 
 from crawler.db.models import IS_A_DOMAIN, AssignmentRow, AttemptRow, DomainRow, ProxyRow, table_of
 from crawler.db.pools import default
@@ -33,6 +33,19 @@ _ENTRIES = (
     .outerjoin(AssignmentRow, AssignmentRow.proxy_id == ProxyRow.id)
     .outerjoin(DomainRow, DomainRow.id == AssignmentRow.domain_id)
     .order_by(DomainRow.domain_name.nulls_last(), AssignmentRow.priority, ProxyRow.id)
+)
+_SUMS_OF_COPIES = (
+    select(
+        AssignmentRow.proxy_id,
+        func.sum(REQUESTS).label("requests"),
+        func.sum(AssignmentRow.success_count).label("successes"),
+        func.sum(AssignmentRow.failure_count).label("failures"),
+        func.sum(AssignmentRow.bytes_transferred).label("bytes"),
+        func.avg(AssignmentRow.avg_response_time_ms).label("ms"),
+        func.max(AssignmentRow.last_used_at).label("last_used_at"),
+    )
+    .where(AssignmentRow.is_borrowed)
+    .group_by(AssignmentRow.proxy_id)
 )
 
 
@@ -94,6 +107,15 @@ def list_proxies(engine: Engine, domains: Sequence[str] = ()) -> list[PoolEntry]
             for row in connection.execute(_ENTRIES.where(default.in_pool_of(connection, name)))
         ]
     return sorted(entries, key=lambda entry: (entry.domain, entry.priority, entry.id))
+
+
+def with_default_totals(engine: Engine, entries: Sequence[PoolEntry]) -> list[PoolEntry]:
+    """Those of the default pool count nothing themselves, and get the sums of its borrowers."""
+    sums = {row.proxy_id: row for row in read_rows(engine, _SUMS_OF_COPIES)}
+    return [
+        _summed(each, sums[each.id]) if each.domain == DEFAULT_POOL and each.id in sums else each
+        for each in entries
+    ]
 
 
 def shown_proxies(engine: Engine) -> dict[int, ShownProxy]:
@@ -189,6 +211,21 @@ def _entry(row: AnyRow) -> PoolEntry:
         cost=cost_of(traffic, price),
         is_rotating=row.is_rotating,
         is_default=bool(row.is_borrowed) or row.domain_name == DEFAULT_POOL,
+    )
+
+
+def _summed(entry: PoolEntry, sums: AnyRow) -> PoolEntry:
+    requests, successes, traffic = int(sums.requests), int(sums.successes), int(sums.bytes)
+    return replace(
+        entry,
+        request_count=requests,
+        success_count=successes,
+        failure_count=int(sums.failures),
+        success_rate=success_rate(successes, requests),
+        avg_response_time_ms=sums.ms,
+        last_used_at=sums.last_used_at,
+        bytes=traffic,
+        cost=cost_of(traffic, entry.price_per_gb),
     )
 
 

@@ -3,10 +3,13 @@
 import sqlite3
 from enum import Enum, auto
 
-from sqlalchemy import URL
+from sqlalchemy import URL, Engine
 from sqlalchemy.exc import DBAPIError, OperationalError, StatementError
 
 from crawler.errors import BadInput, ServiceUnavailable, TreadlightError
+
+NAMED = "treadlight_named"
+"""The execution option that holds what the user calls an engine's URL, such as `--to`."""
 
 
 class Fault(Enum):
@@ -77,15 +80,16 @@ def location_of(url: URL) -> str:
     return f"postgresql://{url.host or ''}{port}/{url.database or ''}"
 
 
-def explained(error: DBAPIError, url: URL) -> TreadlightError:
-    where = location_of(url)
+def explained(error: DBAPIError, engine: Engine) -> TreadlightError:
+    where = location_of(engine.url)
+    named = engine.get_execution_options().get(NAMED, "database_url")
     if _sqlite_code(error) == sqlite3.SQLITE_NOTADB:
-        return BadInput(f"{where} is not a SQLite database: move it away, or change database_url")
+        return BadInput(f"{where} is not a SQLite database: move it away, or change {named}")
     if fault_of(error) is Fault.DATA:
         return BadInput(f"The database at {where} cannot take this: {reason_of(error)}")
     return ServiceUnavailable(
         f"Cannot use the database at {where} ({reason_of(error)}): "
-        "check it and database_url, then run this again"
+        f"check it and {named}, then run this again"
     )
 
 

@@ -24,19 +24,20 @@ def require_version(oldest: tuple[int, int], key_that_avoids_it: str) -> None:
         )
 
 
-def create_private_file(path: Path) -> None:
+def create_private_file(path: Path, named: str) -> None:
     """Create it for its owner alone, as it holds passwords. SQLite's side files get that mode."""
     try:
         if path.is_dir():
-            raise BadInput(f"{path} is a folder: database_url must name a SQLite file")
+            raise BadInput(f"{path} is a folder: {named} must name a SQLite file")
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Never open an existing file: closing it would drop this process's SQLite locks.
         with suppress(FileExistsError):
             path.touch(mode=0o600, exist_ok=False)
     except OSError as error:
+        keys = "state_dir or database_url" if named == "database_url" else named
         raise ServiceUnavailable(
             f"Cannot create the database {path} ({error.strerror}): "
-            "set state_dir or database_url to a place you can write to"
+            f"set {keys} to a place you can write to"
         ) from None
 
 

@@ -25,7 +25,7 @@ def reading(engine: Engine) -> Iterator[Connection]:
         with engine.connect() as connection:
             yield connection
     except DBAPIError as error:
-        raise explained(error, engine.url) from None
+        raise explained(error, engine) from None
 
 
 @contextmanager

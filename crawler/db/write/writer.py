@@ -138,7 +138,7 @@ class Writer:
                 self._commit(records, sift_batch)
         except DBAPIError as error:
             if fault_of(error) not in (Fault.OUTAGE, Fault.DEADLOCK):
-                raise explained(error, self._engine.url) from None
+                raise explained(error, self._engine) from None
             # After a failover, pooled connections may lead to a server that is now read-only.
             self._engine.dispose()
             return error

@@ -11,8 +11,8 @@ def token():
 
 
 @pytest.fixture
-def app(engine, token):
-    return create_app(Config.model_validate({}), engine, token)
+def app(engine, token, tmp_path):
+    return create_app(Config(state_dir=tmp_path), engine, token)
 
 
 @pytest.fixture

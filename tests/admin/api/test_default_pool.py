@@ -1,4 +1,9 @@
+import pytest
+
+from crawler.config.schema import Config
+from crawler.db.pools.known import open_for_requests
 from crawler.db.pools.store import import_proxies, load_pools
+from crawler.errors import BadInput
 from proxies.proxy import Proxy
 from proxies.standing import DEFAULT_POOL
 
@@ -25,3 +30,12 @@ def test_the_default_pool_is_made_changed_and_dropped(api, engine):
     assert list(load_pools(engine)) == [DEFAULT_POOL]
     assert api.delete("/default-pool").status_code == 204
     assert (load_pools(engine), active(its_pool)) == ({}, {})
+
+
+@pytest.mark.parametrize("pool", ["/default-pool", "/domains/1"])
+def test_a_pool_made_here_is_missed_in_another_database(api, engine, tmp_path, pool):
+    import_proxies(engine, [Proxy("127.0.0.1", 1)], [])
+    api.post("/domains", json={"domain_name": "shop.example"})
+    assert api.post(f"{pool}/proxies", json={"proxy_ids": [1]}).is_success
+    with pytest.raises(BadInput, match="knows the"):
+        open_for_requests(Config(state_dir=tmp_path, database_url=f"sqlite:///{tmp_path}/new.db"))

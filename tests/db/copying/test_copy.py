@@ -13,7 +13,7 @@ from crawler.db.pools import manage
 from crawler.db.pools.store import import_proxies, load_proxies
 from crawler.db.sql.columns import utc, utc_now
 from crawler.db.sql.transactions import read_rows
-from crawler.errors import BadInput
+from crawler.errors import BadInput, TreadlightError
 from proxies.proxy import Proxy
 from tests.db import samples
 from tests.db.samples import DOMAIN, NOON, column, rows, run_sql, table_rows
@@ -117,3 +117,11 @@ def test_a_crawl_that_starts_meanwhile_undoes_it_unless_a_snapshot_will_do(
     assert is_empty(target)
     copied = copy_database(source, target, while_running=True)
     assert copied.counts["attempts"] == (2, 2) and "attempts" in copied.changed_since
+
+
+@pytest.mark.parametrize("name", ["", "text", "text/new.db"])
+def test_a_target_that_cannot_be_used_is_called_by_its_option(engine, tmp_path, name):
+    (tmp_path / "text").write_text("not a database, though long enough to have a header")
+    with pytest.raises(TreadlightError, match="--to") as raised:
+        copy_database(engine, connect(f"sqlite:///{tmp_path / name}", "--to"))
+    assert "database_url" not in str(raised.value)

@@ -7,11 +7,12 @@ from crawler.config.domains import Domains
 from crawler.config.schema import Config
 from crawler.db.models import AssignmentRow
 from crawler.db.pools import manage
-from crawler.db.pools.reports import list_proxies
+from crawler.db.pools.reports import list_proxies, with_default_totals
 from crawler.db.pools.store import domain_names, import_proxies, register_domains
 from crawler.db.read import listings
 from crawler.db.sql.columns import utc
 from crawler.db.sql.transactions import read_value, reading
+from crawler.db.write.records import ProxyUseRecord
 from crawler.errors import BadInput
 from crawler.fetching.pool_registry import PoolRegistry
 from crawler.fetching.proxy_health import count_failure, count_success
@@ -107,6 +108,17 @@ def test_changes_to_it_reach_the_domains_that_have_used_it(engine, write):
     assert [(e.id, e.success_count, e.is_default) for e in list_proxies(engine, [A])] == [
         (2, 0, False)
     ]
+
+
+def test_its_totals_are_those_of_its_borrowers(engine, write):
+    import_proxies(engine, THREE[:2], [DEFAULT_POOL], price_per_gb=2)
+    manage.assign(engine, [1], ["own.example"])
+    for domain, success in ((A, True), (B, None), ("own.example", True)):
+        used = registry(engine).of(domain).standings[1].assignment
+        write(ProxyUseRecord(used, NOON, success=success, bytes=10**9, requests=1))
+    used, unused = with_default_totals(engine, list_proxies(engine, [DEFAULT_POOL]))
+    assert (used.request_count, used.success_rate, used.cost) == (2, 50, 4)
+    assert (used.last_used_at, unused.request_count) == (utc(NOON), 0)
 
 
 def test_a_small_one_is_one_alert(engine, write):
