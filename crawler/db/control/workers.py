@@ -3,10 +3,10 @@
 import os
 import socket
 from collections.abc import Mapping, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Engine, delete, select, update
+from sqlalchemy import ColumnElement, Connection, Engine, delete, select, update
 
 from crawler.db.models import DomainStateRow, WorkerRow, table_of
 from crawler.db.sql.columns import utc_now
@@ -31,6 +31,11 @@ class WorkerRun(NamedTuple):
     started_at: float
     seen_at: float
     has_stopped: bool
+
+
+def is_live(now: datetime) -> ColumnElement[bool]:
+    """Of a row of `workers`."""
+    return WorkerRow.stopped_at.is_(None) & (WorkerRow.seen_at > now - WORKER_SILENCE)
 
 
 def report(engine: Engine, worker: Row, states: Sequence[Row]) -> None:

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Engine, Table, delete, inspect, select, table
+from sqlalchemy import Connection, Engine, Table, delete, func, inspect, select, table
 
+from crawler.db.control.workers import is_live
 from crawler.db.copying.rows import copy_rows, count_rows
 from crawler.db.copying.sequences import go_on_after, last_id
 from crawler.db.migrations import VERSION_TABLE, bring_up_to_date
 from crawler.db.models import Base, InstallationRow, WorkerRow
-from crawler.db.read.overview import workers
 from crawler.db.sql.columns import utc_now
 from crawler.db.sql.failures import location_of
 from crawler.db.sql.transactions import reading, snapshot, writing
@@ -76,12 +76,14 @@ def copy_database(source: Engine, target: Engine, *, while_running: bool = False
 
 
 def _refuse_workers(source: Engine) -> None:
+    """The source may be of any release, so only the first columns of `workers` are read."""
+    first_live = select(func.min(WorkerRow.name)).where(is_live(utc_now()))
     with reading(source) as connection:
         has_table = inspect(connection).has_table(WorkerRow.__tablename__)
-        live = workers(connection, utc_now()) if has_table else []
+        live = connection.scalar(first_live) if has_table else None
     if live:
         raise BadInput(
-            f"a crawl is writing to {location_of(source.url)} (worker {live[0].name}), and what it "
+            f"a crawl is writing to {location_of(source.url)} (worker {live}), and what it "
             "stores from now on would be left behind: stop it, or give --while-running for a "
             "trial copy. One that was killed counts for 30 s. Nothing was copied"
         )

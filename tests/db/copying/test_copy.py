@@ -2,9 +2,10 @@ from datetime import date
 from decimal import Decimal
 
 import pytest
+from alembic import command
 from sqlalchemy import inspect, select
 
-from crawler.db.connection import connect, database_id
+from crawler.db.connection import connect, database_id, open_database
 from crawler.db.control import workers
 from crawler.db.copying import copy
 from crawler.db.copying.copy import copy_database
@@ -78,6 +79,16 @@ def test_everything_arrives_exactly_and_comes_back(source, target, tmp_path, ope
         assert read_rows(each, select(last_known.is_(None))) == [(False,)]
     with pytest.raises(BadInput, match="already holds data"):
         copy_database(source, target)
+
+
+def test_a_source_of_the_first_release_is_brought_up_to_date(database_url, target, monkeypatch):
+    upgrade = command.upgrade
+    with monkeypatch.context() as older:
+        older.setattr(command, "upgrade", lambda config, head: upgrade(config, "0005"))
+        old = open_database(database_url)
+    run_sql(old, "INSERT INTO domains (domain_name) VALUES ('a.test')")
+    assert copy_database(old, target).counts["domains"] == (1, 1)
+    old.dispose()
 
 
 def test_what_cannot_arrive_as_it_is_is_named(source, target):
