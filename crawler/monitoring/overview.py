@@ -44,13 +44,12 @@ class State(StrEnum):
     CRAWLING = "crawling"
     FRESH = "fresh"
     NEVER_CRAWLED = "never crawled"
+    REMOVED = "removed"
 
     @property
     def shown(self) -> "State":
         """People read one word for every pause, and then its reason. Programs get both states."""
         return State.PAUSED if self is State.WAITING else self
-
-    REMOVED = "removed"
 
 
 class Condition(NamedTuple):

@@ -19,6 +19,7 @@ from crawler.db.models import (
 from crawler.monitoring.alerts.watchdog import Watchdog
 from crawler.monitoring.overview import Survey
 from crawler.monitoring.status import Status
+from tests.db.samples import run_sql
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 
@@ -177,7 +178,7 @@ def test_state_count_and_alert_agree_on_what_is_overdue(
 
 def test_a_domain_is_removed_once_nothing_else_uses_it(tables):
     tables.worker("live", NOW)
-    names = ("gone", "tried", "in-use", "live", "fed", "listed", "back")
+    names = ("gone", "tried", "in-use", "live", "fed", "listed", "back", "moved-to")
     for name in names:
         left = {"is_left_out": True, "last_request_at": ago(60), "is_halted": True, "queued": 5}
         fed_at = ago(5) if name == "fed" else None
@@ -189,6 +190,8 @@ def test_a_domain_is_removed_once_nothing_else_uses_it(tables):
     tables.add(DomainRow, domain_name="pooled.gone.test", is_pooled=True)
     config = Config(domains={"back.test": {}})
     add_listings(tables.engine, Domains(config), ["https://listed.test/p"])
+    tables.page("moved-to.test", "/p")
+    run_sql(tables.engine, "UPDATE listings SET page_key = 'moved-to.test/p'")
 
     Watchdog(config, tables.engine, NOW.timestamp).evaluate()
     status = Status.read(tables.engine, config, NOW)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, SQLColumnExpression, func, select
 
-from crawler.db.control.workers import WORKER_SILENCE
+from crawler.db.control.workers import is_live
 from crawler.db.models import (
     IS_A_DOMAIN,
     AlertRow,
@@ -95,9 +95,7 @@ class PoolSize(NamedTuple):
 
 
 def workers(connection: Connection, now: datetime) -> list[Worker]:
-    query = select(*table_of(WorkerRow).c[Worker._fields]).where(
-        WorkerRow.stopped_at.is_(None), WorkerRow.seen_at > now - WORKER_SILENCE
-    )
+    query = select(*table_of(WorkerRow).c[Worker._fields]).where(is_live(now))
     return [Worker(*row) for row in connection.execute(query.order_by(WorkerRow.name))]
 
 

@@ -7,8 +7,8 @@ from sqlalchemy import Connection, exists, or_, select, true
 from sqlalchemy.orm import aliased
 
 from crawler.config.domains import Domains
-from crawler.db.control.workers import WORKER_SILENCE
-from crawler.db.models import DomainStateRow, ListingRow, WorkerRow
+from crawler.db.control.workers import is_live
+from crawler.db.models import DomainStateRow, ListingRow, PageRow, WorkerRow
 
 _IN_USE_FOR = timedelta(days=7)
 
@@ -16,16 +16,20 @@ _IN_USE_FOR = timedelta(days=7)
 def removed_domains(connection: Connection, domains: Domains, now: datetime) -> set[str]:
     """Those that a crawl has dropped, and that no listing, feed or other crawl has kept."""
     state, other, lately = DomainStateRow, aliased(DomainStateRow), now - _IN_USE_FOR
-    live_crawls = select(WorkerRow.crawl).where(
-        WorkerRow.stopped_at.is_(None), WorkerRow.seen_at > now - WORKER_SILENCE
-    )
+    live_crawls = select(WorkerRow.crawl).where(is_live(now))
     has_asked_since = (other.last_request_at > lately) & (
         state.last_request_at.is_(None) | (other.last_request_at > state.last_request_at)
+    )
+    is_redirected_to = exists().where(
+        PageRow.domain == state.domain,
+        PageRow.is_watched,
+        exists().where(ListingRow.page_key == PageRow.url_key, ListingRow.is_watched == true()),
     )
     query = select(state.domain).where(
         state.is_left_out,
         or_(state.fed_at.is_(None), state.fed_at < lately),
         ~exists().where(ListingRow.is_watched == true(), ListingRow.domain == state.domain),
+        ~is_redirected_to,
         ~exists().where(
             other.domain == state.domain,
             ~other.is_left_out,
