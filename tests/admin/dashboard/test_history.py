@@ -1,11 +1,11 @@
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import pytest
 
 from crawler.admin.dashboard.charts import Scale
 from crawler.db.sql.columns import utc_now
-from crawler.db.write.records import GoneRecord, UnreadRecord
-from tests.db.samples import DOMAIN, lamp, page
+from crawler.db.write.records import GoneRecord, ProductsRecord, UnreadRecord
+from tests.db.samples import DOMAIN, items, lamp, page
 
 URL = f"https://{DOMAIN}/"
 HOUR = 3600
@@ -100,6 +100,21 @@ def test_variants_keep_their_own_histories_after_one_has_left(get, visit, siblin
 
     assert tiles(get("/changes/1"))[1:] == ["8.00 EUR lowest", "10.00 EUR highest"]
     assert tiles(get("/changes/2"))[0].startswith("no price last 51.00")
+
+
+def test_a_spiders_product_has_its_own_state(get, write):
+    def run(number, *products):
+        seen = items(pass_number=number, at=utc_now().timestamp() - (9 - number) * HOUR)
+        write(ProductsRecord(seen, "books", [asdict(each) for each in products]))
+
+    run(1, lamp("10"))
+    run(2, lamp("8", name="Desk lamp"))
+    path = get("/products").css("a.name").attrib["href"]
+    assert tiles(get(path)) == ["8.00 EUR checked 7 h ago", "8.00 EUR lowest", "10.00 EUR highest"]
+
+    run(3)
+    assert tiles(get(path))[0] == "no price last 8.00 EUR, seen 7 h ago"
+    assert "its spider no longer finds it" in get("/products").get()
 
 
 def test_variants_that_look_alike_get_no_chart(get, visit):

@@ -14,7 +14,7 @@ from crawler.db.listings.offers import NOT_IN_STOCK
 from crawler.db.listings.read import LISTINGS, SELECT_LISTINGS, Listing
 from crawler.db.models import ListingRow
 from crawler.db.read.products.searching import mentions
-from crawler.db.sql.transactions import read_rows
+from crawler.db.sql.transactions import read_rows, reading
 
 IS_ADDED = ListingRow.line.is_(None)
 _SEARCHED = LISTINGS.c["product", "name", "sku", "gtin", "our_gtin", "domain", "url"]
@@ -34,9 +34,11 @@ class Counts(NamedTuple):
 
 
 def count_products(engine: Engine, now: datetime) -> Counts:
+    """The first count needs only an index, and the others share one scan."""
+    every = select(func.count()).select_from(_PRODUCTS.distinct().subquery()).scalar_subquery()
     products = func.count(ListingRow.product.distinct())
     of_kinds = map(products.filter, (has_no_price(now), IS_ADDED, may_undercut(now)))
-    return Counts._make(read_rows(engine, select(products, *of_kinds).where(IS_WATCHED_ROW))[0])
+    return Counts._make(read_rows(engine, select(every, *of_kinds).where(IS_WATCHED_ROW))[0])
 
 
 def page_of_codes(engine: Engine, *, limit: int, offset: int) -> list[str]:
@@ -47,8 +49,9 @@ def page_of_codes(engine: Engine, *, limit: int, offset: int) -> list[str]:
 
 def codes_where(engine: Engine, condition: ColumnElement[bool]) -> list[str]:
     """Of the products of which any watched listing meets it."""
-    rows = read_rows(engine, _PRODUCTS.where(condition).order_by(*_IN_ORDER))
-    return [*dict.fromkeys(code for (code,) in rows)]
+    with reading(engine) as connection:
+        codes = connection.scalars(_PRODUCTS.where(condition).order_by(*_IN_ORDER)).all()
+    return [*dict.fromkeys(codes)]
 
 
 def matches(engine: Engine, search: str) -> ColumnElement[bool]:
