@@ -17,6 +17,7 @@ class NoPriceCause(StrEnum):
     SKIPPED = auto()
     MOVED = auto()
     OTHER_PRODUCT = auto()
+    AMBIGUOUS = auto()
     UNREADABLE = auto()
     SOLD_OUT = auto()
     STALE = auto()
@@ -34,6 +35,7 @@ _LABELS = {
     NoPriceCause.HALTED: "on a halted domain",
     NoPriceCause.MOVED: "redirected away",
     NoPriceCause.OTHER_PRODUCT: "selling another product",
+    NoPriceCause.AMBIGUOUS: "with an unknown variant",
     NoPriceCause.UNREADABLE: "with no price found",
     NoPriceCause.SOLD_OUT: "sold out",
 }

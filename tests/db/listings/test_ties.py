@@ -102,6 +102,23 @@ def test_what_a_later_page_means(shop, first, then, ends_at, answer):
     assert shop.answers == [answer]
 
 
+@pytest.mark.parametrize(
+    ("path", "answer"),
+    [
+        ("/p#variant=S", "10"),
+        ("/old?sku=S", "10"),
+        ("/p#/2-size-m", "ambiguous"),
+        ("/old?variant=77", "ambiguous"),
+        ("/old?id=77", "20"),
+        ("/p#reviews", "20"),
+    ],
+)
+def test_a_choice_of_variant_that_the_page_did_not_see(shop, path, answer):
+    shop.list(("007", path))
+    shop.visit(path, LARGE, SMALL, ends_at="/p")
+    assert shop.answers == [answer]
+
+
 def test_listing_a_url_anew_accepts_what_it_now_sells(shop):
     toaster = lamp("5", sku="T9", name="Toaster")
     shop.list(("007", "/p"))

@@ -1,10 +1,9 @@
 """How a visit moves a listing on. It stays tied to the product that its URL first showed."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from crawler.db.listings.causes import NoPrice, NoPriceCause
 from crawler.db.listings.read import Listing
@@ -14,6 +13,11 @@ from crawler.db.write.history.page import StoredPage
 from crawler.product import Product
 from crawler.urls import normalised
 
+_CHOOSES = re.compile(r"=|^/")
+"""Of a fragment, as in `#variant=7` and `#/2-size-m`, unlike `#reviews`."""
+_FRAGMENT_PART = re.compile(r"(?<=[=/])[^&/]+")
+_CHOICE = re.compile(r"var|sku|size|colou?r|attr|option|ean|gtin|^v$", re.IGNORECASE)
+"""Of a parameter's name."""
 _WORD = re.compile(r"\w{2,}")
 _HOME_PATH = re.compile(r"(/[a-z]{2}([-_][a-z]{2})?){0,2}/(index\.\w+)?", re.IGNORECASE)
 
@@ -98,7 +102,20 @@ def _why_not_ours(listing: Listing, page: StoredPage) -> NoPrice | None:
     if lacks_ours and not _has_query(listing.url):
         problem = f"none of its {len(products)} variants has the GTIN {listing.our_gtin}"
         return NoPrice(NoPriceCause.OTHER_PRODUCT, problem)
+    is_open = listing.page_key is None and len({each.price for each in products}) > 1
+    if is_open and _unseen_choices(listing, page) and _named_in_watchlist(listing, page) is None:
+        problem = "its variants differ in price, and the page does not say which one the URL means"
+        return NoPrice(NoPriceCause.AMBIGUOUS, f"{problem}; give the row its GTIN or SKU")
     return None
+
+
+def _unseen_choices(listing: Listing, page: StoredPage) -> list[str]:
+    """Values in the listed URL that may pick a variant, and that never reached the page."""
+    fragment = urlsplit(listing.url).fragment
+    choices = _FRAGMENT_PART.findall(unquote(fragment)) if _CHOOSES.search(fragment) else []
+    kept = {value for _, value in parse_qsl(urlsplit(page.row["url"]).query)}
+    asked = parse_qsl(urlsplit(normalised(listing.url)).query)
+    return choices + [value for name, value in asked if value not in kept and _CHOICE.search(name)]
 
 
 def _is_home(url: str) -> bool:
@@ -112,7 +129,7 @@ def _has_query(url: str) -> bool:
 
 
 def _position(listing: Listing, page: StoredPage) -> int | None:
-    if (named := _named_in_watchlist(listing, page.products)) is not None:
+    if (named := _named_in_watchlist(listing, page)) is not None:
         return named
     if listing.page_key is None:
         return 0
@@ -131,11 +148,12 @@ def _is_replaced_now(page: StoredPage) -> bool:
     return bool(page.row["changed_at"] == page.products_checked_at)
 
 
-def _named_in_watchlist(listing: Listing, variants: Sequence[Product]) -> int | None:
-    """By our GTIN, or by our code for it unless the URL may select a variant itself."""
-    if len(variants) == 1:
+def _named_in_watchlist(listing: Listing, page: StoredPage) -> int | None:
+    """By our GTIN, the listed URL, or our code unless the page's URL may pick a variant."""
+    if len(variants := page.products) == 1:
         return None
-    codes = [listing.our_gtin, None if _has_query(listing.url) else listing.product]
+    our_code = None if _has_query(page.row["url"]) else listing.product
+    codes = [listing.our_gtin, *_unseen_choices(listing, page), our_code]
     for code in filter(None, map(_plain_code, codes)):
         named = [n for n, p in enumerate(variants) if code in map(_plain_code, (p.sku, p.gtin))]
         if len(named) == 1:
