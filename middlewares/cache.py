@@ -1,3 +1,4 @@
+import math
 from dataclasses import replace
 
 from scrapy import Request
@@ -33,6 +34,11 @@ class CacheMiddleware(RunComponent):
         self._domains_with_cookies: set[str] = set()
         self._has_foreign_handler = bool(foreign_handlers(run.crawler.settings))
         self._keeps_stats = run.crawler.settings.getbool("HTTPCACHE_ENABLED")
+        # In one run, a listed URL and its shop's own crawl need not both ask for a page.
+        shares_visits = (
+            run.config.watchlist and run.job.hooks.has_listings() and not run.job.watching
+        )
+        self._shares_visits_since = run.frontier.now() if shares_visits else math.inf
         self._rules = SiteRules()
         if run.job.is_users_spider:
             settings = run.crawler.settings
@@ -63,7 +69,8 @@ class CacheMiddleware(RunComponent):
         if flight.ticket.looks or is_repeat:
             flight.cache = "stale"
             return None
-        if must_ask or has_changed or not self._rules.is_fresh(flight, entry, now):
+        is_outdated = must_ask or has_changed or not self._rules.is_fresh(flight, entry, now)
+        if is_outdated and entry.checked_time < self._shares_visits_since:
             flight.cache = "stale"
             flight.validators = policy.validators(entry)
             return None

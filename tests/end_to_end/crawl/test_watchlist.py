@@ -120,6 +120,14 @@ def test_one_listed_domain_can_be_crawled_and_an_interval_that_cannot_be_kept_is
     assert other.visits == []
 
 
+def test_a_page_that_is_listed_and_crawled_is_asked_for_once_in_a_run(project, web):
+    shop = web.site({"/": page(links=["/p"]), "/p": product(links=["/q"]), "/q": product()})
+    watch(project, shop.url("/p"), sites=[shop], fetcher={"cache_ttl": 0})
+    for run in (1, 2):
+        assert "1 of 1 listed URL" in project.crawl().output
+        assert sorted(shop.page_paths) == sorted(["/", "/p", "/q"] * run)
+
+
 def test_follow_0_asks_for_a_lists_urls_alone(project, web):
     shop = web.catalogue(3)
     project.configure({shop: {"recrawl": "1h", "sitemap": True}})
