@@ -9,7 +9,7 @@ from w3lib.url import safe_url_string
 from crawler.cache.entry import cache_key
 from crawler.command_base import BaseCommand
 from crawler.config.url_list import read_url_list
-from crawler.db.listings.coverage import IS_WATCHED
+from crawler.db.listings.coverage import IS_WATCHED_ROW
 from crawler.db.listings.read import Listing, listings
 from crawler.db.models import ListingRow
 from crawler.db.read import pages
@@ -37,7 +37,7 @@ class UrlFacts:
         self.command = command
         self.now = utc_now()
         self.asked = url = safe_url_string(url).partition("#")[0]
-        self.listings = [*listings(database, IS_WATCHED, _is_listing_of(url))]
+        self.listings = [*listings(database, IS_WATCHED_ROW, _is_listing_of(url))]
         ended_at = next((each.visited_key for each in self.listings if each.visited_key), None)
         self.page = pages.page_at(database, domains.of_url(url), url, ended_at)
         self.url: str = self.page.url if self.page else url

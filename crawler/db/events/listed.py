@@ -247,15 +247,17 @@ def _postponed(connection: Connection, ids: Sequence[int]) -> dict[int, Mapping[
 
 
 def _histories(connection: Connection, steps: Sequence[Step]) -> dict[int, list[_Seen]]:
-    """What each offer was before its step, oldest first."""
+    """What each offer was before its step, oldest first, since its reading was last corrected."""
     row, afters = ListingPriceRow, {step.after.id: step.after for step in steps}
-    query = select(row.listing_id, row.at, row.price, row.currency, row.availability)
+    query = select(row.listing_id, row.at, row.price, row.currency, row.availability, row.is_change)
     found: defaultdict[int, list[_Seen]] = defaultdict(list)
     for ids in chunks([*afters]):
-        for key, at, price, currency, availability in connection.execute(
+        for key, at, price, currency, availability, is_change in connection.execute(
             query.where(row.listing_id.in_(ids)).order_by(row.listing_id, row.at)
         ):
             if at != afters[key].checked_at:
+                if found[key] and not is_change and found[key][-1].price not in (None, price):
+                    found[key].clear()
                 found[key].append(_Seen(price, currency, availability))
     for step in steps:
         if step.before.checked_at == step.after.checked_at:  # The step has written over that row.

@@ -7,7 +7,7 @@ from w3lib.url import safe_url_string
 
 from crawler.config.domains import Domains
 from crawler.db.control.orders import why_not_addable
-from crawler.db.listings.coverage import IS_WATCHED
+from crawler.db.listings.coverage import IS_WATCHED_ROW
 from crawler.db.listings.read import LISTINGS, SELECT_LISTINGS, Listing
 from crawler.db.listings.sync import DUE, OURS, UNVISITED, Values, note_change
 from crawler.db.models import ListingRow
@@ -65,7 +65,7 @@ def _add(connection: Connection, url: str, domain: str, product: str | None) -> 
     if old and old.is_watched:
         return int(old.id)
     ours = LISTINGS.c[OURS]
-    of_product = select(*ours).where(IS_WATCHED).filter_by(product=product or url)
+    of_product = select(*ours).where(IS_WATCHED_ROW).filter_by(product=product or url)
     sibling = connection.execute(of_product.limit(1)).mappings().first()
     values: Values = {"is_watched": True, "line": None, "columns": {}, "domain": domain}
     values |= {column.name: sibling and sibling[column.name] for column in ours}

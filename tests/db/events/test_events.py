@@ -132,6 +132,8 @@ def test_what_is_not_the_shops_doing_is_no_event(shop):
     assert shop.visit(lamp("9"), rules_hash="newer") == ""
     assert shop.visit(no_page=FAILED) == ""
     assert shop.visit(lamp("10"), rules_hash="newer") == "price_rise"
+    assert shop.visit(lamp("12"), rules_hash="newest") == ""
+    assert shop.visit(lamp("11"), rules_hash="newest") == "price_drop record_low"
 
 
 def test_raising_our_price_is_judged_once_the_shops_is_current(shop):
