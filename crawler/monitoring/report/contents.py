@@ -1,7 +1,7 @@
 """Gathers a report: the watchlist as it is now, laid over what visits have found."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -15,6 +15,9 @@ from crawler.db.listings.moves import Move, moves_since
 from crawler.db.listings.read import Listing, listings
 from crawler.monitoring.comparison import Comparison, Offer, compare
 from crawler.monitoring.report.overlay import laid_over
+from crawler.monitoring.words import one_line, plural, product_label
+
+_MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -76,13 +79,33 @@ class Report:
         }
 
     def warnings(self) -> list[str]:
+        return [*self._assumed_currencies(), *self._assumed_variants()]
+
+    def _assumed_currencies(self) -> Iterator[str]:
         taken = {p.currency or "" for p in self.products if p.is_currency_assumed and p.our_price}
-        if len(taken) < 2:
-            return []
-        return [
-            "the watchlist states no currency, so each product's price is taken to be in that of "
-            f"its offers ({', '.join(sorted(taken))}); add a currency column"
-        ]
+        if len(taken) > 1:
+            yield (
+                "the watchlist states no currency, so each product's price is taken to be in that "
+                f"of its offers ({', '.join(sorted(taken))}); add a currency column"
+            )
+
+    def _assumed_variants(self) -> Iterator[str]:
+        priced = (o.listing for each in self.products for o in each.offers if o.price is not None)
+        assumed = [*filter(_is_assumed_variant, priced)]
+        for each in assumed[:_MOST_NAMED]:
+            yield one_line(
+                f"{each.product}: {each.url} has several variants, and its row names none, so "
+                f"{product_label(each.name, each.sku)} is compared; add a GTIN column"
+            )
+        if len(assumed) > _MOST_NAMED:
+            yield f"and so for {plural(len(assumed) - _MOST_NAMED, 'more URL')}"
+
+
+def _is_assumed_variant(listing: Listing) -> bool:
+    if not listing.has_variants or (listing.our_gtin and listing.gtin):
+        return False
+    is_named = listing.product.casefold() in ((listing.sku or "").casefold(), listing.gtin)
+    return not (is_named or "=" in listing.url)
 
 
 def best_at_each_shop(product: Comparison) -> dict[str, Offer]:

@@ -51,7 +51,9 @@ def laid_over(stored: Iterable[Listing], watchlist: Watchlist, domains: Domains)
 
 def _trimmed(listing: Listing) -> Listing:
     """All listings are held at once, so each keeps only what a report shows."""
-    listing.visited_key = listing.page_key = listing.rules_hash = listing.sku = listing.gtin = None
+    listing.visited_key = listing.page_key = listing.rules_hash = None
+    if not listing.has_variants:
+        listing.sku = listing.gtin = None
     listing.currency = listing.currency and intern(listing.currency)
     listing.availability = listing.availability and intern(listing.availability)
     return listing

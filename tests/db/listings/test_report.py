@@ -151,6 +151,16 @@ def test_a_new_row_does_not_take_another_variants_price(shop, listed, report):
 
 
 @on_sqlite
+def test_assuming_a_variant_gets_a_warning(shop, listed, report):
+    listed("K,30,@/a", "L2,30,@/b", "T,30,@/c?variant=1")
+    for path in ("/a", "/b", "/c?variant=1"):
+        shop.at -= 3600
+        shop.visit(path, lamp("27.00"), lamp("99.00", sku="L2"))
+    (warning,) = report().warnings()
+    assert warning.startswith("K: ") and "Lamp (SKU L1) is compared" in warning
+
+
+@on_sqlite
 def test_assuming_several_currencies_gets_a_warning(shop, listed, report):
     listed("K,30,@/a", "T,10,@/b")
     shop.visit("/a", lamp("27.00"))

@@ -87,7 +87,15 @@ def test_a_first_visit_is_not_tied_to_what_a_home_page_features(shop, listed, en
         (lamp("10"), [lamp("5", sku="T9", name="Lamp shade")], "/successor", "other_product"),
         (lamp("10", sku=None), [lamp("5", sku=None, name="Toaster")], "/p", "other_product"),
         (lamp("10", sku=None), [lamp("5", sku=None, name="Lamp 2")], "/two", "other_product"),
-        (lamp("10", sku=None), [lamp("5", sku=None, name="Desk lamp")], "/p", "5"),
+        (lamp("10", sku=None), [lamp("5", sku=None, name="Lamp shade")], "/p", "other_product"),
+        (lamp("10", sku=None), [lamp("10", sku=None, name="Desk lamp")], "/p", "10"),
+        (lamp("10", sku=None), [lamp("5", sku=None, name="LAMP!")], "/p", "5"),
+        (
+            lamp("5", sku=None, name="Pan 28cm"),
+            [lamp("5", sku=None, name="Pan 20cm")],
+            "/p",
+            "other_product",
+        ),
         (lamp("10"), [lamp("5", sku="renumbered")], "/p", "5"),
         (lamp("10"), [], "/category", "moved"),
         (lamp("10"), [], "/p", "unreadable"),
@@ -125,7 +133,7 @@ def test_listing_a_url_anew_accepts_what_it_now_sells(shop):
     shop.visit("/p", lamp("10"))
     shop.visit("/p", toaster)
     shop.visit("/p", toaster, rules_hash="new")
-    assert shop.listings[0].problem == "it now sells Toaster (T9), not Lamp (L1)"
+    assert shop.listings[0].problem.startswith("it now sells Toaster (T9), not Lamp (L1); ")
     shop.list()
     shop.list(("007", "/p"))
     shop.visit("/p", toaster, rules_hash="new")

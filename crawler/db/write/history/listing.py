@@ -18,7 +18,7 @@ _CHOOSES = re.compile(r"=|^/")
 _FRAGMENT_PART = re.compile(r"(?<=[=/])[^&/]+")
 _CHOICE = re.compile(r"var|sku|size|colou?r|attr|option|ean|gtin|^v$", re.IGNORECASE)
 """Of a parameter's name."""
-_WORD = re.compile(r"\w{2,}")
+_WORD = re.compile(r"\d+|[^\W\d]+")
 _HOME_PATH = re.compile(r"(/[a-z]{2}([-_][a-z]{2})?){0,2}/(index\.\w+)?", re.IGNORECASE)
 
 
@@ -176,8 +176,18 @@ def _is_same(listing: Listing, new: Product, *, is_same_page: bool) -> bool:
         return listing.sku == new.sku or (listing.name == new.name and not listing.has_variants)
     if listing.has_variants or not is_same_page:
         return listing.name == new.name
-    old_words, new_words = (set(_WORD.findall((p.name or "").casefold())) for p in (listing, new))
-    return not (old_words and new_words and old_words.isdisjoint(new_words))
+    return listing.name == new.name or _is_renamed(listing, new)
+
+
+def _is_renamed(old: Listing, new: Product) -> bool:
+    """With no code to go by, a new name beside a new price may be an accessory or another size."""
+    if not (old.name and new.name):
+        return True
+    before, after = (set(_WORD.findall(name.casefold())) for name in (old.name, new.name))
+    if before == after:
+        return True
+    has_other_numbers = any(map(str.isdigit, before - after))
+    return old.price == new.price and not (has_other_numbers or before.isdisjoint(after))
 
 
 def _other_product(listing: Listing, page: StoredPage) -> NoPrice:
@@ -185,7 +195,10 @@ def _other_product(listing: Listing, page: StoredPage) -> NoPrice:
     where = (
         "it" if page.row["url_key"] == listing.url_key else f"it leads to {page.row['url']}, which"
     )
-    return NoPrice(NoPriceCause.OTHER_PRODUCT, f"{where} now sells {now}, not {was}")
+    return NoPrice(
+        NoPriceCause.OTHER_PRODUCT,
+        f"{where} now sells {now}, not {was}; if that is yours, remove the URL and list it anew",
+    )
 
 
 def _product(listing: Listing) -> Product:
