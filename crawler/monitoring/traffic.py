@@ -18,8 +18,6 @@ from crawler.monitoring.words import duration, size
 
 MONTH = timedelta(days=30)
 _DAY = timedelta(days=1)
-_LEAST_BASIS = timedelta(hours=1)
-"""A watch's usual round. A first crawl's few seconds, scaled to a month, would mean nothing."""
 
 
 class Way(StrEnum):
@@ -78,6 +76,8 @@ class TrafficReport:
     until: datetime
     counted_since: datetime
     """Later than `since` if the attempts that are kept begin later."""
+    basis: timedelta
+    """The time that the projection takes the traffic to stand for."""
     retention: float
     lines: list[TrafficLine]
 
@@ -94,15 +94,20 @@ class TrafficReport:
         """A subdomain stands for the domain whose gate it shares, as attempts name only that."""
         if since >= now:
             raise BadInput("the period must begin in the past")
-        gates = sorted(set(map(Domains(config).of_host, domains)))
+        known = Domains(config)
+        gates = sorted(set(map(known.of_host, domains)))
         counted_since = max(since, min(first_kept_at(engine, gates) or since, now))
-        scale = MONTH / _basis(since, counted_since, now)
         proxies, sent = shown_proxies(engine), sent_since(engine, since, gates)
+        # A first crawl's few seconds stand for a whole round.
+        one_round = max(map(known.least_interval, {each.domain for each in sent}), default=1)
+        basis = max(now - counted_since, min(now - since, timedelta(seconds=one_round)))
+        scale = MONTH / basis
         lines = [_line(each, proxies.get(each.proxy_id or 0), scale) for each in sent]
         return cls(
             since=since,
             until=now,
             counted_since=counted_since,
+            basis=basis,
             retention=config.attempts_retention,
             lines=sorted(lines, key=lambda line: (line.domain, line.id or 0, line.proxy or "")),
         )
@@ -130,8 +135,8 @@ class TrafficReport:
                 kept = duration(self.retention)
                 note += f" Requests are kept for {kept} (attempts_retention)."
             yield note
-        if (basis := _basis(self.since, self.counted_since, self.until)) < _DAY:
-            yield f"The projection is rough: it assumes this traffic every {_in_words(basis)}."
+        if self.basis < _DAY or self.basis > self.until - self.counted_since:
+            yield f"The projection is rough: it assumes this traffic every {_in_words(self.basis)}."
         for way, why in _WHY_UNPRICED.items():
             if unpriced := sum(line.unpriced_bytes for line in self.lines if line.way is way):
                 yield f"The cost leaves out {size(unpriced)} through {why}."
@@ -158,11 +163,6 @@ def unused_line(proxy: ShownProxy, pool: str | None) -> TrafficLine:
     """So that a list of proxies can show one that nothing went through."""
     nothing = Sent(proxy.id, proxy.proxy, domain="", requests=0, answers=0, bytes=0)
     return replace(_line(nothing, proxy, scale=0), domain=pool)
-
-
-def _basis(since: datetime, counted_since: datetime, now: datetime) -> timedelta:
-    """The time that the projection takes the traffic to stand for."""
-    return max(now - counted_since, min(now - since, _LEAST_BASIS))
 
 
 def _line(sent: Sent, proxy: ShownProxy | None, scale: float) -> TrafficLine:

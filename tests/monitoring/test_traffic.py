@@ -53,6 +53,13 @@ def test_a_first_crawls_seconds_stand_for_an_hour(report, write):
     assert "rough: it assumes this traffic every 60 min" in list(report(7).notes())[1]
 
 
+def test_they_stand_for_a_round_of_the_domains_own_interval(engine, report, write):
+    write(sent(10 / DAY))
+    config = Config.model_validate({"fetcher": {"recrawl": "1d"}})
+    daily = TrafficReport.read(engine, config, since=utc(NOON - 7 * DAY), now=utc(NOON))
+    assert daily.total.monthly_cost == 2 * 30
+
+
 def test_traffic_of_unknown_price_is_never_taken_for_free(report, write):
     own = sent(1, None, proxy="http://own.test:1", bytes=4 * GB)
     write(sent(9, None), sent(1, None), sent(1, 2, bytes=2 * GB), sent(1, 77, bytes=3 * GB), own)
