@@ -76,7 +76,7 @@ class Status:
             started = from_now(worker.started_at, self.now)
             yield f"  {worker.name}, {doing} {worker.crawl}, started {started}"
             if worker.config_problem:
-                yield one_line(f"    runs on an older config: {worker.config_problem}")
+                yield one_line(f"    runs on an older config or watchlist: {worker.config_problem}")
 
     def _coverage_fields(self) -> dict[str, Any]:
         return {

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from enum import StrEnum, auto
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request
 from sqlalchemy import Engine
 from starlette.responses import Response
 
@@ -52,6 +52,7 @@ _FILTERS = {View.DEARER: Only.DEARER, View.UNPRICED: Only.UNPRICED, View.ADDED: 
 
 @router.get("/products")
 def product_list(
+    request: Request,
     config: CurrentConfig,
     database: Database,
     q: Annotated[str, Query(max_length=LONGEST_SEARCH)] = "",
@@ -89,13 +90,18 @@ def product_list(
         why_not_addable=is_web_url(q) and why_not_addable(q),
         listed_as=[] if why_not_addable(q) else listed.listed_as(database, q),
         needs_watch=_needs_watch(database, _causes(*found.products), now),
+        older_configs=_older_configs(request),
         has_watchlist=config.watchlist is not None,
     )
 
 
 @router.get("/product")
 def product(
-    database: Database, code: str = "", span: Span = "all", history: Literal["all"] | None = None
+    request: Request,
+    database: Database,
+    code: str = "",
+    span: Span = "all",
+    history: Literal["all"] | None = None,
 ) -> Response:
     """The code is no part of the path, since it may be a URL, or `..`."""
     now = utc_now()
@@ -114,6 +120,7 @@ def product(
         span=span,
         spans=_DAYS,
         history=prices if history else prices[:_HISTORY_SHOWN],
+        older_configs=_older_configs(request),
         history_length=len(prices),
         needs_watch=_needs_watch(database, _causes(detail.comparison), now),
     )
@@ -140,6 +147,12 @@ def coverage(
         pages=math.ceil(total / PAGE_SIZE),
         needs_watch=_needs_watch(database, counted.unpriced, now),
     )
+
+
+def _older_configs(request: Request) -> list[tuple[str, str]]:
+    """This server reads the same files as the workers, so it can speak for them here."""
+    problem = request.app.state.config_problem
+    return [("This server", problem)] if problem else []
 
 
 def _columns(listings: list[Listing]) -> dict[str, dict[str, list[str]]]:

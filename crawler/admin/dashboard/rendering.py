@@ -1,6 +1,7 @@
 """The templates, and how they write values."""
 
 import re
+from collections.abc import Iterable
 from datetime import datetime
 from decimal import Decimal
 from functools import cache
@@ -10,6 +11,8 @@ from urllib.parse import urlencode
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from starlette.responses import HTMLResponse
 
+from crawler.config.watchlist.headings import is_product_name
+from crawler.db.listings.read import Listing
 from crawler.db.read.products.history import price_in
 from crawler.db.sql.columns import utc
 from crawler.monitoring.comparison import why_not_in_stock
@@ -82,6 +85,15 @@ def resource(folder: str, name: str) -> str:
     return (files("crawler.admin.dashboard") / folder / name).read_text(encoding="utf-8")
 
 
+def product_name(listings: Iterable[Listing]) -> str | None:
+    """Ours, if its rows in the watchlist agree on one, and else the first shop's."""
+    rows = [*listings]
+    ours = {
+        cell for row in rows for head, cell in row.columns.items() if cell and is_product_name(head)
+    }
+    return ours.pop() if len(ours) == 1 else next((row.name for row in rows if row.name), None)
+
+
 _TEMPLATES = Environment(
     loader=FunctionLoader(lambda name: resource("templates", name)),
     autoescape=True,
@@ -98,6 +110,7 @@ _TEMPLATES.filters.update(
     number=number,
     percent=percent,
     plural=plural,
+    product_name=product_name,
     relative=relative,
     shortened=shortened,
     size=size,

@@ -55,6 +55,10 @@ def role_of(heading: str) -> Claim | None:
     return claim if claim and claim.role is Role.URL else None
 
 
+def is_product_name(heading: str) -> bool:
+    return role_of(heading) in (role_of("product name"), role_of("name"))
+
+
 def sign_in_heading(heading: str) -> str | None:
     """The currency's, as in `Price (€)` or `price_eur`."""
     last = "".join(_WORD.findall(heading)[1:][-1:])

@@ -11,6 +11,7 @@ from crawler.db.listings.coverage import IS_WATCHED
 from crawler.db.listings.read import LISTINGS
 from crawler.db.listings.sync import note_change
 from crawler.db.models import AddedUrlRow, BodyRow, ChangeRow, ListingRow, PageRow, table_of
+from crawler.db.pools.default import HAS_A_POOL
 from crawler.db.sql.statements import chunks, lock_name
 from crawler.db.sql.transactions import read_rows, writing
 from crawler.urls import host_and_parents, host_of, url_key
@@ -78,6 +79,7 @@ def delete_rows(engine: Engine, target: Target) -> Counter[str]:
             connection.execute(delete(BodyRow).where(BodyRow.content_hash.in_(some)))
         if target.url is None:
             connection.execute(delete(models.DomainStateRow).filter_by(domain=target.domain))
+            _unregister(connection, target.domain)
         note_change(connection)
     return +deleted
 
@@ -90,6 +92,13 @@ def _remove_start_url(connection: Connection, added_id: int) -> bool:
         unscheduled = {"is_watched": False, "visit_interval": None, "next_visit_at": None}
         connection.execute(update(PageRow).where(is_its_page).values(unscheduled))
     return url is not None
+
+
+def _unregister(connection: Connection, domain: str) -> None:
+    """Not one with a pool, a pause or a way of its own, which must hold if it comes back."""
+    row = models.DomainRow
+    is_plain = row.is_active & ~HAS_A_POOL & ~row.skips_default_pool
+    connection.execute(delete(row).where(row.domain_name == domain, is_plain))
 
 
 def _page_keys(connection: Connection, target: Target) -> set[str]:

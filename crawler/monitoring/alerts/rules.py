@@ -222,7 +222,7 @@ def _missing_prices(domain: DomainFacts) -> Findings:
         missing = (
             f"{coverage.listed - coverage.priced:,} of {plural(coverage.listed, 'listed URL')}"
         )
-        message = f"has no price for {missing}: {coverage.causes}. `treadlight status` names them"
+        message = f"has no price for {missing}: {coverage.causes}"
         fires = domain.paused_at is None or faults != {NoPriceCause.STALE}
         finding = _about(domain, AlertKind.MISSING_PRICES, message, fires=fires)
         yield finding._replace(extent=sum(coverage.unpriced[cause] for cause in faults))

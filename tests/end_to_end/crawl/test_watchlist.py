@@ -8,7 +8,7 @@ from crawler.config.domains import Domains
 from crawler.config.load import config_from
 from crawler.db.control.orders import add_urls
 from crawler.db.listings.added import add_listings
-from tests.support.replies import Reply, challenge, content, page, redirect, robots
+from tests.support.replies import Reply, challenge, content, page, redirect, robots, slow
 from tests.support.shop_pages import notice, product
 
 
@@ -66,6 +66,7 @@ def test_each_run_asks_for_every_listed_url_and_no_other(project, web):
     assert status(project)["ok"]
     assert "row 2" in project.run("forget", shop.url("/a"), "--delete", status=2).stderr
     assert "Deleted" in project.run("forget", other.host, "--delete").stdout
+    assert [each["domain"] for each in status(project)["domains"]] == [shop.host]
     assert [row["url"] for row in project.export("products")] == [shop.url("/a")]
 
 
@@ -121,7 +122,8 @@ def test_one_listed_domain_can_be_crawled_and_an_interval_that_cannot_be_kept_is
 
 
 def test_a_page_that_is_listed_and_crawled_is_asked_for_once_in_a_run(project, web):
-    shop = web.site({"/": page(links=["/p"]), "/p": product(links=["/q"]), "/q": product()})
+    home = slow(page(links=["/p"]), 1)  # The cache is written in the background.
+    shop = web.site({"/": home, "/p": product(links=["/q"]), "/q": product()})
     watch(project, shop.url("/p"), sites=[shop], fetcher={"cache_ttl": 0})
     for run in (1, 2):
         assert "1 of 1 listed URL" in project.crawl().output

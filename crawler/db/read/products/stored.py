@@ -68,6 +68,8 @@ def why_not_current(product: AnyRow, domains: Domains, now: datetime) -> NoPrice
 
 def why_unread(page: AnyRow) -> NoPrice | None:
     if (page.status or 0) >= FIRST_GONE_STATUS:
+        if page.status < 400:
+            return NoPrice(NoPriceCause.MOVED, f"the page now redirects: HTTP {page.status}")
         return NoPrice(NoPriceCause.GONE, f"the page is gone: HTTP {page.status}")
     return NoPrice(NoPriceCause.UNREADABLE, page.broken) if page.broken else None
 
