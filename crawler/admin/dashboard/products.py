@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 from enum import StrEnum, auto
 from typing import Annotated, Literal
@@ -61,12 +62,13 @@ def product_list(
 ) -> Response:
     now, q, page = utc_now(), storable(q.strip()), max(page, 1)
     products, offset = Products(database, now), (page - 1) * PAGE_SIZE
-    found = Found([], 0)
-    if view is not View.CRAWLED:
-        found = products.find(q, _FILTERS.get(view or View.WATCHED), limit=PAGE_SIZE, offset=offset)
-    # A search that matches most rows would take twice as long for this one figure.
-    is_counted = not q or (view not in _FILTERS and found.total <= PAGE_SIZE)
-    crawled = stored.count_unlisted(database, q) if is_counted else None
+    found, only = Found([], 0), _FILTERS.get(view or View.WATCHED)
+    with ThreadPoolExecutor(2) as beside:  # Each of the three reads a whole table.
+        counts = None if q else beside.submit(lambda: products.counts)
+        unlisted = None if q and only else beside.submit(stored.count_unlisted, database, q)
+        if view is not View.CRAWLED:
+            found = products.find(q, only, limit=PAGE_SIZE, offset=offset)
+    crawled = unlisted.result() if unlisted else None
     view = view or (View.CRAWLED if crawled and not found.total else View.WATCHED)
     rows = (
         stored.unlisted(database, q, limit=PAGE_SIZE, offset=offset) if view is View.CRAWLED else []
@@ -78,7 +80,7 @@ def product_list(
         now,
         q=q,
         view=view,
-        counts=None if q else products.counts,
+        counts=counts.result() if counts else None,
         dearer=None if q else products.count_dearer(),
         found=found,
         crawled=crawled,
