@@ -15,7 +15,7 @@ _SLOW_IMPORTS = [
     *("scrapy.utils.test", "aiohttp.web", "crawler.monitoring.status"),
     *("crawler.engine.downloader", "crawler.engine.http.handler", "crawler.engine.progress"),
     *("crawler.spiders.site.spider", "middlewares.verdicts", "middlewares.cookies"),
-    __name__,
+    *("tests.support.warm_reader", __name__),
 ]
 # The server starts from the environment, and must import this checkout, not an installed copy.
 os.environ["PYTHONPATH"] = str(ROOT)
