@@ -12,6 +12,7 @@ from sqlalchemy import Engine
 from crawler.config.domains import Domains
 from crawler.config.watchlist import Watchlist
 from crawler.db.listings import schedule
+from crawler.db.listings.causes import NoPrice, NoPriceCause
 from crawler.db.listings.schedule import ListedUrl, Outlook
 from crawler.db.listings.sync import log_warnings, store_watchlist
 from crawler.db.sql.columns import utc
@@ -26,6 +27,7 @@ from crawler.frontier.interface import Census, Frontier, QueueEntry
 from crawler.key_set import KeySet
 from crawler.monitoring.coverage import coverage_lines
 from crawler.monitoring.outcome import Outcome
+from crawler.politeness.gate import Gate
 from crawler.politeness.reasons import Cause
 from crawler.politeness.ticket import Ticket
 from crawler.recrawl.capacity_warning import warn_of_listed_shortfalls
@@ -82,7 +84,7 @@ class ListedUrls:
     async def closing(self, outcome: Outcome) -> list[str]:
         if not self.counts:
             return []
-        await self._note_halts(outcome.census)
+        await self._note_held_up(outcome.census)
         return await asyncio.to_thread(coverage_lines, self.database, utc(outcome.now), self.counts)
 
     async def _store(self, watchlist: Watchlist) -> None:
@@ -130,7 +132,7 @@ class ListedUrls:
         outlooks = await asyncio.to_thread(self._outlooks, domains)
         waiting = [domain for domain, outlook in outlooks.items() if outlook.claimed]
         census = await self.frontier.census() if waiting else {}
-        await self._note_halts({domain: census[domain] for domain in waiting if domain in census})
+        await self._note_held_up({domain: census[domain] for domain in waiting if domain in census})
         return {
             domain: await self._queue_due(domain, outlook, census.get(domain), now)
             for domain, outlook in outlooks.items()
@@ -173,15 +175,21 @@ class ListedUrls:
                 while frontier.backlog > 50 * _PER_TURN:
                     await asyncio.sleep(0.01)
 
-    async def _note_halts(self, census: Mapping[str, Census]) -> None:
+    async def _note_held_up(self, census: Mapping[str, Census]) -> None:
+        found = ((domain, self._why_held_up(domain, each.gate)) for domain, each in census.items())
+        if reasons := {domain: why for domain, why in found if why}:
+            await asyncio.to_thread(schedule.note_held_up, self.database, reasons)
+
+    def _why_held_up(self, domain: str, gate: Gate) -> NoPrice | None:
+        """A short pause is routine, and one that the user has ordered is no fault."""
         now = self.frontier.now()
-        reasons = {
-            domain: str(each.gate.reason)
-            for domain, each in census.items()
-            if each.gate.halted_until > now and each.gate.cause is not Cause.OPERATOR
-        }
-        if reasons:
-            await asyncio.to_thread(schedule.note_halts, self.database, reasons)
+        if gate.cause in (Cause.OPERATOR, Cause.HOURS):
+            return None
+        if gate.halted_until > now:
+            return NoPrice(NoPriceCause.HALTED, f"{domain} is halted: {gate.reason}")
+        if max(gate.paused_until, gate.rests_until) > now + self.domains.config.max_wait:
+            return NoPrice(NoPriceCause.PAUSED, f"{domain} is paused: {gate.reason}")
+        return None
 
 
 def _short(url_key: str) -> int:

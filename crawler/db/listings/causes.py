@@ -14,6 +14,7 @@ class NoPriceCause(StrEnum):
     WALL = auto()
     FAILED = auto()
     HALTED = auto()
+    PAUSED = auto()
     SKIPPED = auto()
     MOVED = auto()
     OTHER_PRODUCT = auto()
@@ -33,6 +34,7 @@ _LABELS = {
     NoPriceCause.DISALLOWED: "disallowed by robots.txt",
     NoPriceCause.WALL: "behind a wall",
     NoPriceCause.HALTED: "on a halted domain",
+    NoPriceCause.PAUSED: "on a paused domain",
     NoPriceCause.MOVED: "redirected away",
     NoPriceCause.OTHER_PRODUCT: "selling another product",
     NoPriceCause.AMBIGUOUS: "with an unknown variant",

@@ -80,10 +80,10 @@ def claim_again(
     return _claim(engine, domain, now, ListingRow.claimed_at <= utc(claimed_by), most)
 
 
-def note_halts(engine: Engine, reasons: Mapping[str, str]) -> None:
+def note_held_up(engine: Engine, reasons: Mapping[str, NoPrice]) -> None:
     """The queued visits of these domains cannot be made, so their prices are not current."""
-    for domain, reason in reasons.items():
-        why = NoPrice(NoPriceCause.HALTED, storable(f"{domain} is halted: {reason}"))
+    for domain, (cause, problem) in reasons.items():
+        why = NoPrice(cause, storable(problem))
         is_news = ListingRow.problem.is_distinct_from(why.problem)
         held = _chosen(domain, _IS_CLAIMED & is_news)
         with writing(engine) as connection:

@@ -8,7 +8,16 @@ from crawler.config.domains import Domains
 from crawler.config.load import config_from
 from crawler.db.control.orders import add_urls
 from crawler.db.listings.added import add_listings
-from tests.support.replies import Reply, challenge, content, page, redirect, robots, slow
+from tests.support.replies import (
+    Reply,
+    challenge,
+    content,
+    page,
+    rate_limited,
+    redirect,
+    robots,
+    slow,
+)
 from tests.support.shop_pages import notice, product
 
 
@@ -84,6 +93,14 @@ def test_a_halt_or_failure_leaves_no_price_current_and_the_next_run_asks_once(pr
     shop.visits.clear(), failing.visits.clear()
     assert "10 of 10 listed URLs have a price" in project.crawl().output
     assert (sorted(shop.page_paths), failing.page_paths) == (sorted(good), ["/1", "/0"])
+
+
+def test_a_long_pause_is_given_as_the_reason(project, web):
+    shop = web.site({"/robots.txt": Reply(404)}, fallback=rate_limited(3600))
+    watch(project, shop.url("/a"), shop.url("/b"))
+    output = project.crawl(status=3).output
+    assert "0 of 2 listed URLs have a price; 2 on a paused domain" in output
+    assert f"(P1): {shop.host} is paused: rate_limited: HTTP 429" in output
 
 
 def test_a_redirect_does_not_lead_out_of_the_pool(project, web, tinyproxy):
