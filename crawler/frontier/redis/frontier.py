@@ -368,7 +368,10 @@ class RedisFrontier:
         self, asked: dict[str, Any], last: Sequence[Any] = ()
     ) -> ScriptResult | None:
         # Shielded: a call that was sent has to be accounted for, even if its caller is gone.
-        return await asyncio.shield(self._exchange_locked(asked, last))
+        exchange = asyncio.ensure_future(self._exchange_locked(asked, last))
+        # If it then fails, the next caller meets the same outage, and asyncio need not report it.
+        exchange.add_done_callback(lambda done: done.cancelled() or done.exception())
+        return await asyncio.shield(exchange)
 
     async def _exchange_locked(
         self, asked: dict[str, Any], last: Sequence[Any]
