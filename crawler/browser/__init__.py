@@ -1,0 +1,1 @@
+"""Runs a page's scripts in a Chromium that has no network."""
