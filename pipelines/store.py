@@ -163,6 +163,8 @@ def _add_from_body(
     reading = content.reading
     if record.products:
         record.body = body
+    else:
+        record.problem = reading.problem
     if item.text == reading.text:
         record.text_hash = reading.own_text_hash
         if flight.earlier_page and (item.title, item.products) == (reading.title, reading.products):

@@ -31,6 +31,7 @@ class Command(BaseCommand):
     examples = (
         "extract https://shop.example/tea",
         "extract https://shop.example/tea --field 'price=.now' --field 'seller=//a[@rel]'",
+        "extract https://shop.example/api/tea --field 'price=json:pricing.current'",
         "extract saved.html --url https://shop.example/tea --json",
     )
 
@@ -41,7 +42,8 @@ class Command(BaseCommand):
             metavar="NAME=SELECTOR",
             action="append",
             default=[],
-            help="CSS, XPath or {css: …, type: …}, on top of the domain's fields; may be repeated",
+            help="CSS, XPath, json:PATH, regex:PATTERN or {css: …, type: …}, on top of the "
+            "domain's fields; may be repeated",
         )
         parser.add_argument("--refresh", action="store_true", help="ask the site, not the cache")
         parser.add_argument("--url", help="for a FILE: the address that it was saved from")

@@ -1,4 +1,4 @@
-"""A domain's `fields`: values to read from its pages by CSS or XPath."""
+"""A domain's `fields`: values to read from its pages by CSS, XPath, JMESPath or regex."""
 
 import hashlib
 import json
@@ -7,9 +7,12 @@ from collections.abc import Mapping
 from functools import cache, cached_property
 from typing import Annotated, Any, Literal, Self
 
+import regex
 from parsel import Selector, css2xpath
-from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+from crawler.config.json_paths import JsonPath
 
 _PSEUDO_ELEMENT = re.compile(r"\s*::(?:text|attr\(\s*['\"]?([^\s'\")]+)['\"]?\s*\))\s*(?=,|$)")
 _NUMBERS = ("price", "decimal", "int")
@@ -18,6 +21,8 @@ _BUILT_IN_TYPES = {
     "price": _NUMBERS,
     "availability": ("text", "bool"),
 }
+_MOST_MINOR_DIGITS = 9
+_Pattern = regex.Pattern[str]
 
 
 class FieldRule(BaseModel):
@@ -28,7 +33,13 @@ class FieldRule(BaseModel):
     css: str | None = None
     xpath: str | None = None
     attr: str | None = None
-    type: Literal["text", "price", "decimal", "int", "bool"] | None = None
+    json_path: str | None = Field(default=None, alias="json")
+    regex: str | None = None
+    minor_units: int | Literal["currency"] | None = None
+    """How many of an amount's digits are decimals, or that its currency says so."""
+    scope: Literal["product", "page"] = "product"
+    """Beside a list: whether it is read from each product, or once for them all."""
+    type: Literal["text", "price", "decimal", "int", "bool", "list"] | None = None
     """None is text, or the type of the built-in field that the rule overrides."""
     required: bool = False
 
@@ -37,10 +48,42 @@ class FieldRule(BaseModel):
     def _bare_selector(cls, given: Any) -> Any:
         return {"css": given} if isinstance(given, str) else given
 
+    @field_validator("json_path")
+    @classmethod
+    def _valid_path(cls, written: str | None) -> str | None:
+        if written is not None:
+            JsonPath.of(written)
+        return written
+
+    @field_validator("regex")
+    @classmethod
+    def _valid_pattern(cls, written: str | None) -> str | None:
+        try:
+            regex.compile(written or "")
+        except (regex.error, RecursionError) as error:
+            raise ValueError(f"{written!r} is not a valid regex: {error}") from None
+        return written
+
+    @field_validator("minor_units", mode="before")
+    @classmethod
+    def _digits_or_yes(cls, given: object) -> object:
+        word = str(given).lower()
+        if word in ("true", "yes", "currency"):
+            return "currency"
+        if word in ("false", "no", "none"):
+            return None
+        if word in map(str, range(_MOST_MINOR_DIGITS + 1)):
+            return int(word)
+        raise ValueError("write true, or the number of decimals, such as 2 for cents")
+
     @model_validator(mode="after")
     def _one_valid_selector(self) -> Self:
-        if bool(self.css) == bool(self.xpath):
+        if self.css and self.xpath:
             raise ValueError("give either css or xpath")
+        if not (self.selector or self.json_path or self.regex):
+            raise ValueError("give css, xpath, json or regex")
+        if self.attr and not self.selector:
+            raise ValueError("attr needs css or xpath")
         if len({found[1] for found in _PSEUDO_ELEMENT.finditer(self.css or "")}) > 1:
             raise ValueError("every selector of a list must end in the same ::text or ::attr()")
         try:
@@ -50,6 +93,26 @@ class FieldRule(BaseModel):
             kind = "CSS selector" if self.css else "XPath"
             raise ValueError(f"{self.css or self.xpath!r} is not a valid {kind}") from None
         return self
+
+    @property
+    def selector(self) -> str | None:
+        return self.css or self.xpath
+
+    @property
+    def reads_json_reply(self) -> bool:
+        return bool(self.json_path) and not self.selector
+
+    @cached_property
+    def query(self) -> JsonPath | None:
+        return JsonPath.of(self.json_path) if self.json_path else None
+
+    @cached_property
+    def steps(self) -> tuple[JsonPath, ...]:
+        return self.query.steps() if self.query else ()
+
+    @cached_property
+    def pattern(self) -> _Pattern | None:
+        return regex.compile(self.regex) if self.regex else None
 
     @cached_property
     def elements(self) -> str:
@@ -70,13 +133,36 @@ class FieldRule(BaseModel):
     @cached_property
     def path(self) -> str | None:
         """XPath, also for CSS that only parsel knows, such as `:contains()`. It costs a parse."""
-        if self.xpath:
+        if not self.css:
             return self.xpath
         try:
             LexborHTMLParser("").css(self.elements)
         except SelectolaxError:
-            return css2xpath(self.css or "")
+            return css2xpath(self.css)
         return None
+
+
+def names_list(name: str, rule: FieldRule) -> bool:
+    """`products` by CSS or XPath needs its type, since it may be a text field of that name."""
+    return rule.type == "list" or (name == "products" and bool(rule.json_path) and not rule.type)
+
+
+def _fitting_list(rules: dict[str, FieldRule]) -> dict[str, FieldRule]:
+    lists = [name for name, rule in rules.items() if names_list(name, rule)]
+    if not lists:
+        return rules
+    if len(lists) > 1:
+        raise ValueError(f"only one rule may name a list of products, not {' and '.join(lists)}")
+    whole = rules[lists[0]]
+    if not whole.json_path and (whole.regex or whole.attribute):
+        raise ValueError(f"{lists[0]} should select elements, or have json")
+    for name, rule in rules.items():
+        if whole.json_path and name != lists[0] and rule.selector and rule.scope != "page":
+            raise ValueError(
+                f"{name} is read from each product's JSON: "
+                "give it json with no selector, or `scope: page`"
+            )
+    return rules
 
 
 def _fitting_built_ins(rules: dict[str, FieldRule]) -> dict[str, FieldRule]:
@@ -84,10 +170,15 @@ def _fitting_built_ins(rules: dict[str, FieldRule]) -> dict[str, FieldRule]:
         allowed = _BUILT_IN_TYPES.get(name)
         if allowed and rule.type and rule.type not in allowed:
             raise ValueError(f"the type of {name} must be {' or '.join(allowed)}")
+        is_amount = name == "price" or rule.type in ("price", "decimal")
+        if rule.minor_units is not None and not is_amount:
+            raise ValueError(f"{name} has minor_units, so its type must be price or decimal")
     return rules
 
 
-FieldRules = Annotated[dict[str, FieldRule], AfterValidator(_fitting_built_ins)]
+FieldRules = Annotated[
+    dict[str, FieldRule], AfterValidator(_fitting_built_ins), AfterValidator(_fitting_list)
+]
 
 
 def hash_of_rules(rules: Mapping[str, FieldRule]) -> str:

@@ -25,6 +25,8 @@ _SLIPS = {
     r"^ *\t": "indent with spaces, not tabs",
     r"^ *\w+:[^\s/]": "put a space after the colon",
     r"^ *(deny|follow): [^']*$": "put each pattern in single quotes",
+    r"\b(json|regex): [^'\"]": "put the expression in quotes",
+    r'\bregex: "': "put the pattern in single quotes",
 }
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 

@@ -23,6 +23,8 @@ def read_products(response: Response) -> list[Product]:
     document = Document(response.body, stated.decode("latin-1") if stated else None)
     url = without_credentials(response.url)
     found = extract(document, url, flight.options.fields if flight else {})
+    if found.problem:
+        logger.warning("No product at %s: %s", url, found.problem)
     if found.products and found.broken:
         logger.warning("No product at %s: no match for required %s", url, ", ".join(found.broken))
         return []

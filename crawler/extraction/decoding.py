@@ -8,6 +8,7 @@ import w3lib.encoding
 _HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
 # What servers send when they do not know (MIME Sniffing Standard, section 7).
 _UNKNOWN_TYPES = frozenset({"", "*/*", "unknown/unknown", "application/unknown"})
+_TEXT_ENDINGS = ("/xml", "+xml", "/json", "+json", "/x-json", "/javascript", "/x-javascript")
 _SNIFFED_BYTES = 1024
 _DETECTED_BYTES = 65536
 _WEB_ENCODINGS = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874",
@@ -31,7 +32,7 @@ def media_type(content_type: str | None) -> str:
 
 def is_text_type(content_type: str | None) -> bool:
     name = media_type(content_type)
-    return not name or name.startswith("text/") or name.endswith(("/xml", "+xml", "/json", "+json"))
+    return not name or name.startswith("text/") or name.endswith(_TEXT_ENDINGS)
 
 
 def is_html(text: str, content_type: str | None) -> bool:

@@ -13,7 +13,7 @@ from crawler import __version__
 from crawler.config.fields import FieldRule
 from crawler.extraction.document import Document
 from crawler.extraction.notices.recognise import notice_on
-from crawler.extraction.products.extract import extract
+from crawler.extraction.products.extract import as_rules_see_it, extract
 from crawler.zstd import zstd
 
 _LIBRARIES = (
@@ -21,13 +21,22 @@ _LIBRARIES = (
     "charset-normalizer",
     "chompjs",
     "cssselect",
+    "jmespath",
     "lxml",
     "parsel",
     "price-parser",
+    "regex",
     "selectolax",
     "w3lib",
 )
-_READING_CODE = ("extraction", "currencies.py", "currencies.toml", "product.py", "config/fields.py")
+_READING_CODE = (
+    "extraction",
+    "currencies.py",
+    "currencies.toml",
+    "product.py",
+    "config/fields.py",
+    "config/json_paths.py",
+)
 _STAMP_SIZE = 16
 _compressor = zstd.ZstdCompressor(
     options={
@@ -57,11 +66,14 @@ class Reading:
     """The fields of a `Notice`, if the page is only that."""
     is_empty: bool
     """It shows nothing, and leads nowhere."""
+    problem: str | None = None
+    """Why the domain's `fields` could not be applied."""
 
     @classmethod
     def of(
         cls, page: Document, url: str, rules: Mapping[str, FieldRule], ignored: Sequence[str] = ()
     ) -> Self:
+        page = as_rules_see_it(page, rules)
         found = extract(page, url, rules)
         notice = notice_on(page, url, found.products)
         has_content = page.text.strip() or found.products or page.hrefs
@@ -78,6 +90,7 @@ class Reading:
             canonical=page.canonical,
             notice=notice and [notice.kind.value, notice.phrase],
             is_empty=not (has_content or page.has("meta[http-equiv=refresh i]")),
+            problem=found.problem,
         )
 
     def packed(self, source: str) -> bytes | None:

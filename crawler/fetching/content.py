@@ -104,6 +104,7 @@ def with_reading(record: PageRecord, page: PageContent, options: DomainOptions) 
         text_hash=reading.own_text_hash,
         products=[Product.from_exported(product) for product in reading.products],
         broken=reading.broken,
+        problem=reading.problem,
         rules_hash=rules_hash(options),
     )
 

@@ -102,6 +102,8 @@ class PageRecord:
     """If it has a new price, it is held back until another visit agrees."""
     if_held: str | None = None
     """Why the page then counts as broken. None while another visit is to come."""
+    problem: str | None = None
+    """Why the domain's `fields` could not be applied."""
 
     @property
     def at(self) -> float:

@@ -34,6 +34,8 @@ class PageReport:
     title: str | None = None
     products: list[Product] = field(default_factory=list)
     broken: list[str] = field(default_factory=list)
+    unreadable: str | None = None
+    """Why the rules could not be applied."""
     fields: list[FieldMatch] = field(default_factory=list)
     candidates: list[Weighed] = field(default_factory=list)
 
@@ -48,14 +50,17 @@ class PageReport:
         reading = content.page.reading
         products = [Product.from_exported(each) for each in reading.products]
         document = Document(reply.body, reply.headers.get("content-type"))
+        fields = field_matches(document, options.fields)
+        is_list = _has_list(fields)
         return cls(
             sample=sample,
             domain=domain,
             title=reading.title,
             products=products,
             broken=reading.broken,
-            fields=field_matches(document, options.fields),
-            candidates=weigh(document, url, products),
+            unreadable=reading.problem,
+            fields=fields,
+            candidates=[] if is_list or reading.problem else weigh(document, url, products),
         )
 
     def as_json(self, stored: Sequence[Mapping[str, Any]] = ()) -> str:
@@ -78,6 +83,7 @@ class PageReport:
                 "title": self.title,
                 "products": [{k: row.get(k) for k in EXPORTS["products"].fields} for row in rows],
                 "broken": self.broken,
+                "unreadable": self.unreadable,
                 "fields": [asdict(each) for each in self.fields],
                 "candidates": [asdict(each) for each in self.candidates],
             }
@@ -91,12 +97,17 @@ class PageReport:
         if self.problem:
             yield f"Nothing is read from it: {self.problem}"
             return
-        if not self.products:
-            yield from ("", "No product. If the page sells one, try --field price=SELECTOR")
+        if self.unreadable:
+            yield from ("", f"No product. In a crawl it is broken: {self.unreadable}")
+        elif not self.products:
+            hint = "--field price=SELECTOR, or price=json:PATH for JSON"
+            yield from ("", f"No product. If the page sells one, try {hint}")
             yield from self._candidates(None)
+        is_list = _has_list(self.fields)
         for place, product in enumerate(self.products):
-            yield from ("", f"Variant {place}" if place else "Product")
-            yield from _indented(self._values(product, is_main=not place))
+            variant = f"Variant {place}" if place else "Product"
+            yield from ("", f"Product {place + 1}" if is_list else variant)
+            yield from _indented(self._values(product, is_main=not (place or is_list)))
             yield from self._candidates(place)
         if self.fields:
             yield from ("", "Fields")
@@ -152,6 +163,10 @@ def _problem(reply: Reply, content: Content) -> str | None:
     return None if content.is_text else "it is not text"
 
 
+def _has_list(fields: Sequence[FieldMatch]) -> bool:
+    return any(each.is_of_list and each.matches for each in fields)
+
+
 def _as_exported(timestamp: float) -> str:
     """A page's time is stored to the millisecond."""
     return datetime.fromisoformat(iso_time(timestamp)).isoformat(timespec="microseconds")
@@ -164,6 +179,8 @@ def _outcome(found: FieldMatch) -> str:
     matches = f"{plural(found.matches, 'match', 'matches')}: {texts}"
     if found.value is None:
         return f"no usable value in {matches}"
+    if found.is_of_list:
+        return matches
     if found.matches == 1:
         return _shown(found.value)
     return f"{_shown(found.value)}, the first usable of {matches}"

@@ -1,6 +1,7 @@
 """The rules that `--field` gives, and what each rule matches on a page."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -10,8 +11,11 @@ from pydantic import TypeAdapter, ValidationError
 from crawler.config.fields import FieldRule, FieldRules
 from crawler.config.load import describe
 from crawler.errors import BadInput
-from crawler.extraction.document import Document
-from crawler.extraction.products.extract import read_fields, texts_matching
+from crawler.extraction.document import Document, collapsed
+from crawler.extraction.products.extract import as_rules_see_it
+from crawler.extraction.products.rules.lists import ProductList
+from crawler.extraction.products.rules.reading import read_fields
+from crawler.extraction.products.rules.scopes import PageScope, Scope, Unreadable, as_text
 from crawler.monitoring.words import one_line
 
 _XPATH_STARTS = ("/", "./", "(")
@@ -30,10 +34,12 @@ class FieldMatch:
     matches: int
     texts: list[str]
     """Those of the first matches."""
+    is_of_list: bool = False
+    """It names a list of products, or is read from each of them."""
 
 
 def given_rules(arguments: Iterable[str]) -> dict[str, FieldRule]:
-    """Each is NAME=CSS, NAME=XPATH, or NAME={…} with the keys of the config."""
+    """Each is NAME= and CSS, XPath, json:…, regex:…, or {…} with the keys of the config."""
     written: dict[str, object] = {}
     for argument in arguments:
         name, _, selector = (part.strip() for part in argument.partition("="))
@@ -51,6 +57,9 @@ def given_rules(arguments: Iterable[str]) -> dict[str, FieldRule]:
 
 
 def _rule_in(selector: str) -> object:
+    if selector.startswith(("json:", "regex:")):
+        kind, _, expression = selector.partition(":")
+        return {kind: expression.strip()}
     if not selector.startswith("{"):
         return {"xpath" if selector.startswith(_XPATH_STARTS) else "css": selector}
     try:
@@ -69,16 +78,32 @@ def on_top(own: Mapping[str, FieldRule], given: Mapping[str, FieldRule]) -> dict
 
 
 def field_matches(document: Document, rules: Mapping[str, FieldRule]) -> list[FieldMatch]:
+    page, listed = PageScope(as_rules_see_it(document, rules)), ProductList.among(rules)
+    members: list[Scope] = []
+    with suppress(Unreadable):  # The reading says why.
+        members = listed.scopes(page) if listed else []
     found = []
     for name, rule in rules.items():
-        texts, value = texts_matching(document, rule), read_fields(document, {name: rule}).get(name)
+        texts: list[str] = []
+        value: object = None
+        is_for_each = listed is not None and name in listed.for_each
+        is_the_list = listed is not None and name == listed.name and not is_for_each
+        if is_the_list:
+            texts, value = [each.source() for each in members], len(members) or None
+        else:
+            scopes = members if is_for_each else [page]
+            with suppress(Unreadable):
+                texts = [as_text(m.value) for s in scopes for some in s.matches(rule) for m in some]
+                values = (read_fields(scope, {name: rule}).get(name) for scope in scopes)
+                value = next((each for each in values if each is not None), None)
         found.append(
             FieldMatch(
                 name=name,
-                selector=rule.css or rule.xpath or "",
+                selector=" ".join(filter(None, (rule.selector, rule.json_path, rule.regex))),
                 value=f"{value:f}" if isinstance(value, Decimal) else value,
                 matches=len(texts),
-                texts=[text[:_LONGEST_TEXT] for text in texts[:_TEXTS_KEPT]],
+                texts=[collapsed(text)[:_LONGEST_TEXT] for text in texts[:_TEXTS_KEPT]],
+                is_of_list=is_for_each or is_the_list,
             )
         )
     return found

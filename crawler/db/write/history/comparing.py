@@ -58,6 +58,7 @@ def _is_replaced(old: Product, new: Product) -> bool:
 
 # A product does not lose these, so one that is missing was only left out.
 _LASTING = ("name", "sku", "gtin", "brand", "currency")
+_PAGE_SOURCES = ("json-ld", "microdata", "rdfa", "open-graph", "visible", "script")
 _UNAVAILABLE = re.compile(r"out.?of.?stock|sold.?out|discontinued|unavailable", re.IGNORECASE)
 _DECIMAL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 
@@ -91,11 +92,22 @@ def what_vanished(pairs: Sequence[Pair]) -> str | None:
         return "the product is no longer found"
     lost_one = any(old and new and old.price is not None and lacks_price(new) for old, new in pairs)
     lost_all = any(old.price is not None for old in before) and all(map(lacks_price, after))
-    if lost_one or lost_all:
+    if lost_one or lost_all or _is_page_for_data(before, after):
         return "the price is no longer found"
     if any(old and new and _may_be_other_currency(old, new) for old, new in pairs):
         return "the price is new, and its currency is no longer found"
     return None
+
+
+def _is_page_for_data(before: Sequence[Product], after: Sequence[Product]) -> bool:
+    """Whether a page with a price of its own stands where rules have read JSON or a list."""
+    was_by_rule = any(old.price_source == "field" for old in before)
+    return was_by_rule and after[0].price_source in _PAGE_SOURCES
+
+
+def is_list(products: Sequence[Product]) -> bool:
+    """Whether they are unrelated products, and not variants, of which rules read only the first."""
+    return any(each.price_source == "field" for each in products[1:])
 
 
 def completed(old: Product | None, new: Product) -> Product:

@@ -102,6 +102,10 @@ def _why_not_ours(listing: Listing, page: StoredPage) -> NoPrice | None:
     if lacks_ours and not _has_query(listing.url):
         problem = f"none of its {len(products)} variants has the GTIN {listing.our_gtin}"
         return NoPrice(NoPriceCause.OTHER_PRODUCT, problem)
+    is_new_to_list = listing.page_key is None and comparing.is_list(products)
+    if is_new_to_list and _named_in_watchlist(listing, page) is None:
+        problem = f"it lists {len(products)} products; give the row the GTIN, SKU or name of one"
+        return NoPrice(NoPriceCause.AMBIGUOUS, problem)
     is_open = listing.page_key is None and len({each.price for each in products}) > 1
     if is_open and _unseen_choices(listing, page) and _named_in_watchlist(listing, page) is None:
         problem = "its variants differ in price, and the page does not say which one the URL means"
@@ -152,10 +156,12 @@ def _named_in_watchlist(listing: Listing, page: StoredPage) -> int | None:
     """By our GTIN, the listed URL, or our code unless the page's URL may pick a variant."""
     if len(variants := page.products) == 1:
         return None
-    our_code = None if _has_query(page.row["url"]) else listing.product
+    is_list = comparing.is_list(variants)
+    our_code = None if _has_query(page.row["url"]) and not is_list else listing.product
     codes = [listing.our_gtin, *_unseen_choices(listing, page), our_code]
+    known_as = [(p.sku, p.gtin, p.name if is_list else None) for p in variants]
     for code in filter(None, map(_plain_code, codes)):
-        named = [n for n, p in enumerate(variants) if code in map(_plain_code, (p.sku, p.gtin))]
+        named = [n for n, own in enumerate(known_as) if code in map(_plain_code, own)]
         if len(named) == 1:
             return named[0]
     return None

@@ -188,6 +188,7 @@ class StoredPage:
         # A listing or an article never had the fields that the domain's products must have.
         is_product_page = self.products or record.products
         broken = (_unmatched(record) or comparing.what_vanished(pairs)) if is_product_page else None
+        broken = storable(record.problem) if record.problem else broken
         row.update(content_hash=record.content_hash, broken=broken)
         if is_new_body:
             row["text"] = text

@@ -1,0 +1,1 @@
+"""Applies a domain's `fields`."""
