@@ -63,11 +63,17 @@ class Command(BaseCommand):
     def _what_keeps(self, target: Target) -> str | None:
         """The file that would have it visited again."""
         from crawler.config.url_list import urls_in
+        from crawler.db.control.forgetting import listed_keys_leading_to
         from crawler.db.listings.sync import watchlist_of
 
-        for row in watchlist_of(self.config).rows:
+        rows = watchlist_of(self.config).rows
+        for row in rows:
             if target.covers(row.url):
                 return f"the watchlist (row {row.line})"
+        redirected = listed_keys_leading_to(self.database, target)
+        for row in rows:
+            if row.url_key in redirected:
+                return f"the watchlist (row {row.line}, whose URL leads there)"
         options = self.domains.options(target.domain)
         seeds = (*options.first_urls, *(urls_in(options.urls_file) if options.urls_file else ()))
         is_crawled_whole = target.url is None and options.sitemap != ()

@@ -39,6 +39,14 @@ class Target:
         return key_of_listed(url) == key_of_listed(self.url)
 
 
+def listed_keys_leading_to(engine: Engine, target: Target) -> set[str]:
+    """Of the listed URLs whose product was last found, or whose last visit ended, at the target."""
+    pages = select(PageRow.url_key).filter_by(domain=target.domain)
+    keys = pages if target.url is None else [key_of_listed(target.url), url_key(target.url)]
+    leads_there = or_(ListingRow.page_key.in_(keys), ListingRow.visited_key.in_(keys))
+    return {key for (key,) in read_rows(engine, select(ListingRow.url_key).where(leads_there))}
+
+
 def forget_added(engine: Engine, target: Target) -> int:
     """Start URLs and listings alike. Returns how many there were."""
     added = read_rows(engine, select(AddedUrlRow.id, AddedUrlRow.url))

@@ -3,10 +3,10 @@
 import pytest
 
 from crawler.config.load import config_from
-from crawler.db.control.forgetting import Target, delete_rows, forget_added
+from crawler.db.control.forgetting import Target, delete_rows, forget_added, listed_keys_leading_to
 from crawler.db.control.orders import add_urls, added_urls
 from crawler.db.listings import schedule
-from crawler.db.listings.added import add_listings, remove_listing
+from crawler.db.listings.added import add_listings, key_of_listed, remove_listing
 from crawler.db.listings.causes import NoPrice, NoPriceCause
 from crawler.db.read.exports import export_rows
 from crawler.db.sql.columns import utc
@@ -106,6 +106,16 @@ def test_an_added_listing_outlasts_edits_and_follows_its_products_price(shop):
     assert [(each.our_price, each.is_watched) for each in shop.listings][-1] == (25, True)
     assert remove_listing(shop.engine, added.id)
     assert claimed(shop, shop.at) == ["c"]
+
+
+def test_a_page_is_traced_to_the_listings_that_redirect_to_it(shop):
+    shop.list(("A", "/a"), ("B", "/b"))
+    shop.visit("/a", lamp("10"), ends_at="/moved")
+    shop.visit("/b", lamp("20"))
+    a, b = (key_of_listed(shop.url(path)) for path in ("/a", "/b"))
+    assert listed_keys_leading_to(shop.engine, Target(DOMAIN, shop.url("/moved"))) == {a}
+    assert listed_keys_leading_to(shop.engine, Target(DOMAIN)) == {a, b}
+    assert not listed_keys_leading_to(shop.engine, Target("other.example"))
 
 
 def test_forgetting_a_url_or_a_domain(shop):

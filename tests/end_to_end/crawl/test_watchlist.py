@@ -69,6 +69,8 @@ def test_each_run_asks_for_every_listed_url_and_no_other(project, web):
     assert exported == {shop.url("/a"): shop.url("/a"), other.url("/there"): shop.url("/away")}
     why = project.run("why", shop.url("/away")).stdout
     assert "Lamp (SKU L1): 7.00 EUR (from json-ld)" in why and "P2, row 4 of the watchlist" in why
+    for led_to in (other.url("/there"), other.host):
+        assert "row 4" in project.run("forget", led_to, "--delete", status=2).stderr
 
     watch(project, shop.url("/a"))
     assert "1 of 1 listed URL has a price." in project.crawl().output
