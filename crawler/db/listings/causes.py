@@ -1,5 +1,6 @@
 """Why a listed URL has no current price."""
 
+from datetime import datetime
 from enum import StrEnum, auto
 from typing import NamedTuple
 
@@ -51,3 +52,7 @@ class NoPrice(NamedTuple):
 
 
 NOT_VISITED = NoPrice(NoPriceCause.UNVISITED, "it has not been visited yet")
+
+
+def stale(checked_at: datetime) -> NoPrice:
+    return NoPrice(NoPriceCause.STALE, f"it is stale: last read {checked_at:%Y-%m-%d %H:%M} UTC")

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from sqlalchemy import ColumnElement, Engine, select
 
-from crawler.db.listings.causes import NoPrice, NoPriceCause
+from crawler.db.listings.causes import NoPrice, NoPriceCause, stale
 from crawler.db.models import ListingRow, table_of
 from crawler.db.sql.transactions import read_rows, reading
 
@@ -51,10 +51,9 @@ class Listing:
 
     def no_price(self, now: datetime) -> NoPrice | None:
         """Why `price` is not the current one, if it is not."""
-        is_stale = self.checked_at and self.stale_at and self.stale_at <= now
-        if is_stale and self.cause in (None, NoPriceCause.SOLD_OUT):
-            problem = f"it is stale: last read {self.checked_at:%Y-%m-%d %H:%M} UTC"
-            return NoPrice(NoPriceCause.STALE, problem)
+        is_stale = self.stale_at and self.stale_at <= now
+        if self.checked_at and is_stale and self.cause in (None, NoPriceCause.SOLD_OUT):
+            return stale(self.checked_at)
         return NoPrice(NoPriceCause(self.cause), self.problem or "") if self.cause else None
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Engine, Select, exists, func, select, tuple_
 
 from crawler.config.domains import Domains
-from crawler.db.listings.causes import NoPrice, NoPriceCause
+from crawler.db.listings.causes import NoPrice, NoPriceCause, stale
 from crawler.db.listings.coverage import IS_WATCHED_ROW
 from crawler.db.models import ListingRow, PageRow, ProductRow, table_of
 from crawler.db.read.products.searching import mentions
@@ -61,9 +61,7 @@ def why_not_current(product: AnyRow, domains: Domains, now: datetime) -> NoPrice
     )
     if now - product.checked_at < timedelta(seconds=lasts):
         return None
-    return NoPrice(
-        NoPriceCause.STALE, f"it is stale: last read {product.checked_at:%Y-%m-%d %H:%M} UTC"
-    )
+    return stale(product.checked_at)
 
 
 def why_unread(page: AnyRow) -> NoPrice | None:
