@@ -1,0 +1,21 @@
+// Runs in the page's own world, before its scripts.
+(() => {
+  // Chromium draws by the real clock, so animations would hardly move while the page's clock skips.
+  // One that never ends gets fewer frames after its first seconds.
+  const { setTimeout, clearTimeout } = window;
+  const now = performance.now.bind(performance);
+  const SMOOTH_FRAMES = 600;
+  let frames = 0;
+  window.requestAnimationFrame = (callback) =>
+    setTimeout(() => callback(now()), ++frames < SMOOTH_FRAMES ? 16 : 100);
+  window.cancelAnimationFrame = (id) => clearTimeout(id);
+
+  // A visitor sees what a closed shadow root holds.
+  const { attachShadow } = Element.prototype;
+  Element.prototype.attachShadow = function (options) {
+    return attachShadow.call(this, { ...options, mode: "open" });
+  };
+
+  // A popup would share this page's clock, and its requests are not ours to answer.
+  window.open = () => null;
+})();
