@@ -359,6 +359,35 @@ class DuplicateRow(Base):
     at: Mapped[datetime]
 
 
+class RenderPatternRow(Base):
+    """What `render: auto` has got from pages of one URL pattern that looked alike."""
+
+    __tablename__ = "render_patterns"
+
+    domain: Mapped[str] = mapped_column(primary_key=True)
+    pattern: Mapped[str] = mapped_column(primary_key=True)
+    appearance: Mapped[str] = mapped_column(primary_key=True)
+    has_paid: Mapped[bool]
+    in_vain: Mapped[int]
+    """Renders since the last that paid off, or since `rules_hash` changed."""
+    tried_at: Mapped[datetime]
+    rules_hash: Mapped[str]
+
+
+class RenderProblemRow(Base):
+    """A URL whose latest rendered visit failed or lacked something. Its page may not be stored."""
+
+    __tablename__ = "render_problems"
+
+    url_key: Mapped[str] = mapped_column(primary_key=True)
+    domain: Mapped[str]
+    at: Mapped[datetime]
+    failure: Mapped[str | None]
+    """Why the visit failed, if it did."""
+    misses: Mapped[list[str]] = mapped_column(sa.JSON)
+    """What the page asked for in vain, in words."""
+
+
 class AttemptRow(Base):
     """One request that went out. `proxy_id` is no foreign key: history outlives a proxy."""
 

@@ -15,6 +15,7 @@ from crawler.db.write.records import Approach, IntervalBounds, Record
 from crawler.engine.configuration import NO_SIZE_LIMIT
 from crawler.engine.keys import FLIGHT, RETRY_TIMES, REVISIT
 from crawler.engine.typed_items import TypedItems
+from crawler.extraction.shells import Appearance
 from crawler.fetching.content import PageContent
 from crawler.fetching.pool_registry import DIRECT, Route
 from crawler.frontier.interface import Lease, Permit
@@ -81,6 +82,8 @@ class Flight:
     approach: Approach | None = None
     canonical: str | None = None
     confirmation: Confirmation | None = None
+    appearance: Appearance | None = None
+    """What its HTML looked like, if `render: auto` has had to ask."""
 
     overrides: ClassVar[dict[str, str]] = {
         "download_timeout": "timeout",

@@ -16,7 +16,7 @@ from crawler.db.sql.statements import chunks, lock_name
 from crawler.db.sql.transactions import read_rows, writing
 from crawler.urls import host_and_parents, host_of, url_key
 
-_OF_PAGES = (PageRow, models.ProductRow, models.DuplicateRow, ChangeRow)
+_OF_PAGES = (PageRow, models.ProductRow, models.DuplicateRow, models.RenderProblemRow, ChangeRow)
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +87,7 @@ def delete_rows(engine: Engine, target: Target) -> Counter[str]:
             connection.execute(delete(BodyRow).where(BodyRow.content_hash.in_(some)))
         if target.url is None:
             connection.execute(delete(models.DomainStateRow).filter_by(domain=target.domain))
+            connection.execute(delete(models.RenderPatternRow).filter_by(domain=target.domain))
             _unregister(connection, target.domain)
         note_change(connection)
     return +deleted

@@ -10,7 +10,16 @@ from crawler.db.events.crawled import events_of_products
 from crawler.db.events.listed import events_of_listings
 from crawler.db.events.queue import queue
 from crawler.db.sql.failures import Fault, fault_of
-from crawler.db.write import assignments, items, listings, logs, pages, rows, spider_products
+from crawler.db.write import (
+    assignments,
+    items,
+    listings,
+    logs,
+    pages,
+    rendering,
+    rows,
+    spider_products,
+)
 from crawler.db.write import records as kinds
 from crawler.db.write.history.comparing import ProductChanges
 from crawler.db.write.history.listing import Step
@@ -30,6 +39,7 @@ STORES: dict[type, Store] = {
     kinds.GoneRecord: pages.store,
     kinds.UnreadRecord: pages.store,
     kinds.ListedRecord: listings.store,
+    kinds.PayoffRecord: rendering.store_payoffs,
     kinds.RejectRecord: logs.store_rejects,
     kinds.ProxyUseRecord: assignments.store_uses,
     kinds.ProxyBenchRecord: assignments.store_benches,

@@ -145,6 +145,18 @@ class ListedRecord:
     no_page: NoPrice | None = None
 
 
+@dataclass(slots=True, kw_only=True)
+class PayoffRecord:
+    """Whether a render under `auto` gave what the HTML did not."""
+
+    domain: str
+    pattern: str
+    appearance: str
+    rules_hash: str
+    paid_off: bool
+    at: float
+
+
 @dataclass(slots=True)
 class ItemsRecord:
     """All that one request of another spider yielded. It replaces an earlier delivery's items."""
@@ -259,6 +271,7 @@ Record = (
     | GoneRecord
     | UnreadRecord
     | ListedRecord
+    | PayoffRecord
     | ItemsRecord
     | RowRecord
     | ProductsRecord

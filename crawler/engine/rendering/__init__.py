@@ -1,0 +1,1 @@
+"""Has pages rendered, and fetches what they ask for."""
