@@ -13,10 +13,12 @@ _OPENING = re.compile(
     rf"""[\s\ufeff]*+(?:(?:{_GUARD}|{_CALLBACK})\s*+)?(?=\{{\s*+["}}]|\[\s*+[\[\]{{"\d-])"""
 )
 _CLOSING = re.compile(r"[\s);]*+")
-_STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|`(?:[^`\\]++|\\.)*+`"""
+# One that is never closed matches too, or it would be scanned again from each quote in it.
+_STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|`(?:[^`\\]++|\\.)*+`?"""
 _NOT_CODE = rf"{_STRING}|//[^\n]*+|/\*.*?(?:\*/|\Z)"
+_OBJECT = r"""(?=\{\s*+(?:"[^"\n]{0,200}+"|'[^'\n]{0,200}+'|[\w$]++)\s*+:)"""
 _LITERAL = re.compile(
-    rf"{_NOT_CODE}|(?:(?<![\w$])(?P<name>[\w$]++)\s*+=|[=(,|]|\A\s*+(?:<!--)?)\s*+"
+    rf"{_NOT_CODE}|(?:(?<![\w$])(?P<name>[\w$]++)\s*+=|[=(,|]|\A\s*+(?:<!--)?|{_OBJECT})\s*+"
     rf"(?:(?P<bracket>(?=[{{\[]))|JSON\.parse\(\s*+(?P<quoted>{_STRING}))",
     re.S,
 )

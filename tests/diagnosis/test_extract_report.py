@@ -73,6 +73,17 @@ def test_a_selector_that_matches_nothing_or_several_is_pointed_out():
     assert "broken: no match for required c" in text
 
 
+def test_rules_for_a_json_list_can_be_tried():
+    def lines(body):
+        rules = given_rules(["products=json:items", "sku=regex:K\\d", "price=json:cost"])
+        sample = Sample(Origin.FILE, None, Reply(200, [], body))
+        return "\n".join(PageReport.of(sample, None, DomainOptions(fields=rules)).lines())
+
+    text = lines(b'{"items": [{"id": "K1", "cost": 1.5}, {"id": "K2", "cost": 2}]}')
+    assert "Product 2" in text and '2 matches: "1.5", "2"' in text
+    assert "it is broken: its JSON is cut short" in lines(b'{"items": [{"id": "K1"')
+
+
 def test_site_text_cannot_steer_the_terminal():
     found = report(SALE.replace("Kettle", "\x1b[2J\x9b").replace("now", "\x1b]0;\x07"), "n=h1")
     assert all(line.isprintable() for line in (*found.lines(), found.as_json()))

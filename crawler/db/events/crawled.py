@@ -82,6 +82,8 @@ def _earlier_prices(
     query = select(ChangeRow.old, ChangeRow.new, ChangeRow.at).filter_by(
         url_key=visit.url_key, field="price", sku=product.sku, currency=product.currency
     )
+    if product.price_source == "field" and not product.sku:  # A list may have only names.
+        query = query.filter_by(name=product.name)
     for old, new, at in connection.execute(query):
         if at < visit.at:
             yield from map(Decimal, filter(None, (old, new)))

@@ -110,6 +110,7 @@ def _apply(product: Product, values: Mapping[str, object], rules: Mapping[str, F
     if "currency" in values:
         product.currency = str(values["currency"])
     if "price" in rules:
+        product.price = product.price or None
         product.price_source = None if product.price is None else Source.FIELD.value
         is_above = product.price and product.regular_price and product.regular_price > product.price
         if not is_above or found_currency not in (None, product.currency):

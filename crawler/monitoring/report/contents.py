@@ -104,7 +104,8 @@ class Report:
 def _is_assumed_variant(listing: Listing) -> bool:
     if not listing.has_variants or (listing.our_gtin and listing.gtin):
         return False
-    is_named = listing.product.casefold() in ((listing.sku or "").casefold(), listing.gtin)
+    known_as = filter(None, (listing.sku, listing.gtin, listing.name))
+    is_named = listing.product.casefold() in map(str.casefold, known_as)
     return not (is_named or "=" in listing.url)
 
 

@@ -117,8 +117,9 @@ def test_json_is_known_by_its_start(wrapping, content_type):
         ('{"price": 5}{"price": 6}', "followed by"),
         ("[" * 100_000, "too deeply"),
         ('{"price": [5, 6]}', "2 different amounts"),
+        ({"price": [5] * 10_001}, "more than 10,000"),
     ],
-    ids=["cut", "two", "deep", "several"],
+    ids=["cut", "two", "deep", "several", "huge"],
 )
 def test_json_that_cannot_be_believed_is_a_problem(body, said):
     found = read(body, PRICE)
@@ -150,6 +151,8 @@ def test_rules_for_json_replies_leave_pages_alone():
         ("a = {p: 1}; b = {p: 7};", {"regex": r"b = (\{.*?\});"}, "7"),
         ('x = {"p": "was 9, now 7"}', {"regex": r"now (\d+)"}, "7"),
         ('x = {"all": [1, {"p": 5}], "p": 7', {}, None),
+        pytest.param('x = JSON.parse("{' + '\\"p\\":7,' * 50_000, {}, None, id="cut string"),
+        ("function f() { return {all: [1, {p: 5}], p: 7} }", {}, "7"),
         ("x = {p: price2}", {}, None),
         ("x = {p: f(12.5)}", {}, None),
     ],
@@ -245,7 +248,7 @@ def test_products_that_cannot_be_told_apart_are_a_problem(rules, said):
 
 
 def test_a_list_past_the_limit_is_a_problem(monkeypatch):
-    monkeypatch.setattr(lists, "MOST_PRODUCTS", 4)
+    monkeypatch.setattr(lists, "LONGEST_LIST", 4)
     assert "more than 4" in read(ITEMS, {"products": {"json": "data.items"}} | PRICE).problem
 
 

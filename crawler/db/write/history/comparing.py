@@ -53,7 +53,8 @@ def is_sibling(old: Product, new: Product) -> bool:
 
 
 def _is_replaced(old: Product, new: Product) -> bool:
-    return is_sibling(old, new) and old.name != new.name
+    has_only_codes = new.name is None and new.price_source == "field"
+    return is_sibling(old, new) and (old.name != new.name or has_only_codes)
 
 
 # A product does not lose these, so one that is missing was only left out.

@@ -7,6 +7,7 @@ from typing import Any, Self
 from crawler.config.fields import FieldRule, names_list
 from crawler.extraction.products.rules.reading import read_fields
 from crawler.extraction.products.rules.scopes import (
+    LONGEST_LIST,
     DataScope,
     Match,
     PageScope,
@@ -16,7 +17,7 @@ from crawler.extraction.products.rules.scopes import (
 )
 
 IDENTITIES = frozenset({"sku", "gtin", "name"})
-MOST_PRODUCTS = 10_000
+_TELLING = IDENTITIES | {"price"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,8 +47,8 @@ class ProductList:
 
     def scopes(self, page: PageScope) -> list[Scope]:
         found = self._in_json(page) if self.rule.query else page.elements(self.rule)
-        if len(found) > MOST_PRODUCTS:
-            raise Unreadable(f"its list has more than {MOST_PRODUCTS:,} products")
+        if len(found) > LONGEST_LIST:
+            raise Unreadable(f"its list has more than {LONGEST_LIST:,} products")
         return found
 
     def read(self, page: PageScope, currency: str | None) -> list[dict[str, object]]:
@@ -97,9 +98,6 @@ class ProductList:
                 for each in _members(step.search(chain[-1])) or missing
             ]
         return chains
-
-
-_TELLING = IDENTITIES | {"price"}
 
 
 class _Row(Scope):

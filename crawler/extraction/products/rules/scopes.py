@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 import regex
+from cssselect import SelectorError
 from parsel import Selector, css2xpath
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -18,6 +19,7 @@ from crawler.extraction.json_text import MalformedJson, json_in_script, json_of_
 
 REGEX_SECONDS = 1.0
 """For all the patterns of one page."""
+LONGEST_LIST = 10_000
 _MOST_REGEX_MATCHES = 1000
 
 
@@ -114,7 +116,9 @@ class Scope:
             yield located or self._json_in(match.value), bool(located)
 
     def json_matches(self, found: Any, pattern: regex.Pattern[str] | None) -> list[Match]:
-        matches = [Match(each, Medium.DATA) for each in flattened(found)]
+        if len(values := flattened(found)) > LONGEST_LIST:
+            raise Unreadable(f"a path matches more than {LONGEST_LIST:,} values")
+        matches = [Match(each, Medium.DATA) for each in values]
         if not pattern:
             return matches
         narrowed = (next(self._narrowed(match, pattern), None) for match in matches)
@@ -165,7 +169,10 @@ class ElementScope(Scope):
     def selected(self, rule: FieldRule) -> Iterator[Match]:
         if isinstance(self._element, LexborNode) and not rule.path:
             return _by_css(self._element, rule)
-        return _by_path(self._root, rule.path or css2xpath(rule.css or ""), rule)
+        try:
+            return _by_path(self._root, rule.path or css2xpath(rule.css or ""), rule)
+        except SelectorError:
+            raise Unreadable(f"{rule.css!r} cannot be used in a list that XPath names") from None
 
     @cached_property
     def _root(self) -> Selector:
