@@ -13,6 +13,7 @@ _HANDLER = "crawler.engine.http.handler.Handler"
 _COMPONENTS: dict[str, dict[str, Any]] = {
     "DOWNLOADER_MIDDLEWARES": {
         "middlewares.robots.RobotsMiddleware": 100,
+        "middlewares.render.RenderMiddleware": 570,
         "middlewares.redirects.MetaRefreshMiddleware": 580,
         "middlewares.redirects.RedirectMiddleware": 600,
         "middlewares.cache.CacheMiddleware": 620,

@@ -3,9 +3,11 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from ipaddress import ip_address
+from socket import inet_aton, inet_ntoa
 from urllib.parse import urlsplit
 
 import idna
@@ -42,6 +44,17 @@ def is_address(host: str) -> bool:
     except ValueError:
         return False
     return True
+
+
+def is_private_host(host: str) -> bool:
+    """As far as its name tells: an address that is not public, or a name for the local network."""
+    with suppress(OSError, ValueError):
+        host = inet_ntoa(inet_aton(host))  # Clients take 127.1 and 0x7f.1 for addresses too.
+    if is_address(host):
+        address = ip_address(host)
+        return not (getattr(address, "ipv4_mapped", None) or address).is_global
+    name = host.rstrip(".")
+    return "." not in name or name.endswith((".localhost", ".local", ".internal"))
 
 
 def ascii_host(host: str) -> str:
@@ -210,3 +223,13 @@ def why_endless(url: str) -> str | None:
         if times > MAX_SEGMENT_REPEATS:
             return f"its path repeats {segment!r} more than {MAX_SEGMENT_REPEATS} times"
     return None
+
+
+def matches(patterns: Iterable[re.Pattern[str]], url: str) -> bool:
+    """Against the whole URL, and against its path and query alone, so that `^/p/` works."""
+    return any(pattern.search(url) or pattern.search(_path_and_query(url)) for pattern in patterns)
+
+
+def _path_and_query(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.path}?{parts.query}" if parts.query else parts.path

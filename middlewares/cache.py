@@ -5,7 +5,7 @@ from scrapy import Request
 from scrapy.http import Headers, Response
 
 from crawler.cache import policy
-from crawler.cache.entry import CacheEntry
+from crawler.cache.entry import CacheEntry, rendered_key
 from crawler.cache.storage import Delete, Put, Touch
 from crawler.engine.enqueue.serialise import cargo_of
 from crawler.engine.flight import Flight
@@ -70,9 +70,18 @@ class CacheMiddleware(RunComponent):
             flight.cache = "stale"
             return None
         is_outdated = must_ask or has_changed or not self._rules.is_fresh(flight, entry, now)
-        if is_outdated and entry.checked_time < self._shares_visits_since:
+        is_outdated = is_outdated and entry.checked_time < self._shares_visits_since
+        is_whole_wanted = False
+        if flight.may_render:
+            if not is_outdated and (rendered := await self._rendered(flight, entry)):
+                flight.cached, flight.earlier_page, entry = rendered, None, rendered
+                key = rendered_key(key)
+            elif await self.run.rendering.needs_scripts(flight, entry):
+                # Its scripts may need cookies that a 304 does not set, or have gone since.
+                is_outdated, is_whole_wanted = True, entry.personal or flight.ticket.tries > 0
+        if is_outdated:
             flight.cache = "stale"
-            flight.validators = policy.validators(entry)
+            flight.validators = None if is_whole_wanted else policy.validators(entry)
             return None
         flight.cache = "hit"
         self.run.gates.release(flight)
@@ -113,7 +122,7 @@ class CacheMiddleware(RunComponent):
                 content_hash=page.body_hash if page else None,
                 variant=self._rules.variant(flight, policy.vary(headers)),
             )
-            is_empty = page and page.reading.is_empty
+            is_empty = page and page.reading.is_empty and not flight.may_render
             if not is_empty and (not flight.cached.personal or self._trusts_cookies(request)):
                 entry = replace(flight.cached, reading=page.packed) if page else flight.cached
                 caches.submit(flight.options, _change(key, stale, entry))
@@ -122,6 +131,11 @@ class CacheMiddleware(RunComponent):
         if stale and verdict is not Verdict.SERVER_ERROR:
             caches.submit(flight.options, Delete(key))  # The site has a newer answer.
         return response
+
+    async def _rendered(self, flight: Flight, document: CacheEntry) -> CacheEntry | None:
+        """The page that was made of this very copy."""
+        entry = await self.run.caches.get(flight.options, rendered_key(flight.cache_key))
+        return entry if entry and entry.checked_time == document.checked_time else None
 
     def _is_unfit_as_page(self, flight: Flight, entry: CacheEntry) -> bool:
         """Another spider, or an earlier version, may have cached a notice or carried cookies."""

@@ -4,7 +4,7 @@ from scrapy import Request
 from scrapy.utils.httpobj import urlparse_cached
 
 from crawler.engine.exceptions import GivenUp, TryAgain
-from crawler.engine.flight import Flight
+from crawler.engine.flight import Flight, SubrequestFlight
 from crawler.engine.http.foreign import foreign_handlers, uses_proxy
 from crawler.engine.run import Run
 from crawler.errors import BadInput
@@ -38,6 +38,8 @@ class ProxyRotationMiddleware(RunComponent):
             return
         if self._foreign:
             self._check_handler(flight, pool)
+        if isinstance(flight, SubrequestFlight):
+            self._await_pages_proxy(flight, pool)
         wishes = _wishes(flight, pool)
         session_was_on = pool.sessions.get(wishes.session)
         standing = pool.pick(self.run.frontier.now(), wishes)
@@ -49,6 +51,19 @@ class ProxyRotationMiddleware(RunComponent):
         if self.run.frontier.has_company and (notes := notes_on_use(pool, standing)):
             self.run.frontier.settle(flight.domain, None, None, notes)
         self._warn_of_lost_sessions(flight, pool, session_was_on)
+
+    def _await_pages_proxy(self, flight: Flight, pool: Pool) -> None:
+        """Another proxy may be shown another country's price, so none stands in for the page's."""
+        ticket, now = flight.ticket, self.run.frontier.now()
+        if not ticket.keep_proxy or pool is not self.run.pools.of_host(ticket.page_host or ""):
+            return
+        own = pool.standings.get(ticket.keep_proxy)
+        if own is None or own.trial_at is not None or own.rests_until > now + _WORTH_TELLING:
+            flight.give_up(reason := "the page's proxy is benched, or has spent its budget")
+            raise GivenUp(reason)
+        if own.rests_until > now:
+            self.run.gates.hold(flight.domain, own.rests_until)
+            raise TryAgain
 
     def _check_handler(self, flight: Flight, pool: Pool) -> None:
         scheme = urlparse_cached(flight.request).scheme
@@ -99,6 +114,7 @@ class ProxyRotationMiddleware(RunComponent):
                 logger.warning("%s lost its sticky proxy, and its cookies with it", flight.domain)
         elif (
             flight.request.method == "POST"
+            and not isinstance(flight, SubrequestFlight)
             and (pool.active > 1 or (flight.route.proxy and flight.route.proxy.is_rotating))
             and flight.domain not in self._told
         ):

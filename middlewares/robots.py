@@ -2,7 +2,7 @@ from scrapy import Request
 from scrapy.http import Response
 
 from crawler.engine.exceptions import Disallowed, GivenUp
-from crawler.engine.flight import Flight
+from crawler.engine.flight import Flight, SubrequestFlight
 from crawler.engine.keys import RULES_ONLY
 from crawler.monitoring.request_log import LogLine
 from crawler.monitoring.tally import Count
@@ -24,7 +24,8 @@ class RobotsMiddleware(RunComponent):
         if rules.availability is Availability.UNREACHABLE:
             flight.give_up("its robots.txt is unreachable")
             raise GivenUp("robots.txt is unreachable")
-        self.run.tallies.count(flight.domain, Count.DISALLOWED)
+        if not isinstance(flight, SubrequestFlight):
+            self.run.tallies.count(flight.domain, Count.DISALLOWED)
         self.run.crawler.stats.inc_value("robotstxt/forbidden")
         self.run.log.write(
             LogLine(self.run.frontier.now(), request.url, flight.domain, "disallowed")

@@ -8,11 +8,12 @@ from scrapy.spidermiddlewares.httperror import HttpError
 
 from crawler.engine.configuration import set_by_user
 from crawler.engine.exceptions import GivenUp, Skipped, TryAgain, also
-from crawler.engine.flight import Flight, OwnFlight, RobotsFlight
+from crawler.engine.flight import Flight, OwnFlight, RobotsFlight, SubrequestFlight
 from crawler.engine.retries import Retries
 from crawler.engine.run import Run
 from crawler.fetching.conclude import Attempt, Conclusion, conclude
 from crawler.fetching.content import Content, read_reply
+from crawler.fetching.page_loads import is_whole_html
 from crawler.fetching.pool_sync import notes_on
 from crawler.fetching.proxy_health import count_attempt
 from crawler.fetching.robots_steps import after_page
@@ -53,6 +54,8 @@ class VerdictMiddleware(RunComponent):
             return response
         transfer.reply, transfer.failure = _reply_of(response), None
         is_page = self.run.job.hooks.is_page(request) and not isinstance(flight, OwnFlight)
+        if isinstance(flight, SubrequestFlight):
+            is_page = is_whole_html(response.body)  # A notice may stand in for a script or data.
         conclusion = self._conclude(flight, response, as_page=is_page and not transfer.skipped)
         if conclusion.decision.fate in RETRIES:
             raise TryAgain
@@ -155,7 +158,9 @@ class VerdictMiddleware(RunComponent):
         url = reply.url or flight.request.url
         if (cached := flight.cached) and flight.earlier_page:
             cached = replace(cached, reading=flight.earlier_page.packed)
-        content = read_reply(url, reply, flight.options, cached, as_page=as_page)
+        content = read_reply(
+            url, reply, flight.options, cached, as_page=as_page, may_render=flight.may_render
+        )
         flight.page = (reply.body, content.page) if content.page else None
         is_unwanted = not content.is_text and self.run.job.wants_text_only(flight.request)
         if is_unwanted and reply.status == 200 and flight.ticket.needs_whole_body:
@@ -185,7 +190,8 @@ class VerdictMiddleware(RunComponent):
     def _count(self, flight: Flight, transfer: Transfer, conclusion: Conclusion) -> None:
         tallies, url, judgement = self.run.tallies, conclusion.record.url, conclusion.judgement
         tallies.count_verdict(flight.domain, judgement.verdict)
-        if isinstance(flight, OwnFlight) or conclusion.decision.fate is not Fate.DONE:
+        is_no_page = isinstance(flight, OwnFlight | SubrequestFlight)
+        if is_no_page or conclusion.decision.fate is not Fate.DONE:
             return
         is_lost = transfer.skipped and self._loses_large_body(transfer)
         if is_lost and not self._is_projects_own_limit(flight):

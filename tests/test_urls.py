@@ -6,6 +6,7 @@ from crawler.command_base import check_url_argument
 from crawler.errors import BadInput
 from crawler.urls import (
     domain_name,
+    is_private_host,
     masked,
     normalised,
     origin_of,
@@ -133,3 +134,9 @@ def test_a_domain_is_spelled_as_a_browser_would(typed, name):
 def test_a_plain_query_is_normalised_as_any_other(path, pairs):
     url = f"https://shop.example/{path}?" + "&".join(map("=".join, pairs))
     assert normalised(url) == normalised(f"{url}#the-long-way")
+
+
+def test_private_hosts_are_told_in_any_spelling():
+    private = "127.0.0.9 127.1 0x7f.1 2130706433 10.1.2.3 169.254.0.9 ::1 ::ffff:10.0.0.1 fd00::1"
+    assert all(map(is_private_host, [*private.split(), "localhost.", "a.localhost", "nas.local"]))
+    assert not any(map(is_private_host, ["shop.example", "192.0.0.9", "10.shop.example"]))

@@ -34,6 +34,8 @@ class CacheEntry:
     """It was asked for without the cookies of earlier pages. That matters if it is `personal`."""
     variant: str | None = None
     """A hash of the request's headers that may have selected it, for a user's spider."""
+    is_rendered: bool = False
+    """The body is the page as its scripts left it. The site's own has an entry beside it."""
 
     @property
     def header_lines(self) -> list[tuple[str, str]]:
@@ -53,6 +55,11 @@ def cache_key(url: str, method: str = "GET", body: bytes = b"", *, visitor: str 
     if visitor:
         name = b"%s\n%s" % (visitor.encode(), name)
     return hashlib.sha256(name).hexdigest()
+
+
+def rendered_key(key: str) -> str:
+    """Where the rendered page is kept, given the key of its document."""
+    return hash_of(f"rendered {key}".encode())
 
 
 def hash_of(body: bytes) -> str:
@@ -78,6 +85,8 @@ def metadata_of(key: str, entry: CacheEntry) -> bytes:
         fields["new_visitor"] = True
     if entry.variant:
         fields["variant"] = entry.variant
+    if entry.is_rendered:
+        fields["rendered"] = True
     if entry.reading:
         fields["reading"] = b64encode(entry.reading).decode()
     return json.dumps(fields).encode()
@@ -103,6 +112,7 @@ def entry_from(key: str, metadata: bytes, body: bytes) -> CacheEntry | None:
             repeated=fields.get("repeated", {}),
             is_new_visitors=fields.get("new_visitor") is True,
             variant=fields.get("variant"),
+            is_rendered=fields.get("rendered") is True,
         )
     except (ValueError, KeyError, TypeError, RecursionError):
         return None

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from crawler.cache.entry import CacheEntry, hash_of
+from crawler.times import parse_timestamp
 from crawler.urls import without_credentials
 
 # Section 3.1: fields that belong to one connection are not stored.
@@ -15,6 +16,8 @@ _OF_THE_TRANSFER = {"content-encoding", "content-length"}
 _NEVER_STORED = frozenset(_HOP_BY_HOP | _SECRET | _OF_THE_TRANSFER)
 _HOLDING_A_URL = ("location", "content-location")
 _VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
+_LONGEST_GUESS = 600
+"""Seconds, for a reply that states no lifetime. A script may hold prices."""
 
 HeaderLines = Sequence[tuple[str, str]]
 
@@ -55,6 +58,29 @@ def is_fresh(entry: CacheEntry, ttl: float, now: float) -> bool:
     A time in the future comes from a wrong clock, and says nothing about the age.
     """
     return 0 <= now - entry.checked_time < ttl
+
+
+def own_lifetime(entry: CacheEntry) -> float:
+    """Seconds for which the site lets it be reused, from when it came (sections 4.2.1 to 4.2.3)."""
+    headers, directives = entry.headers, _directives(entry.header_lines)
+    date = parse_timestamp(headers.get("date", "")) or entry.checked_time
+    if "no-cache" in directives:
+        return 0
+    if "max-age" in directives:
+        lifetime = _seconds(directives["max-age"])
+    elif "expires" in headers:
+        lifetime = (parse_timestamp(headers["expires"]) or date) - date
+    else:
+        unchanged_for = date - (parse_timestamp(headers.get("last-modified", "")) or date)
+        lifetime = min(unchanged_for / 10, _LONGEST_GUESS)
+    return lifetime - _seconds(headers.get("age"))
+
+
+def may_be_shared(headers: HeaderLines) -> bool:
+    """Whether one visit's copy may serve another, which has other cookies and another Referer."""
+    varies_by = {name.strip() for name in vary(headers).lower().split(",")}
+    is_personal = not varies_by.isdisjoint(("*", "cookie", "referer"))
+    return not is_personal and _directives(headers).keys().isdisjoint(("no-store", "private"))
 
 
 def vary(headers: HeaderLines) -> str:
@@ -108,3 +134,13 @@ def _last(stored: dict[str, list[str]]) -> dict[str, str]:
 
 def _repeated(stored: dict[str, list[str]]) -> dict[str, list[str]]:
     return {name: values for name, values in stored.items() if len(values) > 1}
+
+
+def _directives(headers: HeaderLines) -> dict[str, str]:
+    lines = (value for name, value in headers if name.lower() == "cache-control")
+    parts = (each.partition("=") for each in ",".join(lines).lower().split(","))
+    return {name.strip(): value.strip(' "') for name, _, value in parts}
+
+
+def _seconds(text: str | None) -> float:
+    return float(text) if text and text.isascii() and text.isdigit() else 0

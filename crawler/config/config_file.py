@@ -18,6 +18,7 @@ RESTART_KEYS = (
     "cache_storage",
     "cache_max_size",
     "tables",
+    "chromium",
 )
 """What a process opens its stores with. Every other key takes effect when it is edited."""
 

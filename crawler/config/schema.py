@@ -125,6 +125,8 @@ class Fetching(Section):
     keep_cookies: bool = False
     ignore: Selectors = ()
     confirm_changes: bool = False
+    render: Literal["never", "auto", "always"] = "never"
+    render_deny: values.Patterns = ()
 
     @field_validator("recrawl", mode="before")
     @classmethod
@@ -134,6 +136,12 @@ class Fetching(Section):
         if not (seconds := values.parse_duration(value)):
             raise ValueError("should be greater than 0")
         return {"min": seconds, "max": seconds}
+
+    @field_validator("render", mode="before")
+    @classmethod
+    def _always_or_never(cls, value: Any) -> Any:
+        answer = _YES_NO.get(str(value).lower())
+        return value if answer is None else "always" if answer else "never"
 
     @field_validator("follow", "sitemap", mode="before")
     @classmethod
@@ -251,6 +259,8 @@ class Config(Section):
     cache_storage: Literal["files", "database"] | None = None
     cache_max_size: ByteSize = Field(default=ByteSize(2 * 2**30), gt=0)
     require_proxy: bool = False
+    chromium: values.ConfigPath | None = None
+    max_rendered_pages: int = Field(default=4, ge=1, le=64)
     watchlist: values.ConfigPath | None = None
     alerts: Alerts = Alerts()
     fetcher: Fetching = Fetching()
@@ -325,6 +335,10 @@ class Config(Section):
         """Whether any domain gets the default, from which site owners cannot tell who crawls."""
         sections = self.domains.values() or [self.fetcher]
         return any(section.user_agent == DEFAULT_USER_AGENT for section in sections)
+
+    @property
+    def renders(self) -> bool:
+        return any(each.render != "never" for each in (self.fetcher, *self.domains.values()))
 
     @property
     def caches_in_database(self) -> bool:

@@ -22,8 +22,7 @@ from crawler.monitoring.overview import NOT_REACHED, State, Survey
 from crawler.monitoring.words import duration, from_now, gone_note, one_line, plural, product_label
 from crawler.politeness.verdict import GONE_STATUSES, SUCCESSES
 from crawler.robots.rules import Availability, Rules, note_name
-from crawler.spiders.site.scope import matches
-from crawler.urls import host_of, origin_of, url_key, why_endless
+from crawler.urls import host_of, matches, origin_of, url_key, why_endless
 
 _LONGEST_VALUE = 60
 _MOST_PRODUCTS = 10

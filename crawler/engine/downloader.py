@@ -24,7 +24,7 @@ from crawler.engine.flight import (
     UnscheduledFlight,
 )
 from crawler.engine.http.sender import Sender
-from crawler.engine.keys import FLIGHT
+from crawler.engine.keys import FLIGHT, SUBREQUEST
 from crawler.engine.other_schemes import SchemeRefused, fetch_off_the_web
 from crawler.engine.run import Run
 from crawler.engine.scheduler import Scheduler
@@ -92,6 +92,8 @@ class GatedDownloader(Downloader):
         try:
             return await self._scheduler.unscheduled.admit(request, earlier)
         except DomainUnavailable as error:
+            if SUBREQUEST in request.meta:
+                raise
             if internals.is_closing(self.crawler.engine):
                 self._scheduler.committer.repeat_interrupted()
             else:

@@ -13,10 +13,11 @@ from crawler.cache.entry import CacheEntry
 from crawler.config.schema import DomainOptions
 from crawler.db.write.records import Approach, IntervalBounds, Record
 from crawler.engine.configuration import NO_SIZE_LIMIT
-from crawler.engine.keys import FLIGHT, RETRY_TIMES, REVISIT
+from crawler.engine.keys import ANY_TYPE, FLIGHT, RENDER, RETRY_TIMES, REVISIT
 from crawler.engine.typed_items import TypedItems
 from crawler.extraction.shells import Appearance
 from crawler.fetching.content import PageContent
+from crawler.fetching.page_loads import PageLoads
 from crawler.fetching.pool_registry import DIRECT, Route
 from crawler.frontier.interface import Lease, Permit
 from crawler.politeness.confirming import Confirmation
@@ -69,6 +70,8 @@ class Flight:
     decision: Decision | None = None
     page: tuple[bytes, PageContent] | None = None
     """A body, and what was read in it."""
+    rendering: PageLoads | None = None
+    """If it was rendered: what its scripts got, and what they did not."""
     chain_cookies: list[list[str]] = field(default_factory=list)
     """For the ticket of a redirect's next hop."""
 
@@ -107,6 +110,21 @@ class Flight:
     @property
     def may_repeat(self) -> bool:
         return not self.request.meta.get("dont_retry")
+
+    @property
+    def render(self) -> Literal["never", "auto", "always"]:
+        """Whether to render its reply, if that is a page of HTML."""
+        meta = self.request.meta
+        if isinstance(self, OwnFlight | SubrequestFlight) or ANY_TYPE in meta:
+            return "never"
+        if isinstance(asked := meta.get(RENDER), bool):
+            return "always" if asked else "never"
+        return self.options.render
+
+    @property
+    def may_render(self) -> bool:
+        is_asked_for = self.options.render != "never" or RENDER in self.request.meta
+        return is_asked_for and self.render != "never"
 
     @property
     def is_plain(self) -> bool:
@@ -213,5 +231,11 @@ class RobotsFlight(OwnFlight):
 
 class UnscheduledFlight(Flight):
     """A request that went straight to the downloader, with a permit and no lease."""
+
+    __slots__ = ()
+
+
+class SubrequestFlight(UnscheduledFlight):
+    """Something that a rendered page asks for. What comes of it counts for that page alone."""
 
     __slots__ = ()

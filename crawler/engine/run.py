@@ -36,6 +36,8 @@ from crawler.engine.dispatch.redirect_dedupe import ReachedPages
 from crawler.engine.enqueue.duplicates import Duplicates, ProjectDuplicates
 from crawler.engine.job import Job
 from crawler.engine.keys import TEAM
+from crawler.engine.rendering.pages import Rendering, check_browser
+from crawler.engine.rendering.slots import BrowserSlots
 from crawler.errors import ExitStatus, ServiceUnavailable, TreadlightError
 from crawler.fetching.pool_registry import PoolRegistry
 from crawler.fetching.pool_sync import notes_for_newcomer
@@ -68,10 +70,12 @@ class Run:
         users_spider = self.job.spider if self.job.is_users_spider else None
         apply_scrapy_settings(config, crawler.settings, users_spider)
         self.domains.take_up(config)
+        check_browser(config)
         self.tallies = Tallies(crawler.stats)
         self.duplicates = ProjectDuplicates(crawler) if self.job.is_users_spider else Duplicates()
         self.reached = ReachedPages(self.duplicates)
         self.good_pages = GoodPages()
+        self.browser_slots = BrowserSlots(self.domains)
         self.challenges = ChallengeKeeper(config.state_dir)
         self.is_seeding = False
         self.has_joined_others = False
@@ -131,6 +135,15 @@ class Run:
             self.caches = open_caches(config, database)
             self.writer = Writer(
                 database, config.max_wait, lambda: self.domains.config.alerts.rules
+            )
+            self.rendering = Rendering(
+                crawler=self.crawler,
+                job=job,
+                domains=self.domains,
+                database=database,
+                caches=self.caches,
+                slots=self.browser_slots,
+                now=frontier.now,
             )
             self.price_events = PriceEventSending(self.domains, database, watching=job.watching)
             on_failure.pop_all()
@@ -214,6 +227,7 @@ class Run:
         """Commit what is gathered, acknowledge it, and only then let go of the frontier."""
         for task in self._tasks:
             task.cancel()
+        await self.rendering.close()
         if reason == "shutdown":
             self.writer.stop_waiting()
         await asyncio.to_thread(self.writer.close)

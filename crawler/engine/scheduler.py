@@ -92,6 +92,7 @@ class Scheduler(BaseScheduler):
             unscheduled=self.unscheduled,
             committer=self.committer,
             caches=run.caches,
+            slots=run.browser_slots,
             on_new_round=self._begin_round,
         )
         self._ending = PassEnding(crawler, self._intake, self._dispatcher)

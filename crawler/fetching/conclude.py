@@ -14,7 +14,7 @@ from crawler.politeness.blame import Blame, blame_in_pool
 from crawler.politeness.gate import Gate
 from crawler.politeness.pace import PaceEvent
 from crawler.politeness.retry import Decision, Fate, RetryRules, Wish, decide
-from crawler.politeness.ticket import BanCheckTicket, Ticket
+from crawler.politeness.ticket import BanCheckTicket, SubrequestTicket, Ticket
 from crawler.politeness.verdict import (
     REFUSALS,
     SUCCESSES,
@@ -132,7 +132,8 @@ def _blame(attempt: Attempt, judgement: Judgement) -> Blame:
     ticket, route = replace(attempt.ticket, tries=attempt.ticket.tries + 1), attempt.route
     if judgement.is_routine:
         return Blame(replace(judgement, is_routine=ticket.tries <= _ROUTINE_TRIES), ticket)
-    if route.pool is None or route.standing is None:
+    # A dead host that pages name must not bench their shop's proxies.
+    if route.pool is None or route.standing is None or ticket.is_for_other_domain(attempt.domain):
         if judgement.verdict is Verdict.PROXY_ERROR:
             # The spider's or the environment's: with no other to turn to, it uses up the retries.
             judgement = replace(judgement, verdict=Verdict.SERVER_ERROR)
@@ -145,7 +146,7 @@ def _blame(attempt: Attempt, judgement: Judgement) -> Blame:
         route.pool,
         route.standing,
         attempt.transfer.ended_at,
-        may_switch=attempt.may_repeat and not is_banned,
+        may_switch=attempt.may_repeat and not (is_banned or isinstance(ticket, SubrequestTicket)),
         is_sticky=attempt.options.sticky and not attempt.transfer.has_left_exit,
     )
 
@@ -178,7 +179,7 @@ def _event(attempt: Attempt, blame: Blame) -> PaceEvent | None:
 def _has_worked(attempt: Attempt, judgement: Judgement) -> bool:
     """As a page that could serve to check for a ban. Bans often spare robots.txt."""
     is_page = attempt.ticket.needs_whole_body or isinstance(attempt.ticket, BanCheckTicket)
-    is_page = is_page and not attempt.url.endswith("/robots.txt")
+    is_page = is_page and not (attempt.ticket.page_host or attempt.url.endswith("/robots.txt"))
     return is_page and judgement.verdict in (Verdict.OK, Verdict.NOT_MODIFIED)
 
 

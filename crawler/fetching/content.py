@@ -49,8 +49,12 @@ def read_reply(
     cached: CacheEntry | None = None,
     *,
     as_page: bool = False,
+    may_render: bool = False,
 ) -> Content:
-    """With `as_page`, text that came with a 2xx and is no challenge is read as a page too."""
+    """With `as_page`, text that came with a 2xx and is no challenge is read as a page too.
+
+    With `may_render`, a page that shows nothing is left for its scripts to fill.
+    """
     if reply is None:
         return Content()
     content_type = reply.headers.get("content-type")
@@ -64,7 +68,8 @@ def read_reply(
         notice = notices.of_reading(page.reading)
         if notice and is_marked_as_content(document, options):
             notice = None
-        if page.reading.is_empty and "refresh" not in reply.headers and cached:
+        may_fill = "refresh" in reply.headers or (may_render and document.has("script"))
+        if page.reading.is_empty and cached and not may_fill:
             notice = None if read_entry(url, cached, options).reading.is_empty else notices.EMPTY
         return Content(page=page, no_content=notice)
     if as_page and 300 <= reply.status < 400:
@@ -90,7 +95,7 @@ def has_current_reading(entry: CacheEntry, options: DomainOptions) -> bool:
 
 
 def rules_hash(options: DomainOptions) -> str:
-    reader = _hash_of_reader(options.ignore, options.carries_cookies)
+    reader = _hash_of_reader(options.ignore, options.carries_cookies, options.render)
     return str(ReadingRules(hash_of_rules(options.fields), reader, options.visitor))
 
 

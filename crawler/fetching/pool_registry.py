@@ -84,11 +84,11 @@ class PoolRegistry:
         return [(self._domains.of_host(name), pool) for name, pool in self._in_use.items() if pool]
 
     def for_request(self, url: str, ticket: Ticket) -> Pool | None:
-        """The URL's own. A robots.txt that redirects to a host with none keeps its origin's."""
+        """The URL's own. A host with none gets that of the page or robots.txt that led to it."""
         host = host_of(url)
         pool = self.of_host(host)
         has_its_own = pool and pool.standings and not pool.rules.is_default
-        if has_its_own or self._domains.configured_as(host):
+        if has_its_own or (self._domains.configured_as(host) and not ticket.page_host):
             return pool
         return self.of_host(ticket.home(host)) or pool
 

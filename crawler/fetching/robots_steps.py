@@ -28,8 +28,12 @@ class RobotsRequest:
     ticket: Ticket
 
 
-def first_step(origin: str, domain: str) -> RobotsRequest:
-    return RobotsRequest(f"{origin}/robots.txt", RobotsTicket(origin=origin, domain=domain))
+def first_step(origin: str, domain: str, asker: Ticket | None = None) -> RobotsRequest:
+    """One that a rendered page needs goes that page's way."""
+    ticket = RobotsTicket(origin=origin, domain=domain)
+    if asker and asker.page_host:
+        ticket.page_host, ticket.keep_proxy = asker.page_host, asker.keep_proxy
+    return RobotsRequest(f"{origin}/robots.txt", ticket)
 
 
 def next_step(

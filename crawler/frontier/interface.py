@@ -191,11 +191,12 @@ class Frontier(Protocol):
     def mark_seeded(self) -> None: ...
 
     async def take(
-        self, limit: int, urgent: Sequence[str] = (), max_leases: int = -1
+        self, limit: int, urgent: Sequence[str] = (), max_leases: int = -1, busy: Sequence[str] = ()
     ) -> TakeResult:
         """Up to `limit` permits: one for each `urgent` domain named, then with queued requests.
 
-        At most `max_leases` of them come with a request, unless that is negative.
+        At most `max_leases` of them come with a request, unless that is negative. None comes with
+        a request of a `busy` domain.
         """
 
     def add(

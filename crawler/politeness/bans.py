@@ -4,7 +4,7 @@ from dataclasses import replace
 from enum import Enum, auto
 
 from crawler.politeness.gate import Gate
-from crawler.politeness.ticket import BanCheckTicket, RobotsTicket, Ticket
+from crawler.politeness.ticket import BanCheckTicket, RobotsTicket, SubrequestTicket, Ticket
 from crawler.politeness.verdict import ANSWERS, REFUSALS, Judgement, Verdict
 
 FORBIDDEN_TO_CHECK = 3
@@ -41,7 +41,8 @@ def judge_check(judgement: Judgement, ticket: Ticket, gate: Gate, retries: int) 
 def sign_of(judgement: Judgement, ticket: Ticket, *, wants_witness: bool) -> Sign | None:
     verdict = judgement.verdict
     # A redirect says nothing: the one from http to https comes before any ban.
-    if wants_witness or verdict is Verdict.REDIRECT or isinstance(ticket, RobotsTicket):
+    is_no_page = isinstance(ticket, RobotsTicket | SubrequestTicket)
+    if wants_witness or verdict is Verdict.REDIRECT or is_no_page:
         return None
     if isinstance(ticket, BanCheckTicket):
         if verdict in REFUSALS:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from crawler.politeness.pace import REFUSALS_TO_HALT
-from crawler.politeness.ticket import RobotsTicket, Ticket
+from crawler.politeness.ticket import RobotsTicket, SubrequestTicket, Ticket
 from crawler.politeness.verdict import ANSWERS, REFUSALS, Judgement, Verdict
 
 REFUSALS_TO_GIVE_UP = 3
@@ -79,6 +79,8 @@ def decide(
         return Decision(Fate.ABANDON, ticket, reason=judgement.reason)
     if judgement.is_routine:
         return Decision(Fate.RETRY_FIRST, ticket)
+    if isinstance(ticket, SubrequestTicket) and judgement.reached_site:
+        return Decision(Fate.ABANDON, ticket, reason=judgement.reason)  # Its page is retried.
     if ticket.successes_at_first_failure is None:
         ticket = replace(ticket, successes_at_first_failure=domain_successes)
     others_succeed = domain_successes != ticket.successes_at_first_failure

@@ -1,11 +1,11 @@
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, NamedTuple
 
 from crawler.config.domains import Domains
 from crawler.config.schema import DomainOptions
 from crawler.robots.rules import MAX_ROBOTS_BYTES
-from crawler.urls import host_of
+from crawler.urls import host_and_parents, host_of
 from proxies.pool import Wishes
 
 
@@ -49,15 +49,23 @@ class Ticket:
     """Its chain led to an outage and begins again, so its failures count across redirects."""
     looks: list[Look] = field(default_factory=list)
     """Earlier requests for this page, whose new price this one is to confirm."""
+    page_host: str | None = None
+    """The host of the rendered page that it is made for."""
 
     needs_whole_body: ClassVar[bool] = True
 
     def home(self, host: str) -> str:
         """The host on whose behalf a request to `host` is made."""
-        return host
+        return self.page_host or host
+
+    def is_for_other_domain(self, domain: str) -> bool:
+        """Whether it goes to `domain` for a rendered page that belongs elsewhere."""
+        return self.page_host is not None and domain not in host_and_parents(self.page_host)
 
     def options(self, domains: Domains, domain: str) -> DomainOptions:
-        return domains.options(domain)
+        """A host that the config does not name is asked as the page that needs it was."""
+        is_lent = self.page_host and not domains.configured_as(domain)
+        return domains.options(self.home(domain) if is_lent else domain)
 
     def next_hop(self, proxy_id: int | None) -> "Ticket":
         hop = self.rewound() if self.is_rewound else Ticket(looks=self.looks)
@@ -99,6 +107,28 @@ class BanCheckTicket(Ticket):
     needs_whole_body: ClassVar[bool] = False
 
 
+@dataclass(slots=True)
+class SubrequestTicket(Ticket):
+    """The ticket of something that a rendered page asks for. It is bound to the page's proxy.
+
+    If the site fails it, the whole visit is tried again, so it counts toward no halt itself.
+    """
+
+    counted_toward_halt: bool = True
+    is_asset: bool = False
+
+    def options(self, domains: Domains, domain: str) -> DomainOptions:
+        """A script may hold the words of every page, so the domain's markers do not apply to it."""
+        options = Ticket.options(self, domains, domain)
+        return options.model_copy(update={"blocked_if": ()}) if self.is_asset else options
+
+    def next_hop(self, proxy_id: int | None) -> "SubrequestTicket":
+        return replace(self, hops=self.hops + 1)
+
+    def wishes(self, session: Hashable | None = None) -> Wishes:
+        return Wishes(keep=self.keep_proxy, session=session)
+
+
 @dataclass(slots=True, kw_only=True)
 class RobotsTicket(Ticket):
     """The ticket of a request for an origin's robots.txt, wherever that has been redirected to.
@@ -114,12 +144,12 @@ class RobotsTicket(Ticket):
     needs_whole_body: ClassVar[bool] = False
 
     def home(self, host: str) -> str:
-        return host_of(self.origin)
+        return self.page_host or host_of(self.origin)
 
     def options(self, domains: Domains, domain: str) -> DomainOptions:
         """Without the domain's markers, which describe its pages."""
         own = {"blocked_if": (), "not_blocked_if": (), "max_body_size": MAX_ROBOTS_BYTES}
-        return domains.options(self.domain).model_copy(update=own)
+        return Ticket.options(self, domains, self.domain).model_copy(update=own)
 
     def next_hop(self, proxy_id: int | None) -> "RobotsTicket":
         return RobotsTicket(
@@ -128,4 +158,5 @@ class RobotsTicket(Ticket):
             server_errors=self.server_errors,
             hops=self.hops + 1,
             keep_proxy=proxy_id,
+            page_host=self.page_host,
         )

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from ipaddress import ip_address
 
 from scrapy import Request
 
@@ -14,7 +13,7 @@ from crawler.engine.job import Job
 from crawler.engine.keys import LISTED, REVISIT
 from crawler.fetching.pool_registry import PoolRegistry
 from crawler.politeness.verdict import Verdict
-from crawler.urls import host_of, is_address, why_endless, without_credentials
+from crawler.urls import host_of, is_private_host, why_endless, without_credentials
 
 _CAUSES = {
     Verdict.GONE: (NoPriceCause.GONE, "the page is gone: {}"),
@@ -36,7 +35,7 @@ class ListedVisits:
         source, target = host_of(hop.meta[REVISIT]), host_of(hop.url)
         if self.pools.of_host(source) is not None and self.pools.of_host(target) is None:
             return f"{self.domains.of_host(target)} has no pool, and would be asked directly"
-        if _is_private(target) and not _is_private(source):
+        if is_private_host(target) and not is_private_host(source):
             return "it is a private address"
         return why_endless(hop.url)
 
@@ -72,9 +71,3 @@ def _ending(flight: QueuedFlight) -> NoPrice:
     if judgement and judgement.verdict is Verdict.REDIRECT:
         return NoPrice(NoPriceCause.MOVED, flight.why_unread or "its redirect leads nowhere")
     return NoPrice(NoPriceCause.SKIPPED, flight.why_unread or "a pipeline or middleware dropped it")
-
-
-def _is_private(host: str) -> bool:
-    if is_address(host):
-        return not ip_address(host).is_global
-    return "." not in host or host.endswith(".localhost")

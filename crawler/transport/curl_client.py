@@ -19,7 +19,7 @@ from crawler.transport.interface import (
 )
 from crawler.transport.keep_alive import KeptConnections, ProvenExits
 from crawler.transport.receiver import Receiver
-from crawler.urls import origin_of
+from crawler.urls import is_private_host, origin_of
 from proxies.proxy import Proxy
 
 _PROTOCOLS = pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS
@@ -182,6 +182,7 @@ class _Exchange:
         self.receiver = Receiver(request, transfer, listener)
         self.transfer = transfer
         self._listener = listener
+        self._is_public_only = request.is_public_only and request.proxy is None
         self._now = now
         self._address: str | None = None
         self._lines: list[bytes] = []
@@ -203,6 +204,8 @@ class _Exchange:
     def _about_to_send(self, address: str, _own: str, _port: int, own_port: int) -> int:
         if self.transfer.sent_at is not None:
             return pycurl.PREREQFUNC_ABORT  # libcurl would repeat the request, unseen and unpaced.
+        if self._is_public_only and is_private_host(address):
+            return pycurl.PREREQFUNC_ABORT
         self.transfer.sent_at, self._address = self._now(), address
         self.transfer.local_port = own_port
         self._lines.clear()

@@ -29,6 +29,8 @@ class HttpRequest:
     takes_cut_body: bool = False
     """Even a page whose body breaks off is a reply."""
     bind_address: tuple[str, int] | None = None
+    is_public_only: bool = False
+    """It is not sent if its host's name has led straight to a private address."""
 
     @property
     def if_unclear(self) -> FailedAt:

@@ -3,7 +3,14 @@ import hashlib
 import pytest
 
 from crawler.cache.entry import cache_key
-from crawler.cache.policy import is_fresh, new_entry, revalidated, validators
+from crawler.cache.policy import (
+    is_fresh,
+    may_be_shared,
+    new_entry,
+    own_lifetime,
+    revalidated,
+    validators,
+)
 
 URL = "https://shop.example/a"
 
@@ -53,3 +60,33 @@ def test_a_304_renews_the_check_but_not_the_fetch():
     assert (new.fetch_time, new.checked_time, new.proxy_id) == (1000, 5000, 7)
     assert (new.body, new.personal) == (old.body, True)
     assert is_fresh(new, 60, 5001)
+
+
+NOON = "Wed, 01 Jan 2025 12:00:00 GMT"
+
+
+@pytest.mark.parametrize(
+    ("headers", "seconds"),
+    [
+        ({}, 0),
+        ({"Cache-Control": 'public, Max-Age="3600"', "Age": "600", "Expires": "0"}, 3000),
+        ({"Cache-Control": "no-cache, max-age=3600"}, 0),
+        ({"Cache-Control": "max-age=soon"}, 0),
+        ({"Date": NOON, "Expires": "Wed, 01 Jan 2025 13:00:00 GMT"}, 3600),
+        ({"Date": NOON, "Expires": "never"}, 0),
+        ({"Date": NOON, "Last-Modified": "Wed, 01 Jan 2025 11:50:00 GMT"}, 60),
+        ({"Date": NOON, "Last-Modified": "Mon, 01 Jan 2024 12:00:00 GMT"}, 600),
+    ],
+)
+def test_the_lifetime_that_a_site_gives_a_script(headers, seconds):
+    assert own_lifetime(entry_with(headers)) == seconds
+
+
+def test_a_reply_for_one_visitor_serves_no_other():
+    assert may_be_shared([("Vary", "Accept-Encoding, Origin"), ("Cache-Control", "no-cache")])
+    for line in [
+        ("vary", "Accept, Cookie"),
+        ("Vary", "*"),
+        ("Cache-Control", "private, max-age=9"),
+    ]:
+        assert not may_be_shared([line])

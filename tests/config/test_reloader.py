@@ -13,7 +13,7 @@ from tests.support.coroutines import run
 
 LIVE_KEYS = {
     *("max_concurrency", "require_proxy", "watchlist", "alerts", "fetcher", "domains"),
-    *("attempts_retention", "evidence_retention", "evidence_max_size"),
+    *("attempts_retention", "evidence_retention", "evidence_max_size", "max_rendered_pages"),
 }
 
 

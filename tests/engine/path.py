@@ -28,6 +28,7 @@ from crawler.engine.enqueue.memory import HeldRequests
 from crawler.engine.enqueue.queueing import Queueing
 from crawler.engine.flight import Flight, Phase
 from crawler.engine.job import Job
+from crawler.engine.rendering.slots import BrowserSlots
 from crawler.fetching.pool_registry import PoolRegistry
 from crawler.frontier.local.frontier import LocalFrontier
 from crawler.monitoring.tally import Tallies
@@ -92,6 +93,7 @@ class RequestPath:
             frontier, domains, gates, robots, orders, tallies, config.max_wait, lambda: None
         )
         self.dispatcher = Dispatcher(
+            slots=BrowserSlots(domains),
             job=job,
             domains=domains,
             frontier=frontier,

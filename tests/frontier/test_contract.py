@@ -265,3 +265,18 @@ async def test_opening_reopens_the_gates(open_frontier):
     frontier = await open_frontier(reopen=lambda _, gate, __: replace(gate, halted_until=0))
     assert await drain(frontier) == ["a"]
     await frontier.close()
+
+
+async def test_a_busy_domain_gets_urgent_permits_only_and_keeps_its_place(open_frontier):
+    frontier = await open_frontier()
+    add(frontier, "a", "b")
+    add(frontier, "other", domain="other.test")
+    turn = await frontier.take(10, busy=[SHOP])
+    assert [permit.domain for permit, _ in turn.grants] == ["other.test"]
+    assert turn.wait is None
+    [(permit, lease)] = (await frontier.take(10, urgent=[SHOP], busy=[SHOP])).grants
+    assert lease is None
+    frontier.settle(SHOP, permit)
+    assert not (await frontier.take(10, busy=[SHOP])).grants
+    assert await drain(frontier) == ["a", "b"]
+    await frontier.close()

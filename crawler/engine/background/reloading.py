@@ -15,6 +15,7 @@ from crawler.engine.background.worker_status import WorkerStatus
 from crawler.engine.configuration import apply_scrapy_settings
 from crawler.engine.dispatch.gates import Gates
 from crawler.engine.job import Job
+from crawler.engine.rendering.pages import check_browser
 from crawler.errors import ServiceUnavailable
 from crawler.fetching.pool_registry import PoolRegistry
 
@@ -49,6 +50,7 @@ class Reloading:
         """All that blocks or may fail, so that an edit is taken up whole or not at all."""
         job = self.job
         apply_scrapy_settings(config, self.settings, job.spider if job.is_users_spider else None)
+        check_browser(config)
         before = Domains(self.domains.config, self.domains.names)
         edited = Domains(config, self.domains.names)
         tell_spider = job.hooks.prepare_edit(edited)

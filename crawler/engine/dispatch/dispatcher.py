@@ -15,6 +15,7 @@ from crawler.engine.dispatch.robots_fetch import RobotsFetcher
 from crawler.engine.dispatch.unscheduled import UnscheduledRequests
 from crawler.engine.flight import QueuedFlight
 from crawler.engine.job import Job
+from crawler.engine.rendering.slots import BrowserSlots
 from crawler.fetching.pool_registry import PoolRegistry
 from crawler.fetching.pool_sync import read_notes
 from crawler.frontier.interface import Frontier, Lease, Permit, TakeResult
@@ -43,6 +44,7 @@ class Dispatcher:
     unscheduled: UnscheduledRequests
     committer: Committer
     caches: Caches
+    slots: BrowserSlots
     on_new_round: Callable[[], Awaitable[None]]
     is_finished: bool = False
     why_work_is_left: str | None = None
@@ -75,7 +77,9 @@ class Dispatcher:
             self.hand_back_ready()
         room = self.domains.config.max_concurrency - self.gates.permits_held
         max_leases = 0 if paused else self._room_for_leases()
-        taken = await self.frontier.take(room, self.unscheduled.urgent(room), max_leases)
+        # A robots.txt that a page in the browser waits for is in its domain's queue.
+        busy = [each for each in self.slots.waiting if each not in self.unscheduled.awaiting_robots]
+        taken = await self.frontier.take(room, self.unscheduled.urgent(room), max_leases, busy)
         self.gates.permits_held += len(taken.grants)
         await self._follow_rounds(taken.round_at)
         if (is_last := self._is_last(taken)) and not self.is_finished:

@@ -20,7 +20,7 @@ from crawler.fetching.robots_steps import RobotsRequest, first_step, next_step, 
 from crawler.frontier.interface import PREREQUISITE, Frontier, Lease, Permit, QueueEntry
 from crawler.politeness.reasons import Cause, Reason
 from crawler.politeness.retry import RETRIES, Decision, Fate
-from crawler.politeness.ticket import RobotsTicket
+from crawler.politeness.ticket import RobotsTicket, Ticket
 from crawler.robots.rules import Availability, KnownRules, Rules, note_name
 from crawler.urls import host_of, origin_of
 
@@ -51,11 +51,14 @@ class RobotsFetcher:
         rules = self.known.current(domain, origin_of(url), self.frontier.now(), cooldown)
         return unless_overturned(rules, self.pools.of_host(host_of(url)))
 
-    def await_rules(self, domain: str, asker: Request, lease: Lease | None) -> None:
+    def await_rules(
+        self, domain: str, asker: Request, lease: Lease | None, ticket: Ticket | None = None
+    ) -> None:
         origin = origin_of(asker.url)
         if not asker.meta.keys().isdisjoint(_OF_THE_WAY):
             self._routed_askers[origin] = asker
-        self.frontier.park(lease, note_name(origin), self._entry(first_step(origin, domain)))
+        step = first_step(origin, domain, ticket)
+        self.frontier.park(lease, note_name(origin), self._entry(step))
 
     def outdate_wishes(self) -> None:
         """After an edit: a shop that is removed must not be asked for its robots.txt for ever."""
@@ -127,6 +130,9 @@ class RobotsFetcher:
                 logger.warning("%s; its pages wait for it", problem)
             again = RobotsRequest(first.url, replace(decision.ticket, hops=0))
             self._requeue(flight, again, decision.wait)
+        elif flight.ticket.is_for_other_domain(domain):
+            logger.warning("%s; pages are rendered without what they ask of it", problem)
+            self._publish(flight, Rules("", now, Availability.UNREACHABLE))
         elif self.known.of_other_origins(domain, origin, now):
             # One dead subdomain must not stop the rest of its domain for good.
             logger.warning("%s; its pages are left for the next run", problem)

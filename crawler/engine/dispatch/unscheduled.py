@@ -1,6 +1,6 @@
 import asyncio
 import logging
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -11,7 +11,8 @@ from crawler.engine.background.operator_orders import OperatorOrders
 from crawler.engine.dispatch.gates import Gates
 from crawler.engine.dispatch.robots_fetch import RobotsFetcher
 from crawler.engine.exceptions import DomainUnavailable, Skipped
-from crawler.engine.flight import Flight, Phase, UnscheduledFlight
+from crawler.engine.flight import Flight, Phase, SubrequestFlight, UnscheduledFlight
+from crawler.engine.keys import SUBREQUEST, WITHDRAWN
 from crawler.frontier.interface import Frontier, Permit
 from crawler.monitoring.tally import Count, Tallies
 from crawler.politeness.gate import Gate
@@ -36,7 +37,8 @@ class UnscheduledRequests:
     tallies: Tallies
     max_wait: float
     wake_dispatcher: Callable[[], None]
-    awaiting_robots: int = 0
+    awaiting_robots: Counter[str] = field(default_factory=Counter)
+    """By domain, with no zeros."""
     _waiting: dict[str, deque[asyncio.Future[Permit]]] = field(default_factory=dict)
     _closed: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -53,13 +55,17 @@ class UnscheduledRequests:
         try:
             return await self._flight(domain, request, ticket)
         except DomainUnavailable:
-            self.tallies.count(domain, Count.FAILED)
+            if not ticket.page_host:
+                self.tallies.count(domain, Count.FAILED)
             raise
 
     async def _flight(self, domain: str, request: Request, ticket: Ticket) -> Flight:
         deadline = None
         while True:
             permit = await self._permit(domain)
+            if WITHDRAWN in request.meta:
+                self.gates.hand_back(permit)
+                raise Skipped("its page has been closed")
             rules = self.robots.rules_for(domain, request.url)
             if self.orders.has_paused(request.url):
                 self.gates.hand_back(permit)
@@ -68,18 +74,19 @@ class UnscheduledRequests:
                 self.gates.hand_back(permit)
                 continue
             if rules:
-                options = self.domains.options(domain)
-                return UnscheduledFlight(
+                options = ticket.options(self.domains, domain)
+                kind = SubrequestFlight if ticket.page_host else UnscheduledFlight
+                return kind(
                     request=request, ticket=ticket, options=options, permit=permit, rules=rules
                 )
             self.gates.hand_back(permit)
             deadline = deadline or self.frontier.now() + self.max_wait
             if self.frontier.now() > deadline:
                 raise self._unavailable(domain, "its robots.txt did not arrive within max_wait")
-            self.robots.await_rules(domain, request, None)
-            self.awaiting_robots += 1
+            self.robots.await_rules(domain, request, None, ticket)
+            self.awaiting_robots += Counter([domain])
             await asyncio.sleep(_ROBOTS_POLL)
-            self.awaiting_robots -= 1
+            self.awaiting_robots -= Counter([domain])
 
     async def renew(self, flight: Flight) -> bool:
         """Wait for a further permit, for a flight that has lost its own among the middlewares."""
@@ -91,7 +98,7 @@ class UnscheduledRequests:
         return not self.gates.is_out_of_hours(flight.domain, flight.rules)
 
     def downloaded(self, flight: UnscheduledFlight) -> None:
-        if flight.decision and flight.has_failed:
+        if flight.decision and flight.has_failed and not isinstance(flight, SubrequestFlight):
             self.give_up(flight.domain, flight.request.url, flight.decision.reason)
 
     def give_up(self, domain: str, url: str, reason: str | None) -> None:
@@ -131,7 +138,7 @@ class UnscheduledRequests:
 
     async def _ticket(self, request: Request, earlier: Flight | None) -> Ticket:
         if not isinstance(earlier, UnscheduledFlight) or earlier.phase is Phase.DELIVERED:
-            return Ticket()
+            return request.meta.get(SUBREQUEST) or Ticket()
         if earlier.request is not request or earlier.decision is None:
             return earlier.next_hop()
         if earlier.decision.wait:

@@ -16,6 +16,7 @@ from crawler.engine.run import Run
 from crawler.engine.scrapy_private import internals
 from crawler.transport.curl_client import CurlTransport
 from crawler.transport.interface import FailureKind, HttpRequest, Listener, Reply, Transport
+from crawler.urls import host_of
 
 # What errbacks expect from Scrapy's own handlers.
 RAISED_AS = {
@@ -81,12 +82,13 @@ class Outgoing:
             if name != b"Proxy-Authorization"
             for value in values
         ]
-        address = meta.get("bindaddress") or self._bind_address
+        address, page_host = meta.get("bindaddress") or self._bind_address, flight.ticket.page_host
         # Half a page is never stored, and half a robots.txt is never obeyed.
         takes_cut_body = (
             not meta.get("download_fail_on_dataloss", self._fails_on_dataloss)
             and self._job.is_users_spider
             and flight.ticket.needs_whole_body
+            and page_host is None
         )
         return HttpRequest(
             url=request.url,
@@ -98,6 +100,7 @@ class Outgoing:
             needs_whole_body=flight.ticket.needs_whole_body,
             text_only=self._job.wants_text_only(request),
             takes_cut_body=takes_cut_body,
+            is_public_only=page_host is not None and page_host != host_of(request.url),
             bind_address=(address, 0) if isinstance(address, str) else address,
         )
 

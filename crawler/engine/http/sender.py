@@ -56,7 +56,7 @@ class Sender:
             flight.route = Route(proxy)
         self.set_user_agent(flight)
         # Taken off again afterwards: a redirect would carry them to another URL.
-        passing = self._own_headers(request) | signature_headers(flight.options, request.url)
+        passing = self._own_headers(flight) | signature_headers(flight.options, request.url)
         passing |= flight.validators or {}
         displaced = {name: request.headers.getlist(name) for name in passing}
         for name, value in passing.items():
@@ -121,9 +121,12 @@ class Sender:
         except ValueError as error:
             raise ValueError(f"meta['proxy'] is no proxy's URL: {error}") from None
 
-    def _own_headers(self, request: Request) -> dict[str, str]:
+    def _own_headers(self, flight: Flight) -> dict[str, str]:
         """They replace Scrapy's defaults, but not what a spider has set on this very request."""
-        given = request.headers
+        request, given = flight.request, flight.request.headers
+        is_strangers = flight.ticket.is_for_other_domain(flight.domain)
+        if is_strangers and not self._run.domains.configured_as(flight.domain):
+            return {}  # Those of `fetcher:` may hold a secret, and any page can name any host.
         cookies = b"; ".join(given.getlist("Cookie")).decode("latin-1")
         return {
             name: value

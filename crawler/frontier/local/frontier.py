@@ -66,6 +66,7 @@ class LocalFrontier:
         self._tokens = count(1)
         self._queues: dict[str, DomainQueue] = {}
         self._urgent: set[DomainQueue] = set()
+        self._busy: set[DomainQueue] = set()
         self._ready = ReadyQueues()
         self._leased = 0
         self._refills = 0
@@ -133,10 +134,12 @@ class LocalFrontier:
         self._journal.write(*map(self._saved, self._queues.values()))
 
     async def take(
-        self, limit: int, urgent: Sequence[str] = (), max_leases: int = -1
+        self, limit: int, urgent: Sequence[str] = (), max_leases: int = -1, busy: Sequence[str] = ()
     ) -> TakeResult:
         result, before, self._urgent = TakeResult(), self._urgent, set(map(self._queue, urgent))
-        for queue in before ^ self._urgent:
+        was_busy, self._busy = self._busy, set(map(self._queue, busy))
+        for queue in (before ^ self._urgent) | (was_busy ^ self._busy):
+            queue.is_busy = queue in self._busy
             self._file(queue)
         has_room = limit > 0 and (max_leases != 0 or bool(urgent))
         with self._gates.exchange(has_room=has_room) as may_grant:

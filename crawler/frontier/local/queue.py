@@ -74,6 +74,8 @@ class DomainQueue:
     given_up: dict[int, bytes] = field(default_factory=dict)
     leases: int = 0
     turn_at: float = math.inf
+    is_busy: bool = False
+    """This worker has no use for more of its requests just now."""
 
     @property
     def queued(self) -> int:
@@ -112,7 +114,7 @@ class DomainQueue:
     @property
     def due_at(self) -> float:
         """From when it has a request to send."""
-        if self.refilling and self.is_starved:
+        if self.is_busy or (self.refilling and self.is_starved):
             return math.inf
         if self.ready or self.tails:
             return 0

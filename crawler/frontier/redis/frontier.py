@@ -190,11 +190,11 @@ class RedisFrontier:
         self._move(("mark_seeded", ""))
 
     async def take(
-        self, limit: int, urgent: Sequence[str] = (), max_leases: int = -1
+        self, limit: int, urgent: Sequence[str] = (), max_leases: int = -1, busy: Sequence[str] = ()
     ) -> TakeResult:
         first_token, asked_at = self._next_token, self.now()
         self._next_token += limit
-        wanted = {"take": (limit, urgent, max_leases), "first_token": first_token}
+        wanted = {"take": (limit, urgent, max_leases, busy), "first_token": first_token}
         reply = await self._exchange(wanted | {"feed": self._member.feed or False})
         if reply is not None and not reply[b"is_open"]:
             await self._open_passes()

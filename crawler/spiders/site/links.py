@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 from crawler.extraction.links import has_binary_extension, resolve
 from crawler.extraction.reading import Reading
 from crawler.extraction.session_ids import session_names, without_session
-from crawler.spiders.site.scope import Scope, matches
+from crawler.spiders.site.scope import Scope
 from crawler.urls import (
     host_of,
+    matches,
     origin_of,
     url_key,
     why_endless,

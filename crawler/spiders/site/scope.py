@@ -1,9 +1,5 @@
 """Which URLs belong to the site spider's crawl."""
 
-from collections.abc import Iterable
-from re import Pattern
-from urllib.parse import urlsplit
-
 from w3lib.url import safe_url_string
 
 from crawler import urls
@@ -21,6 +17,7 @@ from crawler.key_set import KeySet
 from crawler.spiders.site.actions import path_acts, query_acts
 from crawler.spiders.site.arguments import Arguments
 from crawler.spiders.site.plan import Plan
+from crawler.urls import matches
 
 
 class Scope:
@@ -144,13 +141,3 @@ def _has_added_urls(config: Config) -> bool:
         return bool(added_urls(database) or [*by_hand])
     finally:
         database.dispose()
-
-
-def matches(patterns: Iterable[Pattern[str]], url: str) -> bool:
-    """Against the whole URL, and against its path and query alone, so that `^/p/` works."""
-    return any(pattern.search(url) or pattern.search(_target(url)) for pattern in patterns)
-
-
-def _target(url: str) -> str:
-    parts = urlsplit(url)
-    return f"{parts.path}?{parts.query}" if parts.query else parts.path

@@ -32,9 +32,9 @@ from crawler.spiders.site.edits import Edits
 from crawler.spiders.site.following import Follower
 from crawler.spiders.site.items import page_item, read_anew
 from crawler.spiders.site.links import LinkPicker
-from crawler.spiders.site.scope import Scope, matches
+from crawler.spiders.site.scope import Scope
 from crawler.spiders.site.sitemaps import Sitemaps
-from crawler.urls import LONGEST_REFRESH, host_of, origin_of, why_endless
+from crawler.urls import LONGEST_REFRESH, host_of, matches, origin_of, why_endless
 
 # Without a bot's name before it, which would address that bot alone.
 _NOFOLLOW = re.compile(rb"^[^:]*\b(nofollow|none)\b", re.IGNORECASE)

@@ -10,8 +10,7 @@ from urllib.parse import urlsplit
 
 from w3lib.url import safe_url_string
 
-from crawler.spiders.site.scope import matches
-from crawler.urls import parameters_of
+from crawler.urls import matches, parameters_of
 
 logger = logging.getLogger(__name__)
 

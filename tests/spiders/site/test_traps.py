@@ -3,8 +3,8 @@ import re
 import pytest
 import yaml
 
-from crawler.spiders.site.scope import matches
 from crawler.spiders.site.traps import PAGES_TO_WARN, Traps
+from crawler.urls import matches
 
 SHOP = "https://shop.test"
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun"]

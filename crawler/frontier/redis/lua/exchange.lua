@@ -17,7 +17,7 @@ local function first_ready()
   return index, domain, at
 end
 
-local function take(limit, urgent, max_leases)
+local function take(limit, urgent, max_leases, busy)
   local quiet_until = number(call('HGET', META, 'quiet_until'))
   if quiet_until > now then limit = 0 end
   for _, domain in ipairs(urgent) do
@@ -32,6 +32,10 @@ local function take(limit, urgent, max_leases)
   -- Each round serves every ready domain once, so that a busy one cannot crowd out the rest.
   repeat
     reindex_touched()
+    for _, domain in ipairs(busy) do
+      call('ZREM', of_crawl('ready', my_crawl), domain)
+      call('ZREM', of_worker('ready', me), domain)
+    end
     local index, domain, at = first_ready()
     while at <= now and limit > 0 and max_leases ~= 0 do
       call('ZREM', index, domain)
@@ -41,6 +45,7 @@ local function take(limit, urgent, max_leases)
     end
   until not next(touched)
   local _, _, at = first_ready()
+  for _, domain in ipairs(busy) do touched[domain] = true end  -- Other workers may have them.
   if at < NEVER then reply.ready_at = math.max(at, quiet_until) end
   for _, worker in ipairs(at == NEVER and call('SMEMBERS', of_crawl('workers', my_crawl)) or {}) do
     local theirs = first_score(of_worker('ready', worker))

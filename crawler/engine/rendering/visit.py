@@ -1,0 +1,210 @@
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NoReturn
+
+from scrapy import Request
+from scrapy.downloadermiddlewares.redirect import RedirectMiddleware
+from scrapy.http import Response
+
+from crawler.browser.interface import BrowserFailed, Rendered
+from crawler.cache import policy
+from crawler.cache.entry import CacheEntry, rendered_key
+from crawler.cache.storage import Put
+from crawler.engine.dispatch.gates import Gates
+from crawler.engine.exceptions import Skipped, TryAgain
+from crawler.engine.flight import Flight
+from crawler.engine.rendering.failed_visits import FailedVisits
+from crawler.engine.rendering.pages import Rendering
+from crawler.engine.rendering.subrequests import header_lines
+from crawler.errors import BadInput
+from crawler.extraction.reading import Reading
+from crawler.fetching.content import (
+    PageContent,
+    has_current_reading,
+    read_entry,
+    read_page,
+    read_reply,
+)
+from crawler.fetching.page_loads import Miss, MissCause, needed_miss, prices_of
+from crawler.monitoring.challenges import ChallengeKeeper, KeptChallenge
+from crawler.monitoring.tally import Count, Tallies
+from crawler.politeness.pace import PaceEvent
+from crawler.politeness.verdict import Judgement, NoContent, Verdict
+from crawler.transport.interface import Reply
+from crawler.urls import is_web, normalised, without_credentials
+
+_HTML = "text/html; charset=utf-8"
+
+
+@dataclass(kw_only=True)
+class RenderedVisit:
+    """Takes one document through the browser, and judges the outcome as it would any reply."""
+
+    flight: Flight
+    document: Response
+    rendering: Rendering
+    failed: FailedVisits
+    gates: Gates
+    tallies: Tallies
+    challenges: ChallengeKeeper
+    fail_crawl: Callable[[Exception], None]
+
+    async def result(self) -> Response | Request:
+        """The page, or a redirect. A visit that has failed raises as the verdict would."""
+        flight, document = self.flight, self.document
+        if not await self.rendering.wants(flight, document.body, lambda: self._before.reading):
+            self.failed.note_success(flight.domain)
+            return document
+        if flight.judgement and flight.judgement.verdict is Verdict.NOT_MODIFIED:
+            self._recount(Count.UNCHANGED, Count.FETCHED)  # That says nothing of its data.
+        rendered, last = await self._render(), await self._last_rendered()
+        body = rendered.html.encode(errors="replace")
+        reply = Reply(200, [(b"content-type", _HTML.encode())], body)
+        content = read_reply(document.url, reply, flight.options, last, as_page=True)
+        if content.challenge:
+            self._back_off(content.challenge, rendered.html)
+        page = content.page or read_page(document.url, body, _HTML, flight.options)
+        await self._check_misses(rendered, page.reading)
+        if not prices_of(page.reading) and (hop := self._redirect(rendered)):
+            self.tallies.count(flight.domain, Count.FETCHED, -1)
+            return hop
+        is_site_page = self.rendering.job.hooks.is_page(flight.request)
+        if content.no_content and is_site_page:
+            self._act_on_notice(content.no_content)
+        elif flight.render == "auto" and not self._has_paid_off(page.reading):
+            return self._delivered(document, self._before, last)
+        self.failed.note_success(flight.domain)
+        headers = document.headers.copy()
+        headers["Content-Type"] = _HTML
+        headers.pop("Content-Length", None)
+        flags = [*(flag for flag in document.flags if flag != "cached"), "rendered"]
+        response = document.replace(body=body, headers=headers, flags=flags, encoding="utf-8")
+        return self._delivered(response, page, last)
+
+    @cached_property
+    def _before(self) -> PageContent:
+        flight, body = self.flight, self.document.body
+        content_type = dict(header_lines(self.document)).get("content-type")
+        read = flight.content_of(body)
+        return read or read_page(self.document.url, body, content_type, flight.options)
+
+    async def _render(self) -> Rendered:
+        try:
+            return await self.rendering.render(self.flight, self.document)
+        except BrowserFailed as error:
+            judgement = Judgement(Verdict.SERVER_ERROR, f"it could not be rendered: {error}")
+            self.failed.retry(self.flight, judgement, is_sites_doing=False, least_retries=2)
+        except BadInput as error:
+            self.fail_crawl(error)
+            self.failed.put_back(self.flight)
+        except TryAgain:
+            self.failed.put_back(self.flight)
+
+    async def _last_rendered(self) -> CacheEntry | None:
+        flight = self.flight
+        if flight.cache == "off":
+            return None
+        return await self.rendering.caches.get(flight.options, rendered_key(flight.cache_key))
+
+    def _back_off(self, challenge: str, html: str) -> NoReturn:
+        """Its scripts have drawn a challenge, which the document did not give away."""
+        flight, now = self.flight, self.rendering.now()
+        judgement = Judgement(Verdict.CHALLENGE, challenge, 200)
+        url = without_credentials(self.document.url)
+        self.challenges.keep(KeptChallenge(flight.domain, url, now, 200, challenge, html))
+        self.tallies.count_verdict(flight.domain, Verdict.CHALLENGE)
+        self.gates.settle(flight, PaceEvent(judgement, granted_at=now, sent_at=now, ended_at=now))
+        self.failed.retry(flight, judgement, is_sites_doing=True)
+
+    async def _check_misses(self, rendered: Rendered, after: Reading) -> None:
+        flight, loads = self.flight, self.flight.rendering
+        assert loads
+        loads.misses += self._misses_in_browser(rendered)
+        if any(miss.cause is MissCause.STOPPED for miss in loads.misses):
+            self.failed.put_back(flight)
+        if not loads.misses:
+            return
+        before, choice = self._before.reading, self.rendering.choice
+        expects_price = not prices_of(after) and (
+            bool(after.products) or await choice.expects_price(flight, self.document.body, before)
+        )
+        url = self.document.url
+        if miss := needed_miss(
+            loads, page_url=url, before=before, after=after, expects_price=expects_price
+        ):
+            self.failed.after_miss(flight, miss)
+
+    def _misses_in_browser(self, rendered: Rendered) -> list[Miss]:
+        barred = MissCause.BARRED
+        misses = [
+            Miss(cause=barred, problem="streams are not opened", url=url, is_own=False)
+            for url in rendered.unanswered
+        ]
+        if rendered.cut_short:
+            misses.append(Miss(cause=barred, problem=f"it was cut short: {rendered.cut_short}"))
+        if rendered.moved_to and not self._may_follow(rendered.moved_to):
+            problem = f"its script leads to {rendered.moved_to[:200]}, which is not followed"
+            misses.append(Miss(cause=barred, problem=problem, is_own=False))
+        return misses
+
+    def _may_follow(self, target: str) -> bool:
+        """Not a reload, which is how a challenge ends, and not out of the domain and its pool."""
+        is_own = is_web(target) and self.rendering.domains.of_url(target) == self.flight.domain
+        return is_own and normalised(target) != normalised(self.document.url)
+
+    def _redirect(self, rendered: Rendered) -> Request | None:
+        middleware = self.rendering.crawler.get_downloader_middleware(RedirectMiddleware)
+        if not (middleware and rendered.moved_to and self._may_follow(rendered.moved_to)):
+            return None
+        as_if = Response(self.document.url, status=302, headers={"Location": rendered.moved_to})
+        hop = middleware.process_response(self.flight.request, as_if)
+        return hop if isinstance(hop, Request) else None
+
+    def _act_on_notice(self, notice: NoContent) -> None:
+        judgement = Judgement(notice.verdict, notice.reason, 200)
+        if notice.verdict is Verdict.SERVER_ERROR:
+            self.failed.retry(self.flight, judgement, is_sites_doing=True)
+        self.flight.judgement = judgement
+        if notice.verdict is Verdict.WALL:
+            self.tallies.count(self.flight.domain, Count.FETCHED, -1)
+            raise Skipped(notice.reason)
+        self._recount(Count.FETCHED, Count.GONE)
+
+    def _has_paid_off(self, after: Reading) -> bool:
+        """Under `auto`. Other pages are stored unrendered, so that their text does not flip."""
+        before = self._before.reading
+        is_only_way_on = self.flight.options.follow != () and after.hrefs and not before.hrefs
+        has_paid_off = bool(after.products or is_only_way_on)
+        self.rendering.choice.note(self.flight, paid_off=has_paid_off)
+        return has_paid_off
+
+    def _delivered(
+        self, response: Response, page: PageContent, last: CacheEntry | None
+    ) -> Response:
+        flight, options = self.flight, self.flight.options
+        assert flight.transfer
+        at = flight.transfer.ended_at  # The document's, by which the cache pairs the two.
+        entry = policy.new_entry(
+            url=response.url,
+            status=response.status,
+            headers=header_lines(response),
+            body=response.body,
+            now=at,
+            proxy_id=flight.route.proxy_id,
+            content_hash=page.body_hash,
+        )
+        entry = replace(entry, reading=page.packed, is_rendered=True)
+        is_gone = flight.judgement and flight.judgement.verdict is Verdict.GONE
+        # As for its document: what a user's spider sees with cookies may be one person's.
+        is_kept = flight.cached and (self.rendering.job.anonymous or not flight.cached.personal)
+        if is_kept and not is_gone:
+            self.rendering.caches.submit(options, Put(rendered_key(flight.cache_key), entry))
+        flight.cached, flight.page, flight.earlier_page = entry, (response.body, page), None
+        if last and not has_current_reading(last, options):
+            flight.earlier_page = read_entry(response.url, last, options)
+        return response
+
+    def _recount(self, was: Count, is_now: Count) -> None:
+        self.tallies.count(self.flight.domain, was, -1)
+        self.tallies.count(self.flight.domain, is_now)

@@ -1,0 +1,128 @@
+"""What a rendered page got and missed, and whether its price can be trusted for all that. Pure.
+
+Nothing says which request a price depends on, so `needed_miss` goes by what the page then shows.
+docs/rendering.md has the rules as a table.
+"""
+
+import re
+from dataclasses import dataclass, field
+from decimal import Decimal
+from enum import Enum, auto
+from urllib.parse import urlsplit
+
+from crawler.browser.interface import Kind, Resource, Subrequest
+from crawler.extraction.products.in_json import holds_price
+from crawler.extraction.reading import Reading
+from crawler.politeness.verdict import Judgement
+
+_WHOLE_HTML = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*(?:<!--.{0,500}?-->\s*)?<(?:!doctype html|html)", re.I | re.S
+)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_OF_PRICES = re.compile(
+    "prices?|pricing|preise?|prix|precios?|prezz[oi]|promo(tions?)?|discounts?|offers?|currency"
+)
+_BESIDE_THE_POINT = re.compile(
+    "account|ads|analytics|auth|banners?|basket|beacon|(mini)?cart|chat|collect|comments|consent"
+    "|events|login|logs?|me|metrics|newsletter|ping|questions|ratings?|recent(ly)?|related"
+    "|recommend(ed|ations?)|reviews?|similar|stats|suggest|telemetry|track(er|ing)?|upsell|user"
+    "|wishlist"
+)
+_NAMES = {Kind.SCRIPT: "script", Kind.STYLE: "style sheet", Kind.DATA: "data"}
+
+
+class MissCause(Enum):
+    """Why a page did not get something."""
+
+    ABSENT = auto()
+    """The site's answer to any visitor, such as a 404 or a 401."""
+    BARRED = auto()
+    """By robots.txt or a limit of ours. Another try would end the same."""
+    FAILED = auto()
+    REFUSED = auto()
+    STOPPED = auto()
+    """The crawl is ending, or the page's own gate is shut for long."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Miss:
+    """Something that a page asked for in vain."""
+
+    cause: MissCause
+    problem: str
+    kind: Kind = Kind.DATA
+    url: str = ""
+    """Empty if it is about the page as a whole."""
+    is_own: bool = True
+    """It is of the page's own domain."""
+    refusal: Judgement | None = None
+
+    def __str__(self) -> str:
+        if not self.url:
+            return self.problem
+        return f"it needs the {_NAMES[self.kind]} {self.url[:200]}: {self.problem}"
+
+
+@dataclass(slots=True)
+class PageLoads:
+    """What came of one page's requests."""
+
+    data: list[tuple[Subrequest, Resource]] = field(default_factory=list)
+    """Its successful requests for data."""
+    misses: list[Miss] = field(default_factory=list)
+
+
+def is_whole_html(body: bytes) -> bool:
+    return _WHOLE_HTML.match(body) is not None
+
+
+def prices_of(reading: Reading) -> list[Decimal]:
+    prices = (Decimal(each["price"]) for each in reading.products if each["price"])
+    return [price for price in prices if price]
+
+
+def needed_miss(
+    loads: PageLoads, *, page_url: str, before: Reading, after: Reading, expects_price: bool
+) -> Miss | None:
+    """The miss that fails the visit. `before` and `after` are read on each side of the scripts."""
+    prices = prices_of(after)
+    is_unmoved = prices == prices_of(before)
+    is_backed = any(
+        holds_price(reply.body, price) for _, reply in loads.data for price in prices[:1]
+    )
+
+    def is_needed(miss: Miss) -> bool:
+        words = _words(miss.url, page_url)
+        names_price = any(map(_OF_PRICES.fullmatch, words))
+        is_passing = miss.cause in (MissCause.FAILED, MissCause.REFUSED)
+        if not names_price and any(map(_BESIDE_THE_POINT.fullmatch, words)):
+            return False
+        if miss.kind is Kind.STYLE:  # It may hide an old price, or strike it out.
+            is_seen = any(each["price_source"] == "visible" for each in after.products)
+            return is_passing and miss.is_own and is_seen and not is_backed
+        if not prices:
+            if after.notice:  # "Not found" is the truth after a 404, and a guess after a failure.
+                return miss.cause is not MissCause.ABSENT or miss.kind is Kind.SCRIPT
+            has_run_in_vain = miss.is_own or after.text == before.text
+            return expects_price or after.is_empty or (is_passing and has_run_in_vain)
+        if miss.cause is MissCause.ABSENT:
+            return False
+        if names_price:
+            return True
+        is_fallback = is_unmoved or (is_passing and miss.kind is Kind.DATA)
+        return miss.is_own and is_fallback and not is_backed
+
+    return max(filter(is_needed, loads.misses), key=_weight, default=None)
+
+
+def _weight(miss: Miss) -> tuple[bool, bool, int]:
+    """First what another try may mend, then what is likeliest to be the cause."""
+    is_passing = miss.cause in (MissCause.FAILED, MissCause.REFUSED)
+    return miss.is_own, is_passing, miss.cause.value
+
+
+def _words(url: str, page_url: str) -> list[str]:
+    """Those of its path, but for the page's name: a product may be called "Golf Cart"."""
+    own = {each.partition(".")[0] for each in urlsplit(page_url).path.split("/")}
+    others = (each for each in urlsplit(url).path.split("/") if each.partition(".")[0] not in own)
+    return [word.lower() for each in others for word in _WORD.findall(each)]
