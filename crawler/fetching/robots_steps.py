@@ -17,6 +17,7 @@ from crawler.politeness.ticket import RobotsTicket, Ticket
 from crawler.politeness.verdict import ANSWERS, SUCCESSES, Judgement, Verdict
 from crawler.robots.rules import MAX_ROBOTS_REDIRECTS, ROBOTS_LIFETIME, Doubt, Rules
 from crawler.transport.interface import Transfer
+from crawler.urls import host_of, is_private_host
 from proxies.pool import Pool
 
 
@@ -48,7 +49,7 @@ def next_step(
     if reply is None or judgement.verdict not in ANSWERS:
         return None
     target = judgement.verdict is Verdict.REDIRECT and redirect_target(asked.url, reply.headers)
-    if target and ticket.hops < MAX_ROBOTS_REDIRECTS:
+    if target and ticket.hops < MAX_ROBOTS_REDIRECTS and _may_reach(ticket, host_of(target)):
         return RobotsRequest(target, ticket.next_hop(route.proxy_id))
     # Past five redirects, or after a 4xx, there is no robots.txt (section 2.3.1).
     body = reply.body if judgement.verdict is Verdict.OK else b""
@@ -61,6 +62,11 @@ def next_step(
     if judgement.doubtful and ticket.failed_proxies and is_own_pool_unproven:
         return replace(rules, unproven=ticket.failed_proxies[-1])  # Earlier ones may be down.
     return rules
+
+
+def _may_reach(ticket: Ticket, host: str) -> bool:
+    """A page must not get at a private address by way of a robots.txt."""
+    return ticket.page_host in (None, host) or not is_private_host(host)
 
 
 def _still_in_force(previous: Rules | None, doubt: Doubt) -> str:

@@ -76,6 +76,8 @@ class CurlTransport:
         code, origin, transfer = int(error.args[0]), origin_of(request.url), exchange.transfer
         if is_end_of_unframed_body(code, curl, transfer.reply):
             return None
+        if code == pycurl.E_ABORTED_BY_CALLBACK and transfer.sent_at is None:
+            return TransportFailure(FailedAt.SITE, "its name leads to a private address")
         exchange.salvage_head()
         is_fault = is_http2_fault(code, curl)
         is_retired = code == pycurl.E_ABORTED_BY_CALLBACK and self._has_http2.get(origin)

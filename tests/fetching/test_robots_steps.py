@@ -5,6 +5,7 @@ import pytest
 from crawler.fetching.conclude import judge
 from crawler.fetching.robots_steps import first_step, next_step
 from crawler.politeness.gateways import Via
+from crawler.politeness.ticket import SubrequestTicket
 from crawler.robots.rules import Doubt, Rules
 from crawler.transport.interface import Reply, Transfer
 
@@ -54,3 +55,11 @@ def test_five_redirects_are_followed_for_the_origin_that_asked():
         step = after(step, 301, f"http://cdn.test/{number}")
         assert (step.url, step.ticket.origin) == (f"http://cdn.test/{number}", "http://shop.test")
     assert after(step, 301, "/again") == Rules("", 5)
+
+
+def test_one_that_a_page_needs_goes_its_way_and_to_no_private_address():
+    asker = SubrequestTicket(page_host="shop.test", keep_proxy=7)
+    first = first_step("http://cdn.test", "cdn.test", asker)
+    assert (first.ticket.home("cdn.test"), first.ticket.keep_proxy) == ("shop.test", 7)
+    assert after(first, 302, "http://www.cdn.test/robots.txt").ticket.page_host == "shop.test"
+    assert after(first, 302, "http://127.0.0.9/admin") == Rules("", 5)

@@ -207,3 +207,10 @@ def test_early_hints_are_not_the_reply(send):
 def test_an_odd_header_line_never_hides_the_later_ones(send, odd):
     reply = send(raw(b"HTTP/1.1 200 OK", odd, b"Content-Encoding: gzip", body=PACKED["gzip"])).reply
     assert reply is None or reply.body == TEXT
+
+
+def test_a_request_for_a_public_host_is_not_sent_to_a_private_address(web):
+    site = web.site()
+    transfer = run(by_curl(HttpRequest(site.url(), [], None, DomainOptions(), is_public_only=True)))
+    assert transfer.failure.reason == "its name leads to a private address"
+    assert not site.visits
