@@ -3,10 +3,12 @@ import os
 from contextlib import ExitStack, closing
 
 import pytest
+from alembic import command
 from hypothesis import HealthCheck, settings
 
 from crawler.db.connection import open_database
 from crawler.db.write.writer import Writer
+from tests.support.migrated import real_upgrade
 from tests.support.nginx import Nginx
 from tests.support.paths import ROOT
 from tests.support.project import Project
@@ -78,10 +80,18 @@ def postgres():
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def database_url(request, tmp_path):
-    """An empty database of each kind."""
+    """An empty database of each kind. Beside `engine`, it may have its tables already."""
     if request.param == "sqlite":
         return f"sqlite:///{tmp_path / 'test.db'}"
-    return request.getfixturevalue("postgres").new_database()
+    postgres = request.getfixturevalue("postgres")
+    will_be_opened = "engine" in request.fixturenames
+    return postgres.migrated_database() if will_be_opened else postgres.new_database()
+
+
+@pytest.fixture
+def real_migrations(monkeypatch):
+    """An empty SQLite database is migrated step by step, not copied from one that was."""
+    monkeypatch.setattr(command, "upgrade", real_upgrade)
 
 
 @pytest.fixture

@@ -24,6 +24,7 @@ def refusal(url, kind):
     return str(raised.value)
 
 
+@pytest.mark.usefixtures("real_migrations")
 def test_a_database_keeps_an_id_of_its_own(opened, database_url, tmp_path):
     first, again = database_id(opened(database_url)), database_id(opened(database_url))
     assert first == again != database_id(opened(f"sqlite:///{tmp_path}/other.db"))

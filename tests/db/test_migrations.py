@@ -19,6 +19,8 @@ from crawler.zstd import zstd
 from tests.db.samples import column, run_sql
 from tests.support.paths import ROOT
 
+pytestmark = pytest.mark.usefixtures("real_migrations")
+
 OPEN = """
 import sys
 from crawler.db import connection
@@ -47,7 +49,8 @@ def open_in_processes(url, count=1, script=OPEN, cwd=ROOT):
     return answers
 
 
-def test_migrations_and_models_agree(engine):
+def test_migrations_and_models_agree(opened, database_url):
+    engine = opened(database_url)
     options = {"version_table": VERSION_TABLE, "compare_server_default": True}
     with engine.connect() as connection:
         context = MigrationContext.configure(connection, opts=options)

@@ -1,6 +1,5 @@
 """Runs the command line in a forked process, which saves each test a second of imports."""
 
-import gc
 import multiprocessing
 import os
 import signal
@@ -10,17 +9,10 @@ from importlib import import_module
 from tests.support.paths import ROOT
 
 PROGRAMS = {"treadlight": ("crawler.cli", "main"), "scrapy": ("scrapy.cmdline", "execute")}
-_SLOW_IMPORTS = [
-    *("pytest", "scrapy.cmdline", "alembic.command", "psycopg2", "redis", "uvloop"),
-    *("scrapy.utils.test", "aiohttp.web", "crawler.monitoring.status"),
-    *("crawler.engine.downloader", "crawler.engine.http.handler", "crawler.engine.progress"),
-    *("crawler.spiders.site.spider", "middlewares.verdicts", "middlewares.cookies"),
-    *("tests.support.warm_reader", __name__),
-]
 # The server starts from the environment, and must import this checkout, not an installed copy.
 os.environ["PYTHONPATH"] = str(ROOT)
 _forks = multiprocessing.get_context("forkserver")
-_forks.set_forkserver_preload(_SLOW_IMPORTS)
+_forks.set_forkserver_preload(["tests.support.warm_up", __name__])
 
 
 class ForkedCommand:
@@ -53,7 +45,6 @@ class ForkedCommand:
 def _run(program, arguments, folder, environment, stdout, stderr):
     module, function = PROGRAMS[program]
     main = getattr(import_module(module), function)
-    gc.freeze()  # Or a collection would walk, and so copy, all that the fork shares.
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     os.chdir(folder)
     os.environ.clear()

@@ -7,10 +7,13 @@ import signal
 import subprocess
 import uuid
 from contextlib import closing
+from functools import cached_property
 
 import psycopg2
 import redis
 
+from crawler.db.connection import open_database
+from tests.support.migrated import with_new_id
 from tests.support.programs import Server
 
 
@@ -52,18 +55,30 @@ class Postgres(Server):
             return False
         return True
 
-    def new_database(self):
+    def new_database(self, template="template1"):
         """The URL of an empty database. Starts the server if an earlier test left it stopped."""
         self.start()
         name = f"test_{uuid.uuid4().hex}"
-        self._execute(f"CREATE DATABASE {name}")
+        self._execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self._url(name)
+
+    def migrated_database(self):
+        """The same with its tables, copied from one that the migrations have made."""
+        url = self.new_database(self._migrated)
+        self._execute(with_new_id(), url)
+        return url
+
+    @cached_property
+    def _migrated(self):
+        engine = open_database(self.new_database())
+        engine.dispose()
+        return engine.url.database
 
     def _url(self, database):
         return f"postgresql://postgres@127.0.0.1:{self.port}/{database}"
 
-    def _execute(self, statement):
-        with closing(psycopg2.connect(self._url("postgres"))) as connection:
+    def _execute(self, statement, url=None):
+        with closing(psycopg2.connect(url or self._url("postgres"))) as connection:
             connection.autocommit = True
             connection.cursor().execute(statement)
 
