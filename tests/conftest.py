@@ -16,6 +16,7 @@ from tests.support.real_proxies import Microsocks, Tinyproxy
 from tests.support.stores import Postgres, Redis
 from tests.support.web import Web
 
+gc.set_threshold(50_000, 20, 50)  # With Python's own, collecting is a tenth of the work.
 settings.register_profile(
     "quick",
     derandomize=True,

@@ -78,6 +78,7 @@ class Project:
         self.environment = _plain_environment()
         self._output = folder / "output"
         self._runs = []
+        self._crawl_options = []
         self.folder.mkdir()
         self._output.mkdir()
 
@@ -93,7 +94,13 @@ class Project:
         config = {"fetcher": QUICK | (fetcher or {}), "domains": domains, **top_level}
         self.write("treadlight.yaml", yaml.safe_dump(config))
 
+    def cap_learned_delay(self):
+        """A refusal slows each later request by 0.6 s, which only a test of the pace needs."""
+        self._crawl_options = ["-s", "AUTOTHROTTLE_MAX_DELAY=0.1"]
+
     def start(self, *arguments, program="treadlight"):
+        if {"crawl", "runspider"}.intersection(arguments[:1]):
+            arguments = (*arguments, *self._crawl_options)
         output = self._output / str(len(self._runs))
         run = Run(arguments, self.folder, self.environment, output, program)
         self._runs.append(run)

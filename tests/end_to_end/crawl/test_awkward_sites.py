@@ -31,6 +31,7 @@ def test_redirect_chains_lose_no_page_and_repeat_none(web, project, tinyproxy):
 def test_pages_that_are_always_challenged_do_not_keep_the_others_from_being_revisited(web, project):
     site = web.catalogue(6, dict.fromkeys(["/4", "/5", "/6"], challenge()))
     project.configure([site], {"cache_ttl": 0, "challenge_backoff": 0.01})
+    project.cap_learned_delay()
     for _ in range(2):
         project.crawl(status=3)
     assert len(site.visits_to("/1")) == 2

@@ -9,6 +9,12 @@ from tests.support.replies import HANG_UP, Reply, in_turn, page, redirect, robot
 FORBIDDEN = Reply(403, b"Forbidden")
 
 
+@pytest.fixture
+def project(project):
+    project.cap_learned_delay()
+    return project
+
+
 def shop(web, size, is_banned):
     pages = web.catalogue(size).pages | {"/robots.txt": robots("Disallow: /private")}
     site = web.site(fallback=lambda visit: FORBIDDEN if is_banned(site) else pages[visit.path])

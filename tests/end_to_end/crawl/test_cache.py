@@ -105,6 +105,7 @@ def test_refresh_asks_again_and_a_failure_is_not_hidden_by_the_old_copy(web, pro
 def test_the_cache_holds_no_challenge_or_error_and_can_be_cleared(web, project):
     site = web.catalogue(2, {"/1": challenge(200), "/2": Reply(500)})
     project.configure([site], {"challenge_backoff": 0.02})
+    project.cap_learned_delay()
     project.crawl(status=3)
     assert {"/1", "/2"} <= set(site.paths)
     assert [path for path in site.pages if entry(project, site.url(path), ".html")] == ["/"]

@@ -11,6 +11,7 @@ def test_a_domains_own_block_page_is_recognised_and_kept(shared_web, shared_proj
         },
     )
     shared_project.configure({site: {"blocked_if": "come back later"}})
+    shared_project.cap_learned_delay()
     run = shared_project.crawl()
 
     reason = 'blocked_if: text "come back later"'
@@ -30,6 +31,7 @@ def test_a_block_page_that_was_cached_before_its_marker_is_asked_for_again(web, 
     site.pages["/1"] = in_turn(with_etag(page("Too fast"), '"a"'), with_etag(page("Real"), '"a"'))
     site.pages["/2"] = in_turn(page("Wait", head="<meta id=wall>"), page("Real"))
     project.configure([site])
+    project.cap_learned_delay()
     project.crawl()
     site.visits.clear()
 

@@ -22,6 +22,7 @@ def runs(shared_web, shared_project):
         "healthy": shared_web.catalogue(8),
     }
     shared_project.configure(sites.values(), {"challenge_backoff": 0.02})
+    shared_project.cap_learned_delay()
     first = shared_project.crawl(status=3)
     asked = {name: site.paths for name, site in sites.items()}
     for site in sites.values():

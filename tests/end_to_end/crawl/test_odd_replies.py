@@ -23,6 +23,7 @@ def test_a_refresh_header_is_followed_unless_it_reloads_or_leads_to_a_challenge(
     pages = {"/1": refreshing("/new"), "/2": refreshing("/2"), "/new": page("New")}
     site = web.catalogue(3, pages | {"/3": refreshing("/.well-known/sgcaptcha/")})
     project.configure([site], {"challenge_backoff": 0.01})
+    project.cap_learned_delay()
     project.crawl(status=3)
     stored = {row["url"].removeprefix(site.origin) for row in project.export("pages")}
     assert stored == {"/", "/2", "/new"} and not site.visits_to("/.well-known/sgcaptcha/")

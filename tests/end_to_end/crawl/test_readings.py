@@ -87,6 +87,7 @@ def test_new_rules_read_each_page_again_once(project, shop, arguments):
 def test_a_new_marker_catches_a_page_that_was_read_before(project, shop):
     shop.pages["/same"] = product("2.00", '<form id="wall"></form>')
     project.configure([shop])
+    project.cap_learned_delay()
     project.crawl()
     project.configure({shop: {"blocked_if": [{"css": "#wall"}]}}, {"challenge_backoff": 0.02})
     project.crawl("-a", "refresh=1", status=3)

@@ -82,6 +82,7 @@ def test_each_run_asks_for_every_listed_url_and_no_other(project, web):
 
 
 def test_a_halt_or_failure_leaves_no_price_current_and_the_next_run_asks_once(project, web):
+    project.cap_learned_delay()
     good = {f"/{number}": product() for number in range(8)}
     shop, failing = web.site(good), web.site(good)
     urls = [*map(shop.url, good), failing.url("/0"), failing.url("/1")]

@@ -87,6 +87,8 @@ def test_stats_and_errbacks_are_scrapys(web, project):
 
 
 def test_retry_http_codes_may_be_more_or_fewer(web, project):
+    project.cap_learned_delay()
+
     def new_site():
         statuses = {"403": 403, "404": 404, "500": 500, "handled500": 500, "handled429": 429}
         pages = {f"/{name}": in_turn(Reply(status), page()) for name, status in statuses.items()}
@@ -103,6 +105,7 @@ def test_retry_http_codes_may_be_more_or_fewer(web, project):
 
 def test_a_refusal_reaches_the_errback_and_a_challenge_no_callback(web, project):
     project.configure([], {"challenge_backoff": 0.001})
+    project.cap_learned_delay()
     scrapy = ScrapyProject(project, SPIDER)
     refusals = {"limited": rate_limited(0), "handled": rate_limited(0), "handled403": challenge()}
     sites = [shop(web, {f"/{path}": reply}) for path, reply in refusals.items()]

@@ -46,6 +46,7 @@ def using(handler):
 
 def test_its_replies_get_verdicts_and_its_time_is_limited(web, project):
     project.configure([], {"timeout": 0.5, "max_retries": 0})
+    project.cap_learned_delay()
     pages = {
         "/guarded": in_turn(gzipped(challenge(200)), gzipped(page("Guarded"))),
         "/stuck": page(),

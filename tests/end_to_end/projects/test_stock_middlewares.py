@@ -85,6 +85,7 @@ class Again(retry.RetryMiddleware):
         }}
     """
     project.configure([], {"retry_backoff_base": 0, "challenge_backoff": 0.001})
+    project.cap_learned_delay()
     scrapy, late = ScrapyProject(project, SPIDER + subclass, settings), page(text="not ready")
 
     def new_site():

@@ -110,7 +110,8 @@ def test_a_spider_that_remembers_too_much_is_told(project, web):
 
 def test_a_pass_that_cannot_begin_on_time_is_overdue(project, web):
     site = web.site({"/": in_turn(page(), page(), HANG)})
-    project.configure({site: {"recrawl": 0.5}}, alerts={"overdue_after": 1, "check_every": 1})
+    # Only two checks keep to `check_every` on a busy machine: later ones rest by how long it took.
+    project.configure({site: {"recrawl": 0.5}}, alerts={"overdue_after": 1, "check_every": 3})
     run = ScrapyProject(project, FOLLOWING).start(site, "-a", "watch=1")
 
     run.wait_until(lambda: "Alert overdue" in run.output, "the alert")

@@ -21,6 +21,7 @@ def test_scrapys_generic_spiders_get_the_promises(web, project, spider):
         "/sitemap.xml.gz": sitemap(site, paths),
     }
     project.configure([site], {"request_delay": 0.05})
+    project.cap_learned_delay()
 
     modules = "SPIDER_MODULES=tests.end_to_end.spiders.samples.generic"
     project.run("crawl", spider, "-s", modules, "-a", f"url={site.url()}")

@@ -46,6 +46,7 @@ def crawl(shared_web, shared_project):
     shop.pages["/odes.pdf"] = in_turn(challenge(200), content("%PDF odes", "application/pdf"))
     shop.pages["/api"] = in_turn(challenge(), shop.pages["/api"])
     shared_project.configure([shop], {"request_delay": DELAY, "cache_ttl": "1h"})
+    shared_project.cap_learned_delay()
     with closing(Tinyproxy()) as first, closing(Tinyproxy()) as second:
         shared_project.import_proxies([first.start().url, second.start().url], shop)
         shared_project.run(*command(shop, elsewhere))

@@ -172,7 +172,6 @@ def test_a_page_whose_price_a_pipeline_spoils_is_kept_for_the_next_run(project, 
         "class Spoil:\n    def process_item(self, item):\n"
         f"        item.products[0]['price'] = {price}\n        return item\n",
     )
-    project.environment["PYTHONPATH"] += f":{project.folder}"
     site.pages["/"] = product()
     project.configure([site])
     output = project.crawl("-s", 'ITEM_PIPELINES={"spoil.Spoil": 500}', status=3).output
