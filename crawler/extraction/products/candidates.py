@@ -17,6 +17,7 @@ class Source(StrEnum):
     VISIBLE = "visible"
     SCRIPT = "script"
     FIELD = "field"
+    CATALOGUE = "catalogue"
 
 
 class Qualifier(Flag):

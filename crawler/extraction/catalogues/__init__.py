@@ -1,0 +1,1 @@
+"""The public product lists of shop platforms: where they are, and what they say. Pure."""
