@@ -40,6 +40,8 @@ def pytest_collection_modifyitems(items):
             "tinyproxy",
             "microsocks",
             "nginx",
+            "render",
+            "own_render",
         }:
             item.add_marker("slow")
 

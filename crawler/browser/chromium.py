@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from crawler.browser.interface import BrowserFailed, Fetch, Rendered, Visit
+from crawler.errors import BadInput
 
 if TYPE_CHECKING:
     from crawler.browser.instance import Instance
@@ -22,13 +23,15 @@ class Chromium:
         self._pages_begun = 0
         self._open_pages: Counter[Instance] = Counter()
         self._closing: set[asyncio.Task[None]] = set()
+        self._has_worked = False
         self._is_closed = False
 
     async def render(self, visit: Visit, fetch: Fetch) -> Rendered:
-        from crawler.browser.tab import render_in
+        from crawler.browser.context import render_in
 
         instance = self._take()
         try:
+            await self._started(instance)
             return await render_in(instance, visit, fetch)
         finally:
             self._give_back(instance)
@@ -40,6 +43,15 @@ class Chromium:
             self._retire(instance)
         if self._closing:
             await asyncio.wait(self._closing)
+
+    async def _started(self, instance: "Instance") -> None:
+        try:
+            await instance.browser()
+        except BadInput as error:
+            if self._has_worked:  # It may be in the middle of an upgrade.
+                raise BrowserFailed(str(error)) from error
+            raise
+        self._has_worked = True
 
     def _take(self) -> "Instance":
         from crawler.browser.instance import Instance

@@ -10,11 +10,9 @@ _TASKS_PER_TICK = 100
 
 
 class PageClock:
-    """Chromium's virtual time. It moves only when told to, and skips from timer to timer."""
+    """Chromium's virtual time. It moves only in the steps it is given, from timer to timer."""
 
     def __init__(self, session: CDPSession) -> None:
-        self.now = 0.0
-        """Seconds, as of the last whole step."""
         self._session = session
         self._step_ended = asyncio.Event()
         session.on("Emulation.virtualTimeBudgetExpired", lambda _: self._step_ended.set())
@@ -22,12 +20,13 @@ class PageClock:
     async def stop(self) -> None:
         await self._session.send("Emulation.setVirtualTimePolicy", {"policy": "pause"})
 
-    async def begin_step(self, seconds: float) -> None:
+    async def begin_step(self, seconds: float, *, waits_for_replies: bool) -> None:
         self._step_ended.clear()
-        await self._set("pauseIfNetworkFetchesPending", budget=seconds * 1000)
+        policy = "pauseIfNetworkFetchesPending" if waits_for_replies else "advance"
+        await self._set(policy, budget=seconds * 1000)
 
-    async def force_step(self) -> None:
-        """Finishes the step, although Chromium thinks that a reply is awaited."""
+    async def stop_waiting(self) -> None:
+        """For the rest of a step that is held up. After a step, the clock would run without end."""
         await self._set("advance")
 
     async def step_ends_within(self, seconds: float) -> bool:

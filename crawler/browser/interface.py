@@ -64,6 +64,8 @@ class Rendered:
     html: str
     moved_to: str | None = None
     """The URL that it tried to navigate to, which may be its own. That was not fetched."""
+    routed_to: str | None = None
+    """The URL that its scripts gave it without leaving, as a single-page app's router does."""
     unanswered: tuple[str, ...] = ()
     """WebSockets and event streams that it tried to open."""
     cut_short: str | None = None

@@ -12,13 +12,16 @@ while read -r line; do victims=$line; done
 for victim in $victims; do kill -s KILL -- "$victim"; done
 for try in 1 2 3 4 5; do sleep 0.1; rm -rf -- "$1" && break; done
 """
+_LONGEST_PARENT = 40
+"""Chromium puts a socket in the folder, and a socket's path has room for 107 bytes."""
 
 
 class Janitor:
     """Owns a temporary folder. It has a session of its own, so no signal to our group ends it."""
 
     def __init__(self) -> None:
-        self.folder = Path(tempfile.mkdtemp(prefix="treadlight-"))
+        parent = None if len(tempfile.gettempdir()) <= _LONGEST_PARENT else "/tmp"
+        self.folder = Path(tempfile.mkdtemp(prefix="treadlight-", dir=parent))
         self._process = subprocess.Popen(
             ["/bin/sh", "-c", _SCRIPT, "treadlight-janitor", self.folder],
             stdin=subprocess.PIPE,

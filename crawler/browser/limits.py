@@ -12,11 +12,13 @@ QUIET_SECONDS = 10
 """By the page's own clock. It has settled once it has asked for nothing new for this long."""
 MAX_PAGE_SECONDS = 60
 """By the page's own clock."""
+MAX_SCREENS = 10
+"""How far a page is scrolled."""
 
-POLLS_WITH_A_PRICE = 3
-"""How often one thing is fetched on a timer for a page that shows an amount of money."""
-MAX_POLLS = 10
-"""The same for a page that shows none."""
+MAX_REPEATS = 5
+"""How often the very same thing is fetched for a page that shows an amount of money."""
+MAX_POLLS = 12
+"""The same for a page that shows none, and for requests on a timer that differ by a number."""
 
 
 class Limit(Enum):

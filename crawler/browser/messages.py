@@ -31,6 +31,8 @@ def subrequest_of(paused: Message) -> Subrequest | None:
     """None for a sort of thing that is never fetched, such as an image or a prefetch."""
     request, headers = paused["request"], headers_of(paused)
     kind = _KINDS.get(paused["resourceType"])
+    if paused["resourceType"] == "Other" and headers.get("accept") == "*/*":
+        kind = Kind.SCRIPT  # A worker's. An icon asks for an image.
     if kind is None or "prefetch" in headers.get("sec-purpose", headers.get("purpose", "")):
         return None
     parts = request.get("postDataEntries", [])

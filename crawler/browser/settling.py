@@ -5,105 +5,109 @@ import time
 from collections.abc import Callable
 
 from crawler.browser import limits
+from crawler.browser.allowance import Allowance
 from crawler.browser.clock import PageClock
+from crawler.browser.interception import Interceptor
 from crawler.browser.limits import Limit
-from crawler.browser.traffic import Traffic
 from crawler.browser.view import View
 
-MAX_SCREENS = 10
-"""How far a page is scrolled, for the parts that load when they come into sight."""
-
-# By the page's clock.
+# Seconds by the page's clock.
+_STEP = 0.5
 _FRAME = 0.02
-_SHORT_STEP = 0.25
-# By the real one.
-_GLANCE = 0.05
-_STALL = 1.0
+_SCROLLS_AFTER = (1, 6, 6)
+"""Of quiet, and once in each spell of it. The later ones are for what has been added since."""
+
+# Seconds by the real one.
+_PULSE = 0.05
+_STALL = 0.5
 _PATIENCE = 1.0
+
 _MAX_FRAME_TRIES = 25
 
 
 class Settler:
-    """Moves the page's clock on in steps, which lengthen while the page asks for nothing."""
+    """Moves the page's clock on, step by step, until the page has long asked for nothing new."""
 
     def __init__(
-        self, *, clock: PageClock, traffic: Traffic, view: View, has_workers: Callable[[], bool]
+        self,
+        *,
+        clock: PageClock,
+        interceptor: Interceptor,
+        allowance: Allowance,
+        view: View,
+        has_workers: Callable[[], bool],
     ) -> None:
+        self.quiet = 0.0
+        """Seconds of the page's clock since it last asked for something new."""
         self._clock = clock
-        self._traffic = traffic
+        self._interceptor = interceptor
+        self._allowance = allowance
         self._view = view
         self._has_workers = has_workers
-        self._requests = 0
-        self._last_request = 0.0
-        self._screens = 0
+        self._age = 0.0
+        self._progress = 0
         self._is_stalled = False
 
     async def settle(self) -> Limit | None:
-        await self._step(_SHORT_STEP)
-        while self._clock.now < limits.MAX_PAGE_SECONDS:
-            await self._scroll()
-            if self._quiet < limits.QUIET_SECONDS:
-                await self._step(
-                    min(max(2 * self._quiet, 1), limits.QUIET_SECONDS - self._quiet + _FRAME)
-                )
-            elif await self._stays_quiet():
+        scrolls = list(_SCROLLS_AFTER)
+        while self._age < limits.MAX_PAGE_SECONDS:
+            await self._step(_STEP)
+            if scrolls and self.quiet - _STEP < scrolls[0] <= self.quiet:
+                del scrolls[0]
+                with self._allowance.replaying():
+                    await self._scroll_through()
+            if self.quiet >= limits.QUIET_SECONDS:
+                await self._allow_real_time()
+            if self.quiet >= limits.QUIET_SECONDS:
                 return None
         return Limit.PAGE_CLOCK
 
-    @property
-    def _quiet(self) -> float:
-        return self._clock.now - self._last_request
-
-    async def _stays_quiet(self) -> bool:
+    async def _allow_real_time(self) -> None:
         """Workers, storage and decoding take real time, which the page's clock has skipped."""
-        requests, until = self._requests, time.monotonic() + _PATIENCE
-        while self._has_workers() or not await self._view.shows_price():
-            if time.monotonic() > until or self._requests > requests:
-                break
-            await asyncio.sleep(2 * _GLANCE)
-            await self._step(_SHORT_STEP)
-        await self._step(_FRAME)
-        return self._requests == requests
+        until = time.monotonic() + _PATIENCE
+        while self.quiet and time.monotonic() < until:
+            if not self._has_workers() and await self._view.shows_price():
+                return
+            await asyncio.sleep(2 * _PULSE)
+            await self._step(_STEP)
 
-    async def _scroll(self) -> None:
+    async def _scroll_through(self) -> None:
+        """For the parts that load when they come into sight. It ends at the top."""
         await self._draw()
-        while self._screens < MAX_SCREENS and await self._view.scroll():
-            self._screens += 1
+        for screen in range(1, limits.MAX_SCREENS):
+            if not await self._view.scroll_to(screen):
+                break
+            await self._draw()
+        if await self._view.scroll_to(0):
             await self._draw()
 
     async def _draw(self) -> None:
-        """Observers are told of what is in sight after a frame, which needs both clocks to move."""
-        for attempt in range(_MAX_FRAME_TRIES):
+        """Observers learn what is in sight after a frame, which needs both clocks to move."""
+        for _ in range(_MAX_FRAME_TRIES):
             if await self._view.has_drawn():
                 return
-            await asyncio.sleep(_FRAME if attempt else 0)
             await self._step(_FRAME)
+            await asyncio.sleep(_FRAME / 2)
 
     async def _step(self, seconds: float) -> None:
-        if self._is_stalled or self._traffic.has_unanswered_polls:
-            # The clock no longer stops by itself, so little may pass before we see a request.
-            while seconds > 0:
-                await self._short_or_whole_step(min(seconds, _SHORT_STEP))
-                seconds -= _SHORT_STEP
-        else:
-            await self._short_or_whole_step(seconds)
+        waits = not (self._is_stalled or self._allowance.has_unanswered)
+        await self._clock.begin_step(seconds, waits_for_replies=waits)
+        while not await self._clock.step_ends_within(_PULSE):
+            if self._interceptor.is_busy:
+                await self._interceptor.idle()
+            elif waits and await self._is_held_up():
+                await self._clock.stop_waiting()
+                self._is_stalled, waits = True, False
+        await self._interceptor.idle()
+        self._age += seconds
+        self.quiet += seconds
+        if self._allowance.progress > self._progress:
+            self._progress, self.quiet = self._allowance.progress, 0
 
-    async def _short_or_whole_step(self, seconds: float) -> None:
-        await self._clock.begin_step(seconds)
-        idle_since = time.monotonic()
-        is_held = self._is_stalled or self._traffic.has_unanswered_polls
-        while not await self._clock.step_ends_within(0 if is_held else _GLANCE):
-            if self._traffic.is_busy:
-                await self._traffic.idle()
-                idle_since = time.monotonic()
-            elif (
-                is_held
-                or self._traffic.has_unanswered_polls
-                or time.monotonic() - idle_since > _STALL
-            ):
-                await self._clock.force_step()
-            is_held = False
-        self._clock.now += seconds
-        await self._traffic.idle()
-        if self._traffic.requests > self._requests:
-            self._requests, self._last_request = self._traffic.requests, self._clock.now
+    async def _is_held_up(self) -> bool:
+        """Whether the clock waits for a reply that will never come, and not for a slow script."""
+        before = await self._view.seconds(), self._interceptor.requests
+        if await self._clock.step_ends_within(_STALL):
+            return False
+        now = await self._view.seconds(), self._interceptor.requests
+        return now == before and not await self._clock.step_ends_within(_PULSE)

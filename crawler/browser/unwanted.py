@@ -1,4 +1,4 @@
-"""The URLs that are never fetched for a page: trackers, and whatever belongs to a challenge."""
+"""The URLs that are never fetched for a page: trackers, media and all of a challenge."""
 
 import re
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ class Unwanted(StrEnum):
 
     CHALLENGE = auto()
     TRACKER = auto()
+    MEDIA = auto()
 
 
 def why_unwanted(url: str, page_url: str) -> Unwanted | None:
@@ -25,7 +26,7 @@ def why_unwanted(url: str, page_url: str) -> Unwanted | None:
     for cause, listed in _lists().items():
         if (
             listed.paths.search(path)
-            or any(f"{host}{path}".startswith(listed.urls) for host in hosts)
+            or any(f"{host}{path}/".startswith(listed.urls) for host in hosts)
             or listed.hosts & (hosts if cause is Unwanted.CHALLENGE else foreign)
         ):
             return cause
@@ -43,8 +44,8 @@ class _Listed:
 def _lists() -> dict[Unwanted, _Listed]:
     return {
         Unwanted(name): _Listed(
-            hosts=frozenset(table["hosts"].split()),
-            urls=tuple(table["urls"].split()),
+            hosts=frozenset(table.get("hosts", "").split()),
+            urls=tuple(table.get("urls", "").split()),
             paths=re.compile("|".join(table["paths"])),
         )
         for name, table in read_toml("crawler.browser", "data/unwanted.toml").items()

@@ -8,6 +8,7 @@ from playwright.async_api import CDPSession
 
 from crawler.browser import limits
 from crawler.browser.interface import BrowserFailed
+from crawler.browser.messages import Message
 
 _WORLD = "treadlight"
 
@@ -16,9 +17,13 @@ class View:
     """Calls the functions of static/view.js."""
 
     def __init__(self, session: CDPSession, main_frame: str) -> None:
+        self.routed_to: str | None = None
         self._session = session
+        self._loaded_url = ""
         self._main_frame = main_frame
         self._world: int | None = None
+        session.on("Page.frameNavigated", self._on_navigated)
+        session.on("Page.navigatedWithinDocument", self._on_routed)
 
     async def prepare(self) -> None:
         """Before the document is loaded."""
@@ -29,9 +34,13 @@ class View:
     async def shows_price(self) -> bool:
         return bool(await self._call("showsPrice()"))
 
-    async def scroll(self) -> bool:
-        """Down by a screen. False at the end of the page."""
-        return bool(await self._call("scrollOn()"))
+    async def seconds(self) -> float:
+        """By the page's clock."""
+        return float(await self._call("performance.now() / 1000"))
+
+    async def scroll_to(self, screen: int) -> bool:
+        """Counted from 0. Says whether the page has moved."""
+        return bool(await self._call(f"scrollToScreen({screen})"))
 
     async def has_drawn(self) -> bool:
         """Whether a frame has been drawn since this last said so, or was first asked."""
@@ -43,6 +52,14 @@ class View:
             f"serialise({limits.MAX_NODES}, {limits.MAX_HTML_LENGTH})"
         )
         return html, is_whole
+
+    def _on_navigated(self, event: Message) -> None:
+        if (frame := event["frame"])["id"] == self._main_frame:
+            self._world, self._loaded_url = None, frame["url"] + frame.get("urlFragment", "")
+
+    def _on_routed(self, event: Message) -> None:
+        if event["frameId"] == self._main_frame:
+            self.routed_to = None if event["url"] == self._loaded_url else event["url"]
 
     async def _call(self, expression: str) -> Any:
         if self._world is None:

@@ -16,6 +16,14 @@
     return attachShadow.call(this, { ...options, mode: "open" });
   };
 
-  // A popup would share this page's clock, and its requests are not ours to answer.
+  // Their requests are not the page's, and would all fail. A page can do without them.
   window.open = () => null;
+  delete window.SharedWorker;
+
+  // A POST that is to outlive the page is a beacon. Nothing tells it from others once it is sent.
+  const { fetch } = window;
+  window.fetch = (resource, options) =>
+    options?.keepalive && /^post$/i.test(options.method)
+      ? Promise.resolve(new Response(null, { status: 204 }))
+      : fetch(resource, options);
 })();

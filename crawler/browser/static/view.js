@@ -6,6 +6,7 @@ const RAW = words("script style");
 const EMPTIED = words("noscript iframe noembed noframes");
 // Never shown, or hidden only until some script that was not fetched has run.
 const UNMARKED = words("html body script style template link meta noscript option optgroup");
+const FURNITURE = words("nav footer");
 const AMOUNT = /\p{Sc}\s*\d|\d\s*\p{Sc}|\b[A-Z]{3}\s*\d+[.,]\d|\d[.,](\d\d|-)(?![\d.,])/u;
 
 // A form's fields hide its properties by their names, so these go by the prototype.
@@ -32,6 +33,7 @@ function childrenOf(element) {
   return [...shadow.childNodes, ...data.filter((child) => !child.assignedSlot)];
 }
 
+// A guess, which decides only how long a page is watched and how often it may poll.
 function showsPrice() {
   const texts = [];
   const pending = document.body ? [document.body] : [];
@@ -39,17 +41,29 @@ function showsPrice() {
     const node = pending.pop();
     if (node instanceof Text) texts.push(node.data);
     else if (node instanceof Element && getComputedStyle(node).display !== "none") {
-      if (EMPTIED.has(nameOf(node))) continue;
+      if (EMPTIED.has(nameOf(node)) || FURNITURE.has(nameOf(node))) continue;
       for (const child of [...childrenOf(node)].reverse()) pending.push(child);
     }
   }
   return AMOUNT.test(texts.join(""));
 }
 
-function scrollOn() {
-  const before = scrollY;
-  scrollBy({ top: innerHeight, behavior: "instant" });
-  return scrollY > before;
+// The window, or else the pane in the middle of it.
+function scroller() {
+  const overflows = (element) => element.scrollHeight > element.clientHeight + 100;
+  const root = document.scrollingElement;
+  if (root && overflows(root)) return root;
+  return document
+    .elementsFromPoint(innerWidth / 2, innerHeight / 2)
+    .find((each) => overflows(each) && /auto|scroll/.test(getComputedStyle(each).overflowY));
+}
+
+function scrollToScreen(screen) {
+  const pane = scroller();
+  if (!pane) return false;
+  const before = pane.scrollTop;
+  pane.scrollTo({ top: screen * Math.min(innerHeight, pane.clientHeight), behavior: "instant" });
+  return pane.scrollTop !== before;
 }
 
 let frame = "unasked";
