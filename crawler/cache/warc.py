@@ -20,6 +20,7 @@ _INFO = {
 
 
 def write_warc(out: BinaryIO, entries: Iterable[CacheEntry], *, compressed: bool) -> int:
+    """Returns the number of responses."""
     writer = WARCWriter(out, gzip=compressed, warc_version="1.1")
     writer.write_record(writer.create_warcinfo_record("", _INFO))
     count = 0
@@ -27,14 +28,15 @@ def write_warc(out: BinaryIO, entries: Iterable[CacheEntry], *, compressed: bool
         fetched = datetime.fromtimestamp(entry.fetch_time, UTC)
         record = writer.create_warc_record(
             entry.url,
-            "response",
+            "conversion" if entry.is_rendered else "response",  # No server has sent the first.
             payload=BytesIO(entry.body),
             length=len(entry.body),
-            http_headers=_head(entry),
+            http_headers=None if entry.is_rendered else _head(entry),
+            warc_content_type=entry.headers.get("content-type", "") if entry.is_rendered else "",
             warc_headers_dict={"WARC-Date": f"{fetched:%Y-%m-%dT%H:%M:%S.%fZ}"},
         )
         writer.write_record(record)
-        count += 1
+        count += not entry.is_rendered
     return count
 
 

@@ -56,7 +56,7 @@ class Command(BaseCommand):
         used = ByteSize(stats.bytes).human_readable(separator=" ")
         cap = self.config.cache_max_size.human_readable(separator=" ")
         return (
-            f"{plural(stats.entries, 'page')}, {used} of {cap}, "
+            f"{self._counted(stats.entries)}, {used} of {cap}, "
             f"the oldest checked {stats.oldest:%Y-%m-%d %H:%M} UTC"
         )
 
@@ -64,4 +64,10 @@ class Command(BaseCommand):
         removed = storage.clear()
         if as_json:
             return json.dumps({"location": place, "removed": removed})
-        return f"{place}: removed {plural(removed, 'page')}"
+        return f"{place}: removed {self._counted(removed)}"
+
+    def _counted(self, entries: int) -> str:
+        """A rendered page has two entries, and each of its scripts and styles has one."""
+        return (
+            plural(entries, "entry", "entries") if self.config.renders else plural(entries, "page")
+        )

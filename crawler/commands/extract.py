@@ -32,6 +32,7 @@ class Command(BaseCommand):
         "extract https://shop.example/tea",
         "extract https://shop.example/tea --field 'price=.now' --field 'seller=//a[@rel]'",
         "extract https://shop.example/api/tea --field 'price=json:pricing.current'",
+        "extract https://shop.example/tea --render",
         "extract saved.html --url https://shop.example/tea --json",
     )
 
@@ -46,21 +47,32 @@ class Command(BaseCommand):
             "domain's fields; may be repeated",
         )
         parser.add_argument("--refresh", action="store_true", help="ask the site, not the cache")
+        parser.add_argument(
+            "--render",
+            action="store_true",
+            help="run the page's scripts, and say which JSON reply carried the price",
+        )
         parser.add_argument("--url", help="for a FILE: the address that it was saved from")
         parser.add_argument("--json", action="store_true", help="print one JSON object")
 
     def execute(self, opts: argparse.Namespace) -> ExitStatus:
+        from crawler.browser.installed import find_chromium
         from crawler.db.read.exports import listing_fields
+        from crawler.diagnosis.extract.rendered_file import rendered_file
         from crawler.diagnosis.extract.report import PageReport
         from crawler.diagnosis.extract.selectors import given_rules, on_top
 
         given = given_rules(opts.field)
+        if opts.render:
+            find_chromium(self.config.chromium)
         path = self._path_in(opts.page)
         sample = self._of_file(path, opts) if path else self._of_url(opts)
         domain = self.domains.of_url(sample.url) if sample.url else None
         options = self.domains.options(domain) if domain else self.config.defaults
         options = options.model_copy(update={"fields": on_top(options.fields, given)})
-        report = PageReport.of(sample, domain, options)
+        if path and opts.render:
+            sample = rendered_file(sample, self.config, options)
+        report = PageReport.of(sample, domain, options).with_price_reply(self.domains)
         if opts.json:
             stored = listing_fields(self.database, url_key(sample.url)) if sample.url else []
             print(report.as_json(stored))
@@ -100,8 +112,10 @@ class Command(BaseCommand):
             raise BadInput("--url is for a FILE, and this is a URL")
         assert self.crawler_process is not None
         url = _checked(opts.page)
-        cached = None if opts.refresh else from_cache(self, url)
-        return cached or from_site(self.crawler_process, url, refresh=opts.refresh)
+        cached = None if opts.refresh or opts.render else from_cache(self, url)
+        return cached or from_site(
+            self.crawler_process, url, refresh=opts.refresh, render=opts.render
+        )
 
 
 def _checked(typed: str) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import closing
 from itertools import chain
 
+from crawler.browser.installed import find_chromium
 from crawler.command_base import BaseCommand
 from crawler.config.domains import Domains, why_pool_may_be_misnamed
 from crawler.config.price_rules import EventKind
@@ -20,6 +21,7 @@ from crawler.db.sql.failures import location_of
 from crawler.db.tables.item_classes import find_item_class
 from crawler.db.tables.layout import Layout
 from crawler.db.tables.schema import check_fit, check_name
+from crawler.diagnosis.offline_browser import NO_ADDRESS, render_offline
 from crawler.diagnosis.scrapy_project import load_project, overruled_in_project
 from crawler.engine.configuration import apply_scrapy_settings
 from crawler.errors import ExitStatus, TreadlightError
@@ -84,6 +86,8 @@ def check_all(command: BaseCommand, *, offline: bool) -> ExitStatus:
     report = Checklist()
     if report.run("config", _check_config, command):
         has_project = report.run("scrapy", _check_project, command)
+        if command.config.renders:
+            report.run("browser", _check_browser, command.config)
         has_database = report.run("database", _check_database, command)
         if has_project and has_database:
             for name in command.config.tables:
@@ -128,6 +132,12 @@ def _check_project(report: Checklist, command: BaseCommand) -> None:
     assert command.settings is not None
     for line in overruled_in_project(command.settings):
         report.note(line)
+
+
+def _check_browser(report: Checklist, config: Config) -> None:
+    """It is started, since one that is installed may still lack a library or its sandbox."""
+    render_offline(config, "<p>", NO_ADDRESS)
+    report.ok(f"{find_chromium(config.chromium)} renders pages")
 
 
 def _check_folders(report: Checklist, config: Config) -> None:

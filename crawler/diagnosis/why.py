@@ -6,15 +6,17 @@ from datetime import datetime, timedelta
 from sqlalchemy import ColumnElement
 from w3lib.url import safe_url_string
 
-from crawler.cache.entry import cache_key
 from crawler.command_base import BaseCommand
 from crawler.config.url_list import read_url_list
 from crawler.db.listings.coverage import IS_WATCHED_ROW
 from crawler.db.listings.read import Listing, listings
 from crawler.db.models import ListingRow
 from crawler.db.read import pages
+from crawler.db.read.rendering import latest_problem
 from crawler.db.sql.columns import utc, utc_now
 from crawler.db.sql.statements import AnyRow
+from crawler.diagnosis.cached_pages import CachedPage
+from crawler.diagnosis.why_rendering import problem_lines, why_unrendered
 from crawler.errors import ServiceUnavailable
 from crawler.extraction.links import has_binary_extension
 from crawler.frontier.open import stored_note
@@ -44,6 +46,11 @@ class UrlFacts:
         self.options = domains.options(self.domain)
         self.is_configured = domains.configured_as(host_of(self.url)) is not None
         self.attempts = pages.latest_attempts(database, self.domain, {url, self.url})
+        self.products = pages.products_of(database, self.page.url_key) if self.page else []
+        self.cached = CachedPage(command.storage_at(self.options.cache_dir), self.url, self.options)
+        problem = latest_problem(database, {url, self.url})
+        is_past = problem and self.page and problem.at < self.page.checked_at
+        self.render_problem = None if is_past else problem
         survey = Survey(database, config, self.now)
         self.condition = survey.conditions.get(self.domain, NOT_REACHED)
         self.awaited_resumes = survey.awaited_resumes(self.domain)
@@ -79,6 +86,7 @@ def explain(command: BaseCommand, url: str) -> None:
         "Held by": [*_holds(facts)] or ["nothing"],
         "Page": [*_page(facts)] or ["not stored"],
         "Read": [*_products(facts)],
+        "Rendering": [*_rendering(facts)],
         "Listed": [*_listings(facts)],
         "Cache": [_cache(facts)],
         "Attempts": [*_attempts(facts)] or ["none"],
@@ -110,6 +118,8 @@ def _holds(facts: UrlFacts) -> Iterator[str]:
         yield from _scope_holds(facts)
     if facts.attempts and (last := facts.attempts[0]).verdict not in SUCCESSES:
         yield f"its last attempt: {last.verdict}, {last.error or last.status}"
+    if (problem := facts.render_problem) and problem.failure:
+        yield f"its last rendered visit: {problem.failure}"
     if not facts.page and not facts.attempts:
         yield "never seen: no request for it is on record"
     if (facts.condition.state is State.STOPPED or facts.is_due) and not facts.workers:
@@ -189,8 +199,7 @@ def _products(facts: UrlFacts) -> Iterator[str]:
     """The last good reading, with its time if the page has been checked since."""
     if not (page := facts.page):
         return
-    products = pages.products_of(facts.command.database, page.url_key)
-    if not products:
+    if not (products := facts.products):
         yield f"no product; `treadlight extract {facts.url}` shows what was tried"
     elif products[0].checked_at != page.checked_at or page.broken:
         yield f"as of {facts.when(products[0].checked_at)}, and not at its last visit:"
@@ -205,6 +214,16 @@ def _products(facts: UrlFacts) -> Iterator[str]:
             )
     if len(products) > _MOST_PRODUCTS:
         yield f"and {plural(len(products) - _MOST_PRODUCTS, 'more variant')}"
+
+
+def _rendering(facts: UrlFacts) -> Iterator[str]:
+    page, is_priced = facts.page, any(product.price for product in facts.products)
+    if problem := facts.render_problem:
+        yield from problem_lines(problem, facts.when(problem.at))
+    elif page and page.status not in GONE_STATUSES and (page.broken or not is_priced):
+        yield from filter(
+            None, [why_unrendered(facts.command.database, facts.domain, facts.cached)]
+        )
 
 
 def _listings(facts: UrlFacts) -> Iterator[str]:
@@ -223,17 +242,19 @@ def _price(offer: Listing | AnyRow) -> str:
 
 def _cache(facts: UrlFacts) -> str:
     options = facts.options
-    cache = facts.command.storage_at(options.cache_dir)
     try:
-        entry = cache.get(cache_key(facts.url, visitor=options.visitor))
+        entry, document = facts.cached.as_crawled(), facts.cached.document
     except OSError as error:
         return f"cannot be read: {error.strerror}"
     if entry is None:
-        return "no entry"
+        return "its HTML only, not rendered" if document else "no entry"
     fresh_until = utc(entry.checked_time + options.cache_ttl)
-    if options.recrawl or facts.listings or fresh_until <= facts.now:
-        return f"downloaded {facts.when(utc(entry.fetch_time))}; the next visit asks the site"
-    return f"answers for the site until {facts.when(fresh_until)}, unless -a refresh=1 or watch=1"
+    is_superseded = document is None or document.checked_time != entry.checked_time
+    if options.recrawl or facts.listings or is_superseded or fresh_until <= facts.now:
+        how = "rendered" if entry.is_rendered else "downloaded"
+        return f"{how} {facts.when(utc(entry.fetch_time))}; the next visit asks the site"
+    answers = "the rendered page answers" if entry.is_rendered else "answers for the site"
+    return f"{answers} until {facts.when(fresh_until)}, unless -a refresh=1 or watch=1"
 
 
 def _attempts(facts: UrlFacts) -> Iterator[str]:

@@ -18,6 +18,7 @@ from crawler.engine.exceptions import Disallowed, Skipped
 from crawler.engine.flight import Phase, QueuedFlight
 from crawler.engine.job import Job
 from crawler.engine.keys import FLIGHT, LISTED, REVISIT, STEPS
+from crawler.engine.rendering.problems import problems_of
 from crawler.engine.rewinding import rewind, was_led_to_outage
 from crawler.frontier.interface import FEED, FIRST, LAST, Frontier, Lease, QueueEntry
 from crawler.monitoring.tally import Count, Tallies
@@ -111,6 +112,8 @@ class Committer:
             self.frontier.acquit(flight.lease)  # Or a wait for the database could condemn it.
         if flight in self._interrupted:
             flight.decision, flight.items = Decision(Fate.RETRY_FIRST, flight.ticket), []
+        if flight.rendering:
+            flight.records += problems_of(flight, flight.rendering, self.frontier.now())
         if flight.decision:
             self._rewind(flight, flight.decision)
         if flight.items:
@@ -191,7 +194,7 @@ class Committer:
             crawl=self.job.crawl,
             domain=flight.domain,
             pass_number=flight.lease.pass_number,
-            request_key=f"{flight.lease.entry.key % 2**64:016x}",
+            request_key=flight.request_key,
             url=without_credentials(flight.request.url),
             at=flight.cache_checked_at or self.frontier.now(),
             items=flight.items,

@@ -207,6 +207,11 @@ class QueuedFlight(Flight):
     is_open: bool = True
     """Until its callback and pipelines have ended."""
 
+    @property
+    def request_key(self) -> str:
+        """Names the request in the database."""
+        return f"{self.lease.entry.key % 2**64:016x}"
+
 
 @dataclass(slots=True, eq=False, repr=False, kw_only=True)
 class OwnFlight(Flight):

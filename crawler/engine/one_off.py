@@ -12,6 +12,7 @@ from scrapy.http import Response
 
 from crawler.engine.downloader import GatedDownloader
 from crawler.engine.exceptions import Disallowed, DomainUnavailable, Skipped
+from crawler.engine.keys import SUBREQUEST
 from crawler.engine.scheduler import Scheduler
 from crawler.monitoring.tally import Count
 from crawler.urls import host_of, without_credentials
@@ -47,6 +48,8 @@ class OneOffDownloader(GatedDownloader):
         try:
             return await super()._fetch(request)
         except (Disallowed, Skipped, DomainUnavailable) as error:
+            if SUBREQUEST in request.meta:  # Its page says whether that matters.
+                raise
             logger.warning("Did not fetch %s: %s", without_credentials(request.url), error)
             self._run.tallies.count(host_of(request.url), Count.FAILED)
             raise

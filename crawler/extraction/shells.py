@@ -18,6 +18,8 @@ from crawler.extraction.reading import Reading
 
 logger = logging.getLogger(__name__)
 
+TRY_RENDERING = "if a script puts the price in, set `render: auto` for the domain"
+
 _CODE = (
     "script:is(:not([type]), [type=''], [type*=script i], [type$=module i], [type*=babel i]),"
     " [onload]"
@@ -60,8 +62,12 @@ class Appearance(StrEnum):
     """It has no script, so a browser would show the same."""
 
 
+def has_scripts(document: Document) -> bool:
+    return document.has(_CODE)
+
+
 def appearance_of(document: Document, url: str, reading: Reading) -> Appearance:
-    if not document.has(_CODE):
+    if not has_scripts(document):
         return Appearance.STATIC
     try:
         if reading.products or _looks_like_product(ProductPage(document, url)):

@@ -71,6 +71,14 @@ class PageLoads:
     """Its successful requests for data."""
     misses: list[Miss] = field(default_factory=list)
 
+    def misses_in_words(self) -> list[str]:
+        """Whether they were needed or not, and each once."""
+        named = (
+            (f"the {_NAMES[miss.kind]} {miss.url[:200]}: " if miss.url else "") + miss.problem
+            for miss in self.misses
+        )
+        return list(dict.fromkeys(named))
+
 
 def is_whole_html(body: bytes) -> bool:
     return _WHOLE_HTML.match(body) is not None

@@ -11,6 +11,8 @@ from crawler.db.write.records import ListedRecord, PageRecord
 from crawler.engine.flight import QueuedFlight
 from crawler.engine.job import Job
 from crawler.engine.keys import LISTED, REVISIT
+from crawler.extraction.document import Document
+from crawler.extraction.shells import TRY_RENDERING, has_scripts
 from crawler.fetching.pool_registry import PoolRegistry
 from crawler.politeness.verdict import Verdict
 from crawler.urls import host_of, is_private_host, why_endless, without_credentials
@@ -49,7 +51,14 @@ class ListedVisits:
             at=self.now(),
             stale_after=self.domains.stale_after(domain, watching=self.job.watching),
             no_page=None if page and not flight.has_failed else _why_no_page(flight),
+            advice=TRY_RENDERING if page and _may_need_rendering(flight, page) else None,
         )
+
+
+def _may_need_rendering(flight: QueuedFlight, page: PageRecord) -> bool:
+    if flight.options.render != "never" or any(each.price for each in page.products):
+        return False
+    return flight.page is not None and has_scripts(Document(flight.page[0], None))
 
 
 def _why_no_page(flight: QueuedFlight) -> NoPrice:

@@ -40,6 +40,7 @@ STORES: dict[type, Store] = {
     kinds.UnreadRecord: pages.store,
     kinds.ListedRecord: listings.store,
     kinds.PayoffRecord: rendering.store_payoffs,
+    kinds.RenderProblemRecord: rendering.store_problems,
     kinds.RejectRecord: logs.store_rejects,
     kinds.ProxyUseRecord: assignments.store_uses,
     kinds.ProxyBenchRecord: assignments.store_benches,

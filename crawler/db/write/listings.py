@@ -90,6 +90,8 @@ def _step(listing: Listing, record: ListedRecord, page: StoredPage | None) -> St
         step = Step(listing, without_price(listing, record.no_page or _NOT_STORED))
     key = page.row["url_key"] if page else None
     after = replace(step.after, visited_at=at, visited_key=key, claimed_at=None)
+    if record.advice and after.cause == NoPriceCause.UNREADABLE:
+        after = replace(after, problem=f"{after.problem}; {record.advice}")
     return replace(step, after=after)
 
 

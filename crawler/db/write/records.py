@@ -143,6 +143,8 @@ class ListedRecord:
     at: float
     stale_after: float
     no_page: NoPrice | None = None
+    advice: str | None = None
+    """What to try, should its page give no price."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -155,6 +157,17 @@ class PayoffRecord:
     rules_hash: str
     paid_off: bool
     at: float
+
+
+@dataclass(slots=True, kw_only=True)
+class RenderProblemRecord:
+    """What went wrong with a rendered visit. With nothing in it, it clears an earlier one."""
+
+    url: str
+    domain: str
+    at: float
+    failure: str | None
+    misses: list[str]
 
 
 @dataclass(slots=True)
@@ -272,6 +285,7 @@ Record = (
     | UnreadRecord
     | ListedRecord
     | PayoffRecord
+    | RenderProblemRecord
     | ItemsRecord
     | RowRecord
     | ProductsRecord

@@ -3,14 +3,17 @@
 from functools import cache
 from operator import attrgetter
 
-from sqlalchemy import Connection, case
+from sqlalchemy import Connection, Engine, case, delete, select
 
-from crawler.db.models import RenderPatternRow, table_of
+from crawler.db.models import RenderPatternRow, RenderProblemRow, table_of
 from crawler.db.sql.columns import storable, utc
-from crawler.db.sql.transactions import Insert, insert_into
-from crawler.db.write.records import PayoffRecord
+from crawler.db.sql.transactions import Insert, insert_into, read_rows, upsert_into, writing
+from crawler.db.write.records import PayoffRecord, RenderProblemRecord
+from crawler.urls import url_key
 
 _PATTERNS = table_of(RenderPatternRow)
+_PROBLEMS = table_of(RenderProblemRow)
+_PRUNED_AT_ONCE = 2000
 
 
 def store_payoffs(connection: Connection, records: list[PayoffRecord]) -> None:
@@ -42,3 +45,29 @@ def _add_payoff(dialect: str) -> Insert:
             "rules_hash": new.rules_hash,
         },
     )
+
+
+def store_problems(connection: Connection, records: list[RenderProblemRecord]) -> None:
+    latest = {url_key(storable(each.url)): each for each in sorted(records, key=attrgetter("at"))}
+    for key, record in sorted(latest.items()):
+        if record.failure or record.misses:
+            row = {
+                "url_key": key,
+                "domain": record.domain,
+                "at": utc(record.at),
+                "failure": record.failure and storable(record.failure),
+                "misses": list(map(storable, record.misses)),
+            }
+            connection.execute(upsert_into(_PROBLEMS, connection.dialect.name), row)
+        else:
+            connection.execute(delete(_PROBLEMS).filter_by(url_key=key))
+
+
+def prune_problems(engine: Engine, before: float) -> bool:
+    """Delete one batch. Returns whether there was anything to delete."""
+    is_old = RenderProblemRow.at < utc(before)
+    old = read_rows(engine, select(RenderProblemRow.url_key).where(is_old).limit(_PRUNED_AT_ONCE))
+    if keys := [key for (key,) in old]:
+        with writing(engine) as connection:
+            connection.execute(delete(_PROBLEMS).where(RenderProblemRow.url_key.in_(keys), is_old))
+    return bool(keys)

@@ -39,6 +39,10 @@ def store(connection: Connection, records: list[ProductsRecord]) -> list[Problem
     return [each for record in in_order for each in _Visit(connection, record).store()]
 
 
+def request_hash(spider: str, url: str | None, request_key: str) -> str:
+    return hash_of_key(spider, url, request_key)
+
+
 class _Seer(NamedTuple):
     """Who saw a product last, as `pass_name` holds it."""
 
@@ -69,7 +73,7 @@ class _Visit:
         self._shared = {
             "url": storable(request.url or ""),
             "domain": request.domain,
-            "request_hash": hash_of_key(record.spider, request.url, request.request_key),
+            "request_hash": request_hash(record.spider, request.url, request.request_key),
             "pass_name": str(self._seer),
         }
         self._new_rows_key = uuid4().hex

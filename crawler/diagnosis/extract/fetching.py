@@ -14,17 +14,17 @@ from crawler.command_base import Crawls
 from crawler.diagnosis.extract.sample import Origin, Sample
 from crawler.engine.flight import Flight
 from crawler.engine.job import SpiderHooks
-from crawler.engine.keys import FLIGHT
+from crawler.engine.keys import FLIGHT, MODIFIED_AT, RENDER
 from crawler.spiders.site.spider import SiteSpider
 from crawler.transport.interface import Reply
 from crawler.urls import without_credentials
 
 
-def from_site(process: CrawlerProcessBase, url: str, *, refresh: bool) -> Sample:
+def from_site(process: CrawlerProcessBase, url: str, *, refresh: bool, render: bool) -> Sample:
     """Without `refresh`, the cache may still answer for the target of a redirect."""
     samples = [Sample(Origin.SITE, without_credentials(url), failure="it was interrupted")]
     crawls = Crawls(process)
-    crawls.add(_OnePageSpider, url=url, keep=samples.append, refresh=refresh)
+    crawls.add(_OnePageSpider, url=url, keep=samples.append, refresh=refresh, render=render)
     process.start()
     crawls.exit_status()
     return samples[-1]
@@ -40,6 +40,7 @@ class _OnePageSpider(SpiderHooks, Spider):
     handle_httpstatus_list: ClassVar[range] = range(400, 500)
 
     url: str
+    render: bool
     keep: Callable[[Sample], None]
 
     @classmethod
@@ -51,7 +52,10 @@ class _OnePageSpider(SpiderHooks, Spider):
 
     async def start(self) -> AsyncIterator[Request]:
         # Someone is waiting, and a refusal is an answer too.
-        yield Request(self.url, self._answered, errback=self._failed, meta={"dont_retry": True})
+        meta: dict[str, object] = {"dont_retry": True}
+        if self.render:  # Anew, since the cache has none of the data that a page has asked for.
+            meta |= {RENDER: True, MODIFIED_AT: time.time()}
+        yield Request(self.url, self._answered, errback=self._failed, meta=meta)
 
     def _answered(self, response: Response) -> None:
         flight: Flight = response.meta[FLIGHT]
@@ -62,9 +66,13 @@ class _OnePageSpider(SpiderHooks, Spider):
                 url=without_credentials(response.url),
                 reply=Reply(response.status, headers, response.body),
                 checked_at=flight.cache_checked_at or time.time(),
+                is_rendered=bool(flight.cached and flight.cached.is_rendered),
+                loads=flight.rendering,
             )
         )
 
     def _failed(self, failure: Failure) -> None:
-        url = without_credentials(failure.request.url)  # type: ignore[attr-defined]
-        self.keep(Sample(Origin.SITE, url, failure=failure.getErrorMessage()))
+        request: Request = failure.request  # type: ignore[attr-defined]
+        flight: Flight | None = request.meta.get(FLIGHT)
+        url, loads = without_credentials(request.url), flight.rendering if flight else None
+        self.keep(Sample(Origin.SITE, url, failure=failure.getErrorMessage(), loads=loads))

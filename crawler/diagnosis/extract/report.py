@@ -2,17 +2,20 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import Any, Self
 
+from crawler.config.domains import Domains
 from crawler.config.schema import DomainOptions
 from crawler.db.read.exports import EXPORTS
 from crawler.db.sql.columns import utc, utc_now
 from crawler.diagnosis.extract.candidates import Weighed, weigh
+from crawler.diagnosis.extract.price_reply import PriceReply
 from crawler.diagnosis.extract.sample import Origin, Sample
 from crawler.diagnosis.extract.selectors import FieldMatch, field_matches
 from crawler.extraction.document import Document
+from crawler.extraction.shells import Appearance, appearance_of
 from crawler.fetching.content import Content, read_reply
 from crawler.monitoring.words import aligned, from_now, iso_time, one_line, plural
 from crawler.politeness.verdict import GONE_STATUSES, Verdict
@@ -38,6 +41,9 @@ class PageReport:
     """Why the rules could not be applied."""
     fields: list[FieldMatch] = field(default_factory=list)
     candidates: list[Weighed] = field(default_factory=list)
+    may_need_rendering: bool = False
+    """It has no price, and looks as if its scripts, which were not run, would put one in."""
+    price_reply: PriceReply | None = None
 
     @classmethod
     def of(cls, sample: Sample, domain: str | None, options: DomainOptions) -> Self:
@@ -61,7 +67,14 @@ class PageReport:
             unreadable=reading.problem,
             fields=fields,
             candidates=[] if is_list or reading.problem else weigh(document, url, products),
+            may_need_rendering=not (sample.is_rendered or any(each.price for each in products))
+            and appearance_of(document, url, reading) in (Appearance.PRODUCT, Appearance.SHELL),
         )
+
+    def with_price_reply(self, domains: Domains) -> Self:
+        if self.sample.loads is None:
+            return self
+        return replace(self, price_reply=PriceReply.find(self.products, self.sample.loads, domains))
 
     def as_json(self, stored: Sequence[Mapping[str, Any]] = ()) -> str:
         """`stored` has the export's fields that only the database can tell."""
@@ -86,11 +99,30 @@ class PageReport:
                 "unreadable": self.unreadable,
                 "fields": [asdict(each) for each in self.fields],
                 "candidates": [asdict(each) for each in self.candidates],
+                "rendered": sample.is_rendered,
+                "may_need_rendering": self.may_need_rendering,
+                "price_reply": self.price_reply and asdict(self.price_reply),
+                "missed": self._missed,
             }
         )
 
     def lines(self) -> Iterator[str]:
-        return map(one_line, self._lines())
+        return map(one_line, (*self._lines(), *self._of_rendering()))
+
+    @property
+    def _missed(self) -> list[str]:
+        return self.sample.loads.misses_in_words() if self.sample.loads else []
+
+    def _of_rendering(self) -> Iterator[str]:
+        if self.may_need_rendering:
+            yield from ("", "A script may put its price in: try --render")
+        if self._missed:
+            yield from ("", "The page did not get", *(f"  {miss}" for miss in self._missed))
+        if self.price_reply:
+            yield from ("", *self.price_reply.lines())
+        elif (loads := self.sample.loads) and any(each.price for each in self.products):
+            replies = plural(len(loads.data), "reply", "replies")
+            yield from ("", f"No JSON reply carried the price; its scripts got {replies} with data")
 
     def _lines(self) -> Iterator[str]:
         yield self._heading()
@@ -117,12 +149,13 @@ class PageReport:
 
     def _heading(self) -> str:
         sample = self.sample
+        how = ", rendered" if sample.is_rendered else ""
         if sample.origin is Origin.FILE:
-            return f"A file, read as {sample.url}" if sample.url else "A file, with no --url"
+            return f"A file{how}, " + (f"read as {sample.url}" if sample.url else "with no --url")
         if sample.origin is Origin.CACHE and sample.checked_at:
             age = from_now(utc(sample.checked_at), utc_now())
-            return f"{sample.url}, from the cache, checked {age}; --refresh asks the site"
-        return f"{sample.url}, fetched just now" if sample.reply else f"{sample.url}"
+            return f"{sample.url}{how}, from the cache, checked {age}; --refresh asks the site"
+        return f"{sample.url}{how}, fetched just now" if sample.reply else f"{sample.url}"
 
     def _values(self, product: Product, *, is_main: bool) -> list[tuple[str, ...]]:
         values = product.exported()

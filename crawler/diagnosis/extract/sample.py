@@ -5,10 +5,12 @@ from enum import StrEnum, auto
 from pathlib import Path
 from typing import Self
 
-from crawler.cache.entry import CacheEntry, cache_key
+from crawler.cache.entry import CacheEntry
 from crawler.command_base import BaseCommand, cache_errors
 from crawler.db.read.pages import urls_reached_from
+from crawler.diagnosis.cached_pages import CachedPage
 from crawler.errors import BadInput
+from crawler.fetching.page_loads import PageLoads
 from crawler.transport.interface import Reply
 
 
@@ -30,6 +32,9 @@ class Sample:
     reply: Reply | None = None
     checked_at: float | None = None
     failure: str | None = None
+    is_rendered: bool = False
+    loads: PageLoads | None = None
+    """If it has just been through the browser."""
 
     @classmethod
     def of_entry(cls, entry: CacheEntry) -> Self:
@@ -37,7 +42,9 @@ class Sample:
             (name.encode("latin-1"), value.encode("latin-1")) for name, value in entry.header_lines
         ]
         reply = Reply(entry.status, headers, entry.body)
-        return cls(Origin.CACHE, entry.url, reply, entry.checked_time)
+        return cls(
+            Origin.CACHE, entry.url, reply, entry.checked_time, is_rendered=entry.is_rendered
+        )
 
 
 def from_file(path: Path, url: str | None, max_size: int) -> Sample:
@@ -58,6 +65,6 @@ def from_cache(command: BaseCommand, url: str) -> Sample | None:
         options = domains.options(domains.of_url(place))
         with cache_errors(options.cache_dir):
             cache = command.storage_at(options.cache_dir)
-            if entry := cache.get(cache_key(place, visitor=options.visitor)):
+            if entry := CachedPage(cache, place, options).as_crawled():
                 return Sample.of_entry(entry)
     return None

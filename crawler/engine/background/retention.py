@@ -10,6 +10,7 @@ from sqlalchemy import Engine
 from crawler.config.domains import Domains
 from crawler.db.write.evidence import prune_bodies
 from crawler.db.write.logs import prune_attempts
+from crawler.db.write.rendering import prune_problems
 from crawler.errors import ServiceUnavailable
 
 _PRUNE_EVERY = 3600
@@ -23,6 +24,7 @@ async def keep_pruning(database: Engine, domains: Domains, now: Callable[[], flo
         for prune in (
             partial(prune_bodies, database, bodies_before, config.evidence_max_size),
             partial(prune_attempts, database, now() - config.attempts_retention),
+            partial(prune_problems, database, now() - config.attempts_retention),
         ):
             with suppress(ServiceUnavailable):  # The writer reports outages.
                 while await asyncio.to_thread(prune):

@@ -10,7 +10,8 @@ from sqlalchemy import Engine
 from crawler.config.domains import Domains
 from crawler.db.read.rendering import is_priced_or_listed, payoffs_of
 from crawler.db.write.records import PayoffRecord
-from crawler.engine.flight import Flight
+from crawler.db.write.spider_products import request_hash
+from crawler.engine.flight import Flight, QueuedFlight
 from crawler.engine.keys import LISTED
 from crawler.errors import ServiceUnavailable
 from crawler.extraction.document import Document
@@ -41,6 +42,8 @@ class RenderChoice:
     database: Engine
     domains: Domains
     now: Callable[[], float]
+    spider: str = ""
+    """Its name, under which a user's spider has stored its products."""
     _patterns: dict[str, _Patterns] = field(default_factory=dict, init=False)
 
     async def expects_price(self, flight: Flight, body: bytes, reading: Reading) -> bool:
@@ -107,8 +110,10 @@ class RenderChoice:
         if LISTED in flight.request.meta:
             return True
         url = without_credentials(flight.request.url)
+        key = flight.request_key if isinstance(flight, QueuedFlight) else ""
+        request = request_hash(self.spider, url, key)
         try:
-            return await asyncio.to_thread(is_priced_or_listed, self.database, url)
+            return await asyncio.to_thread(is_priced_or_listed, self.database, url, request)
         except ServiceUnavailable:
             return True
 

@@ -50,7 +50,9 @@ class Rendering:
 
     @cached_property
     def choice(self) -> RenderChoice:
-        return RenderChoice(database=self.database, domains=self.domains, now=self.now)
+        return RenderChoice(
+            database=self.database, domains=self.domains, now=self.now, spider=self.job.spider.name
+        )
 
     async def wants(self, flight: Flight, body: bytes, read: Callable[[], Reading]) -> bool:
         """Whether to render this page of HTML."""
