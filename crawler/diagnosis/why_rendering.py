@@ -15,8 +15,8 @@ from crawler.politeness.render_policy import pattern_of
 
 def problem_lines(problem: AnyRow, when: str) -> Iterator[str]:
     """`problem` is a row of `render_problems`."""
-    outcome = "failed" if problem.failure else "was made"
-    yield f"its visit of {when} {outcome}{', and did not get:' if problem.misses else ''}"
+    outcomes = (problem.failure and "failed", problem.misses and "did not get:")
+    yield f"its visit of {when} {', and '.join(filter(None, outcomes))}"
     yield from (f"  {miss}" for miss in problem.misses)
 
 

@@ -29,6 +29,7 @@ _MOUNT = (
     " app-root, [ng-view], [ui-view], [data-reactroot], router-view, main, [role=main]"
 )
 _PRICE = ":is([class*=price i], [id*=price i], [itemprop=price], [data-price]):not(a *, nav *)"
+_OWN_LINKS = "a[href]:not(:is(nav, header, footer, aside, [role=navigation]) *)"
 _UNFILLED = re.compile(r"\{\{.*\}\}|\$\{.*\}|[^1-9]{0,30}")
 _PRODUCT_PATH = re.compile(
     r"/(?:p|dp|pd|ip|itm|item|products?|produ[ck]t[eo]?|productos?|produits?|prodott[oi])/[^/]"
@@ -81,6 +82,12 @@ def lacks_its_price(appearance: Appearance, url: str) -> bool:
     """Every page of a scripted shop is the same shell, so there only the URL can tell."""
     is_shell = appearance is Appearance.SHELL
     return appearance is Appearance.PRODUCT or (is_shell and not _is_other_address(url))
+
+
+def has_become_a_list(rendered: Document, url: str) -> bool:
+    """Whether scripts have filled a page with links, as they do a category. A menu is no list."""
+    links = rendered.tree.css(_OWN_LINKS)
+    return len(links) >= _FEWEST_LINKS and not _PRODUCT_PATH.search(_address(url))
 
 
 def _address(url: str) -> str:

@@ -5,9 +5,14 @@ import json
 import yaml
 from warcio.archiveiterator import ArchiveIterator
 
-from tests.support.replies import robots
+from tests.support.replies import content, robots
 from tests.support.scripted_shop import data, script, scripted, shell
 from tests.support.shop_pages import product
+
+DRAW_LIST = """
+fetch('/no/count');
+document.write('<h1>Kettles</h1>' + '<p><a href="/">A kettle with a body of steel</a>'.repeat(5));
+"""
 
 
 def extracted(project, *arguments, status=0):
@@ -43,9 +48,10 @@ def test_the_commands_read_a_rendered_page_as_the_crawl_has(web, project):
             "/barred": shell(["/no/app.js"]),
             "/no/app.js": script(),
             "/static": product(),
+            "/kettles": content(f"<script>{DRAW_LIST}</script>"),
         }
     )
-    starts = [site.url(path) for path in ("/", "/barred", "/static")]
+    starts = [site.url(path) for path in ("/", "/barred", "/static", "/kettles")]
     own = {"render": "auto", "start_urls": starts, "recrawl": 0.001}
     project.configure({site: own})
     project.crawl(status=3)
@@ -54,12 +60,14 @@ def test_the_commands_read_a_rendered_page_as_the_crawl_has(web, project):
     why = project.run("why", site.url("/barred")).stdout
     assert f"needs the script {site.url('/no/app.js')}: robots.txt forbids it" in why
     assert "not stored" in why and len(project.export("attempts")) == asked
+    why = project.run("why", site.url("/kettles")).stdout
+    assert "/no/count: robots.txt forbids it" in why and "rendered visit" not in why
     found = extracted(project, site.url())
     assert (found["from"], found["rendered"]) == ("cache", True)
     assert found["products"][0]["price"] == "19.00"
 
     project.configure({site: own | {"fields": {"heading": "h1"}}})
-    assert "2 pages read again, 0 broken" in project.run("reextract").stdout
+    assert "3 pages read again, 0 broken" in project.run("reextract").stdout
     kettle = next(each for each in project.export("products") if each["url"] == site.url())
     assert (kettle["price"], kettle["fields"]) == ("19.00", {"heading": "Kettle"})
     project.run("export", "warc", "-o", "all.warc")

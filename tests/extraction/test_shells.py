@@ -2,7 +2,7 @@ import pytest
 
 from crawler.extraction.document import Document
 from crawler.extraction.reading import Reading
-from crawler.extraction.shells import Appearance, appearance_of, lacks_its_price
+from crawler.extraction.shells import Appearance, appearance_of, has_become_a_list, lacks_its_price
 
 SCRIPT = '<script src="/app.js"></script>'
 PROSE = "<p>" + "A steel body, and a lid that lifts off for cleaning. " * 4 + "</p>"
@@ -62,3 +62,14 @@ def test_other_pages_have_no_price_to_lack(body, path):
 
 def test_data_is_no_script():
     assert judged(f"<h1>Kettle</h1>{BUY}{ARTICLE}", "/p/1") == (Appearance.STATIC, False)
+
+
+def test_links_make_a_list_unless_they_are_a_menu_or_on_a_products_page():
+    def is_list(body, path):
+        return has_become_a_list(
+            Document(body.encode(), "text/html"), f"https://shop.example{path}"
+        )
+
+    assert is_list(CARD * 3, "/kettles")
+    assert not is_list(f"{MENU}Something went wrong", "/kettles")
+    assert not is_list(CARD * 3, "/product/kettle")

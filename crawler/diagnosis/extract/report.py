@@ -121,8 +121,8 @@ class PageReport:
         if self.price_reply:
             yield from ("", *self.price_reply.lines())
         elif (loads := self.sample.loads) and any(each.price for each in self.products):
-            replies = plural(len(loads.data), "reply", "replies")
-            yield from ("", f"No JSON reply carried the price; its scripts got {replies} with data")
+            got = plural(len(loads.data), "reply", "replies") if loads.data else "no reply"
+            yield from ("", f"No JSON reply carried the price; its scripts got {got} with data")
 
     def _lines(self) -> Iterator[str]:
         yield self._heading()

@@ -18,7 +18,9 @@ from crawler.engine.rendering.failed_visits import FailedVisits
 from crawler.engine.rendering.pages import Rendering
 from crawler.engine.rendering.subrequests import header_lines
 from crawler.errors import BadInput
+from crawler.extraction.document import Document
 from crawler.extraction.reading import Reading
+from crawler.extraction.shells import has_become_a_list
 from crawler.fetching.content import (
     PageContent,
     has_current_reading,
@@ -125,15 +127,22 @@ class RenderedVisit:
             self.failed.put_back(flight)
         if not loads.misses:
             return
-        before, choice = self._before.reading, self.rendering.choice
-        expects_price = not prices_of(after) and (
-            bool(after.products) or await choice.expects_price(flight, self.document.body, before)
-        )
-        url = self.document.url
+        before, url = self._before.reading, self.document.url
+        expects_price = not prices_of(after) and await self._expects_price(rendered, after)
         if miss := needed_miss(
             loads, page_url=url, before=before, after=after, expects_price=expects_price
         ):
             self.failed.after_miss(flight, miss)
+
+    async def _expects_price(self, rendered: Rendered, after: Reading) -> bool:
+        """A category's shell is also a product's, so one that has become a list is judged so."""
+        if after.products:
+            return True
+        body, reading = self.document.body, self._before.reading
+        drawn = Document(rendered.html.encode(errors="replace"), _HTML)
+        if after.hrefs != reading.hrefs and has_become_a_list(drawn, self.document.url):
+            body, reading = drawn.body, after
+        return await self.rendering.choice.expects_price(self.flight, body, reading)
 
     def _misses_in_browser(self, rendered: Rendered) -> list[Miss]:
         barred = MissCause.BARRED

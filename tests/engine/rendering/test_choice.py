@@ -5,13 +5,14 @@ from scrapy import Request
 
 from crawler.config.domains import Domains
 from crawler.config.load import config_from
-from crawler.engine.flight import Flight
+from crawler.db.write.records import ProductsRecord
+from crawler.engine.flight import QueuedFlight
 from crawler.engine.keys import LISTED
 from crawler.engine.rendering.choice import RenderChoice
 from crawler.fetching.content import read_page
 from crawler.politeness.render_policy import CHECK_AGAIN_AFTER, TRIES, pattern_of
 from crawler.politeness.ticket import Ticket
-from tests.db.samples import DOMAIN, NOON, lamp, on_sqlite, page
+from tests.db.samples import DOMAIN, NOON, items, lamp, on_sqlite, page
 
 SHELL = b'<div id="root"></div><script src="/app.js"></script>'
 PLAIN = b"<h1>Lamp</h1><p>" + b"It gives a warm light. " * 9 + b"<script>go()</script>"
@@ -21,12 +22,17 @@ class Worker:
     def __init__(self, engine, **options):
         self.time, self.records = NOON, []
         self.domains = Domains(config_from({"fetcher": options}))
-        self.choice = RenderChoice(database=engine, domains=self.domains, now=lambda: self.time)
+        self.choice = RenderChoice(
+            database=engine, domains=self.domains, now=lambda: self.time, spider="lamps"
+        )
 
     def arguments(self, path, body, meta=None):
         request, options = Request(f"https://{DOMAIN}{path}", meta=meta), self.domains.options("")
         permit = SimpleNamespace(domain=DOMAIN)
-        flight = Flight(request=request, ticket=Ticket(), options=options, permit=permit)
+        lease = SimpleNamespace(entry=SimpleNamespace(key=1))
+        flight = QueuedFlight(
+            request=request, ticket=Ticket(), options=options, permit=permit, lease=lease
+        )
         return flight, body, read_page(request.url, body, "text/html", options).reading
 
     async def renders(self, path, body=SHELL, *, pays=False, meta=None):
@@ -102,3 +108,11 @@ async def test_a_watched_price_is_not_lost_to_its_siblings(engine, write):
     assert await worker.renders("/info/listed", PLAIN, meta={LISTED: ["key", 1]})
     assert await worker.choice.expects_price(*worker.arguments("/info/lamp", PLAIN))
     assert not await worker.choice.expects_price(*worker.arguments("/info/text", PLAIN))
+
+
+@on_sqlite
+async def test_a_price_that_a_users_spider_has_stored_counts_too(engine, write):
+    request = items(url=f"https://{DOMAIN}/lamp", request_key=f"{1:016x}")
+    write(ProductsRecord(request, "lamps", [lamp("10").exported()]))
+    assert await Worker(engine).renders("/lamp", PLAIN)
+    assert not await Worker(engine).renders("/other", PLAIN)
