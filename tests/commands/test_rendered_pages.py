@@ -5,7 +5,7 @@ import json
 import yaml
 from warcio.archiveiterator import ArchiveIterator
 
-from tests.support.replies import content, robots
+from tests.support.replies import content, rate_limited, robots
 from tests.support.scripted_shop import data, script, scripted, shell
 from tests.support.shop_pages import product
 
@@ -80,6 +80,14 @@ def test_the_commands_read_a_rendered_page_as_the_crawl_has(web, project):
     assert "rendered visit" not in project.run("why", site.url("/barred")).stdout
     [change] = project.export("changes")
     assert "€17.00" in project.run("evidence", str(change["id"]), "--body").stdout
+
+
+def test_why_names_a_refusal_whose_retry_is_still_to_come(web, project):
+    site = web.site(scripted(rate_limited(3600)))
+    project.configure({site: {"render": "always"}}, max_wait=1)
+    project.crawl(status=3)
+    why = project.run("why", site.url()).stdout
+    assert f"its last rendered visit: it needs the data {site.url('/api/')}" in why
 
 
 def test_reextract_keeps_a_price_that_the_html_no_longer_shows(web, project):

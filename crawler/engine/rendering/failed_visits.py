@@ -1,5 +1,5 @@
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NoReturn
 
 from crawler.engine.dispatch.gates import Gates
@@ -55,7 +55,8 @@ class FailedVisits:
         )
         if is_sites_doing:
             self._count(flight.domain, judgement, decision)
-        self._end(flight, decision)
+        # A retry too has its reason, for `why`: a pause or a halt may put it off for long.
+        self._end(flight, replace(decision, reason=decision.reason or judgement.reason))
 
     def _count(self, domain: str, judgement: Judgement, decision: Decision) -> None:
         if judgement.verdict in REFUSALS:

@@ -13,7 +13,7 @@ def problems_of(flight: Flight, loads: PageLoads, now: float) -> list[RenderProb
     """Also under the URL that has redirected to it, since no stored page may tie the two."""
     request, decision = flight.request, flight.decision
     failure = decision.reason if decision and decision.fate is not Fate.DONE else None
-    if not failure and decision and decision.fate is Fate.RETRY_FIRST:
+    if not failure and decision and decision.fate is not Fate.DONE:
         return []  # It was only put back, as at shutdown.
     return [
         RenderProblemRecord(
