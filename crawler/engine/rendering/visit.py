@@ -37,6 +37,8 @@ from crawler.transport.interface import Reply
 from crawler.urls import is_web, normalised, without_credentials
 
 _HTML = "text/html; charset=utf-8"
+_LINKS_OF_A_LIST = 3
+"""A banner that a script adds to every page has fewer."""
 
 
 @dataclass(kw_only=True)
@@ -183,8 +185,10 @@ class RenderedVisit:
     def _has_paid_off(self, after: Reading) -> bool:
         """Under `auto`. Other pages are stored unrendered, so that their text does not flip."""
         before = self._before.reading
-        is_only_way_on = self.flight.options.follow != () and after.hrefs and not before.hrefs
-        has_paid_off = bool(after.products or is_only_way_on)
+        new_links = len(set(after.hrefs) - set(before.hrefs))
+        leads_on = new_links >= (_LINKS_OF_A_LIST if before.hrefs else 1)
+        says_more = bool(after.products) and after.products != before.products
+        has_paid_off = says_more or (leads_on and self.flight.options.follow != ())
         self.rendering.choice.note(self.flight, paid_off=has_paid_off)
         return has_paid_off
 

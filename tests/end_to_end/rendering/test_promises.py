@@ -8,8 +8,9 @@ import pytest
 import yaml
 
 from tests.support.project import QUICK
-from tests.support.replies import Reply, redirect, robots, with_etag
+from tests.support.replies import Reply, content, redirect, robots, with_etag
 from tests.support.scripted_shop import data, script, scripted, shell
+from tests.support.shop_pages import product
 
 SHOP, CDN, DEAD = "http://shop.test", "http://cdn.test", "http://dead.test"
 APP = """
@@ -143,3 +144,14 @@ def test_without_a_browser_one_line_says_what_to_install_and_nothing_is_sent(web
     run = project.crawl(status=2)
     assert "no-such-browser" in run.stderr and len(run.stderr.splitlines()) == 1
     assert not site.visits
+
+
+def test_auto_finds_the_products_that_a_script_lists_below_a_fixed_menu(web, project):
+    links = "".join(f"<a href=/p/{n}>Kettle</a>" for n in range(3))
+    app = f'<div id="app"></div><script>app.innerHTML = "{links}"</script>'
+    body = f'<nav><a href="/">Home</a></nav>{app}'
+    site = web.site({"/": content(f"<!doctype html><title>Shop</title>{body}")}, fallback=product())
+    site.pages["/robots.txt"] = robots()
+    project.configure([site], {"render": "auto"})
+    project.crawl()
+    assert len(project.export("products")) == 3
