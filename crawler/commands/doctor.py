@@ -9,7 +9,7 @@ class Command(BaseCommand):
     examples = ("doctor", "doctor --offline")
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("--offline", action="store_true", help="ask no site for its robots.txt")
+        parser.add_argument("--offline", action="store_true", help="send no request to any site")
 
     def execute(self, opts: argparse.Namespace) -> ExitStatus:
         from crawler.diagnosis.doctor import check_all

@@ -21,6 +21,7 @@ from crawler.db.sql.failures import location_of
 from crawler.db.tables.item_classes import find_item_class
 from crawler.db.tables.layout import Layout
 from crawler.db.tables.schema import check_fit, check_name
+from crawler.diagnosis.catalogues import CatalogueSearch
 from crawler.diagnosis.offline_browser import NO_ADDRESS, render_offline
 from crawler.diagnosis.scrapy_project import load_project, overruled_in_project
 from crawler.engine.configuration import apply_scrapy_settings
@@ -94,10 +95,23 @@ def check_all(command: BaseCommand, *, offline: bool) -> ExitStatus:
                 report.run("tables", _check_table, command, name)
         report.run("redis", _check_redis, command, has_database)
         has_urls = has_database and report.run("watchlist", _check_watchlist, command)
-        # Without the pools, a request might go direct that must not.
-        if has_urls and report.run("pools", _check_pools, command) and not offline:
-            report.run("robots.txt", _check_robots, command)
+        if has_urls:
+            _check_sites(report, command, offline=offline)
     return report.finish()
+
+
+def _check_sites(report: Checklist, command: BaseCommand, *, offline: bool) -> None:
+    search = CatalogueSearch(command)
+    report.run("cache", lambda _: search.read_cache())
+    # Without the pools, a request might go direct that must not.
+    if report.run("pools", _check_pools, command) and not offline:
+        report.run("robots.txt", _check_robots, command, search)
+    report.run("catalogue", _report_catalogues, search)
+
+
+def _report_catalogues(report: Checklist, search: CatalogueSearch) -> None:
+    for hint in search.hints():
+        report.note(hint)
 
 
 def _check_config(report: Checklist, command: BaseCommand) -> None:
@@ -254,16 +268,19 @@ def _usable_proxies(
     return [proxy for proxy in active if options.country in (None, proxy.country_code)]
 
 
-def _check_robots(report: Checklist, command: BaseCommand) -> None:
+def _check_robots(report: Checklist, command: BaseCommand, search: CatalogueSearch) -> None:
     """Ask each origin for its robots.txt, once, by the route that a crawl would take."""
     if command.config.domains or command.listed_urls:
-        asyncio.run(_ask_all_origins(report, command))
+        asyncio.run(_ask_all_origins(report, command, search))
 
 
-async def _ask_all_origins(report: Checklist, command: BaseCommand) -> None:
+async def _ask_all_origins(
+    report: Checklist, command: BaseCommand, search: CatalogueSearch
+) -> None:
     config, database = command.config, command.database
     domains, pools = command.domains, load_pools(database)
-    conditions = Survey(database, config, utc_now()).conditions
+    survey, scope = Survey(database, config, utc_now()), Scope(domains, watching=True)
+    conditions, sitemaps = survey.conditions, set(chain(*scope.plan.sitemaps.values()))
     variables = _variables(command)
     at_once = asyncio.Semaphore(config.max_concurrency)
 
@@ -290,10 +307,18 @@ async def _ask_all_origins(report: Checklist, command: BaseCommand) -> None:
                     _report_rules(report, where, rules, urls, options)
                 else:
                     _report_no_rules(report, where, judgement, options)
+                if rules:
+                    search.learn(origin, rules)
+                # A running crawl's gate would not know of the request.
+                if rules and state is not State.HALTED and not survey.workers:
+                    page = next((url for url in urls if url not in sitemaps), f"{origin}/")
+                    judgement = await search.ask(domain, probe, page, proxy) or judgement
+                    if judgement.verdict in REFUSALS:
+                        report.note(f"{where} refused a page ({judgement.reason})")
                 if judgement.verdict in REFUSALS:
                     return
 
-    plan = _plan(Scope(domains, watching=True), domains, command.listed_urls)
+    plan = _plan(scope, domains, command.listed_urls)
     await asyncio.gather(*(check_domain(domain, origins) for domain, origins in plan.items()))
 
 

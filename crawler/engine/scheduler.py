@@ -41,7 +41,7 @@ class Scheduler(BaseScheduler):
         self._crawler = crawler
         self._run = run = Run.of(crawler)
         job, frontier, domains, gates = run.job, run.frontier, run.domains, run.gates
-        known = KnownRules(frontier.now(), refresh=job.refreshing)
+        self.known_rules = known = KnownRules(frontier.now(), refresh=job.refreshing)
         held = HeldRequests(frontier)
         self._queueing = Queueing(job, frontier, domains, run.duplicates, held, crawler.stats)
         self._intake = Intake(job, frontier, domains, run.tallies, run.duplicates, self._queueing)

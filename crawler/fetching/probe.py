@@ -1,4 +1,4 @@
-"""Tries proxies or reads robots.txt, for `proxies test` and `doctor`."""
+"""Tries proxies or reads robots.txt and a page, for `proxies test` and `doctor`."""
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
@@ -26,6 +26,7 @@ from proxies.proxy import Proxy
 from proxies.standing import Standing
 
 _LONGEST_PAUSE = 60
+_LONGEST_WAIT_FOR_PAGE = 15
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +72,16 @@ class Probe:
         conclusion, _ = await self._ask_robots(first_step(origin, self._domain), proxy)
         judgement = conclusion.judgement
         return judgement, self._rules if judgement.verdict is Verdict.OK else None
+
+    async def page(self, url: str, proxy: Proxy | None) -> Conclusion | None:
+        """Follows `robots_txt` of its origin. None if it may not be asked for soon."""
+        options, rules = self._domains.options(self._domain), self._rules
+        if rules is None or not rules.allows(url, options.user_agent):
+            return None
+        wait = self._pacer.wait(options, rules.crawl_delay(options.user_agent))
+        if wait > _LONGEST_WAIT_FOR_PAGE or closed(options, rules, now() + max(wait, 0)):
+            return None
+        return await self._send(url, Ticket(), proxy)
 
     async def _try(self, url: str, proxy: Proxy) -> Conclusion:
         first = first_step(origin_of(url), self._domain)

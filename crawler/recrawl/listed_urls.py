@@ -22,7 +22,6 @@ from crawler.engine.enqueue.serialise import dump_plain_get, with_ticket
 from crawler.engine.job import InBackground, Job
 from crawler.engine.keys import LISTED, REVISIT
 from crawler.errors import ServiceUnavailable
-from crawler.fetching.pool_registry import PoolRegistry
 from crawler.frontier.interface import Census, Frontier, QueueEntry
 from crawler.key_set import KeySet
 from crawler.monitoring.coverage import coverage_lines
@@ -30,7 +29,7 @@ from crawler.monitoring.outcome import Outcome
 from crawler.politeness.gate import Gate
 from crawler.politeness.reasons import Cause
 from crawler.politeness.ticket import Ticket
-from crawler.recrawl.capacity_warning import warn_of_listed_shortfalls
+from crawler.recrawl.capacity_warning import CapacityWarnings
 from crawler.recrawl.looks import DOMAINS_PER_LOOK, SHORTEST_GATHERING, soonest_look
 
 _LOOK_FOR_EDITS_EVERY = 1.0
@@ -49,7 +48,7 @@ class ListedUrls:
     frontier: Frontier
     database: Engine
     domains: Domains
-    pools: PoolRegistry
+    capacity: CapacityWarnings
     takes: Callable[[str], bool]
     in_background: InBackground
     counts: Counter[str] = field(default_factory=Counter)
@@ -97,7 +96,7 @@ class ListedUrls:
             counts, self._keys = await asyncio.to_thread(self._read)
             grown = {domain: counts[domain] for domain in counts - self.counts}
             self.counts, self._revision = counts, revision
-            warn_of_listed_shortfalls(grown, self.domains, self.pools, watching=self.job.watching)
+            await self.capacity.check_listed(grown, watching=self.job.watching)
         return is_changed
 
     def _read(self) -> tuple[Counter[str], KeySet]:

@@ -8,7 +8,8 @@ from crawler.engine.run import Run
 from crawler.engine.scheduler import Scheduler
 from crawler.errors import ServiceUnavailable
 from crawler.recrawl.added_urls import AddedUrls, Adopter
-from crawler.recrawl.capacity_warning import warn_of_shortfalls
+from crawler.recrawl.capacity_warning import CapacityWarnings
+from crawler.recrawl.catalogue_hints import CatalogueHints
 from crawler.recrawl.dropped_requests import DroppedRequests
 from crawler.recrawl.gone_pages import GonePages
 from crawler.recrawl.revisits import Revisits
@@ -48,13 +49,24 @@ class Recrawler:
             in_background=run.in_background,
         )
         self.gone = GonePages(run.job, run.domains, self.revisits, run.tallies, run.frontier.now)
+        self.capacity = CapacityWarnings(
+            domains=run.domains,
+            pools=run.pools,
+            hints=CatalogueHints(
+                database=run.database,
+                domains=run.domains,
+                caches=run.caches,
+                rules_of=lambda *origin: Scheduler.of(run.crawler).known_rules.latest(*origin),
+            ),
+            in_background=run.in_background,
+        )
         self._watch = Watch(run.frontier, run.database, self.revisits, on_round)
         self._one_edit_at_a_time = asyncio.Lock()
 
     def start(self) -> None:
         run = self._run
         run.in_background(self.added.follow_database(run.crawler.engine.crawl, self._review_added))
-        self._warning = run.in_background(warn_of_shortfalls(self.revisits, run.pools))
+        self._warning = run.in_background(self.capacity.watch_pages(self.revisits))
         if run.job.watching:
             run.in_background(self._watch.keep())
 
@@ -76,7 +88,7 @@ class Recrawler:
             self.dropped.queue_again(domains)
             await seed()
             self._warning.cancel()
-            self._warning = run.in_background(warn_of_shortfalls(self.revisits, run.pools))
+            self._warning = run.in_background(self.capacity.watch_pages(self.revisits))
         if under_way:  # Their pages will be stored as watched, and with the old interval.
             while not under_way.isdisjoint(scheduler.flights):
                 await asyncio.sleep(_POLL)

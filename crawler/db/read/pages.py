@@ -20,6 +20,7 @@ from crawler.db.write.records import PageRecord
 from crawler.urls import url_key
 
 _LATEST = 10
+_SAMPLES = 3
 _PAGES_PER_BATCH = 100
 _PAGE = table_of(PageRow).c
 
@@ -52,6 +53,14 @@ def urls_reached_from(engine: Engine, domain: str, url: str) -> list[str]:
         (row.checked_at, row.url) for way in ways for row in read_rows(engine, pages.where(way))
     }
     return [reached for _, reached in sorted(found, reverse=True)]
+
+
+def sample_urls(engine: Engine, domain: str) -> list[str]:
+    """Those of a few of the domain's pages: product pages, if it has any."""
+    pages = select(PageRow.url).filter_by(domain=domain, status=200).limit(_SAMPLES)
+    has_product = select(ProductRow.url_key).where(ProductRow.url_key == PageRow.url_key).exists()
+    rows = read_rows(engine, pages.where(has_product)) or read_rows(engine, pages)
+    return [row.url for row in rows]
 
 
 def latest_attempts(engine: Engine, domain: str, urls: Collection[str]) -> Sequence[AnyRow]:

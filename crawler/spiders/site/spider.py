@@ -213,7 +213,7 @@ class SiteSpider(SpiderHooks, Spider):
             frontier=run.frontier,
             database=run.database,
             domains=run.domains,
-            pools=run.pools,
+            capacity=self._recrawler.capacity,
             takes=self._scope.takes_listings_of,
             in_background=run.in_background,
         )
