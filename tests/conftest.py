@@ -87,8 +87,7 @@ def database_url(request, tmp_path):
     if request.param == "sqlite":
         return f"sqlite:///{tmp_path / 'test.db'}"
     postgres = request.getfixturevalue("postgres")
-    will_be_opened = "engine" in request.fixturenames
-    return postgres.migrated_database() if will_be_opened else postgres.new_database()
+    return postgres.scratch_database(migrated="engine" in request.fixturenames)
 
 
 @pytest.fixture

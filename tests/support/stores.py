@@ -23,6 +23,7 @@ class Postgres(Server):
 
     def __init__(self):
         super().__init__()
+        self._last_scratch = None
         if os.geteuid() == 0:  # Postgres refuses to run as root
             nobody = pwd.getpwnam("nobody")
             os.chown(self.folder, nobody.pw_uid, nobody.pw_gid)
@@ -62,11 +63,21 @@ class Postgres(Server):
         self._execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self._url(name)
 
-    def migrated_database(self):
-        """The same with its tables, copied from one that the migrations have made."""
-        url = self.new_database(self._migrated)
-        self._execute(with_new_id(), url)
+    def scratch_database(self, *, migrated):
+        """For one test. A `migrated` one is a copy of one that the migrations have made."""
+        self._drop_last_scratch()
+        url = self.new_database(self._migrated) if migrated else self.new_database()
+        if migrated:
+            self._execute(with_new_id(), url)
+        self._last_scratch = url.rpartition("/")[2]
         return url
+
+    def _drop_last_scratch(self):
+        """Removing its 300 files is quick only before they have reached the disk."""
+        self.start()
+        name = self._last_scratch
+        if name and not self._execute(f"SELECT 1 FROM pg_stat_activity WHERE datname = '{name}'"):
+            self._execute(f"DROP DATABASE IF EXISTS {name}")
 
     @cached_property
     def _migrated(self):
@@ -80,7 +91,9 @@ class Postgres(Server):
     def _execute(self, statement, url=None):
         with closing(psycopg2.connect(url or self._url("postgres"))) as connection:
             connection.autocommit = True
-            connection.cursor().execute(statement)
+            cursor = connection.cursor()
+            cursor.execute(statement)
+            return cursor.rowcount
 
 
 class Redis(Server):
