@@ -17,7 +17,7 @@ from crawler.urls import parse_refresh
 
 _RULE = SIGNATURES.interstitial
 _NOT_MODIFIED = 304
-_NOT_A_PAGE = re.compile(r'\s*(?:\{\s*"|\[\s*[{"]|(?:#[^\n]*\n\s*)*+user-agent\s*:)', re.I)
+_NOT_A_PAGE = re.compile(r'\s*(?:\{\s*"|\[\s*[{"]|(?>(?:#[^\n]*\n\s*)*)user-agent\s*:)', re.I)
 _TITLE_SEPARATOR = re.compile(r"\s[-|–—·]\s|:\s")
 _TITLES = frozenset(_RULE.titles + _RULE.sure_titles)
 _CUES = {kind: tuple(patterns) for kind, patterns in _RULE.cues.items()}

@@ -17,8 +17,9 @@ _COMMENT_LINE = re.compile(r'(?<=[,{\n])[ \t]*//[^\n"]{0,200}(?=\n\s*")')
 _MAX_ESCAPES = 2
 _OPENING = 200
 # A value ends at the first quote that the next key, or the end of its object, follows.
+# Atomic, since Python before 3.11.5 loses its place in a possessive repeat of a group.
 _STRING = re.compile(
-    r'("\s*:\s*")((?:[^"\\]++|\\.|"(?!\s*+,?\s*+(?:"[^"\n]{1,60}"\s*:|[}\]])))*+)', re.S
+    r'("\s*:\s*")((?>(?:[^"\\]++|\\.|"(?!\s*+,?\s*+(?:"[^"\n]{1,60}"\s*:|[}\]])))*))', re.S
 )
 _BAD_ESCAPE = re.compile(r'(\\["\\/bfnrtu])|\\')
 
