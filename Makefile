@@ -1,7 +1,8 @@
 # Every target sets up what it needs in .venv, from the pinned versions.
 
 PYTHON ?= python3
-PYTEST_ARGS ?= -n 3 --dist worksteal
+# More workers than cores, since tests spend much of their time waiting.
+PYTEST_ARGS ?= -n 4 --dist worksteal
 BIN := .venv/bin
 PINS := .ci/constraints.txt
 PIP := $(BIN)/python -m pip --disable-pip-version-check
@@ -9,6 +10,9 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check
 # The URL reaches the crawler through the environment, so neither make nor the shell expands it.
 override URL := $(value URL)
 export URL
+
+# Or each of pytest's workers would rewrite and compile its plugins and the tests anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: help demo crawl quick test wheel chaos bench lint pins servers
 
