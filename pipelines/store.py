@@ -162,7 +162,7 @@ def _add_from_body(
     """What the item leaves out. It holds only as far as no pipeline has changed the item."""
     reading = content.reading
     if record.products:
-        record.body = body
+        record.body, record.is_list = body, reading.is_list
     else:
         record.problem = reading.problem
     if item.text == reading.text:

@@ -166,9 +166,11 @@ class PageRow(Base):
     broken: Mapped[str | None]
     """Why the latest visit could not be read."""
     rules_hash: Mapped[str | None]
-    """This and the next two are of the last good reading. None until there is one."""
+    """This and the next three are of the last good reading. None until there is one."""
     text_hash: Mapped[str | None]
     title: Mapped[str | None]
+    is_list: Mapped[bool] = mapped_column(server_default=sa.false())
+    """Its products are those of a list, and not variants of one."""
     is_watched: Mapped[bool] = mapped_column(server_default=sa.true())
     """False once the config no longer leads to it. A listing may still do so."""
     is_only_listed: Mapped[bool] = mapped_column(server_default=sa.false())

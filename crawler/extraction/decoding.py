@@ -2,13 +2,17 @@
 
 import codecs
 import re
+from collections.abc import Mapping
 
 import w3lib.encoding
+
+from crawler.config.fields import FieldRule
 
 _HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
 # What servers send when they do not know (MIME Sniffing Standard, section 7).
 _UNKNOWN_TYPES = frozenset({"", "*/*", "unknown/unknown", "application/unknown"})
-_TEXT_ENDINGS = ("/xml", "+xml", "/json", "+json", "/x-json", "/javascript", "/x-javascript")
+_TEXT_ENDINGS = ("/xml", "+xml", "/json", "+json")
+_SCRIPT_ENDINGS = ("/x-json", "/javascript", "/x-javascript")
 _SNIFFED_BYTES = 1024
 _DETECTED_BYTES = 65536
 _WEB_ENCODINGS = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874",
@@ -30,8 +34,11 @@ def media_type(content_type: str | None) -> str:
     return "" if name in _UNKNOWN_TYPES else name
 
 
-def is_text_type(content_type: str | None) -> bool:
+def is_text_type(content_type: str | None, fields: Mapping[str, FieldRule]) -> bool:
+    """A script counts only where a rule reads whole bodies, which may then be JSONP."""
     name = media_type(content_type)
+    if name.startswith("application/") and name.endswith(_SCRIPT_ENDINGS):
+        return any(not rule.selector for rule in fields.values())
     return not name or name.startswith("text/") or name.endswith(_TEXT_ENDINGS)
 
 

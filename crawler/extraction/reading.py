@@ -68,6 +68,8 @@ class Reading:
     """It shows nothing, and leads nowhere."""
     problem: str | None = None
     """Why the domain's `fields` could not be applied."""
+    is_list: bool = False
+    """Its products are those of a list, and not variants of one."""
 
     @classmethod
     def of(
@@ -91,6 +93,7 @@ class Reading:
             notice=notice and [notice.kind.value, notice.phrase],
             is_empty=not (has_content or page.has("meta[http-equiv=refresh i]")),
             problem=found.problem,
+            is_list=found.is_list,
         )
 
     def packed(self, source: str) -> bytes | None:

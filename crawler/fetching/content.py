@@ -58,7 +58,7 @@ def read_reply(
     if reply is None:
         return Content()
     content_type = reply.headers.get("content-type")
-    is_text = is_text_type(content_type) and not looks_binary(reply.body)
+    is_text = is_text_type(content_type, options.fields) and not looks_binary(reply.body)
     document = Document(reply.body if is_text else b"", content_type)
     recalled = _recall(document, options, cached)
     if challenge := recognise(reply.status, reply.headers, url, document, options):
@@ -110,6 +110,7 @@ def with_reading(record: PageRecord, page: PageContent, options: DomainOptions) 
         products=[Product.from_exported(product) for product in reading.products],
         broken=reading.broken,
         problem=reading.problem,
+        is_list=reading.is_list,
         rules_hash=rules_hash(options),
     )
 

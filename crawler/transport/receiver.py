@@ -67,7 +67,8 @@ class Receiver:
         if not self._listener.wants_body(reply, length, transfer.latency):
             return self._stop()
         content_type = reply.headers.get("content-type")
-        if self._must_be_whole and request.text_only and not is_text_type(content_type):
+        needs_text = self._must_be_whole and request.text_only
+        if needs_text and not is_text_type(content_type, request.options.fields):
             return self._stop(f"it is not text ({media_type(content_type)})")
         if self._must_be_whole and (length or 0) > self._limit:
             return self._stop_at_limit()

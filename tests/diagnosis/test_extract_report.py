@@ -115,3 +115,8 @@ def test_a_file_past_the_size_limit_is_refused(tmp_path):
     (path := tmp_path / "big.html").write_text("x" * 11)
     with pytest.raises(BadInput, match="max_body_size"):
         from_file(path, None, 10)
+
+
+def test_a_pages_own_price_is_not_credited_to_a_rule_for_json():
+    lines = report(markup({"price": "30"}), "price=json:cost").lines()
+    assert any("30  (source: json-ld)" in line for line in lines)

@@ -2,7 +2,6 @@ import json
 from decimal import Decimal
 
 import pytest
-import yaml
 
 from crawler.diagnosis.extract.json_rule import find_json_rule
 from crawler.extraction.products.in_json import holds_price
@@ -51,7 +50,11 @@ def test_the_rules_name_the_right_keys(reply, paths):
     rule = found({"id": 1990, "cart": {"total": 19.9}}, reply)
     assert rule.url == "https://shop.test/1"
     assert rule.fields == {name: {"json": path} for name, path in paths.items()}
-    assert yaml.safe_load("\n".join(rule.yaml_lines())) == {"fields": rule.fields}
+
+
+def test_named_prices_are_no_list_of_products():
+    rule = found({"prices": [{"name": "regular", "value": 25}, {"name": "sale", "value": 19.9}]})
+    assert rule.fields["price"] == {"json": "prices[?name=='sale'].value"}
 
 
 def test_minor_units_are_recognised():

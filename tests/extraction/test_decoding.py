@@ -53,14 +53,14 @@ def test_an_undeclared_encoding_is_detected(text, encoding):
     "name", [None, "", "TEXT/Plain; x=y", "application/xhtml+xml", "application/json", "text/xml"]
 )
 def test_text_types(name):
-    assert is_text_type(name)
+    assert is_text_type(name, {})
 
 
 @pytest.mark.parametrize(
     "name", ["image/png", "application/octet-stream", "application/vnd.openxmlformats.document"]
 )
 def test_other_types(name):
-    assert not is_text_type(name)
+    assert not is_text_type(name, {})
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,8 @@ def events_of_products(
     listed = _listed(connection, sorted({visit.url_key for visit in visits}))
     for visit in visits:
         for product, changed in _by_product(visit.differences):
-            is_listed = not listed[visit.url_key].isdisjoint({None, (product.sku, product.name)})
+            known_by = (product.sku, product.gtin, product.name)
+            is_listed = not listed[visit.url_key].isdisjoint({None, known_by})
             if not (is_listed or _may_be_another(product, changed)):
                 yield from _events(connection, visit, product, changed)
 
@@ -64,15 +65,16 @@ def _may_be_another(product: Product, changed: dict[str, str | None]) -> bool:
 
 def _listed(
     connection: Connection, keys: Sequence[str]
-) -> dict[str, set[tuple[str | None, str | None] | None]]:
-    """By page: the SKU and name of each listed variant, and None for a page's only product."""
+) -> dict[str, set[tuple[str | None, ...] | None]]:
+    """By page: the codes and name of each listed variant, and None for a page's only product."""
     row = ListingRow
-    query = select(row.page_key, row.is_watched, row.has_variants, row.sku, row.name)
-    found: defaultdict[str, set[tuple[str | None, str | None] | None]] = defaultdict(set)
+    query = select(row.page_key, row.is_watched, row.has_variants, row.sku, row.gtin, row.name)
+    found: defaultdict[str, set[tuple[str | None, ...] | None]] = defaultdict(set)
     for some in chunks(keys):
         for each in connection.execute(query.where(row.page_key.in_(some))):
             if each.is_watched:
-                found[each.page_key].add((each.sku, each.name) if each.has_variants else None)
+                known_by = (each.sku, each.gtin, each.name)
+                found[each.page_key].add(known_by if each.has_variants else None)
     return found
 
 
@@ -82,8 +84,9 @@ def _earlier_prices(
     query = select(ChangeRow.old, ChangeRow.new, ChangeRow.at).filter_by(
         url_key=visit.url_key, field="price", sku=product.sku, currency=product.currency
     )
-    if product.price_source == "field" and not product.sku:  # A list may have only names.
-        query = query.filter_by(name=product.name)
+    if visit.is_list and not product.sku:
+        known_by = {"gtin": product.gtin} if product.gtin else {"name": product.name}
+        query = query.filter_by(**known_by)
     for old, new, at in connection.execute(query):
         if at < visit.at:
             yield from map(Decimal, filter(None, (old, new)))

@@ -59,7 +59,14 @@ def _product_changes(page: StoredPage) -> Iterator[ProductChanges]:
     if not row["is_only_listed"]:
         for at, changes in groupby(page.changes, attrgetter("at")):
             found = [change.difference for change in changes]
-            yield ProductChanges(row["url_key"], row["url"], row["domain"], at, found)
+            yield ProductChanges(
+                url_key=row["url_key"],
+                url=row["url"],
+                domain=row["domain"],
+                at=at,
+                differences=found,
+                is_list=row["is_list"],
+            )
 
 
 def _problems(page: StoredPage, observations: Mapping[str, list[Observation]]) -> Iterator[Problem]:

@@ -104,6 +104,8 @@ class PageRecord:
     """Why the page then counts as broken. None while another visit is to come."""
     problem: str | None = None
     """Why the domain's `fields` could not be applied."""
+    is_list: bool = False
+    """Its products are those of a list, and not variants of one."""
 
     @property
     def at(self) -> float:

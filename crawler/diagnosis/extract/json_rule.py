@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-import yaml
 from pydantic import TypeAdapter
 
 from crawler.config.fields import FieldRule, FieldRules
@@ -62,12 +61,6 @@ class JsonRule:
     """As the config's `fields` takes them."""
     products: list[Product]
     """What they read."""
-
-    def yaml_lines(self) -> list[str]:
-        """To paste under a domain."""
-        return yaml.safe_dump(
-            {"fields": self.fields}, default_flow_style=None, sort_keys=False, width=10_000
-        ).splitlines()
 
 
 def find_json_rule(
@@ -154,7 +147,9 @@ class _Place:
     def _ways(self, found: dict[str, Keys]) -> Iterator[dict[int, str]]:
         """What to write for the key at each depth, where not the key itself."""
         arrays = [depth for depth, key in enumerate(self._keys) if isinstance(key, int)]
-        named = [found[field] for field in ("sku", "gtin", "name") if field in found]
+        named = [found[field] for field in ("sku", "gtin") if field in found]
+        if "name" in found and self._has_our("name") is not False:  # Prices have names too.
+            named.append(found["name"])
         chosen = {depth: step for depth in arrays if (step := self._filter(depth))}
         listed = {
             depth: "[*]"

@@ -160,7 +160,9 @@ class PageReport:
     def _values(self, product: Product, *, is_main: bool) -> list[tuple[str, ...]]:
         values = product.exported()
         own = [(name, values[name]) for name in (*BUILT_IN_FIELDS, "regular_price")]
-        sources = {each.name: f"field: {each.selector}" for each in self.fields if is_main}
+        # A value that its rule did not match is the page's own, as beside rules for JSON replies.
+        applied = (each for each in self.fields if each.matches or not values.get(each.name))
+        sources = {each.name: f"field: {each.selector}" for each in applied if is_main}
         if product.price_source:
             sources.setdefault("price", f"source: {product.price_source}")
         return [

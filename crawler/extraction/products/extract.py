@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from crawler.config.fields import FieldRule
 from crawler.extraction.document import Document
 from crawler.extraction.json_text import starts_as_json
+from crawler.extraction.products.availability import UNAVAILABLE
 from crawler.extraction.products.candidates import Source
 from crawler.extraction.products.finding import find_products
 from crawler.extraction.products.rules.lists import ProductList
@@ -30,6 +31,7 @@ class Extraction:
     here when `products` is empty."""
     problem: str | None = None
     """Why the rules could not be applied, which is a fault on any page."""
+    is_list: bool = False
 
 
 def extract(document: Document, url: str, fields: Mapping[str, FieldRule]) -> Extraction:
@@ -62,27 +64,35 @@ def _extract(document: Document, url: str, fields: Mapping[str, FieldRule]) -> E
         return Extraction(products)
     page, currency = PageScope(document), products[0].currency if products else None
     if listed := ProductList.among(fields):
-        return _from_list(listed, page, currency) or Extraction(
-            products, _missing({}, {listed.name: listed.rule})
-        )
+        if _suits(listed.rule, document):
+            return _from_list(listed, page, document, currency) or Extraction(
+                products, _missing({}, {listed.name: listed.rule})
+            )
+        fields = listed.for_page
+    fields = _suited(fields, document)
     values = read_fields(page, fields, currency)
-    if not products and (values.keys() & {"price", "sku", "gtin"} or _all_required(values, fields)):
+    if not products and _make_a_product(values, fields):
         heading = document.tree.css_first("h1")
         products = [Product(name=(heading and text_of(heading.text())) or document.title)]
     if products:
-        # A shop may have both pages and an API, and each has its own rules.
-        apt = {
-            n: rule
-            for n, rule in fields.items()
-            if not (rule.reads_json_reply and document.is_html)
-        }
-        _apply(products[0], values, apt)
+        _apply(products[0], values, fields)
     return Extraction(products, _missing(values, fields))
 
 
-def _from_list(listed: ProductList, page: PageScope, currency: str | None) -> Extraction | None:
-    rules = listed.for_each | listed.for_page
-    found = Extraction()
+def _suits(rule: FieldRule, document: Document) -> bool:
+    """A shop may have both pages and an API, and each has its own rules."""
+    return not (rule.reads_json_reply if document.is_html else rule.selector)
+
+
+def _suited(fields: Mapping[str, FieldRule], document: Document) -> dict[str, FieldRule]:
+    return {name: rule for name, rule in fields.items() if _suits(rule, document)}
+
+
+def _from_list(
+    listed: ProductList, page: PageScope, document: Document, currency: str | None
+) -> Extraction | None:
+    rules = listed.for_each | _suited(listed.for_page, document)
+    found = Extraction(is_list=True)
     for values in listed.read(page, currency):
         found.products.append(product := Product(currency=currency))
         _apply(product, values, rules)
@@ -94,7 +104,13 @@ def _missing(values: Mapping[str, object], fields: Mapping[str, FieldRule]) -> l
     return [name for name, rule in fields.items() if rule.required and name not in values]
 
 
-def _all_required(values: Mapping[str, object], fields: Mapping[str, FieldRule]) -> bool:
+def _make_a_product(values: Mapping[str, object], fields: Mapping[str, FieldRule]) -> bool:
+    if values.keys() & {"price", "sku", "gtin"}:
+        return True
+    query = fields["availability"].query if values.get("availability") in UNAVAILABLE else None
+    # Not by a comparison, such as `status == 'active'`, which is false of an error object too.
+    if query and query.search({}) is None:
+        return True
     required = {name for name, rule in fields.items() if rule.required} - {"name"}
     return bool(required) and required <= values.keys()
 

@@ -213,6 +213,17 @@ def test_crawled_variants_have_events_and_a_listed_one_has_them_once(shop):
     assert {each["sku"]: each["product"] for each in shop.sent} == {"L1": "007", "L2": None}
 
 
+@on_sqlite
+@pytest.mark.parametrize("known_by", ["name", "gtin"])
+def test_each_product_of_a_list_has_its_own_record(shop, known_by):
+    def visit(**prices):
+        products = (lamp(p, **{"sku": None, "name": None, known_by: k}) for k, p in prices.items())
+        return shop.visit(*products, is_crawled=True, is_list=True)
+
+    assert (visit(A="5", B="20"), visit(A="6", B="20")) == ("", "price_rise")
+    assert visit(A="6", B="18") == "price_drop record_low"
+
+
 def test_a_spiders_products_have_events(shop):
     def run(number, product):
         request = items(pass_number=number, at=NOON + number)

@@ -41,13 +41,11 @@ def test_it_keeps_its_variant_when_the_shop_reorders_or_drops_them(shop):
 
 
 def test_a_row_must_name_its_product_in_a_list(shop):
-    listed = [
-        lamp("10", sku="A", price_source="field"),
-        lamp("20", name="Cup", price_source="field"),
-    ]
     shop.list(("a", "/api?page=1"), ("cup", "/api?page=1"), ("007", "/api?page=1"))
-    shop.visit("/api?page=1", *listed)
-    assert shop.answers == ["10", "20", "ambiguous"]
+    shop.visit("/api?page=1", lamp("10", sku="A"), lamp(None, name="Cup"), is_list=True)
+    assert shop.answers == ["10", "unreadable", "ambiguous"]
+    shop.visit("/api?page=1", lamp(None, sku="A"), lamp("20", name="Cup"), is_list=True)
+    assert shop.answers == ["unreadable", "20", "ambiguous"]
 
 
 def test_our_code_or_gtin_picks_a_variant(shop):

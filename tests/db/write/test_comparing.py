@@ -27,6 +27,11 @@ def _fields(visit):
     return visit if isinstance(visit, dict) else {"products": visit}
 
 
+def listed(**prices):
+    products = [lamp(price, sku=None, name=name) for name, price in prices.items()]
+    return {"products": products, "is_list": True}
+
+
 SMALL, LARGE = lamp("10", sku="S"), lamp("20", sku="L")
 IN_STOCK = lamp("10", availability="InStock")
 CASES = {
@@ -46,6 +51,22 @@ CASES = {
     "another product at the same URL": (
         [[SMALL], [lamp("99", name="Desk", sku="D")]],
         [("product", None, "D"), ("product", "S", None)],
+    ),
+    "a list's only product for another": (
+        [listed(Cup="1"), listed(Pot="9")],
+        [("product", None, "Pot"), ("product", "Cup", None)],
+    ),
+    "one product of a list with no price for a while": (
+        [listed(Cup="1", Pot="9"), listed(Cup=None, Pot="8"), listed(Cup="2", Pot="7")],
+        [("price", "9", "8"), ("price", "1", "2"), ("price", "8", "7")],
+    ),
+    "a list with no prices for a while": (
+        [listed(Cup="1", Pot="9"), listed(Cup=None, Mug=None), listed(Cup="1", Pot="9")],
+        [],
+    ),
+    "a page in a list's place": (
+        [listed(Cup="1"), [lamp(None, availability="OutOfStock")], listed(Cup="1")],
+        [],
     ),
     "a new name": ([[lamp("1")], [lamp("1", name="Light")]], [("name", "Lamp", "Light")]),
     "a SKU left out for a while": ([[lamp("1")], [lamp("1", sku=None)], [lamp("1")]], []),

@@ -18,6 +18,7 @@ def test_only_a_real_change_is_recorded(project, web):
         "/cheaper": listing(2, B=4.5, A=19.9),
         "/reordered": listing(2, B=5.0, A="19.90"),
         "/replaced": listing(2, A=19.9, C=5),
+        "/unpriced": listing(2, A=None, B=4),
         "/cut": listing(2, A=1, B=1)[:-12],
         "/error": '{"error": "Page not found"}',
         "/empty": listing(2),
@@ -35,6 +36,7 @@ def test_only_a_real_change_is_recorded(project, web):
     changes = {(c["url"], c["field"], c["old"], c["new"]) for c in project.export("changes")}
     assert changes == {
         (site.url("/cheaper"), "price", "5", "4.5"),
+        (site.url("/unpriced"), "price", "5", "4"),
         (site.url("/replaced"), "product", "B", None),
         (site.url("/replaced"), "product", None, "C"),
     }

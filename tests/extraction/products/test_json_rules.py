@@ -7,6 +7,7 @@ from crawler.config.fields import hash_of_rules
 from crawler.config.load import load_config
 from crawler.config.schema import DomainOptions
 from crawler.errors import BadInput
+from crawler.extraction.decoding import is_text_type
 from crawler.extraction.document import Document
 from crawler.extraction.products.extract import extract
 from crawler.extraction.products.rules import lists, scopes
@@ -132,8 +133,31 @@ def test_an_error_object_sent_as_html_is_no_notice():
     assert (reading.notice, reading.title, reading.products) == (None, None, [])
 
 
-def test_rules_for_json_replies_leave_pages_alone():
-    assert rows(read(KETTLE, PRICE, "text/html"), "price", "price_source") == [("30", "open-graph")]
+@pytest.mark.parametrize("path", ["", "all[*]."])
+def test_pages_and_json_replies_each_have_their_own_rules(path):
+    rules = {
+        "price": {"json": f"{path}price", "required": True},
+        "sku": {"json": f"{path}id"},
+        "brand": {"css": "h1", "required": True},
+        "availability": {"css": "h1", "type": "bool"},
+    }
+    data = {"price": 7, "id": "A"}
+    page, reply = read(KETTLE, rules, "text/html"), read(data | {"all": [data]}, rules)
+    assert rows(page, "price", "brand", "availability") == [("30", "Kettle", "InStock")]
+    assert rows(reply, "price", "brand", "availability") == [("7", None, None)]
+    assert page.broken == reply.broken == []
+
+
+def test_a_sold_out_product_needs_no_price_or_code():
+    rules = PRICE | {"availability": {"json": "stock"}}
+    assert rows(read({"price": None, "stock": 0}, rules), "availability") == [("OutOfStock",)]
+    assert not read({"error": 1}, PRICE | {"availability": {"json": "state == 'on'"}}).products
+
+
+def test_a_script_is_text_only_where_a_rule_reads_bodies():
+    for rule, is_text in ((".price", False), ({"json": "p"}, True), ({"regex": "p"}, True)):
+        fields = DomainOptions(fields={"price": rule}).fields
+        assert is_text_type("application/javascript", fields) is is_text
 
 
 @pytest.mark.parametrize(
@@ -173,13 +197,18 @@ def test_json_in_an_attribute():
     [
         ({"css": "p", "regex": r"now ([\d.,]+)"}, ("1299", "EUR")),
         ({"xpath": "//p", "regex": r"\d+ €$"}, ("299", "EUR")),
-        ({"regex": r"cost: ([\d.]+)"}, ("17.5", "EUR")),
+        ({"regex": r"cost: ([\d.,]+)"}, ("17.5", "EUR")),
         ({"css": "script", "regex": r"fuel: ([\d.]+)", "type": "decimal"}, ("1.299", None)),
     ],
 )
 def test_a_regex_narrows_a_match_or_searches_the_body(rule, expected):
     page = "<p>Was <s>1.499 €</s>, now\n<b>1.299 €</b></p><script>cost: 17.5, fuel: 1.299</script>"
     assert rows(read(page, {"price": rule}, "text/html"), "price", "currency") == [expected]
+
+
+def test_a_name_from_the_body_has_no_entities():
+    found = read("<b>Tea &amp; cup</b>", {"sku": {"regex": "<b>(.*?)<"}}, "text/html")
+    assert rows(found, "sku") == [("Tea & cup",)]
 
 
 def test_a_catastrophic_regex_is_given_up(monkeypatch):
@@ -234,6 +263,13 @@ def test_variants_take_the_name_of_the_product_that_holds_them(step):
         ("Cup", "S", "1"),
         ("Cup", "L", "2"),
     ]
+
+
+def test_an_inner_list_stays_with_its_product():
+    data = [{"id": "A", "price": 1, "tags": [{"t": "new"}]}, {"id": "B", "price": 2}]
+    paths = {"sku": "[*].id", "price": "[*].price", "tags": "[*].tags[*].t"}
+    found = read(data, {name: {"json": path} for name, path in paths.items()})
+    assert rows(found, "sku", "fields") == [("A", {"tags": "new"}), ("B", {})]
 
 
 @pytest.mark.parametrize(

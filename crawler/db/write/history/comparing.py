@@ -23,12 +23,14 @@ _IDENTITIES: tuple[Callable[[Product], Hashable], ...] = (
 )
 
 
-def pair_up(before: Sequence[Product], after: Sequence[Product]) -> list[Pair]:
+def pair_up(
+    before: Sequence[Product], after: Sequence[Product], *, is_list: bool = False
+) -> list[Pair]:
     """Each product in `after` with its earlier self or None, and then those that left.
 
     Position counts for nothing, since shops reorder variants freely.
     """
-    if len(before) == len(after) == 1 and not _is_replaced(before[0], after[0]):
+    if len(before) == len(after) == 1 and not _is_replaced(before[0], after[0], is_list=is_list):
         return [(before[0], after[0])]
     unmatched = dict(enumerate(before))
     matches: dict[int, Product] = {}
@@ -52,7 +54,10 @@ def is_sibling(old: Product, new: Product) -> bool:
     return bool(old.sku and new.sku) and old.sku != new.sku
 
 
-def _is_replaced(old: Product, new: Product) -> bool:
+def _is_replaced(old: Product, new: Product, *, is_list: bool) -> bool:
+    """A page's URL vouches for its one product, as a list's does not."""
+    if is_list:
+        return _label(old) != _label(new)
     has_only_codes = new.name is None and new.price_source == "field"
     return is_sibling(old, new) and (old.name != new.name or has_only_codes)
 
@@ -83,17 +88,22 @@ class ProductChanges:
     domain: str
     at: datetime
     differences: Sequence[Difference]
+    is_list: bool = False
 
 
-def what_vanished(pairs: Sequence[Pair]) -> str | None:
-    """Why these products cannot be believed, if they cannot."""
+def what_vanished(pairs: Sequence[Pair], *, is_list: bool = False) -> str | None:
+    """Why these products cannot be believed, if they cannot.
+
+    In a list, the other products' prices show that the rule still works.
+    """
     before = [old for old, _ in pairs if old]
     after = [new for _, new in pairs if new]
     if before and not after:
         return "the product is no longer found"
     lost_one = any(old and new and old.price is not None and lacks_price(new) for old, new in pairs)
     lost_all = any(old.price is not None for old in before) and all(map(lacks_price, after))
-    if lost_one or lost_all or _is_page_for_data(before, after):
+    still_works = is_list and any(new.price is not None for new in after)
+    if (lost_one and not still_works) or lost_all or _is_page_for_data(before, after):
         return "the price is no longer found"
     if any(old and new and _may_be_other_currency(old, new) for old, new in pairs):
         return "the price is new, and its currency is no longer found"
@@ -101,14 +111,9 @@ def what_vanished(pairs: Sequence[Pair]) -> str | None:
 
 
 def _is_page_for_data(before: Sequence[Product], after: Sequence[Product]) -> bool:
-    """Whether a page with a price of its own stands where rules have read JSON or a list."""
+    """Whether a page with a price of its own stands where rules have read JSON."""
     was_by_rule = any(old.price_source == "field" for old in before)
     return was_by_rule and after[0].price_source in _PAGE_SOURCES
-
-
-def is_list(products: Sequence[Product]) -> bool:
-    """Whether they are unrelated products, and not variants, of which rules read only the first."""
-    return any(each.price_source == "field" for each in products[1:])
 
 
 def completed(old: Product | None, new: Product) -> Product:

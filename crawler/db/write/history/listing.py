@@ -102,7 +102,7 @@ def _why_not_ours(listing: Listing, page: StoredPage) -> NoPrice | None:
     if lacks_ours and not _has_query(listing.url):
         problem = f"none of its {len(products)} variants has the GTIN {listing.our_gtin}"
         return NoPrice(NoPriceCause.OTHER_PRODUCT, problem)
-    is_new_to_list = listing.page_key is None and comparing.is_list(products)
+    is_new_to_list = listing.page_key is None and page.row["is_list"] and len(products) > 1
     if is_new_to_list and _named_in_watchlist(listing, page) is None:
         problem = f"it lists {len(products)} products; give the row the GTIN, SKU or name of one"
         return NoPrice(NoPriceCause.AMBIGUOUS, problem)
@@ -138,8 +138,8 @@ def _position(listing: Listing, page: StoredPage) -> int | None:
     if listing.page_key is None:
         return 0
     is_same_page = listing.page_key == page.row["url_key"]
-    tied = _product(listing)
-    for position, (old, new) in enumerate(comparing.pair_up([tied], page.products)):
+    pairs = comparing.pair_up([_product(listing)], page.products, is_list=page.row["is_list"])
+    for position, (old, new) in enumerate(pairs):
         if old and new and _is_same(listing, new, is_same_page=is_same_page):
             return position
     # New rules may read other names and codes from the same product.
@@ -156,7 +156,7 @@ def _named_in_watchlist(listing: Listing, page: StoredPage) -> int | None:
     """By our GTIN, the listed URL, or our code unless the page's URL may pick a variant."""
     if len(variants := page.products) == 1:
         return None
-    is_list = comparing.is_list(variants)
+    is_list = page.row["is_list"]
     our_code = None if _has_query(page.row["url"]) and not is_list else listing.product
     codes = [listing.our_gtin, *_unseen_choices(listing, page), our_code]
     known_as = [(p.sku, p.gtin, p.name if is_list else None) for p in variants]

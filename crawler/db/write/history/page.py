@@ -56,7 +56,7 @@ class StoredPage:
         blank = dict.fromkeys(("visit_interval", "next_visit_at", "changed_at", "text_hash"))
         page = cls({"url_key": key, "content_hash": None, "rules_hash": None, **blank})
         page.row.update(is_only_listed=not record.is_crawled, is_watched=True)
-        page.row.update(crawl=None, start_key=None)
+        page.row.update(crawl=None, start_key=None, is_list=False)
         page._note_approach(record.approach, is_first=True)
         page._read(record)
         page._note_visit(record)
@@ -149,7 +149,7 @@ class StoredPage:
     def _has_new_price(self, record: PageRecord) -> bool:
         if record.rules_hash != self.row["rules_hash"]:
             return False
-        pairs = comparing.pair_up(self.last_known, list(map(_storable, record.products)))
+        pairs = _pairs(self.last_known, record)
         return any(each.field in ("price", "currency") for each in comparing.differences(pairs))
 
     def _status_change(self, status: int) -> list[comparing.Difference]:
@@ -180,15 +180,8 @@ class StoredPage:
         # Most visits find what the last one did, and then there is nothing to pair up.
         same_products = same_rules and self.products == list(record.products)
         before = self.last_known if same_rules or self._has_lost_its_product(record) else []
-        pairs = (
-            []
-            if same_products
-            else comparing.pair_up(before, list(map(_storable, record.products)))
-        )
-        # A listing or an article never had the fields that the domain's products must have.
-        is_product_page = self.products or record.products
-        broken = (_unmatched(record) or comparing.what_vanished(pairs)) if is_product_page else None
-        broken = storable(record.problem) if record.problem else broken
+        pairs = [] if same_products else _pairs(before, record)
+        broken = self._why_broken(record, pairs)
         row.update(content_hash=record.content_hash, broken=broken)
         if is_new_body:
             row["text"] = text
@@ -202,8 +195,20 @@ class StoredPage:
             self.products = [comparing.completed(old, new) for old, new in pairs if new]
             self.last_known = [comparing.last_known(old, new) for old, new in pairs if new]
         self.products_checked_at = utc(record.checked_at)
-        row["rules_hash"] = None if broken else record.rules_hash
+        row.update(rules_hash=None if broken else record.rules_hash, is_list=record.is_list)
         return found if is_new_body and same_rules else []
+
+    def _why_broken(self, record: PageRecord, pairs: list[comparing.Pair]) -> str | None:
+        if record.problem:
+            return storable(record.problem)
+        # A listing or an article never had the fields that the domain's products must have.
+        if not (self.products or record.products):
+            return None
+        if record.broken:
+            return storable(f"no match for required {', '.join(record.broken)}")
+        if self.row["is_list"] and not record.is_list and any(old for old, _ in pairs):
+            return "its list of products is empty, or no longer found"
+        return comparing.what_vanished(pairs, is_list=record.is_list)
 
     def _read_text(
         self, title: str | None, text: str, record: PageRecord
@@ -249,8 +254,8 @@ class StoredPage:
             self.row.update(visit_interval=interval, next_visit_at=due)
 
 
-def _unmatched(record: PageRecord) -> str | None:
-    return storable(f"no match for required {', '.join(record.broken)}") if record.broken else None
+def _pairs(before: list[Product], record: PageRecord) -> list[comparing.Pair]:
+    return comparing.pair_up(before, list(map(_storable, record.products)), is_list=record.is_list)
 
 
 def _storable(product: Product) -> Product:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import takewhile
+from operator import eq
 from typing import Any, Self
 
 from crawler.config.fields import FieldRule, names_list
@@ -37,7 +39,7 @@ class ProductList:
             each = {other: rule for other, rule in others.items() if rule.scope == "product"}
         elif (price := rules.get("price")) and len(price.steps) > 1:
             name, others = "price", dict(rules)
-            each = {other: rule for other, rule in rules.items() if _runs_beside(rule, price)}
+            each = {other: rule for other, rule in rules.items() if _shared_lists(rule, price)}
             if IDENTITIES.isdisjoint(each):
                 return None
         else:
@@ -78,8 +80,7 @@ class ProductList:
             if any(other != lists[0] for other in lists[1:]):
                 raise Unreadable(f"{self.name} matches several lists; start it with the variable")
             if lists and self.name in self.for_each:
-                located = self.rule.regex if is_narrowed else None
-                return [_Row(chain, page, located) for chain in lists[0]]
+                return [_Row(chain, page, self.rule, is_narrowed) for chain in lists[0]]
             if lists:
                 return [DataScope(each, page.searcher) for each in lists[0]]
         return []
@@ -103,13 +104,20 @@ class ProductList:
 class _Row(Scope):
     """One element of the price's innermost list, after the document and the elements around it."""
 
-    def __init__(self, chain: tuple[Any, ...], page: Scope, spent_regex: str | None) -> None:
+    def __init__(
+        self, chain: tuple[Any, ...], page: Scope, price: FieldRule, is_narrowed: bool
+    ) -> None:
         super().__init__(page.searcher)
         self._chain = chain
-        self._spent_regex = spent_regex
+        self._price = price
+        self._spent_regex = price.regex if is_narrowed else None
 
     def matches(self, rule: FieldRule) -> Iterator[list[Match]]:
-        found = rule.steps[-1].search(self._chain[len(rule.steps) - 1])
+        depth = _shared_lists(rule, self._price)
+        holders = [self._chain[depth]]
+        for step in rule.steps[depth:-1]:
+            holders = [each for holder in holders for each in _members(step.search(holder))]
+        found = list(map(rule.steps[-1].search, holders))
         yield self.json_matches(found, None if rule.regex == self._spent_regex else rule.pattern)
 
 
@@ -117,8 +125,8 @@ def _members(found: Any) -> list[Any]:
     return flattened(found) if isinstance(found, list) else []
 
 
-def _runs_beside(rule: FieldRule, price: FieldRule) -> bool:
-    """Whether it reads from the same elements as the price, or from those that hold them."""
-    lists = rule.steps[:-1]
-    is_same_json = (rule.selector, rule.attr) == (price.selector, price.attr)
-    return bool(lists) and is_same_json and lists == price.steps[:-1][: len(lists)]
+def _shared_lists(rule: FieldRule, price: FieldRule) -> int:
+    """How many of the price's lists, from the outermost, the rule runs through as well."""
+    if (rule.selector, rule.attr) != (price.selector, price.attr):
+        return 0
+    return sum(takewhile(bool, map(eq, rule.steps[:-1], price.steps[:-1])))

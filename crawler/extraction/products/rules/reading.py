@@ -18,6 +18,7 @@ from crawler.extraction.products.visible.amounts import first_amount
 from crawler.product import BUILT_IN_FIELDS
 
 _NO = frozenset({"false", "no", "0", "off"})
+_NAMES = ("name", "sku", "gtin", "brand")
 _NEGATIVE = re.compile(r"(?:^|\s)[-−]\d")
 _LONGEST_PRICE_TEXT = 200
 
@@ -81,9 +82,13 @@ def _typed(name: str, rule: FieldRule, match: Match, currency: str | None) -> ob
         amount = data_values.from_minor_units(match.value, digits)
         return None if is_price and amount is not None and amount <= 0 else amount
     if match.medium is Medium.DATA and is_price:
-        return data_values.price_of(match.value, currency, rule.type)
+        # A regex such as `[\d.,]+` takes the comma or full stop that follows the figure too.
+        value = match.value.rstrip(".,") if match.narrowed_from else match.value
+        return data_values.price_of(value, currency, rule.type)
     if rule.json_path:
         return _from_json(name, rule, match.value)
+    if match.medium is Medium.DATA and name in _NAMES:
+        return text_of(match.value)
     text = collapsed(match.value)
     if not is_price:
         return _from_text(name, rule, text)
@@ -115,7 +120,7 @@ def _from_json(name: str, rule: FieldRule, value: object) -> object:
         if number is None or rule.type == "decimal":
             return number
         return int(number) if number == int(number) else None
-    if name in ("name", "sku", "gtin", "brand"):
+    if name in _NAMES:
         return text if number is not None else text_of(value)
     return _from_text(name, rule, text)
 
