@@ -1,0 +1,1 @@
+"""Rendering a real React shop: its correctness, memory and speed."""
