@@ -2,10 +2,10 @@
 
 import asyncio
 import time
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from crawler.browser import limits
 from crawler.browser.interface import Fetch, Resource, Subrequest
@@ -13,11 +13,12 @@ from crawler.browser.limits import Limit
 from crawler.browser.polls import exact_key, rough_key
 from crawler.browser.view import View
 
-_TIMER_SECONDS = 0.05
-"""By the page's clock. A request that follows another sooner has waited for no timer."""
-_MAX_REPLAYS = 50
-_GLANCE_SECONDS = 1
-"""A page cannot be looked at while it waits for a synchronous request."""
+_ROUND_SECONDS = 0.04
+"""By the page's clock, which Chromium moves by 10 ms for a reply. So a chain of four is a round."""
+_MAX_REPLAYS = 200
+_GLANCE_SECONDS = 3
+
+_T = TypeVar("_T")
 
 
 class LimitReached(Exception):
@@ -40,6 +41,16 @@ class _Repeats:
     reply: Resource | None = None
 
 
+@dataclass(slots=True)
+class _Series:
+    """Requests that differ only by numbers."""
+
+    rounds: float = 0
+    last_asked: float | None = None
+    blocks: bool = False
+    """They are synchronous, so the page cannot be looked at while one is out."""
+
+
 class Allowance:
     """Passes a page's requests to `Fetch`, within the limits, and times how long they are out."""
 
@@ -47,15 +58,17 @@ class Allowance:
         self.progress = 0
         """Counts requests, but not the polls of a page that shows a price."""
         self.has_unanswered = False
+        self.showed_price = False
+        """After its last poll."""
         self._fetch = fetch
         self._view = view
         self._began = time.time()
         self._is_replaying = False
+        self._has_polled = False
         self._requests = 0
         self._bytes = 0
         self._repeats: dict[str, _Repeats] = {}
-        self._rounds: Counter[str] = Counter()
-        self._last_asked: dict[str, float] = {}
+        self._series: dict[str, _Series] = {}
         self._out = 0
         self._out_since = 0.0
         self._waited = 0.0
@@ -85,39 +98,49 @@ class Allowance:
                     repeats.reply = await self._fetched(request)
         return repeats.reply
 
+    async def note_rest(self) -> None:
+        """While nothing is out. A page may take its price down for as long as a poll is."""
+        if self._has_polled:
+            self._has_polled, self.showed_price = False, await self._view.shows_price()
+
     async def _is_worth_fetching(self, request: Subrequest, repeats: _Repeats) -> bool:
         """If not, the last reply will do."""
-        asked = max(repeats.count, await self._round_of(request))
+        series = self._series.setdefault(rough_key(request), _Series())
+        asked = max(repeats.count, await self._next_round(series))
         is_pending = repeats.reply is not None and repeats.reply.status == 202
-        if asked == 1 or is_pending or not await self._shows_price():
+        if asked == 1 or is_pending or not await self._may_be_polling(series):
             if asked > limits.MAX_POLLS:
                 raise LimitReached(Limit.POLLS)
             self.progress += 1
             return True
         if repeats.count <= limits.MAX_REPEATS and asked <= limits.MAX_POLLS:
             return True
-        if repeats.reply and repeats.count <= _MAX_REPLAYS:
+        if repeats.reply and (repeats.count <= _MAX_REPLAYS or series.blocks):
             return False
         self.has_unanswered = True
         raise LeftUnanswered
 
-    async def _round_of(self, request: Subrequest) -> int:
+    async def _next_round(self, series: _Series) -> int:
         """/price?id=1 and /price?id=2 are one round if asked together, and two if on a timer."""
-        key = rough_key(request)
-        if key not in self._rounds:
-            self._rounds[key] = 1
-            return 1
-        with suppress(TimeoutError):
-            now = await asyncio.wait_for(self._view.seconds(), _GLANCE_SECONDS)
-            if now - self._last_asked.get(key, now) >= _TIMER_SECONDS:
-                self._rounds[key] += 1
-            self._last_asked[key] = now
-        return self._rounds[key]
+        if not series.rounds:
+            series.rounds = 1
+        elif (now := await self._glance(series, self._view.seconds)) is not None:
+            series.rounds += min(1, max(0, now - (series.last_asked or now)) / _ROUND_SECONDS)
+            series.last_asked = now
+        return int(series.rounds)
 
-    async def _shows_price(self) -> bool:
-        with suppress(TimeoutError):
-            return await asyncio.wait_for(self._view.shows_price(), _GLANCE_SECONDS)
-        return False
+    async def _may_be_polling(self, series: _Series) -> bool:
+        """A page that shows no price is rather waiting for one."""
+        self._has_polled = True
+        return self.showed_price or await self._glance(series, self._view.shows_price) is not False
+
+    async def _glance(self, series: _Series, look: Callable[[], Awaitable[_T]]) -> _T | None:
+        if not series.blocks:
+            try:
+                return await asyncio.wait_for(look(), _GLANCE_SECONDS)
+            except TimeoutError:
+                series.blocks = True
+        return None
 
     async def _fetched(self, request: Subrequest) -> Resource | None:
         self._requests += 1

@@ -9,7 +9,15 @@ from playwright.async_api import CDPSession, Error
 from crawler.browser.allowance import Allowance, LeftUnanswered, LimitReached
 from crawler.browser.interface import Resource, Subrequest
 from crawler.browser.limits import Limit
-from crawler.browser.messages import Message, allowing, as_page, headers_of, reply, subrequest_of
+from crawler.browser.messages import (
+    Message,
+    allowing,
+    as_page,
+    blank_image,
+    headers_of,
+    reply,
+    subrequest_of,
+)
 from crawler.browser.unwanted import why_unwanted
 from crawler.urls import is_web, without_credentials
 
@@ -91,6 +99,8 @@ class Interceptor:
             await self._navigate(paused)
         elif self.ended.done():
             return
+        elif paused["resourceType"] == "Image":
+            await self._send(paused, blank_image(paused))
         elif "access-control-request-method" in headers:
             await self._send(paused, reply(204, allowing(paused)))
         elif resource := self._redirected.pop(_chain_of(paused, url), None):

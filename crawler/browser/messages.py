@@ -20,6 +20,7 @@ _NOT_SERVED = frozenset(
     {"content-encoding", "content-length", "transfer-encoding", "content-disposition", "refresh"}
     | {"accept-ch", "critical-ch"}
 )
+_BLANK_IMAGE = b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7")
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
@@ -70,6 +71,11 @@ def allowing(paused: Message) -> Headers:
         ("access-control-allow-methods", asked.get("access-control-request-method", "GET")),
         ("access-control-allow-headers", asked.get("access-control-request-headers", "")),
     ]
+
+
+def blank_image(paused: Message) -> Message:
+    """Pages wait for an image to load, or answer its failure by asking for another."""
+    return reply(200, [("content-type", "image/gif"), *allowing(paused)], _BLANK_IMAGE)
 
 
 def as_page(document: Resource) -> Resource:

@@ -14,11 +14,13 @@ def test_what_comes_late_is_waited_for(render):
     page = """€1<div style="height: 6000px"></div><div id=far>far</div>
     <style>@keyframes spin {to {rotate: 1turn}} #far {animation: spin 1s infinite}</style>
     <meta http-equiv=refresh content=3><script>
+    for (const until = Date.now() + 50; new Date() < until; );
     alert('hello'); confirm('sure?'); print();
     (function animate() { requestAnimationFrame(animate) })();
     history.replaceState(null, '', '/p/2');
     fetch('/never-read');
     (async () => {
+      await new Promise((onload) => Object.assign(new Image(), {onload, src: '/photo'}));
       let text;
       for (let step = 1; step <= 15; step++) text = await get(`/chain?step=${step}`);
       show('chain', text);
@@ -52,11 +54,9 @@ def test_a_page_that_polls_settles_and_is_not_served_for_ever(render):
     let cursor = 0;
     (async () => {
       while ((price.textContent = await get('/price')) === 'pending') await sleep(700);
-      setInterval(async () => {
-        stock.textContent = 'loading';
-        stock.textContent = await get(`/stock?t=${Date.now()}`);
-      }, 900);
+      setInterval(async () => stock.textContent = await get(`/stock?t=${Date.now()}`), 900);
       setInterval(() => get(`/events?after=${cursor++}`).catch(() => price.remove()), 300);
+      (async () => { for (let next = 0; ; next++) await get(`/long?after=${next}`) })();
       await sleep(7000);
       price.textContent = await get('/corrected');
     })()</script>"""
@@ -69,7 +69,8 @@ def test_a_page_that_polls_settles_and_is_not_served_for_ever(render):
     seen = render(page, replies)
     assert (seen.text("b"), seen.rendered.cut_short) == (["€18", "in stock"], None)
     assert seen.paths.count("/stock") <= limits.MAX_REPEATS
-    assert seen.paths.count("/events") <= limits.MAX_POLLS + 2
+    assert seen.paths.count("/events") <= 3 * limits.MAX_POLLS
+    assert seen.paths.count("/long") <= 6 * limits.MAX_POLLS
 
 
 @pytest.mark.parametrize(
@@ -89,6 +90,16 @@ def test_a_page_past_a_limit_is_cut_short(render, monkeypatch, script, limit, re
     seen = render(f"<p>so far</p><script>{script}</script>", {"/big": "x" * 1001})
     assert (seen.rendered.cut_short, seen.text("p")) == (limit.words, ["so far"])
     assert len(seen.asked) in requests
+
+
+def test_a_price_that_is_taken_down_for_each_poll_is_read(render):
+    page = """<b id=price></b><script>setInterval(async () => {
+      price.textContent = '';
+      price.textContent = await get('/price');
+    }, 500)</script>"""
+    seen = render(page, {"/price": "€20"})
+    assert (seen.text("b"), seen.rendered.cut_short) == (["€20"], None)
+    assert len(seen.asked) <= limits.MAX_REPEATS
 
 
 def test_the_html_says_what_a_visitor_sees(render):

@@ -1,9 +1,18 @@
 // Runs in the page's own world, before its scripts.
 (() => {
+  // The page's clock stands still while a script runs, so a loop that waits for it would never end.
+  const READS_PER_MILLISECOND = 1000;
+  let reads = 0;
+  const ticking = (read) => () => read() + Math.floor(++reads / READS_PER_MILLISECOND);
+  const now = (performance.now = ticking(performance.now.bind(performance)));
+  const today = (Date.now = ticking(Date.now));
+  window.Date = Date.prototype.constructor = new Proxy(Date, {
+    construct: (type, parts, made) => Reflect.construct(type, parts.length ? parts : [today()], made),
+  });
+
   // Chromium draws by the real clock, so animations would hardly move while the page's clock skips.
   // One that never ends gets fewer frames after its first seconds.
   const { setTimeout, clearTimeout } = window;
-  const now = performance.now.bind(performance);
   const SMOOTH_FRAMES = 600;
   let frames = 0;
   window.requestAnimationFrame = (callback) =>

@@ -1,0 +1,1 @@
+"""What is never fetched for a page."""
