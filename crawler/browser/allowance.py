@@ -101,7 +101,8 @@ class Allowance:
     async def note_rest(self) -> None:
         """While nothing is out. A page may take its price down for as long as a poll is."""
         if self._has_polled:
-            self._has_polled, self.showed_price = False, await self._view.shows_price()
+            self.showed_price = await self._view.shows_price()
+            self._has_polled = not self.showed_price
 
     async def _is_worth_fetching(self, request: Subrequest, repeats: _Repeats) -> bool:
         """If not, the last reply will do."""

@@ -23,7 +23,8 @@ _SCROLLS_AFTER = (1, 6, 6)
 # Seconds by the real one.
 _IN_TRANSIT = 0.01
 _PULSE = 0.05
-_STALL = 0.5
+_STALL = 2.0
+"""On a busy machine, a reply may take most of this to reach the page."""
 _PATIENCE = 1.0
 
 _MAX_TRIES = 25
@@ -134,7 +135,7 @@ class Settler:
     async def _is_held_up(self) -> bool:
         """Whether the clock waits for a reply that will never come, and not for a slow script."""
         before = await self._view.seconds(), self._interceptor.requests
-        if await self._clock.step_ends_within(_STALL):
+        if await self._clock.step_ends_within(_STALL if self._waits_for_replies else _PULSE):
             return False
         now = await self._view.seconds(), self._interceptor.requests
         return now == before and not await self._clock.step_ends_within(_PULSE)
