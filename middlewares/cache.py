@@ -11,7 +11,7 @@ from crawler.engine.enqueue.serialise import cargo_of
 from crawler.engine.flight import Flight
 from crawler.engine.http.foreign import foreign_handlers
 from crawler.engine.http.handler import response_class
-from crawler.engine.keys import CACHE_OPT_IN, LISTED, MODIFIED_AT
+from crawler.engine.keys import CACHE_OPT_IN, FRESH_SINCE, LISTED, MODIFIED_AT
 from crawler.engine.run import Run
 from crawler.fetching.content import has_current_reading, is_block_page, read_entry
 from crawler.monitoring.request_log import LogLine
@@ -69,8 +69,9 @@ class CacheMiddleware(RunComponent):
         if flight.ticket.looks or is_repeat:
             flight.cache = "stale"
             return None
-        is_outdated = must_ask or has_changed or not self._rules.is_fresh(flight, entry, now)
-        is_outdated = is_outdated and entry.checked_time < self._shares_visits_since
+        is_outdated = must_ask or not self._rules.is_fresh(flight, entry, now)
+        fresh_since = request.meta.get(FRESH_SINCE, self._shares_visits_since)
+        is_outdated = has_changed or (is_outdated and entry.checked_time < fresh_since)
         is_whole_wanted = False
         if flight.may_render:
             if not is_outdated and (rendered := await self._rendered(flight, entry)):

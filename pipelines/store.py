@@ -1,4 +1,5 @@
 import logging
+from dataclasses import replace
 from datetime import datetime
 from itertools import count
 from typing import Any, Self
@@ -90,10 +91,11 @@ class StorePipeline:
         return bool(self._run.config.evidence_retention and self._run.config.evidence_max_size)
 
     def _page_record(self, page: PageItem, flight: Flight) -> PageRecord:
-        record = _record_of(page, flight, self._started_at)
+        entry = flight.from_catalogue
+        record = _as_piped(entry, page) if entry else _record_of(page, flight, self._started_at)
         if not self._keeps_evidence:
             record.body = b""
-        if flight.options.confirm_changes and record.products:
+        if flight.options.confirm_changes and record.products and not entry:
             check = flight.confirmation = _confirmation(record, flight, self._run.frontier.now())
             record.is_unconfirmed, record.if_held = not check.is_confirmed, check.why_unconfirmed
         return record
@@ -154,6 +156,12 @@ def _record_of(page: PageItem, flight: Flight, started_at: float) -> PageRecord:
     if flight.page:
         _add_from_body(record, page, flight, *flight.page)
     return record
+
+
+def _as_piped(entry: PageRecord, page: PageItem) -> PageRecord:
+    """A catalogue's entry, with what the pipelines have made of its item."""
+    products = [Product.from_exported(product) for product in page.products]
+    return replace(entry, url=page.url, title=page.title, text=page.text, products=products)
 
 
 def _add_from_body(

@@ -127,6 +127,7 @@ class Fetching(Section):
     confirm_changes: bool = False
     render: Literal["never", "auto", "always"] = "never"
     render_deny: values.Patterns = ()
+    catalogue: bool | Literal["shopify", "woocommerce"] = False
 
     @field_validator("recrawl", mode="before")
     @classmethod
@@ -142,6 +143,14 @@ class Fetching(Section):
     def _always_or_never(cls, value: Any) -> Any:
         answer = _YES_NO.get(str(value).lower())
         return value if answer is None else "always" if answer else "never"
+
+    @field_validator("catalogue", mode="before")
+    @classmethod
+    def _yes_no_or_platform(cls, value: Any) -> Any:
+        written = str(value).lower()
+        if written not in (*_YES_NO, "shopify", "woocommerce"):
+            raise ValueError("should be true, false, shopify or woocommerce")
+        return _YES_NO.get(written, written)
 
     @field_validator("follow", "sitemap", mode="before")
     @classmethod

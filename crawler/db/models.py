@@ -390,6 +390,29 @@ class RenderProblemRow(Base):
     """What the page asked for in vain, in words."""
 
 
+class CatalogueRow(Base):
+    """A domain's catalogue, as of its latest round. `KnownCatalogue` describes the columns."""
+
+    __tablename__ = "catalogues"
+
+    domain: Mapped[str] = mapped_column(primary_key=True)
+    platform: Mapped[str | None]
+    root: Mapped[str | None]
+    found_by: Mapped[str]
+    found_at: Mapped[float]
+    least_pages: Mapped[int]
+    at: Mapped[float]
+    products: Mapped[int]
+    problem: Mapped[str | None]
+    rounds: Mapped[int]
+    checked_at: Mapped[float]
+    rules_hash: Mapped[str]
+    disagreement: Mapped[str | None]
+    currency: Mapped[str | None]
+    agreed: Mapped[list[str]] = mapped_column(sa.JSON)
+    suspects: Mapped[list[str]] = mapped_column(sa.JSON)
+
+
 class AttemptRow(Base):
     """One request that went out. `proxy_id` is no foreign key: history outlives a proxy."""
 

@@ -11,7 +11,7 @@ from scrapy import Request
 
 from crawler.cache.entry import CacheEntry
 from crawler.config.schema import DomainOptions
-from crawler.db.write.records import Approach, IntervalBounds, Record
+from crawler.db.write.records import Approach, IntervalBounds, PageRecord, Record
 from crawler.engine.configuration import NO_SIZE_LIMIT
 from crawler.engine.keys import ANY_TYPE, FLIGHT, RENDER, RETRY_TIMES, REVISIT
 from crawler.engine.typed_items import TypedItems
@@ -85,6 +85,8 @@ class Flight:
     approach: Approach | None = None
     canonical: str | None = None
     confirmation: Confirmation | None = None
+    from_catalogue: PageRecord | None = None
+    """Of a round: the record of the item that is now in the pipelines."""
     appearance: Appearance | None = None
     """What its HTML looked like, if `render: auto` has had to ask."""
 

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from itertools import count
 from typing import Any, ClassVar, Self
 
@@ -14,13 +15,23 @@ from crawler.db.control.workers import worker_name
 from crawler.db.write.records import Record
 from crawler.engine.crawl_name import crawl_name, is_yes
 from crawler.engine.flight import Flight, QueuedFlight
-from crawler.engine.keys import ANY_TYPE, CRAWL_NAME, ONE_OFF
+from crawler.engine.keys import ANY_TYPE, CRAWL_NAME, FOR_CATALOGUE, ONE_OFF
 from crawler.engine.scrapy_private.internals import spider_arguments
+from crawler.frontier.interface import Notes
 from crawler.monitoring.outcome import Outcome
 
 InBackground = Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
 """Runs a task until it ends or the crawl does. If it fails, so does the crawl."""
 _JOBS_OF_THIS_PROCESS = count(1)
+
+
+class Ruling(Enum):
+    """What a domain's catalogue makes of a queued request."""
+
+    GO = auto()
+    SHELVED = auto()
+    """Its lease has been parked, until a round has ended."""
+    NEEDLESS = auto()
 
 
 class SpiderHooks:
@@ -42,6 +53,13 @@ class SpiderHooks:
     def accepts(self, request: Request) -> bool:
         """Asked of each queued request when its turn comes: the config may have changed."""
         return True
+
+    def read_notes(self, domain: str, notes: Notes) -> None:
+        """A permit has brought them."""
+
+    def catalogue_ruling(self, flight: QueuedFlight) -> Ruling:
+        """Asked of each wanted request of a domain with `catalogue`, once robots.txt is known."""
+        return Ruling.GO
 
     def is_page(self, request: Request) -> bool:
         """Whether to read its reply as a page, so that the cache keeps the reading."""
@@ -161,8 +179,8 @@ class Job:
     def is_new_visitor(self, flight: Flight) -> bool:
         """Whether the request goes without the cookies that earlier pages have set."""
         carries_them = flight.options.carries_cookies or "cookiejar" in flight.request.meta
-        is_visit = isinstance(flight, QueuedFlight) and self.hooks.crawls_config and self.anonymous
-        return is_visit and not carries_them
+        is_visit = isinstance(flight, QueuedFlight) or FOR_CATALOGUE in flight.request.meta
+        return is_visit and self.hooks.crawls_config and self.anonymous and not carries_them
 
     def wants_text_only(self, request: Request) -> bool:
         return getattr(self.spider, "text_only", False) and not request.meta.get(ANY_TYPE)

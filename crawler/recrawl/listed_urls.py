@@ -20,7 +20,7 @@ from crawler.db.sql.transactions import reading
 from crawler.engine.enqueue.fingerprints import key_of
 from crawler.engine.enqueue.serialise import dump_plain_get, with_ticket
 from crawler.engine.job import InBackground, Job
-from crawler.engine.keys import LISTED, REVISIT
+from crawler.engine.keys import CLAIMED_AT, LISTED, REVISIT
 from crawler.errors import ServiceUnavailable
 from crawler.frontier.interface import Census, Frontier, QueueEntry
 from crawler.key_set import KeySet
@@ -69,11 +69,13 @@ class ListedUrls:
         """What an earlier run claimed is queued again only if the pass does not have it still."""
         database, started_at = self.database, self._started_at
         for domain in [*self.counts]:
-            arguments = (database, domain, self.frontier.now(), started_at)
+            now = self.frontier.now()
+            arguments = (database, domain, now, started_at)
             left = await asyncio.to_thread(schedule.claim_again, *arguments)
-            await self._queue(domain, left, again=False)
+            await self._queue(domain, left, now, again=False)
             if not self.job.watching:
-                await self._queue(domain, await asyncio.to_thread(schedule.claim_due, *arguments))
+                due = await asyncio.to_thread(schedule.claim_due, *arguments)
+                await self._queue(domain, due, now)
 
     def still_lists(self, request: Request) -> bool:
         """Another worker may have seen an edit first."""
@@ -151,19 +153,22 @@ class ListedUrls:
         lost = outlook.claimed - (census.unfinished + census.given_up if census else 0)
         if lost > 0 and (outlook.oldest_claim or now) <= lapsed:
             claim = asyncio.to_thread(schedule.claim_again, database, domain, now, lapsed, lost)
-            await self._queue(domain, await claim)
+            await self._queue(domain, await claim, now)
         oldest = now if outlook.oldest_visit is None else outlook.oldest_visit
         if oldest + interval <= now:
             claim = asyncio.to_thread(schedule.claim_due, database, domain, now, now - interval)
-            await self._queue(domain, await claim)
+            await self._queue(domain, await claim, now)
         latest = now if outlook.claimed else now + interval / 2
         return max(soonest_look(now, interval), min(oldest + interval, latest))
 
-    async def _queue(self, domain: str, urls: list[ListedUrl], *, again: bool = True) -> None:
+    async def _queue(
+        self, domain: str, urls: list[ListedUrl], claimed_at: float, *, again: bool = True
+    ) -> None:
         frontier = self.frontier
+        claim = {CLAIMED_AT: claimed_at} if self.domains.options(domain).catalogue else {}
         for number, listed in enumerate(urls, 1):
             url = listed.url.partition("#")[0]
-            meta = {LISTED: [listed.url_key, self._revision], REVISIT: url}
+            meta = {LISTED: [listed.url_key, self._revision], REVISIT: url, **claim}
             payload = dump_plain_get(url, meta=meta, dont_filter=True)
             if listed.has_failed:  # It has had its say in any halt, and is to hold no other up.
                 payload = with_ticket(payload, Ticket(counted_toward_halt=True))

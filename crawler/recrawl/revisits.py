@@ -13,7 +13,7 @@ from crawler.db.write.records import IntervalBounds
 from crawler.engine.enqueue.fingerprints import key_of_url
 from crawler.engine.enqueue.serialise import dump_request
 from crawler.engine.job import InBackground, Job
-from crawler.engine.keys import BORROWED, REVISIT, START_KEY
+from crawler.engine.keys import BORROWED, CLAIMED_AT, REVISIT, START_KEY
 from crawler.frontier.interface import Frontier, QueueEntry
 from crawler.politeness.ticket import Ticket
 from crawler.recrawl.watched_pages import WatchedPages
@@ -55,14 +55,16 @@ class Revisits:
     def forget(self) -> None:
         self._prepared = None
 
-    async def queue_claimed(self, domain: str, pages: Sequence[KnownPage]) -> None:
+    async def queue_claimed(self, domain: str, pages: Sequence[KnownPage], at: float) -> None:
         """A visit that outlasted its page's removal has put it on the schedule again."""
         wanted, others, removed = await self.watched.sort_out(pages)
         await self._unschedule(removed)
         for page in wanted:
-            self.frontier.add(self._entry(domain, page, again=True), again=True)
+            self.frontier.add(self._entry(domain, page, claimed_at=at), again=True)
         for page in others:
-            self.frontier.add(self._entry(domain, page, again=True, is_borrowed=True), again=True)
+            self.frontier.add(
+                self._entry(domain, page, claimed_at=at, is_borrowed=True), again=True
+            )
 
     async def hasten(self, domain: str, lastmods: Mapping[str, float]) -> None:
         """Visit now the pages that a sitemap says have changed."""
@@ -73,7 +75,7 @@ class Revisits:
             pages = await asyncio.to_thread(
                 schedule.claim_modified, self.database, lastmods, *times
             )
-            await self.queue_claimed(domain, pages)
+            await self.queue_claimed(domain, pages, now)
 
     async def review(self, domains: Collection[str], *, is_edit: bool) -> None:
         """Brings their stored pages into line with today's config.
@@ -114,7 +116,7 @@ class Revisits:
             if self.job.watching or (self._waits_for_due_times(least, most) and not is_due):
                 waiting.append(page)
             else:
-                frontier.add(self._entry(domain, page, again=False))
+                frontier.add(self._entry(domain, page))
             if interval != page.visit_interval:
                 changed.append((page, interval))
         frontier.know(domain, [key_of_url(page.url) for page in waiting], visited=True)
@@ -130,14 +132,21 @@ class Revisits:
         return 0 if self.job.watching else least * _CRON_SLACK
 
     def _entry(
-        self, domain: str, page: KnownPage, *, again: bool, is_borrowed: bool = False
+        self,
+        domain: str,
+        page: KnownPage,
+        *,
+        claimed_at: float | None = None,
+        is_borrowed: bool = False,
     ) -> QueueEntry:
-        meta = {"depth": page.depth, REVISIT: page.entry_url or page.url}
+        meta: dict[str, object] = {"depth": page.depth, REVISIT: page.entry_url or page.url}
+        if claimed_at and self.domains.options(domain).catalogue:
+            meta[CLAIMED_AT] = claimed_at
         if is_borrowed:
             meta[BORROWED] = True
         elif (start_key := self.watched.start_key(page)) is not None:
             meta[START_KEY] = start_key
-        request = Request(page.url, meta=meta, dont_filter=again)
+        request = Request(page.url, meta=meta, dont_filter=claimed_at is not None)
         # A page whose last visit stored nothing has had its say in any halt.
         ticket = Ticket(last_visit_proxy=page.proxy_id, counted_toward_halt=page.is_claimed)
         return QueueEntry(

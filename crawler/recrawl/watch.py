@@ -83,7 +83,7 @@ class Watch:
             pages = await asyncio.to_thread(
                 schedule.claim_due, self.database, domain, now, now + least, lost
             )
-            await self.revisits.queue_claimed(domain, pages)
+            await self.revisits.queue_claimed(domain, pages, now)
             return now if len(pages) >= schedule.BATCH else soonest
         # A page stored after this look is not due for a whole interval.
         return max(soonest, min(outlook.next_at or now + least, now + least / 2))

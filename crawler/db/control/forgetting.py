@@ -88,6 +88,7 @@ def delete_rows(engine: Engine, target: Target) -> Counter[str]:
         if target.url is None:
             connection.execute(delete(models.DomainStateRow).filter_by(domain=target.domain))
             connection.execute(delete(models.RenderPatternRow).filter_by(domain=target.domain))
+            connection.execute(delete(models.CatalogueRow).filter_by(domain=target.domain))
             _unregister(connection, target.domain)
         note_change(connection)
     return +deleted

@@ -46,6 +46,13 @@ def watched(engine: Engine) -> Iterator[tuple[str, str]]:
         yield from connection.execute(query.execution_options(yield_per=2000)).tuples()
 
 
+def listed_urls(engine: Engine, domain: str) -> list[ListedUrl]:
+    """Each once, due or not."""
+    query = select(ListingRow.url_key, ListingRow.url).where(IS_WATCHED).filter_by(domain=domain)
+    urls = {row.url_key: row.url for row in read_rows(engine, query)}
+    return [ListedUrl(key, url, has_failed=False) for key, url in urls.items()]
+
+
 def outlooks(connection: Connection, domains: Collection[str] | None = None) -> dict[str, Outlook]:
     query = select(
         ListingRow.domain,

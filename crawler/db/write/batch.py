@@ -12,6 +12,7 @@ from crawler.db.events.queue import queue
 from crawler.db.sql.failures import Fault, fault_of
 from crawler.db.write import (
     assignments,
+    catalogues,
     items,
     listings,
     logs,
@@ -38,6 +39,7 @@ STORES: dict[type, Store] = {
     kinds.PageRecord: pages.store,
     kinds.GoneRecord: pages.store,
     kinds.UnreadRecord: pages.store,
+    kinds.CatalogueRecord: catalogues.store,
     kinds.ListedRecord: listings.store,
     kinds.PayoffRecord: rendering.store_payoffs,
     kinds.RenderProblemRecord: rendering.store_problems,

@@ -13,6 +13,8 @@ if TYPE_CHECKING:  # It loads Scrapy, which the client does without.
 
 IntervalBounds = tuple[float, float]
 """The least and the most seconds between two visits to a page."""
+OF_CATALOGUE = "catalogue:"
+_DOUBTED = f"{OF_CATALOGUE}doubted"
 
 
 @dataclass(slots=True)
@@ -44,6 +46,21 @@ class ReadingRules(NamedTuple):
     @classmethod
     def of(cls, rules_hash: str | None) -> Self:
         return cls(*(rules_hash or "").split("/"))
+
+    @property
+    def is_of_catalogue(self) -> bool:
+        return self.reader.startswith(OF_CATALOGUE)
+
+    @property
+    def is_doubted(self) -> bool:
+        return self.reader == _DOUBTED
+
+    def of_catalogue(self) -> Self:
+        return self._replace(reader=OF_CATALOGUE + self.reader)
+
+    def doubted(self) -> Self:
+        """The catalogue that it was read from has proved wrong, and may have been so then."""
+        return self._replace(reader=_DOUBTED)
 
     def __str__(self) -> str:
         return "/".join(self)
@@ -172,6 +189,43 @@ class RenderProblemRecord:
     misses: list[str]
 
 
+@dataclass(slots=True, kw_only=True)
+class KnownCatalogue:
+    """What one round leaves to the next: where the catalogue is, what it gave, and its checks."""
+
+    domain: str
+    platform: str | None = None
+    root: str | None = None
+    found_by: str = ""
+    """The `catalogue` key and the start URL at that time."""
+    found_at: float = 0
+    least_pages: int = 0
+    """How many of its pages the listed URLs take, as far as is known."""
+
+    at: float = 0
+    products: int = 0
+    problem: str | None = None
+    """In words that follow "the catalogue"."""
+
+    rounds: int = 0
+    """Those with checks. The rest are of the latest."""
+    checked_at: float = 0
+    rules_hash: str = ""
+    disagreement: str | None = None
+    currency: str | None = None
+    agreed: list[str] = field(default_factory=list)
+    suspects: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class CatalogueRecord:
+    """The end of a round."""
+
+    known: KnownCatalogue
+    doubted: list[str]
+    """The `url_key`s of pages whose next price is not to be compared with the catalogue's."""
+
+
 @dataclass(slots=True)
 class ItemsRecord:
     """All that one request of another spider yielded. It replaces an earlier delivery's items."""
@@ -287,6 +341,7 @@ Record = (
     | UnreadRecord
     | ListedRecord
     | PayoffRecord
+    | CatalogueRecord
     | RenderProblemRecord
     | ItemsRecord
     | RowRecord

@@ -13,8 +13,8 @@ from crawler.engine.enqueue.intake import Intake
 from crawler.engine.enqueue.memory import HeldElsewhere, is_placeholder
 from crawler.engine.enqueue.serialise import load_request
 from crawler.engine.flight import QueuedFlight
-from crawler.engine.job import Job
-from crawler.engine.keys import FLIGHT
+from crawler.engine.job import Job, Ruling
+from crawler.engine.keys import CATALOGUE_ROUND, FLIGHT
 from crawler.frontier.interface import FEED, Frontier, Lease, Permit
 from crawler.monitoring.tally import Count, Tallies
 from crawler.politeness import bans
@@ -100,7 +100,8 @@ class Admission:
 
     def _is_wanted(self, flight: QueuedFlight) -> bool:
         request, lease, hooks = flight.request, flight.lease, self.job.hooks
-        if lease.deaths >= DEATHS_TO_SET_ASIDE:
+        # A round is in hand for long, and its domain's other requests would wait for ever.
+        if lease.deaths >= DEATHS_TO_SET_ASIDE and CATALOGUE_ROUND not in request.meta:
             problem = f"{lease.deaths} workers died while working on it"
             self.committer.set_aside(lease, without_credentials(request.url), problem)
         elif (domain := self.domains.of_host(flight.domain)) != flight.domain:
@@ -147,6 +148,8 @@ class Admission:
         if flight.rules is None:
             self.robots.await_rules(flight.domain, flight.request, lease)
             return False
+        if flight.options.catalogue and self._is_left_to_catalogue(flight):
+            return False
         crawl_delay, gate = flight.rules.crawl_delay(flight.options.user_agent), flight.permit.gate
         may_be_full = (cap := _page_cap(flight)) and lease.visited + lease.others >= cap
         if may_be_full or (lease.others and bans.is_check_due(gate)):
@@ -163,6 +166,15 @@ class Admission:
         self.frontier.release(lease)
         return False
 
+    def _is_left_to_catalogue(self, flight: QueuedFlight) -> bool:
+        hooks = self.job.hooks
+        if (ruling := hooks.catalogue_ruling(flight)) is Ruling.NEEDLESS:
+            self.committer.commit(flight.lease, hooks.redirects_ending_at(flight.request))
+        return ruling is not Ruling.GO
+
 
 def _page_cap(flight: QueuedFlight) -> int | None:
-    return None if flight.is_repeat or flight.ticket.looks else flight.options.max_pages
+    cap = flight.options.max_pages
+    if cap is None or flight.is_repeat or flight.ticket.looks:
+        return None
+    return None if CATALOGUE_ROUND in flight.request.meta else cap

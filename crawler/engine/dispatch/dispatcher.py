@@ -130,6 +130,7 @@ class Dispatcher:
     def _receive(self, permit: Permit, lease: Lease | None) -> None:
         if permit.notes:
             self.robots.known.read(permit.domain, permit.notes)
+            self.job.hooks.read_notes(permit.domain, permit.notes)
             for pool in self.pools.behind_gate(permit.domain):
                 read_notes(pool, permit.notes, permit.granted_at)
         if self.orders.closes(permit.domain):

@@ -12,7 +12,7 @@ from crawler.engine.dispatch.gates import Gates
 from crawler.engine.dispatch.robots_fetch import RobotsFetcher
 from crawler.engine.exceptions import DomainUnavailable, Skipped
 from crawler.engine.flight import Flight, Phase, SubrequestFlight, UnscheduledFlight
-from crawler.engine.keys import SUBREQUEST, WITHDRAWN
+from crawler.engine.keys import FOR_CATALOGUE, SUBREQUEST, WITHDRAWN
 from crawler.frontier.interface import Frontier, Permit
 from crawler.monitoring.tally import Count, Tallies
 from crawler.politeness.gate import Gate
@@ -55,7 +55,7 @@ class UnscheduledRequests:
         try:
             return await self._flight(domain, request, ticket)
         except DomainUnavailable:
-            if not ticket.page_host:
+            if not (ticket.page_host or FOR_CATALOGUE in request.meta):
                 self.tallies.count(domain, Count.FAILED)
             raise
 
@@ -98,7 +98,10 @@ class UnscheduledRequests:
         return not self.gates.is_out_of_hours(flight.domain, flight.rules)
 
     def downloaded(self, flight: UnscheduledFlight) -> None:
-        if flight.decision and flight.has_failed and not isinstance(flight, SubrequestFlight):
+        is_left_to_asker = (
+            isinstance(flight, SubrequestFlight) or FOR_CATALOGUE in flight.request.meta
+        )
+        if flight.decision and flight.has_failed and not is_left_to_asker:
             self.give_up(flight.domain, flight.request.url, flight.decision.reason)
 
     def give_up(self, domain: str, url: str, reason: str | None) -> None:
@@ -138,7 +141,7 @@ class UnscheduledRequests:
 
     async def _ticket(self, request: Request, earlier: Flight | None) -> Ticket:
         if not isinstance(earlier, UnscheduledFlight) or earlier.phase is Phase.DELIVERED:
-            return request.meta.get(SUBREQUEST) or Ticket()
+            return request.meta.get(SUBREQUEST) or request.meta.get(FOR_CATALOGUE) or Ticket()
         if earlier.request is not request or earlier.decision is None:
             return earlier.next_hop()
         if earlier.decision.wait:

@@ -1,5 +1,6 @@
 """Reads one page of a catalogue, or says what came in its place."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
@@ -11,6 +12,8 @@ from crawler.extraction.catalogues.shopify import shopify_entry
 from crawler.extraction.catalogues.woocommerce import Variation, woo_entry, woo_variation
 from crawler.extraction.json_text import MalformedJson, json_of_reply
 from crawler.urls import host_and_parents, host_of, why_unfetchable, without_credentials
+
+_BULKY = frozenset({"body_html", "description", "short_description", "images"})
 
 
 class PageKind(Enum):
@@ -35,6 +38,8 @@ class CataloguePage:
     entries: list[CatalogueEntry] = field(default_factory=list)
     variations: list[Variation] = field(default_factory=list)
     """For `with_variations`."""
+    records: dict[str, str] = field(default_factory=dict)
+    """The JSON of each entry and variation by its id, without descriptions and images."""
     skipped: int = 0
     """Records that could not be read, or whose page is on another site."""
     total: int | None = None
@@ -100,13 +105,19 @@ def _fill(page: CataloguePage, records: list[Any], catalogue: Catalogue) -> None
         read = _read(record, catalogue) if isinstance(record, dict) else None
         if isinstance(read, Variation):
             page.variations.append(read)
+            page.records[read.variant.id] = _abridged(record)
         elif read and _is_on_site(read.url, catalogue.root):
             page.entries.append(read)
+            page.records[read.id] = _abridged(record)
         else:
             page.skipped += 1
             kind_if_none = PageKind.ELSEWHERE if read else kind_if_none
     if page.skipped == len(records):
         page.kind = kind_if_none
+
+
+def _abridged(record: dict[str, Any]) -> str:
+    return json.dumps({key: value for key, value in record.items() if key not in _BULKY})
 
 
 def _read(record: dict[str, Any], catalogue: Catalogue) -> CatalogueEntry | Variation | None:

@@ -16,7 +16,7 @@ from crawler.errors import BadInput
 from crawler.spiders.site.arguments import Arguments
 from crawler.spiders.site.start_urls import StartUrls, UrlList
 
-_DECIDING_KEYS = ("follow", "deny", "max_depth", "max_pages", "sitemap", "recrawl")
+_DECIDING_KEYS = ("follow", "deny", "max_depth", "max_pages", "sitemap", "recrawl", "catalogue")
 """They say which pages of a domain are visited, and when."""
 _Source = Path | tuple[str, ...]
 

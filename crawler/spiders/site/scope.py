@@ -115,12 +115,13 @@ class Scope:
         if options is None or matches(options.deny, url):
             return False
         asked_as = (url, entry_url or url)
+        has_list = options.sitemap != () or bool(options.catalogue)
         if not self.follows:
             may_be_reached = False
         elif options.follow:
             may_be_reached = any(matches(options.follow, each) for each in asked_as)
         else:
-            may_be_reached = options.follow is None or options.sitemap != ()
+            may_be_reached = options.follow is None or has_list
         # No link is known to lead to the first. An earlier version followed the second.
         if options.sitemap == () and (start_key is not None or self.acts(url)):
             may_be_reached = False

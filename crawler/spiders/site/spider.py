@@ -16,18 +16,19 @@ from crawler.engine.configuration import config_file_of, domains_of
 from crawler.engine.enqueue.fingerprints import key_of
 from crawler.engine.enqueue.serialise import dump_request
 from crawler.engine.flight import Flight, QueuedFlight
-from crawler.engine.job import SpiderHooks, is_on
-from crawler.engine.keys import ANY_TYPE, FED, FLIGHT, IS_START, LISTED, REVISIT
+from crawler.engine.job import SpiderHooks, Ruling, is_on
+from crawler.engine.keys import ANY_TYPE, CATALOGUE_ROUND, FED, FLIGHT, IS_START, LISTED, REVISIT
 from crawler.engine.page_item import PageItem
 from crawler.engine.run import Run
 from crawler.engine.scrapy_private.scraper_bypass import links_go_through_scrapy
-from crawler.frontier.interface import QueueEntry
+from crawler.frontier.interface import Notes, QueueEntry
 from crawler.monitoring.outcome import Outcome
 from crawler.recrawl.listed_urls import ListedUrls
 from crawler.recrawl.listed_visits import ListedVisits
 from crawler.recrawl.recrawler import Recrawler
 from crawler.spiders.site.approaches import Approaches
 from crawler.spiders.site.arguments import check_names
+from crawler.spiders.site.catalogues.rounds import CatalogueRounds
 from crawler.spiders.site.edits import Edits
 from crawler.spiders.site.following import Follower
 from crawler.spiders.site.items import page_item, read_anew
@@ -93,6 +94,8 @@ class SiteSpider(SpiderHooks, Spider):
     def accepts(self, request: Request) -> bool:
         if LISTED in request.meta:
             return self._listed.still_lists(request)
+        if CATALOGUE_ROUND in request.meta:  # Others wait for it, even if it finds nothing to do.
+            return True
         if (fed := request.meta.get(FED)) and not self._recrawler.added.was_removed(request):
             bare_hosts = {host_of(url).removeprefix("www.") for url in (fed, request.url)}
             if len(bare_hosts) == 1:
@@ -107,6 +110,12 @@ class SiteSpider(SpiderHooks, Spider):
         if is_seed and origin_of(request.url) not in self._scope.plan.origins:
             return False
         return not self._run.job.watching or self._approaches.is_still_wanted(request)
+
+    def read_notes(self, domain: str, notes: Notes) -> None:
+        self._catalogues.read_notes(domain, notes)
+
+    def catalogue_ruling(self, flight: QueuedFlight) -> Ruling:
+        return self._catalogues.ruling_on(flight)
 
     def dropped(self, flight: QueuedFlight) -> None:
         if self._run.job.watching and REVISIT not in flight.request.meta:
@@ -143,9 +152,11 @@ class SiteSpider(SpiderHooks, Spider):
     def ended(self, flight: QueuedFlight) -> None:
         if LISTED in flight.request.meta:
             flight.records.append(self._listed_visits.record_of(flight))
+        elif CATALOGUE_ROUND in flight.request.meta:
+            self._catalogues.end_round(flight)
 
     async def closing(self, outcome: Outcome) -> list[str]:
-        return await self._listed.closing(outcome)
+        return [*self._catalogues.summary, *await self._listed.closing(outcome)]
 
     def how_to_spend_less(self, domain: str) -> str:
         return self._follower.pattern_to_deny(domain) or super().how_to_spend_less(domain)
@@ -185,6 +196,19 @@ class SiteSpider(SpiderHooks, Spider):
     async def parse_sitemap(self, response: Response) -> AsyncIterator[Request]:
         async for request in self._sitemaps.read(response):
             yield request
+
+    async def read_catalogue(self, response: Response) -> None:
+        await self._catalogues.run_round(response)
+
+    @cached_property
+    def _catalogues(self) -> CatalogueRounds:
+        return CatalogueRounds(
+            run=self._run,
+            scope=self._scope,
+            links=self._links,
+            revisits=self._recrawler.revisits,
+            callback=self.read_catalogue,
+        )
 
     @cached_property
     def _follower(self) -> Follower:

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from crawler.db.listings.causes import NoPrice, NoPriceCause
 from crawler.db.listings.read import Listing
 from crawler.db.sql.columns import storable
-from crawler.db.write.history import comparing
+from crawler.db.write.history import comparing, moves
 from crawler.db.write.history.page import StoredPage
 from crawler.product import Product
 from crawler.urls import normalised
@@ -138,6 +138,8 @@ def _position(listing: Listing, page: StoredPage) -> int | None:
     if listing.page_key is None:
         return 0
     is_same_page = listing.page_key == page.row["url_key"]
+    if is_same_page and moves.is_move(listing.rules_hash, page.row["rules_hash"]):
+        return _position_after_move(listing, page.products)
     pairs = comparing.pair_up([_product(listing)], page.products, is_list=page.row["is_list"])
     for position, (old, new) in enumerate(pairs):
         if old and new and _is_same(listing, new, is_same_page=is_same_page):
@@ -146,6 +148,20 @@ def _position(listing: Listing, page: StoredPage) -> int | None:
     is_reread = is_same_page and listing.rules_hash != page.row["rules_hash"]
     is_in_doubt = listing.is_replaced or listing.has_variants
     return 0 if is_reread and not is_in_doubt and not _is_replaced_now(page) else None
+
+
+def _position_after_move(listing: Listing, products: list[Product]) -> int | None:
+    """A page may show only one of the variants that the catalogue has, and not the listed one."""
+    tied = _product(listing)
+    if listing.is_replaced or listing.has_variants:
+        same = [n for n, each in enumerate(products) if _is_same(listing, each, is_same_page=True)]
+        if len(same) == 1:
+            return same[0]
+    if listing.is_replaced:
+        return None
+    if not listing.has_variants:
+        return next(iter(moves.places_before([tied], products)), None)
+    return moves.place_of_variant(tied, products, was_first=listing.position == 0)
 
 
 def _is_replaced_now(page: StoredPage) -> bool:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple, Self
 
 from crawler.db.sql.columns import as_json, storable, utc
-from crawler.db.write.history import comparing
+from crawler.db.write.history import comparing, moves
 from crawler.db.write.records import (
     Approach,
     GoneRecord,
@@ -148,9 +148,19 @@ class StoredPage:
 
     def _has_new_price(self, record: PageRecord) -> bool:
         if record.rules_hash != self.row["rules_hash"]:
-            return False
+            return self._is_move(record) and bool(self._across_move(record)[1])
         pairs = _pairs(self.last_known, record)
         return any(each.field in ("price", "currency") for each in comparing.differences(pairs))
+
+    def _is_move(self, record: PageRecord) -> bool:
+        return moves.is_move(self.row["rules_hash"], record.rules_hash)
+
+    def _across_move(
+        self, record: PageRecord
+    ) -> tuple[list[comparing.Pair], list[comparing.Difference]]:
+        pairs = moves.pair_up(self.last_known, list(map(_storable, record.products)))
+        is_doubted = ReadingRules.of(self.row["rules_hash"]).is_doubted
+        return pairs, [] if is_doubted else list(moves.price_changes(pairs))
 
     def _status_change(self, status: int) -> list[comparing.Difference]:
         old = self.row["status"]
@@ -180,15 +190,22 @@ class StoredPage:
         # Most visits find what the last one did, and then there is nothing to pair up.
         same_products = same_rules and self.products == list(record.products)
         before = self.last_known if same_rules or self._has_lost_its_product(record) else []
-        pairs = [] if same_products else _pairs(before, record)
+        pairs, of_move = list[comparing.Pair](), list[comparing.Difference]()
+        if not same_rules and self._is_move(record):
+            pairs, of_move = self._across_move(record)
+        elif not same_products:
+            pairs = _pairs(before, record)
         broken = self._why_broken(record, pairs)
+        # An entry has no text, so it leaves the page's as it is.
+        has_text = not (has_baseline and ReadingRules.of(record.rules_hash).is_of_catalogue)
         row.update(content_hash=record.content_hash, broken=broken)
-        if is_new_body:
+        if is_new_body and has_text:
             row["text"] = text
         if broken and has_baseline:
             return []
         found = list(comparing.differences(pairs))
-        of_text = self._read_text(record.title and storable(record.title), text, record)
+        title = record.title and storable(record.title)
+        of_text = self._read_text(title, text, record) if has_text else []
         if not any(each.field == "currency" for each in found):  # Titles quote prices too.
             found += of_text
         if not same_products:
@@ -196,7 +213,7 @@ class StoredPage:
             self.last_known = [comparing.last_known(old, new) for old, new in pairs if new]
         self.products_checked_at = utc(record.checked_at)
         row.update(rules_hash=None if broken else record.rules_hash, is_list=record.is_list)
-        return found if is_new_body and same_rules else []
+        return (found if same_rules else of_move) if is_new_body else []
 
     def _why_broken(self, record: PageRecord, pairs: list[comparing.Pair]) -> str | None:
         if record.problem:
