@@ -6,6 +6,8 @@ from typing import Any, Self
 BUILT_IN_FIELDS = ("name", "sku", "gtin", "brand", "price", "currency", "availability")
 """Those that a domain's `fields` can replace."""
 PRICE_DETAILS = ("regular_price", "price_source")
+FROM_CATALOGUE = "catalogue"
+"""The `price_source` of a price that was not read on its page."""
 PRICES = ("price", "regular_price")
 
 

@@ -11,6 +11,7 @@ from crawler.db.models import AddedUrlRow, PageRow, table_of
 from crawler.db.sql.columns import UtcDateTime, utc
 from crawler.db.sql.statements import chunks
 from crawler.db.sql.transactions import read_rows, reading, writing
+from crawler.db.write.records import OF_CATALOGUE
 from crawler.urls import url_key
 
 BATCH = 2000
@@ -146,10 +147,14 @@ def claim_modified(
 
 
 def visits_per_hour(engine: Engine) -> dict[str, tuple[int, float]]:
-    """By domain: its scheduled pages, and the visits an hour that they ask for."""
+    """By domain: its scheduled pages, and the visits an hour that they ask for.
+
+    Those that a catalogue covers ask for none.
+    """
+    is_by_page = ~func.coalesce(PageRow.rules_hash, "").contains(f"/{OF_CATALOGUE}")
     query = (
         select(PageRow.domain, func.count(), func.sum(3600 / PageRow.visit_interval))
-        .where(PageRow.visit_interval > 0)
+        .where(PageRow.visit_interval > 0, is_by_page)
         .group_by(PageRow.domain)
     )
     return {domain: (pages, float(n)) for domain, pages, n in read_rows(engine, query)}

@@ -8,6 +8,7 @@ from w3lib.url import safe_url_string
 
 from crawler.command_base import BaseCommand
 from crawler.config.url_list import read_url_list
+from crawler.db import catalogues
 from crawler.db.listings.coverage import IS_WATCHED_ROW
 from crawler.db.listings.read import Listing, listings
 from crawler.db.models import ListingRow
@@ -20,9 +21,11 @@ from crawler.diagnosis.why_rendering import problem_lines, why_unrendered
 from crawler.errors import ServiceUnavailable
 from crawler.extraction.links import has_binary_extension
 from crawler.frontier.open import stored_note
+from crawler.monitoring.catalogues import catalogue_in_words
 from crawler.monitoring.overview import NOT_REACHED, State, Survey
 from crawler.monitoring.words import duration, from_now, gone_note, one_line, plural, product_label
 from crawler.politeness.verdict import GONE_STATUSES, SUCCESSES
+from crawler.product import FROM_CATALOGUE
 from crawler.robots.rules import Availability, Rules, note_name
 from crawler.urls import host_of, matches, origin_of, url_key, why_endless
 
@@ -47,6 +50,7 @@ class UrlFacts:
         self.is_configured = domains.configured_as(host_of(self.url)) is not None
         self.attempts = pages.latest_attempts(database, self.domain, {url, self.url})
         self.products = pages.products_of(database, self.page.url_key) if self.page else []
+        self.is_from_catalogue = any(p.price_source == FROM_CATALOGUE for p in self.products)
         self.cached = CachedPage(command.storage_at(self.options.cache_dir), self.url, self.options)
         problem = latest_problem(database, {url, self.url})
         is_past = problem and self.page and problem.at < self.page.checked_at
@@ -86,6 +90,7 @@ def explain(command: BaseCommand, url: str) -> None:
         "Held by": [*_holds(facts)] or ["nothing"],
         "Page": [*_page(facts)] or ["not stored"],
         "Read": [*_products(facts)],
+        "Catalogue": [*_catalogue(facts)],
         "Rendering": [*_rendering(facts)],
         "Listed": [*_listings(facts)],
         "Cache": [_cache(facts)],
@@ -165,7 +170,7 @@ def _scope_holds(facts: UrlFacts) -> Iterator[str]:
         return
     if options.follow and not matches(options.follow, url):
         yield "follow: it matches no pattern, and is no start URL"
-    elif options.follow == () and options.sitemap == ():
+    elif options.follow == () and options.sitemap == () and not options.catalogue:
         yield "follow: false, and it is no start URL"
     if options.max_depth is not None and (not facts.page or facts.page.depth > options.max_depth):
         yield f"max_depth: pages over {options.max_depth} links from a start URL are left out"
@@ -214,6 +219,22 @@ def _products(facts: UrlFacts) -> Iterator[str]:
             )
     if len(products) > _MOST_PRODUCTS:
         yield f"and {plural(len(products) - _MOST_PRODUCTS, 'more variant')}"
+
+
+def _catalogue(facts: UrlFacts) -> Iterator[str]:
+    if not facts.options.catalogue:
+        return
+    known = catalogues.known(facts.command.database, facts.domain)
+    if not known.at:
+        yield "it has had no round yet"
+    elif known.products or known.problem:
+        yield f"{facts.when(utc(known.at))}: {catalogue_in_words(known)}"
+    else:
+        yield "it was not read, since the pages that are wanted cost no more"
+    if facts.is_from_catalogue:
+        yield "it stands for this page, which is not fetched"
+    elif facts.url in known.suspects:
+        yield "this page is fetched itself, since it has failed a check"
 
 
 def _rendering(facts: UrlFacts) -> Iterator[str]:

@@ -7,9 +7,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from sqlalchemy import Engine
+
 from crawler.config.domains import Domains
 from crawler.config.schema import DomainOptions
-from crawler.db import schedule
+from crawler.db import catalogues, schedule
 from crawler.engine.job import InBackground
 from crawler.errors import ServiceUnavailable
 from crawler.fetching.pool_registry import PoolRegistry
@@ -26,6 +28,7 @@ _LONGEST_BETWEEN_CHECKS = 600
 class CapacityWarnings:
     """Does the sums for stored pages and for listed URLs, and names a catalogue that would help."""
 
+    database: Engine
     domains: Domains
     pools: PoolRegistry
     hints: CatalogueHints
@@ -50,7 +53,12 @@ class CapacityWarnings:
     async def check_listed(self, counts: Mapping[str, int], *, watching: bool) -> None:
         """`counts` are of each domain's listed URLs, which are known before any visit."""
         for domain, count in counts.items():
-            if watching or self.domains.options(domain).recrawl:
+            options = self.domains.options(domain)
+            if options.catalogue:
+                known = await asyncio.to_thread(catalogues.known, self.database, domain)
+                if known.products or not known.at:  # Unless a round has left them to their pages.
+                    continue
+            if watching or options.recrawl:
                 visits = count * 3600 / self.domains.least_interval(domain)
                 await self._warn_if_short(domain, count, visits)
 

@@ -50,6 +50,7 @@ class Recrawler:
         )
         self.gone = GonePages(run.job, run.domains, self.revisits, run.tallies, run.frontier.now)
         self.capacity = CapacityWarnings(
+            database=run.database,
             domains=run.domains,
             pools=run.pools,
             hints=CatalogueHints(

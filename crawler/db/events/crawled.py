@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from crawler.db.events.event import Offer, PriceEvent, changes_at_the_shop
-from crawler.db.models import ChangeRow, ListingRow
+from crawler.db.models import ChangeRow, ListingRow, ProductRow
 from crawler.db.sql.statements import chunks
 from crawler.db.write.history.comparing import Difference, ProductChanges
-from crawler.product import Product
+from crawler.product import FROM_CATALOGUE, Product
 
 
 def events_of_products(
@@ -82,8 +82,14 @@ def _earlier_prices(
     connection: Connection, visit: ProductChanges, product: Product
 ) -> Iterator[Decimal]:
     query = select(ChangeRow.old, ChangeRow.new, ChangeRow.at).filter_by(
-        url_key=visit.url_key, field="price", sku=product.sku, currency=product.currency
+        url_key=visit.url_key, field="price", currency=product.currency
     )
+    # A catalogue and a page may give one product different SKUs.
+    is_catalogued = func.coalesce(ChangeRow.price_source, "") == FROM_CATALOGUE
+    is_across_move = ~is_catalogued if product.price_source == FROM_CATALOGUE else is_catalogued
+    siblings = select(ProductRow.sku).filter_by(url_key=visit.url_key)
+    is_of_no_sibling = ~siblings.where(ProductRow.sku == ChangeRow.sku).exists()
+    query = query.where((ChangeRow.sku == product.sku) | (is_across_move & is_of_no_sibling))
     if visit.is_list and not product.sku:
         known_by = {"gtin": product.gtin} if product.gtin else {"name": product.name}
         query = query.filter_by(**known_by)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import Flag, StrEnum, auto
 
-from crawler.product import Product
+from crawler.product import FROM_CATALOGUE, Product
 
 
 class Source(StrEnum):
@@ -17,7 +17,7 @@ class Source(StrEnum):
     VISIBLE = "visible"
     SCRIPT = "script"
     FIELD = "field"
-    CATALOGUE = "catalogue"
+    CATALOGUE = FROM_CATALOGUE
 
 
 class Qualifier(Flag):

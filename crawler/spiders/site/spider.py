@@ -16,7 +16,7 @@ from crawler.engine.configuration import config_file_of, domains_of
 from crawler.engine.enqueue.fingerprints import key_of
 from crawler.engine.enqueue.serialise import dump_request
 from crawler.engine.flight import Flight, QueuedFlight
-from crawler.engine.job import SpiderHooks, Ruling, is_on
+from crawler.engine.job import Ruling, SpiderHooks, is_on
 from crawler.engine.keys import ANY_TYPE, CATALOGUE_ROUND, FED, FLIGHT, IS_START, LISTED, REVISIT
 from crawler.engine.page_item import PageItem
 from crawler.engine.run import Run

@@ -103,7 +103,7 @@ class _Page:
         self._row = next(iter(read_rows(engine, page)), None)
 
     def lineages(self) -> list[Lineage]:
-        return lineages(self.changes, [Label.of(each) for each in self.products])
+        return lineages(self.changes, self.products)
 
     def own_history(self, changes: list[AnyRow]) -> History:
         latest = changes[-1]

@@ -1,13 +1,14 @@
 """Tells which of a page's changes are about one product, whatever it was called at the time."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple, Self
 
 from crawler.db.sql.statements import AnyRow
+from crawler.product import FROM_CATALOGUE
 
 _OF_THE_PAGE = frozenset({"status", "title", "text"})
 
@@ -37,14 +38,17 @@ def is_about_the_page(change: AnyRow) -> bool:
     return change.field in _OF_THE_PAGE and not any(Label.of(change))
 
 
-def lineages(changes: Sequence[AnyRow], present: Collection[Label]) -> list[Lineage]:
+def lineages(changes: Sequence[AnyRow], products: Sequence[AnyRow]) -> list[Lineage]:
     """Takes one page's changes, oldest first, and its products of today.
 
     Each of those has a lineage with just that label. One that has none has left the page.
     """
     of_products = [each for each in changes if not is_about_the_page(each)]
     left = {Label.of(each) for each in of_products if each.field == "product" and each.new is None}
-    tracer = _Tracer({*present, *left})
+    present = [Label.of(each) for each in products]
+    rows = (*of_products, *products)
+    catalogued = {Label.of(each) for each in rows if each.price_source == FROM_CATALOGUE}
+    tracer = _Tracer({*present, *left}, catalogued)
     for _, of_visit in groupby(of_products, attrgetter("at")):
         by_label: defaultdict[Label, list[AnyRow]] = defaultdict(list)
         for change in of_visit:
@@ -57,10 +61,11 @@ def lineages(changes: Sequence[AnyRow], present: Collection[Label]) -> list[Line
 class _Tracer:
     """Follows labels from visit to visit. In doubt it begins a lineage rather than mix two."""
 
-    def __init__(self, distinct: set[Label]) -> None:
+    def __init__(self, distinct: set[Label], catalogued: set[Label]) -> None:
         self.lineages: list[Lineage] = []
         self._latest: dict[Label, Lineage] = {}
         self._distinct = distinct
+        self._catalogued = catalogued
 
     def visit(self, changes: dict[Label, list[AnyRow]]) -> None:
         before = {label: _label_before(label, rows) for label, rows in changes.items()}
@@ -79,11 +84,19 @@ class _Tracer:
 
     def _alike(self, label: Label, of_visit: set[Label]) -> Lineage | None:
         """No change is recorded when a name or code first appears, or new rules read another."""
-        for fits in (_agree, _share_a_code):
+        for fits in (_agree, _share_a_code, self._is_namesake_across_move, self._is_across_move):
             known = [each for each in self._latest if each not in of_visit and fits(each, label)]
             if len(known) == 1 and self._has_one_heir(known[0], of_visit, fits):
                 return self._latest.pop(known[0])
         return None
+
+    def _is_across_move(self, one: Label, other: Label) -> bool:
+        """A catalogue and a page may give one product different names and codes."""
+        is_move = (one in self._catalogued) != (other in self._catalogued)
+        return is_move and one.currency == other.currency
+
+    def _is_namesake_across_move(self, one: Label, other: Label) -> bool:
+        return one.name == other.name and self._is_across_move(one, other)
 
     def _has_one_heir(
         self, old: Label, of_visit: set[Label], fits: Callable[[Label, Label], bool]

@@ -18,7 +18,7 @@ from crawler.db.write.history.page import FIRST_GONE_STATUS
 _PRODUCT = table_of(ProductRow).c
 _WITH_PAGE: Select[*tuple[Any, ...]] = select(
     *_PRODUCT["url_key", "position", "url", "domain", "name", "sku", "gtin", "brand"],
-    *_PRODUCT["price", "currency", "availability", "checked_at", "is_gone"],
+    *_PRODUCT["price", "currency", "availability", "checked_at", "is_gone", "price_source"],
     *table_of(PageRow).c["status", "broken", "visit_interval"],
 ).outerjoin(PageRow, PageRow.url_key == ProductRow.url_key)
 _IS_LISTED = exists().where(

@@ -184,7 +184,7 @@ class Round:
         for url in found.suspects:
             usable.pop(url, None)
         if self.options.confirm_changes and not found.problem:
-            unconfirmed = [usable[url] for url in changed.difference(found.agreed) if url in usable]
+            unconfirmed = [usable[url] for url in changed if url in usable]
             again = await pager.read_again(unconfirmed, self.now())
             for seen in unconfirmed:
                 second = again.get(seen.entry.id)

@@ -14,7 +14,7 @@ from crawler.config.schema import DomainOptions
 from crawler.db import catalogues
 from crawler.db.listings.schedule import listed_urls
 from crawler.db.write.records import CatalogueRecord
-from crawler.engine.enqueue.fingerprints import key_of, key_of_url
+from crawler.engine.enqueue.fingerprints import key_of
 from crawler.engine.enqueue.serialise import dump_request, entry_for_url
 from crawler.engine.exceptions import DomainUnavailable
 from crawler.engine.flight import Flight, QueuedFlight
@@ -206,14 +206,15 @@ class CatalogueRounds:
         )
         await this.run()
         missing = await asyncio.to_thread(lambda: [*_missing(this, store.covered)])
-        if len(missing) >= _MANY_MISSING and not this.known.problem:
+        if len(missing) >= _MANY_MISSING and not (this.known.problem or flight.options.max_pages):
             this.known.problem = f"lacks {plural(len(missing), 'product')} that it had"
         await store.commit(CatalogueRecord(this.known, this.doubted))
         await self._queue(this.by_page, {"depth": 0})
         if not bounds:  # Nothing else would ask whether they are still there.
             await self._queue(missing, {"depth": 0, MODIFIED_AT: int(started_at)})
-        if flight.options.max_pages:
-            run.frontier.know(domain, [*map(key_of_url, this.covered)], visited=True)
+        if flight.options.max_pages:  # Pages that are not due have been counted already.
+            uncounted = range(flight.lease.visited, len(this.covered))
+            run.frontier.know(domain, [key_of(_SHELF, n) for n in uncounted], visited=True)
         self._tell(this, domain)
         self._publish(
             flight, started_at=started_at, fetched=this.downloads.pages, covered=store.covered
