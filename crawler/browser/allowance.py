@@ -2,8 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -63,7 +62,6 @@ class Allowance:
         self._fetch = fetch
         self._view = view
         self._began = time.time()
-        self._is_replaying = False
         self._has_polled = False
         self._requests = 0
         self._bytes = 0
@@ -78,21 +76,12 @@ class Allowance:
         """The seconds so far in which `Fetch` had a request."""
         return self._waited + (time.monotonic() - self._out_since if self._out else 0)
 
-    @contextmanager
-    def replaying(self) -> Iterator[None]:
-        """While we scroll. What comes into sight a second time is not bought again."""
-        self._is_replaying = True
-        try:
-            yield
-        finally:
-            self._is_replaying = False
-
     async def get(self, request: Subrequest) -> Resource | None:
         """Raises LimitReached or LeftUnanswered."""
         repeats = self._repeats.setdefault(exact_key(request, self._began), _Repeats())
         is_out = repeats.turn.locked()
         async with repeats.turn:
-            if not is_out and not (self._is_replaying and repeats.reply):
+            if not is_out:
                 repeats.count += 1
                 if await self._is_worth_fetching(request, repeats):
                     repeats.reply = await self._fetched(request)

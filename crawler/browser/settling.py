@@ -60,8 +60,7 @@ class Settler:
             await self._step(_STEP if self._waits_for_replies else _BLIND_STEP)
             if scrolls and before < scrolls[0] <= self.quiet:
                 del scrolls[0]
-                with self._allowance.replaying():
-                    await self._scroll_through()
+                await self._scroll_through()
             if self.quiet >= limits.QUIET_SECONDS:
                 await self._allow_real_time()
                 await self._come_to_rest()

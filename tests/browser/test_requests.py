@@ -3,6 +3,7 @@
 import select
 import socket
 
+from crawler.browser import instance
 from crawler.browser.interface import Kind, Resource
 from tests.support.loopback import own_address
 
@@ -21,6 +22,9 @@ def test_nothing_reaches_a_server_but_through_fetch(own_render, close_later, mon
     for name in ("http_proxy", "https_proxy", "all_proxy"):
         monkeypatch.setenv(name, f"http://{server}")
     monkeypatch.setenv("no_proxy", "*")
+    # Or WebRTC would pass over a server on loopback, whatever our own switches.
+    eager = ["--allow-loopback-in-peer-connection", "--use-fake-ui-for-media-stream"]
+    monkeypatch.setattr(instance, "_SWITCHES", instance._SWITCHES + eager)
     (tmp_path / "own.js").write_text("show('file', 'read')")
     page = """
     <link rel=preconnect href=//SERVER><link rel=dns-prefetch href=//SERVER>

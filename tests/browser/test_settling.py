@@ -43,7 +43,6 @@ def test_what_comes_late_is_waited_for(render):
     seen = render(page, replies)
     shown = [seen.text(f"#{name}") for name in ("chain", "timer", "far", "cart")]
     assert shown == [["15"], ["in time"], ["seen"], ["shared"]]
-    assert seen.paths.count("/lazy") == 1
     rendered = seen.rendered
     assert (rendered.cut_short, rendered.moved_to) == (None, None)
     assert rendered.routed_to == "https://shop.test/p/2"
