@@ -72,9 +72,10 @@ class CacheMiddleware(RunComponent):
         is_outdated = must_ask or not self._rules.is_fresh(flight, entry, now)
         fresh_since = request.meta.get(FRESH_SINCE, self._shares_visits_since)
         is_outdated = has_changed or (is_outdated and entry.checked_time < fresh_since)
-        is_whole_wanted = False
+        is_whole_wanted = is_rendered = False
         if flight.may_render:
             if not is_outdated and (rendered := await self._rendered(flight, entry)):
+                is_rendered = rendered.content_hash != entry.content_hash
                 flight.cached, flight.earlier_page, entry = rendered, None, rendered
                 key = rendered_key(key)
             elif await self.run.rendering.needs_scripts(flight, entry):
@@ -92,7 +93,10 @@ class CacheMiddleware(RunComponent):
         if (read := self._read(flight, entry)).reading != entry.reading:
             self.run.caches.submit(flight.options, Put(key, read))
         self._count("hit")
-        return self._response(request, entry)
+        response = self._response(request, entry)
+        if is_rendered:
+            response.flags.append("rendered")
+        return response
 
     def process_response(self, request: Request, response: Response) -> Response:
         flight = Flight.of(request)
@@ -136,7 +140,10 @@ class CacheMiddleware(RunComponent):
     async def _rendered(self, flight: Flight, document: CacheEntry) -> CacheEntry | None:
         """The page that was made of this very copy."""
         entry = await self.run.caches.get(flight.options, rendered_key(flight.cache_key))
-        return entry if entry and entry.checked_time == document.checked_time else None
+        if entry is None or entry.checked_time != document.checked_time:
+            return None
+        is_unrendered = entry.content_hash == document.content_hash  # As `auto` may keep it.
+        return None if is_unrendered and flight.render == "always" else entry
 
     def _is_unfit_as_page(self, flight: Flight, entry: CacheEntry) -> bool:
         """Another spider, or an earlier version, may have cached a notice or carried cookies."""

@@ -36,6 +36,8 @@ class CacheEntry:
     """A hash of the request's headers that may have selected it, for a user's spider."""
     is_rendered: bool = False
     """The body is the page as its scripts left it. The site's own has an entry beside it."""
+    price_sources: tuple[str, ...] = ()
+    """Of a rendered page: hashes that name the requests from which its price came."""
 
     @property
     def header_lines(self) -> list[tuple[str, str]]:
@@ -87,6 +89,8 @@ def metadata_of(key: str, entry: CacheEntry) -> bytes:
         fields["variant"] = entry.variant
     if entry.is_rendered:
         fields["rendered"] = True
+    if entry.price_sources:
+        fields["price_sources"] = entry.price_sources
     if entry.reading:
         fields["reading"] = b64encode(entry.reading).decode()
     return json.dumps(fields).encode()
@@ -113,6 +117,7 @@ def entry_from(key: str, metadata: bytes, body: bytes) -> CacheEntry | None:
             is_new_visitors=fields.get("new_visitor") is True,
             variant=fields.get("variant"),
             is_rendered=fields.get("rendered") is True,
+            price_sources=tuple(map(str, fields.get("price_sources", ()))),
         )
     except (ValueError, KeyError, TypeError, RecursionError):
         return None

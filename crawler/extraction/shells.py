@@ -5,7 +5,7 @@ import re
 from enum import StrEnum, auto
 from urllib.parse import urlsplit
 
-from crawler.extraction.document import Document
+from crawler.extraction.document import Document, collapsed
 from crawler.extraction.products.markup.json_ld import json_ld_things
 from crawler.extraction.products.markup.open_graph import declares_product
 from crawler.extraction.products.markup.ownership import ARTICLES, LISTINGS, has_any
@@ -43,6 +43,12 @@ _OTHER_PATH = re.compile(
     r"(?:[/.?]|$)",
     re.I,
 )
+_PART = re.compile(r"[^\W_]+")
+_NO_PART_OF_A_NAME = frozenset({"index", "default", "html", "htm", "php", "asp", "aspx", "jsp"})
+_CONDITIONAL = (
+    "[v-if], [v-else-if], [v-else], [v-show], [v-cloak], [x-show], [x-cloak],"
+    " [ng-if], [ng-show], [ng-hide], [ng-cloak], [data-ng-if], [data-ng-show]"
+)
 _LONGEST_SHELL = 80
 """Characters outside the furniture: a heading and "Loading", but no paragraph."""
 _LONGEST_SURROUNDINGS = 1500
@@ -67,6 +73,14 @@ def has_scripts(document: Document) -> bool:
     return document.has(_CODE)
 
 
+def has_conditional_notice(document: Document, reading: Reading) -> bool:
+    """Whether its notice is one branch of a template, which a script may or may not show."""
+    if reading.notice is None or not has_scripts(document):
+        return False
+    branches = (node.text(separator=" ") for node in document.tree.css(_CONDITIONAL))
+    return any(collapsed(reading.notice[1]) in collapsed(text) for text in branches)
+
+
 def appearance_of(document: Document, url: str, reading: Reading) -> Appearance:
     if not has_scripts(document):
         return Appearance.STATIC
@@ -88,6 +102,13 @@ def has_become_a_list(rendered: Document, url: str) -> bool:
     """Whether scripts have filled a page with links, as they do a category. A menu is no list."""
     links = rendered.tree.css(_OWN_LINKS)
     return len(links) >= _FEWEST_LINKS and not _PRODUCT_PATH.search(_address(url))
+
+
+def leads_elsewhere(page_url: str, routed_to: str) -> bool:
+    """Whether a router shows another page, and has not just added a language or a slug."""
+    old, new = (_PART.findall(urlsplit(url).path.lower()) for url in (page_url, routed_to))
+    numbers = [each for each in old if any(map(str.isdigit, each))]
+    return not set(numbers[-1:] or set(old) - _NO_PART_OF_A_NAME) <= set(new)
 
 
 def _address(url: str) -> str:

@@ -13,6 +13,7 @@ from crawler.db.write.records import PageRecord, ReadingRules
 from crawler.extraction.decoding import is_text_type, looks_binary
 from crawler.extraction.document import Document
 from crawler.extraction.reading import Reading, hash_of_reader, is_current
+from crawler.extraction.shells import has_conditional_notice
 from crawler.fetching import notices
 from crawler.politeness.challenge import is_marked_as_blocked, is_marked_as_content, recognise
 from crawler.politeness.verdict import NoContent
@@ -53,7 +54,7 @@ def read_reply(
 ) -> Content:
     """With `as_page`, text that came with a 2xx and is no challenge is read as a page too.
 
-    With `may_render`, a page that shows nothing is left for its scripts to fill.
+    With `may_render`, a page that shows nothing, or a raw template, is left for its scripts.
     """
     if reply is None:
         return Content()
@@ -66,7 +67,8 @@ def read_reply(
     if as_page and is_text and 200 <= reply.status < 300:
         page = recalled or _parse(url, document, options)
         notice = notices.of_reading(page.reading)
-        if notice and is_marked_as_content(document, options):
+        is_undecided = may_render and has_conditional_notice(document, page.reading)
+        if notice and (is_undecided or is_marked_as_content(document, options)):
             notice = None
         may_fill = "refresh" in reply.headers or (may_render and document.has("script"))
         if page.reading.is_empty and cached and not may_fill:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from crawler.politeness.pace import REFUSALS_TO_HALT
-from crawler.politeness.ticket import RobotsTicket, SubrequestTicket, Ticket
+from crawler.politeness.ticket import SHORT_PAUSE, RobotsTicket, SubrequestTicket, Ticket
 from crawler.politeness.verdict import ANSWERS, REFUSALS, Judgement, Verdict
 
 REFUSALS_TO_GIVE_UP = 3
@@ -113,9 +113,16 @@ def _after_proxy_error(judgement: Judgement, ticket: Ticket, others_succeed: boo
     return Decision(Fate.RETRY_LAST if yields else Fate.RETRY_FIRST, ticket)
 
 
-def _after_robots_failure(judgement: Judgement, ticket: Ticket, rules: RetryRules) -> Decision:
+def _after_robots_failure(
+    judgement: Judgement, ticket: RobotsTicket, rules: RetryRules
+) -> Decision:
     ticket = replace(ticket, server_errors=ticket.server_errors + 1)
-    if ticket.server_errors >= ROBOTS_TRIES:
+    # Another domain's pauses would hold up the shop's pages, and then the end of the crawl.
+    is_brief = 0 < (judgement.retry_after or 0) <= SHORT_PAUSE
+    is_shut = judgement.verdict in REFUSALS and not is_brief
+    if ticket.server_errors >= ROBOTS_TRIES or (
+        is_shut and ticket.is_for_other_domain(ticket.domain)
+    ):
         return Decision(Fate.GIVE_UP, ticket, reason=judgement.reason)
     wait = rules.backoff_base * 2 ** (ticket.server_errors - 1)
     return Decision(Fate.RETRY_FIRST, ticket, wait, judgement.reason)

@@ -8,6 +8,9 @@ from crawler.robots.rules import MAX_ROBOTS_BYTES
 from crawler.urls import host_and_parents, host_of
 from proxies.pool import Wishes
 
+SHORT_PAUSE = 3
+"""Seconds. A rendered page sits out such a pause even for what it may not need."""
+
 
 class Look(NamedTuple):
     """What one request saw of a page's prices."""
@@ -53,6 +56,11 @@ class Ticket:
     """The host of the rendered page that it is made for."""
 
     needs_whole_body: ClassVar[bool] = True
+
+    @property
+    def is_dispensable(self) -> bool:
+        """Whether it is better dropped than held up by a long pause of its domain."""
+        return False
 
     def home(self, host: str) -> str:
         """The host on whose behalf a request to `host` is made."""
@@ -116,6 +124,14 @@ class SubrequestTicket(Ticket):
 
     counted_toward_halt: bool = True
     is_asset: bool = False
+    is_own: bool = True
+    """It is of the page's domain."""
+    is_first_visit: bool = True
+
+    @property
+    def is_dispensable(self) -> bool:
+        """A widget's pause must not stop the shop. A page that needs it fails, and then waits."""
+        return self.is_first_visit and not self.is_own
 
     def options(self, domains: Domains, domain: str) -> DomainOptions:
         """A script may hold the words of every page, so the domain's markers do not apply to it."""

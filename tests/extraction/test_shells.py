@@ -1,8 +1,17 @@
 import pytest
 
+from crawler.config.schema import DomainOptions
 from crawler.extraction.document import Document
 from crawler.extraction.reading import Reading
-from crawler.extraction.shells import Appearance, appearance_of, has_become_a_list, lacks_its_price
+from crawler.extraction.shells import (
+    Appearance,
+    appearance_of,
+    has_become_a_list,
+    lacks_its_price,
+    leads_elsewhere,
+)
+from crawler.fetching.content import read_reply
+from crawler.transport.interface import Reply
 
 SCRIPT = '<script src="/app.js"></script>'
 PROSE = "<p>" + "A steel body, and a lid that lifts off for cleaning. " * 4 + "</p>"
@@ -73,3 +82,31 @@ def test_links_make_a_list_unless_they_are_a_menu_or_on_a_products_page():
     assert is_list(CARD * 3, "/kettles")
     assert not is_list(f"{MENU}Something went wrong", "/kettles")
     assert not is_list(CARD * 3, "/product/kettle")
+
+
+@pytest.mark.parametrize(
+    ("path", "routed_to", "is_elsewhere"),
+    [
+        ("/p/1", "/p/2", True),
+        ("/p/copper-kettle", "/p/steel-kettle", True),
+        ("/p/1", "/", True),
+        ("/p/1/old-name", "/en/p/1-new-name?variant=2", False),
+        ("/kettle/index.html", "/kettle/", False),
+        ("/", "/home", False),
+    ],
+)
+def test_a_router_may_tidy_an_address_or_show_another_page(path, routed_to, is_elsewhere):
+    shop = "https://shop.example"
+    assert leads_elsewhere(shop + path, shop + routed_to) is is_elsewhere
+
+
+@pytest.mark.parametrize(
+    ("attribute", "may_render", "is_notice"),
+    [("v-if=missing", True, False), ("v-if=missing", False, True), ("id=app", True, True)],
+)
+def test_a_notice_in_a_template_is_left_for_its_script(attribute, may_render, is_notice):
+    body = f"<div {attribute}><h1>Product not found</h1></div><script src=/vue.js></script>"
+    reply = Reply(200, [(b"content-type", b"text/html")], body.encode())
+    url, options = "https://shop.example/p/1", DomainOptions()
+    found = read_reply(url, reply, options, as_page=True, may_render=may_render)
+    assert bool(found.no_content) is is_notice

@@ -17,7 +17,7 @@ from crawler.frontier.interface import Frontier, Permit
 from crawler.monitoring.tally import Count, Tallies
 from crawler.politeness.gate import Gate
 from crawler.politeness.reasons import OPERATORS_PAUSE, halt_in_words
-from crawler.politeness.ticket import Ticket
+from crawler.politeness.ticket import SHORT_PAUSE, Ticket
 from crawler.urls import host_of, why_unfetchable, without_credentials
 
 logger = logging.getLogger(__name__)
@@ -40,6 +40,7 @@ class UnscheduledRequests:
     awaiting_robots: Counter[str] = field(default_factory=Counter)
     """By domain, with no zeros."""
     _waiting: dict[str, deque[asyncio.Future[Permit]]] = field(default_factory=dict)
+    _dispensable: set[asyncio.Future[Permit]] = field(default_factory=set)
     _closed: asyncio.Event = field(default_factory=asyncio.Event)
 
     @property
@@ -62,7 +63,7 @@ class UnscheduledRequests:
     async def _flight(self, domain: str, request: Request, ticket: Ticket) -> Flight:
         deadline = None
         while True:
-            permit = await self._permit(domain)
+            permit = await self._permit(domain, is_dispensable=ticket.is_dispensable)
             if WITHDRAWN in request.meta:
                 self.gates.hand_back(permit)
                 raise Skipped("its page has been closed")
@@ -133,6 +134,9 @@ class UnscheduledRequests:
                 self._fail(domain, f"it is {halt_in_words(gate.reason)}")
             elif gate.opens_at - now > self.max_wait:
                 self._fail(domain, "it is paused for longer than max_wait")
+            elif gate.paused_until - now > SHORT_PAUSE:
+                for waiter in self._dispensable.intersection(self._waiting.get(domain, ())):
+                    self._turn_away(domain, waiter, f"it is paused: {gate.reason}")
 
     def close(self) -> None:
         self._closed.set()
@@ -150,18 +154,27 @@ class UnscheduledRequests:
             closed.cancel()
         return earlier.decision.ticket
 
-    async def _permit(self, domain: str) -> Permit:
+    async def _permit(self, domain: str, *, is_dispensable: bool = False) -> Permit:
         if self._closed.is_set():
             raise self._unavailable(domain, "the crawl is stopping")
         granted: asyncio.Future[Permit] = asyncio.get_running_loop().create_future()
         self._waiting.setdefault(domain, deque()).append(granted)
+        if is_dispensable:
+            self._dispensable.add(granted)
+            granted.add_done_callback(self._dispensable.discard)
         self.wake_dispatcher()
         return await granted
 
     def _fail(self, domain: str, why: str) -> None:
-        for waiter in self._waiting.pop(domain, ()):
-            if not waiter.done():
-                waiter.set_exception(self._unavailable(domain, why))
+        for waiter in list(self._waiting.get(domain, ())):
+            self._turn_away(domain, waiter, why)
+
+    def _turn_away(self, domain: str, waiter: asyncio.Future[Permit], why: str) -> None:
+        self._waiting[domain].remove(waiter)
+        if not self._waiting[domain]:
+            del self._waiting[domain]
+        if not waiter.done():
+            waiter.set_exception(self._unavailable(domain, why))
 
     def _unavailable(self, domain: str, why: str) -> DomainUnavailable:
         return DomainUnavailable(f"{domain} cannot be asked: {why}")

@@ -16,7 +16,12 @@ from crawler.engine.keys import LISTED
 from crawler.errors import ServiceUnavailable
 from crawler.extraction.document import Document
 from crawler.extraction.reading import Reading
-from crawler.extraction.shells import Appearance, appearance_of, lacks_its_price
+from crawler.extraction.shells import (
+    Appearance,
+    appearance_of,
+    has_conditional_notice,
+    lacks_its_price,
+)
 from crawler.fetching.content import rules_hash
 from crawler.politeness import render_policy
 from crawler.politeness.render_policy import Payoff, pattern_of
@@ -56,6 +61,8 @@ class RenderChoice:
         flight.appearance = appearance = _appearance(flight, body, reading)
         if appearance is Appearance.STATIC:
             return False
+        if reading.notice and has_conditional_notice(_document(body, reading), reading):
+            return True  # Or it would be stored as it is.
         return await self._may_pay_off(flight, appearance) or await self._is_watched(flight)
 
     def note(self, flight: Flight, *, paid_off: bool) -> None:
@@ -122,6 +129,10 @@ class RenderChoice:
 
 
 def _appearance(flight: Flight, body: bytes, reading: Reading) -> Appearance:
+    return appearance_of(_document(body, reading), flight.request.url, reading)
+
+
+def _document(body: bytes, reading: Reading) -> Document:
     document = Document(body, f"text/html; charset={reading.encoding}")
     document.title, document.text, document.hrefs = reading.title, reading.text, reading.hrefs
-    return appearance_of(document, flight.request.url, reading)
+    return document

@@ -59,15 +59,19 @@ class Subrequests:
             self._note(asked, Miss(cause=MissCause.ABSENT, problem=f"HTTP {result.status}"))
         elif asked.kind is Kind.DATA:
             self.loads.data.append((asked, result))
+        elif asked.kind is Kind.SCRIPT:
+            self.loads.scripts.append(asked.url)
         return result
 
     def _is_unwanted(self, url: str) -> bool:
         page = self.page
         return bool(why_unwanted(url, page.request.url)) or matches(page.options.render_deny, url)
 
+    def _is_own(self, url: str) -> bool:
+        return self.domains.of_url(url) == self.page.domain
+
     def _note(self, asked: Subrequest, miss: Miss) -> None:
-        is_own = self.domains.of_url(asked.url) == self.page.domain
-        url = without_credentials(asked.url)
+        url, is_own = without_credentials(asked.url), self._is_own(asked.url)
         self.loads.misses.append(replace(miss, kind=asked.kind, url=url, is_own=is_own))
 
     async def _get(self, asked: Subrequest) -> Resource | Miss:
@@ -117,11 +121,13 @@ class Subrequests:
             raise
 
     def _request(self, asked: Subrequest) -> Request:
-        page = self.page.request
+        page, history = self.page.request, self.page.ticket
         ticket = SubrequestTicket(
             page_host=host_of(page.url),
             keep_proxy=self.page.route.proxy_id,
             is_asset=asked.kind is not Kind.DATA,
+            is_own=self._is_own(asked.url),
+            is_first_visit=not (history.server_errors or history.refusals),
         )
         meta = {
             **{key: page.meta[key] for key in _OF_THE_WAY if key in page.meta},

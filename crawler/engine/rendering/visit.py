@@ -20,7 +20,7 @@ from crawler.engine.rendering.subrequests import header_lines
 from crawler.errors import BadInput
 from crawler.extraction.document import Document
 from crawler.extraction.reading import Reading
-from crawler.extraction.shells import has_become_a_list
+from crawler.extraction.shells import has_become_a_list, leads_elsewhere
 from crawler.fetching.content import (
     PageContent,
     has_current_reading,
@@ -28,7 +28,7 @@ from crawler.fetching.content import (
     read_page,
     read_reply,
 )
-from crawler.fetching.page_loads import Miss, MissCause, needed_miss, prices_of
+from crawler.fetching.page_loads import Miss, MissCause, needed_miss, price_sources, prices_of
 from crawler.monitoring.challenges import ChallengeKeeper, KeptChallenge
 from crawler.monitoring.tally import Count, Tallies
 from crawler.politeness.pace import PaceEvent
@@ -69,8 +69,8 @@ class RenderedVisit:
         if content.challenge:
             self._back_off(content.challenge, rendered.html)
         page = content.page or read_page(document.url, body, _HTML, flight.options)
-        await self._check_misses(rendered, page.reading)
-        if not prices_of(page.reading) and (hop := self._redirect(rendered)):
+        await self._check_misses(rendered, page.reading, last)
+        if hop := self._redirect(rendered, page.reading):
             self.tallies.count(flight.domain, Count.FETCHED, -1)
             return hop
         is_site_page = self.rendering.job.hooks.is_page(flight.request)
@@ -121,7 +121,9 @@ class RenderedVisit:
         self.gates.settle(flight, PaceEvent(judgement, granted_at=now, sent_at=now, ended_at=now))
         self.failed.retry(flight, judgement, is_sites_doing=True)
 
-    async def _check_misses(self, rendered: Rendered, after: Reading) -> None:
+    async def _check_misses(
+        self, rendered: Rendered, after: Reading, last: CacheEntry | None
+    ) -> None:
         flight, loads = self.flight, self.flight.rendering
         assert loads
         loads.misses += self._misses_in_browser(rendered)
@@ -131,8 +133,16 @@ class RenderedVisit:
             return
         before, url = self._before.reading, self.document.url
         expects_price = not prices_of(after) and await self._expects_price(rendered, after)
+        old_sources: tuple[str, ...] = ()
+        if last and prices_of(read_entry(url, last, flight.options).reading) != prices_of(after):
+            old_sources = last.price_sources
         if miss := needed_miss(
-            loads, page_url=url, before=before, after=after, expects_price=expects_price
+            loads,
+            page_url=url,
+            before=before,
+            after=after,
+            expects_price=expects_price,
+            old_sources=old_sources,
         ):
             self.failed.after_miss(flight, miss)
 
@@ -164,11 +174,16 @@ class RenderedVisit:
         is_own = is_web(target) and self.rendering.domains.of_url(target) == self.flight.domain
         return is_own and normalised(target) != normalised(self.document.url)
 
-    def _redirect(self, rendered: Rendered) -> Request | None:
+    def _redirect(self, rendered: Rendered, after: Reading) -> Request | None:
+        """Also where a router shows another product, whose price is not this page's."""
+        url, routed_to = self.document.url, rendered.routed_to
+        target = None if prices_of(after) else rendered.moved_to
+        if not target and routed_to and after.products and leads_elsewhere(url, routed_to):
+            target = routed_to
         middleware = self.rendering.crawler.get_downloader_middleware(RedirectMiddleware)
-        if not (middleware and rendered.moved_to and self._may_follow(rendered.moved_to)):
+        if not (middleware and target and self._may_follow(target)):
             return None
-        as_if = Response(self.document.url, status=302, headers={"Location": rendered.moved_to})
+        as_if = Response(url, status=302, headers={"Location": target})
         hop = middleware.process_response(self.flight.request, as_if)
         return hop if isinstance(hop, Request) else None
 
@@ -196,7 +211,7 @@ class RenderedVisit:
         self, response: Response, page: PageContent, last: CacheEntry | None
     ) -> Response:
         flight, options = self.flight, self.flight.options
-        assert flight.transfer
+        assert flight.transfer and flight.rendering
         at = flight.transfer.ended_at  # The document's, by which the cache pairs the two.
         entry = policy.new_entry(
             url=response.url,
@@ -207,7 +222,10 @@ class RenderedVisit:
             proxy_id=flight.route.proxy_id,
             content_hash=page.body_hash,
         )
-        entry = replace(entry, reading=page.packed, is_rendered=True)
+        sources = price_sources(flight.rendering, before=self._before.reading, after=page.reading)
+        if last and not prices_of(page.reading):
+            sources = last.price_sources  # The stored price is still the one that came from them.
+        entry = replace(entry, reading=page.packed, is_rendered=True, price_sources=sources)
         is_gone = flight.judgement and flight.judgement.verdict is Verdict.GONE
         # As for its document: what a user's spider sees with cookies may be one person's.
         is_kept = flight.cached and (self.rendering.job.anonymous or not flight.cached.personal)

@@ -14,6 +14,7 @@ NOT_FOUND = """
 fetch('/api/').then(r => { if (!r.ok) document.body.innerHTML = '<h1>Page not found</h1>'; })
   .catch(() => { document.body.innerHTML = '<h1>Page not found</h1>'; });
 """
+REPLACED = "history.replaceState(0, '', '/p/2'); document.querySelector('.price').append('€5.00')"
 RUN_IT = "fetch('/api/').then(r => r.text()).then(html => document.write(html));"
 SOLVER = challenge(200).body.replace(b"</body>", b"<script>fetch('/solved')</script></body>")
 
@@ -31,10 +32,15 @@ def crawled(shared_web, shared_project):
         "retired": site(scripted(Reply(404)) | {"/app.js": script(NOT_FOUND)}),
         "seems_retired": site(scripted(Reply(500)) | {"/app.js": script(NOT_FOUND)}),
         "moved": site({"/": shell([], inline="location = '/new'"), "/new": product("19.00")}),
+        "routed": site({"/p/1": shell([], inline=REPLACED), "/p/2": content("{}", "text/plain")}),
         "reloading": site({"/": shell([], inline="document.cookie = 'ok=1'; location.reload()")}),
     }
-    options = {"render": "always", "max_retries": 1, "challenge_backoff": 0.02}
-    shared_project.configure(sites.values(), options)
+    options = {"render": "always", "max_retries": 0, "challenge_backoff": 0.02}
+    domains = {each: {} for each in sites.values()}
+    domains[sites["down"]] = {"max_retries": 1}
+    domains[sites["routed"]] = {"start_urls": [sites["routed"].url("/p/1")]}
+    shared_project.configure(domains, options)
+    shared_project.cap_learned_delay()
     outcome = Outcome(shared_project, shared_project.crawl(status=3), **sites)
     outcome.prices = {row["url"]: row["price"] for row in shared_project.export("products")}
     return outcome
@@ -90,6 +96,11 @@ def test_a_script_may_lead_to_another_page_but_not_reload_its_own(crawled):
     assert crawled.prices[crawled.moved.url("/new")] == "19.00"
     assert "which is not followed" in why_given_up(crawled, crawled.reloading)
     assert crawled.reloading.page_paths == ["/"]
+
+
+def test_the_product_that_a_router_shows_instead_is_not_the_pages_own(crawled):
+    assert crawled.routed.page_paths == ["/p/1", "/p/2"]
+    assert crawled.routed.url("/p/1") not in crawled.prices
 
 
 def test_pages_whose_data_keeps_failing_halt_their_domain(web, project):

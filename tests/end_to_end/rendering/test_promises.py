@@ -1,5 +1,6 @@
 """What a rendered page asks for keeps the pool, the pace, robots.txt and our name."""
 
+import json
 from collections import Counter, defaultdict
 from itertools import pairwise
 from urllib.parse import urlsplit
@@ -8,14 +9,16 @@ import pytest
 import yaml
 
 from tests.support.project import QUICK
-from tests.support.replies import Reply, content, redirect, robots, with_etag
+from tests.support.replies import Reply, content, rate_limited, redirect, robots, with_etag
 from tests.support.scripted_shop import data, script, scripted, shell
 from tests.support.shop_pages import product
 
 SHOP, CDN, DEAD = "http://shop.test", "http://cdn.test", "http://dead.test"
+BUSY, SHUT = "http://busy.test", "http://shut.test"
 APP = """
 for (const url of ['/private/x', 'http://cdn.test/private/x', '%s/direct', '/inward', '/unwanted',
-                   'http://dead.test/widget']) fetch(url).catch(() => {});
+                   'http://dead.test/widget', 'http://busy.test/widget', 'http://shut.test/x'])
+  fetch(url).catch(() => {});
 fetch('/moved', {method: 'POST', body: location.pathname}).then(r => r.json()).then(p => {
   document.querySelector('.price').textContent = '€' + p.amount;
 });
@@ -32,6 +35,9 @@ def crawled(shared_web, shared_project):
         **dict.fromkeys((f"{SHOP}/robots.txt", f"{CDN}/robots.txt"), robots("Disallow: /private")),
         f"{CDN}/app.js": script(APP % inner.origin),
         f"{DEAD}/robots.txt": Reply(502),
+        # Neither pause may hold up the shop.
+        f"{BUSY}/widget": rate_limited(300),
+        f"{SHUT}/robots.txt": rate_limited(300),
         f"{SHOP}/inward": redirect(inner.url("/redirected")),
         f"{SHOP}/moved": redirect("/api", 307, {"Set-Cookie": "step=1"}),
         f"{SHOP}/api": lambda visit: data(amount=f"{visit.body.decode()[-1]}9.00"),
@@ -66,7 +72,8 @@ def test_nothing_forbidden_private_or_unwanted_is_asked_for(crawled):
     visits, _, inner = crawled
     paths = {visit.path for visit in visits if "/p/" not in visit.path}
     assert paths == {
-        *(f"{origin}/robots.txt" for origin in (SHOP, CDN, DEAD)),
+        *(f"{origin}/robots.txt" for origin in (SHOP, CDN, DEAD, BUSY, SHUT)),
+        f"{BUSY}/widget",
         *(f"{SHOP}/{path}" for path in ("inward", "moved", "api")),
         f"{CDN}/app.js",
     }
@@ -93,7 +100,7 @@ def test_the_pace_and_the_name_hold_and_strangers_get_no_secret(crawled):
 
 
 def test_the_cache_answers_for_a_rendered_page_and_a_304_hides_no_change(web, project):
-    site = web.site(scripted(data(amount="19.00")) | {"/": with_etag(shell(), '"shell"')})
+    site = web.site(scripted(data(amount="19.00")) | {"/": with_etag(shell(price="€49.00"), '"s"')})
     project.configure([site], {"render": "always"})
     project.crawl()
     site.pages["/api/"] = data(amount="17.00")
@@ -104,6 +111,8 @@ def test_the_cache_answers_for_a_rendered_page_and_a_304_hides_no_change(web, pr
     project.configure([site], {"render": "always", "recrawl": 0.01})
     project.crawl()
     assert [(visit.path, visit.status) for visit in site.visits] == [("/", 304), ("/api/", 200)]
+    site.pages["/api/"] = Reply(404)  # The HTML's price must not stand in for the last one.
+    project.crawl(status=3)
     changes = [(row["field"], row["old"], row["new"]) for row in project.export("changes")]
     assert changes == [("price", "19.00", "17.00")]
 
@@ -129,7 +138,7 @@ def test_a_spiders_own_request_is_rendered_through_its_own_proxy(web, project):
     pages = {f"{CDN}/app.js": script(), f"{SHOP}/api/": data(amount="19.00")}
     pages |= {f"{SHOP}/?{render}": shell([f"{CDN}/app.js"]) for render in (True, False)}
     proxy = web.site(pages)
-    project.configure([])
+    project.configure([], {"cache_ttl": "1h"})
     project.write("own.py", SPIDER)
     project.run("runspider", "own.py", "-a", f"proxy={proxy.origin}")
     assert {row["url"]: row["fields"] for row in project.export("items")} == {
@@ -137,6 +146,9 @@ def test_a_spiders_own_request_is_rendered_through_its_own_proxy(web, project):
         f"{SHOP}/?False": {"price": None, "flags": []},
     }
     assert f"{CDN}/robots.txt" in proxy.paths
+    project.run("runspider", "own.py", "-a", f"proxy={proxy.origin}", "-o", "again.jsonl")
+    again = (project.folder / "again.jsonl").read_text().splitlines()
+    assert {"price": "€19.00", "flags": ["cached", "rendered"]} in map(json.loads, again)
 
 
 def test_without_a_browser_one_line_says_what_to_install_and_nothing_is_sent(web, project):
