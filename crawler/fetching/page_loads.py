@@ -149,6 +149,8 @@ def needed_miss(
             return False
         if any(map(_OF_PRICES.fullmatch, words)):
             return True
+        if miss.is_own and not miss.url:  # It was cut short, perhaps with a placeholder showing.
+            return not is_backed
         is_lost_data = miss.is_passing and miss.kind is Kind.DATA
         # A hosted shop's API may have a domain of its own.
         is_shops = miss.is_own or (is_lost_data and any(map(_OF_PRODUCTS.fullmatch, words)))

@@ -176,6 +176,9 @@ class Survey:
                 self._reports[report.domain].append(self._unless_resumed(report))
             self._domains = domains = Domains(config, self._registered)
             removed = removed_domains(connection, domains, now)
+            # Such as the hosts that rendered pages draw on: nobody has ever watched them.
+            unknown = sorted(removed - self._registered.keys())
+            strangers = {*unknown} - queries.freshness(connection, unknown, self._cutoff).keys()
         self._overdue = {
             name
             for name in late - removed
@@ -196,7 +199,7 @@ class Survey:
                 is_configured=name in config.domains,
                 out_of_hours=closed(domains.options(name), None, now.timestamp()),
             )
-            for name in {*config.domains, *self._registered, *self._reports}
+            for name in {*config.domains, *self._registered, *self._reports} - strangers
         }
         for name, each in self.conditions.items():
             if above := [other for other in self.awaited_resumes(name) if other != name]:

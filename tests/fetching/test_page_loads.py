@@ -110,3 +110,13 @@ def test_a_new_price_needs_what_the_last_one_came_from(after, missed, is_needed)
         old_sources=price_sources(last, before=READINGS["49"], after=READINGS["19"]),
     )
     assert found is (miss if is_needed else None)
+
+
+@pytest.mark.parametrize(("after", "is_needed"), [("49", True), ("19", False)])
+def test_a_page_that_was_cut_short_needs_data_to_back_its_price(after, is_needed):
+    miss = Miss(cause=MissCause.BARRED, problem="it was cut short")
+    loads = PageLoads(data=[(Subrequest(kind=Kind.DATA, url=REPLY.url), REPLY)], misses=[miss])
+    found = needed_miss(
+        loads, page_url=SHOP, before=READINGS["none"], after=READINGS[after], expects_price=False
+    )
+    assert found is (miss if is_needed else None)

@@ -178,7 +178,7 @@ def test_state_count_and_alert_agree_on_what_is_overdue(
 
 def test_a_domain_is_removed_once_nothing_else_uses_it(tables):
     tables.worker("live", NOW)
-    names = ("gone", "tried", "in-use", "live", "fed", "listed", "back", "moved-to")
+    names = ("gone", "tried", "in-use", "live", "fed", "listed", "back", "moved-to", "cdn")
     for name in names:
         left = {"is_left_out": True, "last_request_at": ago(60), "is_halted": True, "queued": 5}
         fed_at = ago(5) if name == "fed" else None
@@ -187,6 +187,7 @@ def test_a_domain_is_removed_once_nothing_else_uses_it(tables):
     tables.state("in-use.test", crawl="side", last_request_at=ago(30), updated_at=ago(30))
     tables.state("live.test", last_request_at=ago(90))
     tables.page("gone.test", "/", next_visit_at=ago(90), broken="no price", is_watched=False)
+    tables.add(DomainRow, domain_name="tried.test")
     tables.add(DomainRow, domain_name="pooled.gone.test", is_pooled=True)
     config = Config(domains={"back.test": {}})
     add_listings(tables.engine, Domains(config), ["https://listed.test/p"])
@@ -199,5 +200,6 @@ def test_a_domain_is_removed_once_nothing_else_uses_it(tables):
     removed = {each.name: each for each in status.domains if each.state == "removed"}
     assert removed.keys() == {"gone.test", "pooled.gone.test", "tried.test"}
     assert removed["gone.test"].freshness == (1, NOW, 0, 0) and not removed["gone.test"].queued
+    assert "cdn.test" not in {each.name for each in status.domains}
     alerted = {alert.domain for alert in status.alerts}
     assert "fed.test" in alerted and alerted.isdisjoint(removed)

@@ -66,6 +66,7 @@ def test_prices_are_read_and_each_request_is_an_attempt(crawled, shared_project)
     attempts = Counter(row["url"] for row in shared_project.export("attempts"))
     assert attempts == Counter(visit.path for visit in crawled[0])
     assert attempts[f"{CDN}/app.js"] == 1
+    assert "cdn.test" not in shared_project.run("status").stdout
 
 
 def test_nothing_forbidden_private_or_unwanted_is_asked_for(crawled):
