@@ -5,7 +5,7 @@ import dataclasses
 import json
 import sys
 from collections import Counter, OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import date, datetime, timedelta, timezone
@@ -82,7 +82,7 @@ _SCALARS: dict[type, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
 _READERS = {kind.__name__: read for kind, (_, read) in _SCALARS.items()}
 
 
-def entry_for_url(url: str, domains: Domains, meta: dict[str, int | bool]) -> QueueEntry:
+def entry_for_url(url: str, domains: Domains, meta: Mapping[str, float]) -> QueueEntry:
     url = url if url.isascii() else safe_url_string(url)
     return QueueEntry(domains.of_url(url), key_of_url(url), dump_plain_get(url, meta=meta))
 

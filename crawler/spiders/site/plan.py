@@ -53,6 +53,7 @@ class Plan:
         self.start_urls = StartUrls(dict(lists))
         sitemaps = map(safe_url_string, chain(*self.sitemaps.values()))
         self.origins = self.start_urls.origins | set(map(urls.origin_of, sitemaps))
+        self.started_in = set(map(domains.of_url, self.origins))
         self.hosts: set[str] | None = None
         """Those of the URLs that it was given, to which it then keeps."""
         if arguments.gives_urls:

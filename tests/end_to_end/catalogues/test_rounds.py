@@ -1,7 +1,9 @@
 """A catalogue stands for its product pages, by the same rules as any request."""
 
 import json
+from dataclasses import replace
 
+from crawler.extraction.catalogues.platforms import Catalogue, Platform
 from tests.end_to_end.catalogues.shops import (
     catalogue_visits,
     configure,
@@ -14,8 +16,22 @@ from tests.end_to_end.catalogues.shops import (
     said,
     sources,
 )
-from tests.support.platform_shops import ShopifyShop, WooShop
+from tests.support.platform_shops import ShopifyShop, WooShop, kettles
 from tests.support.replies import Reply, page, with_etag
+
+PICKY = """
+from scrapy.exceptions import DropItem
+
+class Picky:
+    def process_item(self, item):
+        for product in item.products:
+            product["brand"] = "Ours"
+            if product["sku"] == "K1":
+                raise DropItem("unwanted")
+            if (product["sku"], product["price_source"]) == ("K2", "catalogue"):
+                raise ValueError("needs the text")
+        return item
+"""
 
 
 def test_a_thousand_prices_cost_a_few_requests_and_have_the_usual_history(project, web, tinyproxy):
@@ -84,10 +100,27 @@ def test_a_cache_hit_is_no_observation_and_a_304_is_one(project, web):
     assert min(row["checked_at"] for row in after) > max(row["checked_at"] for row in before)
 
 
+def test_a_304_hides_no_further_page_and_pipelines_have_their_say(project, web):
+    shop = open_shop(web, WooShop, 100, lists_products=False)
+    project.write("picky.py", PICKY)
+    configure(project, [(shop, {"recrawl": "1h"})])
+    crawl = ("-s", 'ITEM_PIPELINES={"picky.Picky": 1}')
+    first = Catalogue(Platform.WOOCOMMERCE, shop.site.url("/wp-json/")).page_url(1)
+    shop.site.pages[first.removeprefix(shop.origin)] = lambda v: with_etag(shop(v), '"1"')
+    project.crawl(*crawl)
+    shop.articles = kettles(101)
+    project.crawl(*crawl)
+
+    products = {row["sku"]: row for row in project.export("products")}
+    assert products.keys() == shop.prices().keys() - {"K1"}
+    assert {row["brand"] for row in products.values()} == {"Ours"}
+    assert [sku for sku, row in products.items() if row["price_source"] != "catalogue"] == ["K2"]
+
+
 def test_the_domains_other_settings_keep_their_meaning(project, web):
     narrowed, capped, with_fields, unfollowed = (open_shop(web, WooShop, 9) for _ in range(4))
     narrowed.disallowed = [narrowed.path(3)]
-    capped.articles = open_shop(web, WooShop, 250).articles
+    capped.articles = kettles(250)
     neither = web.catalogue(2)
     settings = {
         narrowed.site: {"deny": ["kettle-2"], "follow": ["kettle-[1-4]"]},
@@ -117,7 +150,8 @@ def test_the_domains_other_settings_keep_their_meaning(project, web):
 
 def test_a_watchlist_takes_the_cheaper_way_and_stores_nothing_else(project, web):
     few, many, thin = (open_shop(web, ShopifyShop, 600, sized_every=10) for _ in range(3))
-    woo = open_shop(web, WooShop, 600, sized_every=10)
+    woo, old = open_shop(web, WooShop, 600, sized_every=10), open_shop(web, WooShop, 300)
+    old.site.fallback = lambda visit: old(replace(visit, path=visit.path.replace("slug=", "x=")))
     thin.most_per_page = 20
     listed = [
         *map(few.url, (1, 2, 3)),
@@ -126,18 +160,20 @@ def test_a_watchlist_takes_the_cheaper_way_and_stores_nothing_else(project, web)
         many.site.url("/collections/sale/products/kettle-2"),
         *map(thin.url, range(591, 599)),
         *map(woo.url, range(1, 600, 10)),
+        *map(old.url, range(280, 300)),
         f"{woo.url(20)}?attribute_pa_size=large",
     ]
     project.write("list.csv", "\n".join(["product,url", *(f"{u},{u}" for u in listed)]))
     project.configure([], {"catalogue": True}, watchlist="list.csv")
     assert f"{len(listed)} of {len(listed)} listed URLs have a price" in project.crawl().output
+    assert (len(few.site.page_paths), len(thin.site.page_paths)) == (3, 8 + 2)
 
-    forget_visits(few, many, thin, woo)
+    forget_visits(few, many, thin, woo, old)
     many.articles[20].options[2].cents = woo.articles[20].options[2].cents = 999
     project.crawl()
 
     assert (len(few.site.page_paths), len(thin.site.page_paths)) == (3, 8)
-    assert len(many.site.page_paths) <= 8 and len(woo.site.page_paths) <= 8
+    assert all(len(shop.site.page_paths) <= 8 for shop in (many, woo, old))
     assert all("slug=" in v.path or "parent=" in v.path for v in catalogue_visits(woo))
     assert {row["url"] for row in project.export("pages")} == set(listed)
     report = map(json.loads, project.run("report", "--json").stdout.splitlines())

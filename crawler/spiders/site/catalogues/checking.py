@@ -1,8 +1,7 @@
 """Checks a few entries against their pages, before any price of the round is believed."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
 
 from crawler.db.write.records import KnownCatalogue
 from crawler.engine.enqueue.fingerprints import key_of
@@ -27,15 +26,16 @@ def disagreement(entry: CatalogueEntry, shown: Sequence[Product]) -> str | None:
     """
     for place, product in enumerate(shown):
         same_sku = [each for each in entry.products if product.sku and each.sku == product.sku]
-        # Nothing says which variant the page shows first, so any will do.
-        own = same_sku or (entry.products if place == 0 else [])
+        # A page with one price may give it for any variant, beside the SKU of another.
+        own = entry.products if len(shown) == 1 or not (same_sku or place) else same_sku
         if own and not any(_agree(each, product) for each in own):
-            return f"{_price(own[0])} where {entry.url} says {_price(product)}"
+            differing = f"{_price((same_sku or own)[0])} where {entry.url} says {_price(product)}"
+            return f"disagrees with the pages: it says {differing}"
     return None
 
 
 @dataclass(kw_only=True)
-class Findings:
+class CheckResults:
     """What the checks of one round have shown."""
 
     problem: str | None = None
@@ -58,18 +58,18 @@ class Checker:
     entries: dict[str, SeenEntry]
     """By their page's URL. One that has changed during the round is replaced."""
     now: Callable[[], float]
-    _found: Findings = field(default_factory=Findings)
+    _found: CheckResults = field(default_factory=CheckResults)
 
-    async def check(self, changed: Collection[str]) -> Findings:
+    async def check(self, changed: Collection[str]) -> CheckResults:
         found = self._found
         found.suspects = [url for url in self.known.suspects if url in self.entries]
         first = [*found.suspects[:_MOST_OF_A_KIND], *self._rotated(changed)[:_MOST_OF_A_KIND]]
-        for tried, url in enumerate(self._in_turn(first)):
+        for tried, url in enumerate(dict.fromkeys([*first, *self._rotated(self.entries)])):
             is_enough = len(found.agreed) >= CHECKS and tried > len(set(first))
             if is_enough or tried == _MOST_CHECKS:
                 break
             if problem := await self._check(url):
-                found.problem = f"disagrees with the pages: it says {problem}"
+                found.problem = problem
                 found.suspects = [url, *(each for each in found.suspects if each != url)]
                 found.may_be_old_fault = not await self._have_pages_changed(url)
                 break
@@ -77,9 +77,6 @@ class Checker:
             found.problem = "cannot be checked, since none of the pages tried gave a price"
         del found.suspects[_MOST_SUSPECTS:]
         return found
-
-    def _in_turn(self, first: list[str]) -> Iterator[str]:
-        return iter(dict.fromkeys([*first, *self._rotated(self.entries)]))
 
     def _rotated(self, urls: Collection[str]) -> list[str]:
         """In an order that mixes old products with new, from where the last round stopped."""
@@ -105,7 +102,7 @@ class Checker:
             self.entries[url] = again
         currency = shown[0].currency
         if currency and found.currency not in (None, currency):
-            return f"nothing of {currency} at {url} beside {found.currency} at {found.agreed[-1]}"
+            return f"has pages in two currencies, {found.currency} and {currency} (at {url})"
         found.currency = found.currency or currency
         found.agreed.append(url)
         return None
@@ -134,15 +131,6 @@ class Checker:
         page = got.flight.content_of(response.body)
         products = map(Product.from_exported, page.reading.products if page else [])
         return [each for each in products if each.price is not None]
-
-
-def has_new_price(entry: CatalogueEntry, stored: Mapping[str | None, set[Decimal]]) -> bool:
-    """`stored` are the prices by SKU, from the catalogue or from the page."""
-    for sku, prices in stored.items():
-        own = [each for each in entry.products if each.sku == sku] or entry.products
-        if not prices <= {each.price for each in own}:
-            return True
-    return False
 
 
 def _agree(entry: Product, page: Product) -> bool:

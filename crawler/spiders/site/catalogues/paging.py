@@ -1,7 +1,7 @@
 """Reads a catalogue page by page, and notices when it is not whole."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,11 +12,15 @@ from crawler.extraction.catalogues.pages import CataloguePage, PageKind, read_pa
 from crawler.extraction.catalogues.platforms import Catalogue
 from crawler.extraction.catalogues.woocommerce import with_variations
 from crawler.politeness.ticket import Look, Ticket
+from crawler.politeness.verdict import Verdict
 from crawler.spiders.site.catalogues.downloads import Downloads, NoReply
+from crawler.spiders.site.catalogues.page_urls import slug_of
 
 MOST_PAGES = 1000
 _LONGEST_FILTER = 1400
 """Characters of slugs or ids in one URL."""
+IsEnough = Callable[[CataloguePage], Awaitable[bool]]
+"""Asked of each page that has products."""
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
@@ -27,6 +31,7 @@ class CatalogueReply:
     number: int
     page: CataloguePage
     checked_at: float
+    is_unchanged: bool
     proxy: str | None
     proxy_id: int | None
 
@@ -57,19 +62,35 @@ class Pager:
     has_reached_end: bool = False
     """Of all the products."""
 
-    async def read_all(self, is_enough: Callable[[CataloguePage], bool]) -> None:
-        """`is_enough` is asked of each page that has products."""
+    async def read_all(self, is_enough: IsEnough) -> None:
         first = len(self.replies)
         self.has_reached_end = await self._read(self.catalogue.page_url, is_enough)
         if len(self.replies) == first and not self.fault:
             self.fault = PageKind.EMPTY.value
 
-    async def read_chosen(self, slugs: Iterable[str]) -> None:
-        """WooCommerce only."""
+    async def read_chosen(self, slugs: Collection[str]) -> bool:
+        """WooCommerce only. False if it gives other products, as its older versions do."""
         for some in in_filters(slugs):
-            url = self.catalogue.chosen_url(slugs=some)
-            if not self.fault:
-                await self._read({1: url}.__getitem__, lambda _: True)
+            try:
+                reply = await self._reply(self.catalogue.chosen_url(slugs=some), 1, self.newer_than)
+            except NoReply as why:
+                self._fail(str(why), 1)
+                break
+            if reply.page.kind not in (PageKind.ENTRIES, PageKind.EMPTY):
+                self._fail(reply.page.kind.value, 1)
+                break
+            asked = {slug.lower() for slug in some}
+            given = (slug_of(each.url, self.catalogue.platform) for each in reply.page.entries)
+            if not all(slug is None or slug.lower() in asked for slug in given):
+                return False
+            self.replies.append(reply)
+        return True
+
+    async def has_page(self, number: int) -> bool:
+        with suppress(NoReply):
+            reply = await self._reply(self.catalogue.page_url(number), number, self.newer_than)
+            return reply.page.kind is PageKind.ENTRIES
+        return False
 
     async def read_variations(self, entries: Iterable[CatalogueEntry]) -> None:
         """Of these entries. Naming them is left out if that would take more requests."""
@@ -79,7 +100,7 @@ class Pager:
         )
         filters = in_filters(each.id for each in parents)
         for ids in [[]] if parents and is_whole else filters:
-            await self._read(partial(self.catalogue.variations_url, parents=ids), lambda _: False)
+            await self._read(partial(self.catalogue.variations_url, parents=ids))
 
     async def read_again(self, seen: Sequence[SeenEntry], now: float) -> dict[str, SeenEntry]:
         """The pages that had these entries, by another proxy if there is one."""
@@ -90,15 +111,13 @@ class Pager:
                 replies.append(await self._reply(old.url, old.number, now, ticket))
         return await asyncio.to_thread(entries_in, replies)
 
-    async def _read(
-        self, url_of: Callable[[int], str], is_enough: Callable[[CataloguePage], bool]
-    ) -> bool:
+    async def _read(self, url_of: Callable[[int], str], is_enough: IsEnough | None = None) -> bool:
         """Returns whether it has come to the end."""
         pages: list[CataloguePage] = []
         seen: set[frozenset[str]] = set()
         for number in count(1):
             try:
-                reply = await self._reply(url_of(number), number, self.newer_than, Ticket())
+                reply = await self._reply(url_of(number), number, self.newer_than)
             except NoReply as why:
                 return self._fail(str(why), number)
             page = reply.page
@@ -111,9 +130,11 @@ class Pager:
             seen.add(ids)
             pages.append(page)
             self.replies.append(reply)
-            if page.total_pages and number >= page.total_pages:
+            # A 304 need not bring today's count of pages.
+            may_have_grown = reply.is_unchanged and page.size >= self.catalogue.platform.page_size
+            if page.total_pages and number >= page.total_pages and not may_have_grown:
                 break
-            if is_enough(page):
+            if is_enough and await is_enough(page):
                 return False
             if number == MOST_PAGES:
                 return self._fail(f"has more than {MOST_PAGES:,} pages", 1)
@@ -128,10 +149,11 @@ class Pager:
         return False
 
     async def _reply(
-        self, url: str, number: int, newer_than: float, ticket: Ticket
+        self, url: str, number: int, newer_than: float, ticket: Ticket | None = None
     ) -> CatalogueReply:
+        ticket = ticket or Ticket()
         got = await self.downloads.catalogue_page(url, newer_than=newer_than, ticket=ticket)
-        status, flight = got.response.status, got.flight
+        status, flight, judgement = got.response.status, got.flight, got.flight.judgement
         page = await asyncio.to_thread(
             read_page,
             self.catalogue,
@@ -147,6 +169,7 @@ class Pager:
             number=number,
             page=page,
             checked_at=got.checked_at,
+            is_unchanged=bool(judgement and judgement.verdict is Verdict.NOT_MODIFIED),
             proxy=flight.route.proxy.address if flight.route.proxy else None,
             proxy_id=(flight.cached or flight.route).proxy_id,
         )

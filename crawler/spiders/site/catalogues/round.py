@@ -10,13 +10,15 @@ from crawler.extraction.catalogues.pages import CataloguePage
 from crawler.extraction.catalogues.platforms import Catalogue, Platform
 from crawler.fetching.content import rules_hash
 from crawler.politeness.confirming import hash_of_prices
-from crawler.spiders.site.catalogues.checking import Checker, Findings
+from crawler.spiders.site.catalogues.checking import Checker, CheckResults
 from crawler.spiders.site.catalogues.downloads import Downloads, NoReply
 from crawler.spiders.site.catalogues.finding import find_catalogue
+from crawler.spiders.site.catalogues.listed import pages_worth_reading, read_listed
 from crawler.spiders.site.catalogues.page_urls import plain_form
-from crawler.spiders.site.catalogues.paging import Pager, SeenEntry, entries_in, in_filters
+from crawler.spiders.site.catalogues.paging import Pager, SeenEntry, entries_in
 from crawler.spiders.site.catalogues.storing import EntryStore
-from crawler.spiders.site.catalogues.wanted import Wanted, requests_worth_spending
+from crawler.spiders.site.catalogues.wanted import Wanted
+from crawler.urls import without_credentials
 
 _REMEMBERED_FOR = 7 * 86400
 """Seconds. That of a shop's platform, or that it has none, and of its catalogue's size."""
@@ -50,13 +52,11 @@ class Round:
     """Those that it does."""
     doubted: list[str] = field(default_factory=list)
     """The `url_key`s of stored pages whose price from the catalogue may never have been right."""
-    is_worthwhile: bool = True
 
     async def run(self) -> None:
         known = self.known = replace(self.known, problem=None, products=0, at=self.now())
         listed = sum(map(len, self.wanted.listed.values()))
-        if not self.wanted.is_whole_shop and requests_worth_spending(listed) < 1:
-            self.is_worthwhile = False
+        if not self.wanted.is_whole_shop and pages_worth_reading(listed) < 1:
             return
         if not (self.wanted.is_whole_shop or self._has_all_fields):
             known.problem = "is not read, since `fields` ask for what only the pages have"
@@ -76,7 +76,8 @@ class Round:
 
     async def _find(self) -> Catalogue | None:
         known, setting = self.known, self.options.catalogue
-        source = f"{setting} {self.first_urls[0] if self.wanted.is_whole_shop else ''}"
+        start = without_credentials(self.first_urls[0]) if self.wanted.is_whole_shop else ""
+        source = f"{setting} {start}"
         is_current = known.found_by == source and known.at < known.found_at + _REMEMBERED_FOR
         if self.is_refreshing or not is_current:
             named = None if isinstance(setting, bool) else Platform(setting)
@@ -93,56 +94,25 @@ class Round:
         return None
 
     async def _read(self, pager: Pager) -> None:
-        if self.wanted.is_whole_shop:
-            await pager.read_all(self._fills_max_pages())
-        else:
-            await self._read_listed(pager)
+        room = None if self.wanted.listed else self.options.max_pages
 
-    def _fills_max_pages(self) -> Callable[[CataloguePage], bool]:
-        room = self.options.max_pages
-
-        def is_enough(page: CataloguePage) -> bool:
+        async def fills_max_pages(page: CataloguePage) -> bool:
             nonlocal room
-            if room is None or self.wanted.listed:
-                return False
-            room -= sum(self.wanted.is_crawled(each.url) for each in page.entries)
-            return room <= 0
+            if room is not None:
+                room -= sum(self.wanted.is_crawled(each.url) for each in page.entries)
+            return room is not None and room <= 0
 
-        return is_enough
-
-    async def _read_listed(self, pager: Pager) -> None:
-        """Shopify does not say how many pages it has, so the first round has to find out."""
-        known, platform = self.known, pager.catalogue.platform
-        missing = self.wanted.listed_on(platform)
-        budget = requests_worth_spending(sum(len(self.wanted.listed[form]) for form in missing))
-        if platform is Platform.WOOCOMMERCE and budget > 0:
-            by_slug = len([*in_filters(missing.values())])
-            if not 0 < known.least_pages <= by_slug:
-                await pager.read_chosen(missing.values())
-                names = {plain_form(e.url) for reply in pager.replies for e in reply.page.entries}
-                if not any(each.page.size > len(missing) for each in pager.replies[:1]):
-                    return
-                missing = {form: slug for form, slug in missing.items() if form not in names}
-        if budget < max(1, known.least_pages):
-            self.is_worthwhile = bool(pager.replies)
-            return
-        before = self.downloads.count
-
-        def is_enough(page: CataloguePage) -> bool:
-            for entry in page.entries:
-                missing.pop(plain_form(entry.url), None)
-            return not missing or self.downloads.count - before >= budget
-
-        await pager.read_all(is_enough)
-        is_cut = missing and not (pager.has_reached_end or pager.fault)
-        known.least_pages = 2 * budget if is_cut else self.downloads.count - before
+        if self.wanted.is_whole_shop:
+            await pager.read_all(fills_max_pages)
+        else:
+            await read_listed(pager, self.wanted, self.known)
 
     async def _use(self, pager: Pager) -> None:
         if self._has_all_fields:
             await pager.read_variations(each.entry for each in (await self._chosen(pager))[0])
         chosen, crawled = await self._chosen(pager)
         usable = await asyncio.to_thread(self._usable, chosen)
-        found = Findings()
+        found = CheckResults()
         if usable and not self._has_all_fields:
             found.problem = "only lists the pages, since `fields` ask for what only they have"
         elif usable:
@@ -175,7 +145,7 @@ class Round:
             and self.allows(each.entry.url)
         }
 
-    async def _believed(self, pager: Pager, usable: dict[str, SeenEntry]) -> Findings:
+    async def _believed(self, pager: Pager, usable: dict[str, SeenEntry]) -> CheckResults:
         """Takes out of `usable` what has to be left to its page."""
         changed = await asyncio.to_thread(self._changed, usable)
         found = await self._check(pager, usable, changed)
@@ -194,11 +164,11 @@ class Round:
 
     async def _check(
         self, pager: Pager, usable: dict[str, SeenEntry], changed: set[str]
-    ) -> Findings:
+    ) -> CheckResults:
         known, rules = self.known, rules_hash(self.options)
         newest = max(reply.checked_at for reply in pager.replies)
         if known.rules_hash == rules and newest <= known.checked_at:  # All came from the cache.
-            return Findings(
+            return CheckResults(
                 problem=known.disagreement, currency=known.currency, suspects=known.suspects
             )
         checker = Checker(

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from scrapy import Request
@@ -12,6 +13,7 @@ from scrapy.http import Response
 
 from crawler.config.schema import DomainOptions
 from crawler.db import catalogues
+from crawler.db.catalogues import StoredProductPage
 from crawler.db.listings.schedule import listed_urls
 from crawler.db.write.records import CatalogueRecord
 from crawler.engine.enqueue.fingerprints import key_of
@@ -174,7 +176,7 @@ class CatalogueRounds:
         is_given_urls = scope.plan.hosts is not None
         if not scope.follows or (is_given_urls and domains.options(domain).follow == ()):
             return False
-        return any(domains.of_url(origin) == domain for origin in scope.plan.origins)
+        return domain in scope.plan.started_in
 
     async def _run(self, response: Response, flight: QueuedFlight, asked_for: str) -> None:
         run, domain, started_at = self.run, flight.domain, self.run.frontier.now()
@@ -205,13 +207,15 @@ class CatalogueRounds:
             now=run.frontier.now,
         )
         await this.run()
-        missing = await asyncio.to_thread(lambda: [*_missing(this, store.covered)])
+        left = await asyncio.to_thread(lambda: [*_left_out(this, store.covered)])
+        missing = [page.url for page in left if page.is_from_catalogue]
         if len(missing) >= _MANY_MISSING and not (this.known.problem or flight.options.max_pages):
             this.known.problem = f"lacks {plural(len(missing), 'product')} that it had"
         await store.commit(CatalogueRecord(this.known, this.doubted))
         await self._queue(this.by_page, {"depth": 0})
-        if not bounds:  # Nothing else would ask whether they are still there.
-            await self._queue(missing, {"depth": 0, MODIFIED_AT: int(started_at)})
+        if this.known.platform and not bounds:  # No schedule brings them back, and maybe no link.
+            await self._queue(missing, {"depth": 0, MODIFIED_AT: started_at})
+            await self._queue([page.url for page in left], {"depth": 0})
         if flight.options.max_pages:  # Pages that are not due have been counted already.
             uncounted = range(flight.lease.visited, len(this.covered))
             run.frontier.know(domain, [key_of(_SHELF, n) for n in uncounted], visited=True)
@@ -250,14 +254,14 @@ class CatalogueRounds:
         first = own[0] if own else asked_for
         return [first, f"{origin_of(first)}/"]
 
-    async def _queue(self, urls: list[str], meta: dict[str, int]) -> None:
+    async def _queue(self, urls: list[str], meta: dict[str, float]) -> None:
         for number, url in enumerate(urls, 1):
             self.run.frontier.add(entry_for_url(url, self.run.domains, meta))
             if number % _PER_TURN == 0:
                 await asyncio.sleep(0)
 
     def _tell(self, this: Round, domain: str) -> None:
-        if not this.is_worthwhile:
+        if not (this.known.products or this.known.problem):
             self._summary.pop(domain, None)
             return
         line = self._summary[domain] = f"{domain}: {catalogue_in_words(this.known)}"
@@ -267,12 +271,11 @@ class CatalogueRounds:
             logger.info("%s, for %s", line, plural(this.downloads.count, "request"))
 
 
-def _missing(this: Round, covered: set[int]) -> Iterator[str]:
-    """The crawl's pages that were read from the catalogue, and of which it now says nothing."""
-    listed = set(this.by_page)
-    for pages in this.wanted.stored.values():
-        for page in pages:
-            is_live = page.is_from_catalogue and not (page.is_gone or page.is_only_listed)
-            is_said = key_of_revisit(page.url) in covered or page.url in listed
-            if is_live and not is_said and this.wanted.is_crawled(page.url):
-                yield page.url
+def _left_out(this: Round, covered: set[int]) -> Iterator[StoredProductPage]:
+    """The crawl's stored product pages of which the catalogue has said nothing."""
+    named = set(this.by_page)
+    for page in chain(*this.wanted.stored.values()):
+        is_live = page.is_watched and not (page.is_gone or page.is_only_listed)
+        is_said = key_of_revisit(page.url) in covered or page.url in named
+        if is_live and not is_said and this.wanted.is_crawled(page.url):
+            yield page

@@ -29,7 +29,7 @@ from crawler.monitoring.words import iso_time
 from crawler.spiders.site.catalogues.covered import key_of_link, key_of_listing, key_of_revisit
 from crawler.spiders.site.catalogues.page_urls import variants_at
 from crawler.spiders.site.catalogues.paging import SeenEntry
-from crawler.spiders.site.catalogues.wanted import Target
+from crawler.spiders.site.catalogues.wanted import PageTarget
 
 _PER_COMMIT = 250
 _PER_TURN = 10
@@ -51,7 +51,9 @@ class EntryStore:
     covered: set[int] = field(default_factory=set)
     _count: int = 0
 
-    async def add(self, seen: SeenEntry, targets: Sequence[Target], currency: str | None) -> bool:
+    async def add(
+        self, seen: SeenEntry, targets: Sequence[PageTarget], currency: str | None
+    ) -> bool:
         """Returns whether it covers its page, which it does not if a pipeline has raised."""
         flight, is_covered = self.flight, False
         body = _evidence(seen, currency)
@@ -87,7 +89,7 @@ class EntryStore:
                 raise self.writer.error
 
     def _record(
-        self, seen: SeenEntry, target: Target, currency: str | None, body: bytes
+        self, seen: SeenEntry, target: PageTarget, currency: str | None, body: bytes
     ) -> PageRecord:
         job, reply, stored = self.job, seen.replies[0], target.stored
         products = [each.product for each in variants_at(target.url, seen.entry) or ()]

@@ -1,14 +1,14 @@
 """Which entries a crawl wants, under which URLs, and whether the catalogue is the cheaper way."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 from crawler.db.catalogues import StoredProductPage
 from crawler.db.listings.schedule import ListedUrl
 from crawler.extraction.catalogues.entries import CatalogueEntry
 from crawler.extraction.catalogues.platforms import Platform
-from crawler.spiders.site.catalogues.checking import CHECKS, has_new_price
 from crawler.spiders.site.catalogues.page_urls import (
     plain_form,
     slug_of,
@@ -18,13 +18,8 @@ from crawler.spiders.site.catalogues.page_urls import (
 from crawler.urls import normalised
 
 
-def requests_worth_spending(listed: int) -> int:
-    """On the catalogue, for so many listed URLs, if it is to cost less than their pages."""
-    return listed - CHECKS - 1
-
-
 @dataclass(slots=True)
-class Target:
+class PageTarget:
     """A row of `pages` that an entry stands for."""
 
     url: str
@@ -70,21 +65,21 @@ class Wanted:
 
     def has_changed(self, entry: CatalogueEntry) -> bool:
         stored = self.stored.get(plain_form(entry.url), ())
-        return any(has_new_price(entry, page.prices) for page in stored if page.is_watched)
+        return any(_has_new_price(entry, page.prices) for page in stored if page.is_watched)
 
     def is_gone(self, entry: CatalogueEntry) -> bool:
         """Its page has said so, and only its page can take that back."""
         stored, url = self.stored.get(plain_form(entry.url), ()), normalised(entry.url)
         return any(page.is_gone and normalised(page.url) == url for page in stored)
 
-    def targets(self, entry: CatalogueEntry, *, is_crawled: bool) -> list[Target]:
+    def targets(self, entry: CatalogueEntry, *, is_crawled: bool) -> list[PageTarget]:
         """Its own page, and each other form of its URL that is stored or listed."""
-        form, targets = plain_form(entry.url), dict[str, Target]()
+        form, targets = plain_form(entry.url), dict[str, PageTarget]()
         stored = {normalised(page.url): page for page in self.stored.get(form, ())}
 
-        def target(url: str) -> Target:
+        def target(url: str) -> PageTarget:
             key = normalised(url)
-            return targets.setdefault(key, Target(url, stored=stored.get(key)))
+            return targets.setdefault(key, PageTarget(url, stored=stored.get(key)))
 
         if is_crawled:
             target(entry.url).is_crawled = True
@@ -94,3 +89,12 @@ class Wanted:
         for listing in self.listed.get(form, ()):
             target(where_it_ends(listing.url, entry)).listings.append(listing.url_key)
         return [each for each in targets.values() if variants_at(each.url, entry)]
+
+
+def _has_new_price(entry: CatalogueEntry, stored: Mapping[str | None, set[Decimal]]) -> bool:
+    """`stored` are the prices by SKU, from the catalogue or from the page."""
+    for sku, prices in stored.items():
+        own = [each for each in entry.products if each.sku == sku] or entry.products
+        if not prices <= {each.price for each in own}:
+            return True
+    return False
