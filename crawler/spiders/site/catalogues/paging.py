@@ -84,6 +84,8 @@ class Pager:
             if not all(slug is None or slug.lower() in asked for slug in given):
                 return False
             self.replies.append(reply)
+        if not any(each.page.entries for each in self.replies):
+            self._fail("has none of the listed products", 1)
         return True
 
     async def has_page(self, number: int) -> bool:
