@@ -2,16 +2,17 @@
 
 from dataclasses import replace
 
-from crawler.currencies import currencies_of
+from crawler.currencies import currencies_of, rounded
 from crawler.extraction.document import Document
 from crawler.extraction.products.availability import UNAVAILABLE
-from crawler.extraction.products.candidates import Item, Source
+from crawler.extraction.products.candidates import Item, Qualifier, Source
 from crawler.extraction.products.markup.json_ld import json_ld_things
 from crawler.extraction.products.markup.microdata import MICRODATA, RDFA
 from crawler.extraction.products.markup.open_graph import declares_product, open_graph_item
 from crawler.extraction.products.markup.ownership import own_marked_things, own_things
 from crawler.extraction.products.markup.schema_org import Description
 from crawler.extraction.products.markup.state import state_currency, state_item
+from crawler.extraction.products.markup.variations import selected_variations
 from crawler.extraction.products.page import ProductPage
 from crawler.extraction.products.ranking import Price, Ranking
 from crawler.extraction.products.selling import is_plainly_offered, may_sell, says_no_product, sells
@@ -55,6 +56,8 @@ def products_on(page: ProductPage) -> list[Product]:
         return []
     main.absorb(open_graph_item(page.meta))
     main.candidates = selected_candidates(main.candidates, url)
+    if (selected := selected_variations(page)) is not None:
+        return [_variation(main, selected, page, things)]
     if product := _confirmed_at_a_glance(main, page):
         return [product]
     shown = shown_prices(page)
@@ -124,6 +127,27 @@ def _single(
     product.sku = product.sku or codes.form_id(page)
     page.weighed.append((product, stated, True))
     _set_price(product, price, page)
+    return product
+
+
+def _variation(
+    main: Item, selected: list[Product], page: ProductPage, things: list[Thing]
+) -> Product:
+    """The low end of the range is another variation's price, so in doubt there is none."""
+    is_range = any(Qualifier.RANGE_START in each.qualifiers for each in main.candidates)
+    product = _single(
+        main, page, Ranking(shown_prices(page), page.market), shown_stock(page), things
+    )
+    if len({each.price for each in selected}) == 1:
+        own = selected[0]
+        if len(selected) == 1:
+            product.sku, product.availability = own.sku or product.sku, own.availability
+        is_reduced = own.price and own.regular_price and own.regular_price > own.price
+        product.price = own.price and rounded(own.price, product.currency)
+        product.price_source = Source.SCRIPT.value if own.price else None
+        product.regular_price = own.regular_price if is_reduced else None
+    elif is_range or selected:
+        product.price = product.regular_price = product.price_source = None
     return product
 
 

@@ -37,3 +37,11 @@ def test_a_new_price_across_a_move_is_the_shops_doing(shop, engine):
     shop.visit("/a", lamp("10", name="Acme lamp", sku="4711"), rules_hash=PAGE)
     shop.visit("/a", *variants(blue="9"), rules_hash=CATALOGUE)
     assert shop.answers == ["9"] and column(engine, "listing_prices", "is_change") == [False, True]
+
+
+@on_sqlite
+def test_the_catalogue_knows_better_which_variant_a_url_selects(shop):
+    shop.list(("Lamp", "/a?colour=red"))
+    shop.visit("/a?colour=red", lamp("10", name="Lamp", sku="L"), rules_hash=PAGE)
+    shop.visit("/a?colour=red", *reversed(variants()), rules_hash=CATALOGUE)
+    assert shop.answers == ["12"]

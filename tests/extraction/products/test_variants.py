@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 URL = "https://shop.test/kettle"
@@ -92,3 +94,28 @@ def test_sizes_side_by_side_follow_the_code_that_the_page_shows(shop):
     sizes = [shop.kettle(shop.offer(49), sku=sku) for sku in ("77-S", "77-M")]
     rows = shop.rows("<p>€49.00</p><p>Ref. 5077</p>", sizes)
     assert [each.sku for each in rows] == ["5077", "77-M", "77-S"]
+
+
+VARIATIONS = [
+    {"attributes": {"attribute_size": size, "attribute_lid": ""}, "sku": f"K-{size}"}
+    | {"display_price": price, "display_regular_price": 40, "is_in_stock": True}
+    for size, price in (("S", 7), ("M", 37.5))
+]
+
+
+@pytest.mark.parametrize(
+    ("query", "listed", "read"),
+    [
+        ("", VARIATIONS, ("K-1", 7)),
+        ("?attribute_size=m&attribute_lid=red", VARIATIONS, ("K-M", 37.5)),
+        ("?attribute_lid=red", VARIATIONS, ("K-1", None)),
+        ("?attribute_size=m", False, ("K-1", None)),
+    ],
+)
+def test_a_woocommerce_url_gets_its_own_variations_price_or_none(shop, query, listed, read):
+    offer = {"@type": "AggregateOffer", "lowPrice": 7, "highPrice": 37.5, "priceCurrency": "EUR"}
+    form = f"<form class=variations_form data-product_variations='{json.dumps(listed)}'></form>"
+    rows = shop.rows(
+        f"<p class=price>€7.00 – €37.50</p>{form}", shop.kettle(offer), url=URL + query
+    )
+    assert summary(rows) == [read]

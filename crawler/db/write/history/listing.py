@@ -160,6 +160,8 @@ def _position_after_move(listing: Listing, products: list[Product]) -> int | Non
     if listing.is_replaced:
         return None
     if not listing.has_variants:
+        if any(_CHOICE.search(name) for name, _ in parse_qsl(urlsplit(listing.url).query)):
+            return 0 if products else None  # The page may have shown another than the URL's.
         return next(iter(moves.places_before([tied], products)), None)
     return moves.place_of_variant(tied, products, was_first=listing.position == 0)
 
