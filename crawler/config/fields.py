@@ -13,6 +13,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validat
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from crawler.config.json_paths import JsonPath
+from crawler.config.key_errors import did_you_mean, key_error
+from crawler.currencies import codes
 
 _PSEUDO_ELEMENT = re.compile(r"\s*::(?:text|attr\(\s*['\"]?([^\s'\")]+)['\"]?\s*\))\s*(?=,|$)")
 _NUMBERS = ("price", "decimal", "int")
@@ -35,6 +37,8 @@ class FieldRule(BaseModel):
     attr: str | None = None
     json_path: str | None = Field(default=None, alias="json")
     regex: str | None = None
+    value: str | None = None
+    """A currency that the site does not state."""
     minor_units: int | Literal["currency"] | None = None
     """How many of an amount's digits are decimals, or that its currency says so."""
     scope: Literal["product", "page"] = "product"
@@ -45,7 +49,12 @@ class FieldRule(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _bare_selector(cls, given: Any) -> Any:
+    def _known_keys(cls, given: Any) -> Any:
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in given if isinstance(given, dict) else ():
+            if key not in known:
+                meant = str(key).lower().replace("jmes", "json")  # Else it is nearest to xpath.
+                raise key_error(f"unknown key{did_you_mean(meant, known)}", key)
         return {"css": given} if isinstance(given, str) else given
 
     @field_validator("json_path")
@@ -78,6 +87,10 @@ class FieldRule(BaseModel):
 
     @model_validator(mode="after")
     def _one_valid_selector(self) -> Self:
+        if self.value:
+            if self.model_dump(exclude_defaults=True).keys() - {"value", "scope"}:
+                raise ValueError("value is a constant, and takes no other key")
+            return self
         if self.css and self.xpath:
             raise ValueError("give either css or xpath")
         if not (self.selector or self.json_path or self.regex):
@@ -97,6 +110,12 @@ class FieldRule(BaseModel):
     @property
     def selector(self) -> str | None:
         return self.css or self.xpath
+
+    @property
+    def currency_as_selector(self) -> str | None:
+        """In `currency: EUR` the code is a CSS selector, though seldom meant as one."""
+        code = (self.css or "").upper()
+        return code if len(code) == 3 and code in codes() else None
 
     @property
     def reads_json_reply(self) -> bool:
@@ -165,6 +184,24 @@ def _fitting_list(rules: dict[str, FieldRule]) -> dict[str, FieldRule]:
     return rules
 
 
+def constant_advice(currency: str) -> str:
+    return f"for a constant, write `currency: {{value: {currency}}}`"
+
+
+def _fitting_constants(rules: dict[str, FieldRule]) -> dict[str, FieldRule]:
+    """Without JSON, `currency: EUR` is let pass, since a page may have such an element."""
+    for name, rule in rules.items():
+        if rule.value and name != "currency":
+            raise key_error("only currency may be a constant", name, "value")
+        if rule.value and rule.value.upper() not in codes():
+            raise key_error("should be a currency's code, such as EUR", name, "value")
+    currency = rules.get("currency")
+    has_json = any(rule.json_path for rule in rules.values())
+    if currency and has_json and (code := currency.currency_as_selector):
+        raise key_error(f"is taken for a CSS selector; {constant_advice(code)}", "currency")
+    return rules
+
+
 def _fitting_built_ins(rules: dict[str, FieldRule]) -> dict[str, FieldRule]:
     for name, rule in rules.items():
         allowed = _BUILT_IN_TYPES.get(name)
@@ -177,7 +214,10 @@ def _fitting_built_ins(rules: dict[str, FieldRule]) -> dict[str, FieldRule]:
 
 
 FieldRules = Annotated[
-    dict[str, FieldRule], AfterValidator(_fitting_built_ins), AfterValidator(_fitting_list)
+    dict[str, FieldRule],
+    AfterValidator(_fitting_constants),
+    AfterValidator(_fitting_built_ins),
+    AfterValidator(_fitting_list),
 ]
 
 

@@ -1,5 +1,7 @@
 """JMESPath, and the lists that an expression runs through."""
 
+import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
@@ -13,6 +15,8 @@ _Node = Any
 """Of JMESPath's syntax tree: a dict with `type`, `children` and perhaps `value`."""
 _ITSELF: _Node = {"type": "identity", "children": []}
 _INTERPRETER = TreeInterpreter()
+_KEY_IN_BRACKETS = re.compile(r"""\[['"]([^'".]+)['"]\]""")
+_STEP = re.compile(r"(?P<key>[\w@$:-]+(?: \w+)*)(?P<rest>\[.*)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +31,9 @@ class JsonPath:
         try:
             tree = jmespath.compile(written).parsed
         except (JMESPathError, RecursionError):
-            advice = '; leave out the "$."' if written.startswith("$") else ""
+            advice = '; leave out the "$."' if written.startswith("$.") else ""
+            if meant := _as_meant(written):
+                advice += f"; did you mean json: {meant}?"
             raise ValueError(f"{written!r} is not valid JMESPath{advice}") from None
         for name, given in _calls(tree):
             if not (function := Functions.FUNCTION_TABLE.get(name)):
@@ -50,6 +56,24 @@ class JsonPath:
         Run whole, it would drop the elements that lack `c`, and so lose whose values the rest are.
         """
         return tuple(map(JsonPath, _steps(self.tree)))
+
+
+def _as_meant(written: str) -> str | None:
+    """A path in the manner of JSONPath or JavaScript as JMESPath, quoted for YAML."""
+    path = ""
+    for step in re.sub(r"^\$?\.|^\$(?=\[)", "", _KEY_IN_BRACKETS.sub(r".\1", written)).split("."):
+        key, rest = parts.groups("") if (parts := _STEP.fullmatch(step)) else ("", step)
+        if key.isdecimal():
+            path += f"[{key}]{rest}"
+        elif key and not (key.isascii() and key.isidentifier()):
+            path += f".{json.dumps(key, ensure_ascii=False)}{rest}"
+        else:
+            path += f".{step}"
+    try:
+        jmespath.compile(path := path.removeprefix("."))
+    except (JMESPathError, RecursionError):
+        return None
+    return "'" + path.replace("'", "''") + "'"
 
 
 def _calls(node: _Node) -> Iterator[tuple[str, int]]:

@@ -1,7 +1,6 @@
 """The keys of treadlight.yaml and their defaults. docs/config.md describes each."""
 
 from decimal import Decimal
-from difflib import get_close_matches
 from enum import StrEnum, auto
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -17,12 +16,12 @@ from pydantic import (
     field_validator,
     model_validator,
 )
-from pydantic_core import PydanticCustomError
 
 from crawler import __version__
 from crawler.config import price_rules, values
 from crawler.config.fields import FieldRules
 from crawler.config.headers import Cookies, Headers, hash_of_visitor
+from crawler.config.key_errors import did_you_mean, key_error
 from crawler.config.markers import Markers, Selectors
 from crawler.config.signing_key import AgentUrl, KeyFile
 from crawler.config.tables import DICT, ClassName, Names, TypeName, check_table_name
@@ -30,11 +29,6 @@ from crawler.urls import domain_name, host_and_parents, host_of, without_credent
 
 DEFAULT_USER_AGENT = f"treadlight/{__version__}"
 _YES_NO = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-
-
-def key_error(problem: str, *keys: str | int) -> PydanticCustomError:
-    """An error about a key below the section being checked, so that its line can be named."""
-    return PydanticCustomError("key", "{problem}", {"problem": problem, "keys": keys})
 
 
 class Section(BaseModel):
@@ -62,8 +56,7 @@ class Section(BaseModel):
             return "; it belongs under a domain"
         if cls in (Fetching, DomainOptions) and key in Config.model_fields:
             return "; it belongs at the top level"
-        nearest = get_close_matches(key.lower(), cls.model_fields, n=1, cutoff=0.4)
-        return f"; did you mean {nearest[0]}?" if nearest else ""
+        return did_you_mean(key, cls.model_fields)
 
 
 class Recrawl(Section):

@@ -38,7 +38,7 @@ def is_text_type(content_type: str | None, fields: Mapping[str, FieldRule]) -> b
     """A script counts only where a rule reads whole bodies, which may then be JSONP."""
     name = media_type(content_type)
     if name.startswith("application/") and name.endswith(_SCRIPT_ENDINGS):
-        return any(not rule.selector for rule in fields.values())
+        return any(not (rule.selector or rule.value) for rule in fields.values())
     return not name or name.startswith("text/") or name.endswith(_TEXT_ENDINGS)
 
 

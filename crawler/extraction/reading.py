@@ -13,7 +13,7 @@ from crawler import __version__
 from crawler.config.fields import FieldRule
 from crawler.extraction.document import Document
 from crawler.extraction.notices.recognise import notice_on
-from crawler.extraction.products.extract import as_rules_see_it, extract
+from crawler.extraction.products.extract import as_rules_see_it, extract, is_read_as_json
 from crawler.zstd import zstd
 
 _LIBRARIES = (
@@ -70,6 +70,8 @@ class Reading:
     """Why the domain's `fields` could not be applied."""
     is_list: bool = False
     """Its products are those of a list, and not variants of one."""
+    is_json_reply: bool = False
+    """It is JSON, and the domain has rules for such replies."""
 
     @classmethod
     def of(
@@ -94,6 +96,7 @@ class Reading:
             is_empty=not (has_content or page.has("meta[http-equiv=refresh i]")),
             problem=found.problem,
             is_list=found.is_list,
+            is_json_reply=is_read_as_json(page, rules),
         )
 
     def packed(self, source: str) -> bytes | None:

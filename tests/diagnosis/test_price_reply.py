@@ -25,10 +25,16 @@ def test_the_cautions_are_of_the_very_request_and_name_no_value():
 
     assert (found.domain, found.fields) == ("shop.example", {"price": {"json": "price"}})
     method, cookies, tokens, others, currency = found.cautions
-    assert "POST" in method and "no currency" in currency
+    assert "POST" in method and "currency: {value: EUR}" in currency
     named = [each.rpartition(": ")[2] for each in (cookies, tokens, others)]
     assert named == ["sid", "authorization, token", "x-shop"]
     assert "start_urls" not in "".join(found.lines())
+
+
+def test_it_tells_of_unclear_prices_and_of_the_watchlist():
+    loads = PageLoads([exchange(b'{"price": 19, "deal_price": null}', method="GET", headers=[])])
+    said = "\n".join(PriceReply.find([Product(price=Decimal(19))], loads, DOMAINS).lines())
+    assert "beside the price: deal_price" in said and "In a watchlist, list this URL" in said
 
 
 def test_no_reply_has_the_price():

@@ -4,13 +4,14 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from crawler.config.fields import FieldRule, FieldRules
 from crawler.currencies import currency_code, decimals_of
+from crawler.diagnosis.extract.sale_prices import SalePair, Siblings
 from crawler.extraction.document import Document
 from crawler.extraction.products.extract import extract
 from crawler.extraction.products.in_json import (
@@ -61,21 +62,23 @@ class JsonRule:
     """As the config's `fields` takes them."""
     products: list[Product]
     """What they read."""
+    unclear: list[str]
+    """The keys beside the price that may decide it on another day."""
 
 
 def find_json_rule(
     products: Sequence[Product], replies: Iterable[tuple[str, bytes]]
 ) -> JsonRule | None:
     """For the first of a page's products that has a price. `replies` are URLs with bodies."""
-    product = next((each for each in products if each.price), None)
-    if product is None or product.price is None:
+    ours = next((each for each in products if each.price), None)
+    if ours is None or ours.price is None:
         return None
     places = []
     for url, body in replies:
         data = json_of(body)
-        for sighting in islice(sightings(data, product.price), _MOST_SIGHTINGS):
+        for sighting in islice(sightings(data, ours.price), _MOST_SIGHTINGS):
             if len(sighting.keys) <= _DEEPEST:
-                places.append(_Place(url, body, data, sighting, product))
+                places.append(_Place(url, body, data, sighting, ours))
     for place in sorted(places, key=_Place.merit, reverse=True)[:_MOST_TRIED]:
         if not place.is_anothers() and (rule := place.verified()):
             return rule
@@ -125,15 +128,29 @@ class _Place:
     def verified(self) -> JsonRule | None:
         """The most general rules that work: for a whole list, for one element, by position."""
         found = {field: keys for field in _KEYS if (keys := self._nearest(field))}
-        for steps in self._ways(found):
-            rules = {"price": self._price_rule(self._path(self._keys, steps), found)}
+        siblings = Siblings(self._holders, self._keys)
+        for steps, pair in product(self._ways(found), dict.fromkeys((siblings.pair(), None))):
+            path = self._either(pair, steps) if pair else self._path(self._keys, steps)
+            rules = {"price": self._price_rule(path, found)}
             rules |= {field: {"json": self._path(keys, steps)} for field, keys in found.items()}
             read = extract(Document(self._body, None), self._url, _RULES.validate_python(rules))
             ours = [each for each in read.products if each.price == self._ours.price]
             if ours:
                 kept = {f: rule for f, rule in rules.items() if getattr(ours[0], f) is not None}
-                return JsonRule(self._url, kept, read.products)
+                return JsonRule(self._url, kept, read.products, siblings.unclear(pair))
         return None
+
+    def _either(self, pair: SalePair, steps: dict[int, str]) -> str:
+        """The sale price if there is one, and else the regular one."""
+        outer, inner = self._keys[: pair.depth], self._keys[pair.depth + 1 :]
+        # Outside a projection, `||` would choose once for all its elements.
+        start = () if steps else outer
+        sale, regular = (self._path((*start, key, *inner), {}) for key in (pair.sale, pair.regular))
+        if pair.may_be_zero:  # JMESPath takes 0 for true.
+            number = f"to_number({sale})" if isinstance(self._at(self._keys), str) else sale
+            sale = f"{number} != `0` && {sale}"
+        either = f"{sale} || {regular}"
+        return f"{self._path(outer, steps)}.[{either}]" if steps else either
 
     def _price_rule(self, path: str, found: dict[str, Keys]) -> dict[str, Any]:
         rule: dict[str, Any] = {"json": path}

@@ -9,6 +9,7 @@ import yaml
 
 from crawler.browser.interface import Subrequest
 from crawler.config.domains import Domains
+from crawler.config.fields import constant_advice
 from crawler.diagnosis.extract.json_rule import Rules, find_json_rule
 from crawler.fetching.page_loads import PageLoads
 from crawler.product import Product
@@ -30,7 +31,7 @@ class PriceReply:
     domain: str
     fields: Rules
     cautions: list[str]
-    """Why a plain GET of the URL may not get the same."""
+    """Why a plain GET of the URL may not get the same, or the rules may not read it right."""
 
     @classmethod
     def find(cls, products: Sequence[Product], loads: PageLoads, domains: Domains) -> Self | None:
@@ -42,8 +43,14 @@ class PriceReply:
         asked, _ = numbered[rule.url]
         domain = domains.of_url(asked.url)
         cautions = [*_cautions(asked, domains.options(domain).cookies)]
-        if any(each.currency for each in products) and not any(p.currency for p in rule.products):
-            cautions.append("the reply names no currency, so these prices would have none")
+        if rule.unclear:
+            cautions.append(
+                "the rule may miss the start or end of a sale, since it does not read these "
+                f"beside the price: {_listed(set(rule.unclear))}"
+            )
+        currency = next((each.currency for each in products if each.currency), None)
+        if currency and not any(each.currency for each in rule.products):
+            cautions.append(f"the reply names no currency; {constant_advice(currency)}")
         return cls(
             url=without_credentials(asked.url),
             method=asked.method,
@@ -59,6 +66,8 @@ class PriceReply:
         config = {"domains": {self.domain: start | {"fields": self.fields}}}
         written = yaml.safe_dump(config, default_flow_style=None, sort_keys=False, width=10_000)
         yield from (f"  {line}" for line in written.splitlines())
+        if start:
+            yield from ("", "In a watchlist, list this URL in place of the page's.")
         if self.cautions:
             yield from ("", *(f"Caution: {caution}" for caution in self.cautions))
 

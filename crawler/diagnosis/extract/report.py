@@ -209,7 +209,7 @@ def _as_exported(timestamp: float) -> str:
 
 def _outcome(found: FieldMatch) -> str:
     if not found.matches:
-        return "matches nothing"
+        return "; ".join(filter(None, ("matches nothing", found.advice)))
     texts = ", ".join(f'"{text[:_LONGEST_MATCH]}"' for text in found.texts)
     matches = f"{plural(found.matches, 'match', 'matches')}: {texts}"
     if found.value is None:

@@ -8,7 +8,7 @@ from decimal import Decimal
 import yaml
 from pydantic import TypeAdapter, ValidationError
 
-from crawler.config.fields import FieldRule, FieldRules
+from crawler.config.fields import FieldRule, FieldRules, constant_advice
 from crawler.config.load import describe
 from crawler.errors import BadInput
 from crawler.extraction.document import Document, collapsed
@@ -36,6 +36,7 @@ class FieldMatch:
     """Those of the first matches."""
     is_of_list: bool = False
     """It names a list of products, or is read from each of them."""
+    advice: str | None = None
 
 
 def given_rules(arguments: Iterable[str]) -> dict[str, FieldRule]:
@@ -96,14 +97,18 @@ def field_matches(document: Document, rules: Mapping[str, FieldRule]) -> list[Fi
                 texts = [as_text(m.value) for s in scopes for some in s.matches(rule) for m in some]
                 values = (read_fields(scope, {name: rule}).get(name) for scope in scopes)
                 value = next((each for each in values if each is not None), None)
+        code = rule.currency_as_selector if name == "currency" else None
         found.append(
             FieldMatch(
                 name=name,
-                selector=" ".join(filter(None, (rule.selector, rule.json_path, rule.regex))),
+                selector=" ".join(
+                    filter(None, (rule.selector, rule.json_path, rule.regex, rule.value))
+                ),
                 value=f"{value:f}" if isinstance(value, Decimal) else value,
                 matches=len(texts),
                 texts=[collapsed(text)[:_LONGEST_TEXT] for text in texts[:_TEXTS_KEPT]],
                 is_of_list=is_for_each or is_the_list,
+                advice=constant_advice(code) if code and not texts else None,
             )
         )
     return found

@@ -45,12 +45,15 @@ def extract(document: Document, url: str, fields: Mapping[str, FieldRule]) -> Ex
         return Extraction(broken=_missing({}, fields))
 
 
-def as_rules_see_it(document: Document, fields: Mapping[str, FieldRule]) -> Document:
+def is_read_as_json(document: Document, fields: Mapping[str, FieldRule]) -> bool:
     """Where rules read JSON replies, JSON is known by its start, whatever type it is sent as."""
-    if not any(rule.reads_json_reply for rule in fields.values()):
+    return any(rule.reads_json_reply for rule in fields.values()) and starts_as_json(document.html)
+
+
+def as_rules_see_it(document: Document, fields: Mapping[str, FieldRule]) -> Document:
+    if not is_read_as_json(document, fields):
         return document
-    if not starts_as_json(text := document.html):
-        return document
+    text = document.html
     with suppress(UnicodeDecodeError):  # Browsers take JSON for UTF-8, whatever its header says.
         text = document.body.decode("utf-8-sig") if b"\0" not in document.body[:4] else text
     relabelled = Document(document.body, "application/json")

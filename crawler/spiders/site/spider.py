@@ -35,6 +35,7 @@ from crawler.spiders.site.items import page_item, read_anew
 from crawler.spiders.site.links import LinkPicker
 from crawler.spiders.site.scope import Scope
 from crawler.spiders.site.sitemaps import Sitemaps
+from crawler.spiders.site.unmatched_rules import UnmatchedRules
 from crawler.urls import LONGEST_REFRESH, host_of, matches, origin_of, why_endless
 
 # Without a bot's name before it, which would address that bot alone.
@@ -156,6 +157,7 @@ class SiteSpider(SpiderHooks, Spider):
             self._catalogues.end_round(flight)
 
     async def closing(self, outcome: Outcome) -> list[str]:
+        self._unmatched.close()
         return [*self._catalogues.summary, *await self._listed.closing(outcome)]
 
     def how_to_spend_less(self, domain: str) -> str:
@@ -182,6 +184,8 @@ class SiteSpider(SpiderHooks, Spider):
         page = flight.content_of(response.body) or read_anew(flight, response)
         item = page_item(flight, response, page)
         url, reading = item.url, page.reading
+        if reading.is_json_reply:
+            self._unmatched.note(flight.domain, url, flight.options.fields, reading)
         # Not on the item, to stay out of feeds.
         is_listed = LISTED in response.meta
         flight.recrawl = None if is_listed else self._recrawler.revisits.bounds(flight.domain)
@@ -220,6 +224,10 @@ class SiteSpider(SpiderHooks, Spider):
             through_scrapy=links_go_through_scrapy(self.crawler),
             former_starts=self._recrawler.revisits.watched.former_starts,
         )
+
+    @cached_property
+    def _unmatched(self) -> UnmatchedRules:
+        return UnmatchedRules(watching=self._run.job.watching)
 
     @cached_property
     def _run(self) -> Run:

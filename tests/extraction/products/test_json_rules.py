@@ -327,6 +327,25 @@ def test_a_page_without_the_list_is_read_as_usual():
     assert read(KETTLE, rules, "text/html").products[0].price == Decimal(30)
 
 
+@pytest.mark.parametrize(
+    ("body", "rules", "content_type"),
+    [
+        ({"price": 5}, PRICE, JSON),
+        ([{"price": 5}], PRICE | {"products": {"json": "@"}}, JSON),
+        ([{"id": 1, "p": 5}], {"sku": {"json": "[*].id"}, "price": {"json": "[*].p"}}, JSON),
+        ("<b>5</b>", {"price": "b"}, "text/html"),
+    ],
+)
+def test_a_constant_currency(body, rules, content_type):
+    found = read(body, rules | {"currency": {"value": "eur"}}, content_type)
+    assert rows(found, "price", "currency") == [("5", "EUR")]
+
+
+def test_a_bare_code_is_still_a_selector():
+    found = read("<b>5</b><eur>CHF</eur>", {"price": "b", "currency": "EUR"}, "text/html")
+    assert rows(found, "currency") == [("CHF",)]
+
+
 def test_released_rules_keep_their_hash_and_meaning():
     rules = {"price": {"css": ".p", "required": True}, "products": {"xpath": "//h1", "attr": "id"}}
     assert hash_of_rules(DomainOptions(fields=rules).fields) == "1332b9f723ae374a"
@@ -340,6 +359,17 @@ def test_released_rules_keep_their_hash_and_meaning():
     [
         ("json: 'a..b'", ":7: .*not valid JMESPath"),
         ("json: $.a", r':7: .*leave out the "\$\."'),
+        ("json: $.a.0", r"did you mean json: 'a\[0\]'"),
+        ("json: items.0.price", r"did you mean json: 'items\[0\].price'"),
+        ("json: a[*].sale-price", r"""did you mean json: 'a\[\*\]."sale-price"'"""),
+        ("json: $['sale-price']", """did you mean json: '"sale-price"'"""),
+        ("minor_unit: 2", ":7: .*unknown key; did you mean minor_units"),
+        ("jsonpath: a", ":7: .*unknown key; did you mean json"),
+        ("jmespath: a", ":7: .*unknown key; did you mean json"),
+        ("value: '1'", "takes no other key"),
+        ("json: a\n   currency: EUR", ":8: .*write `currency: {value: EUR}`"),
+        ("json: a\n   currency: {value: euro}", ":8: .*such as EUR"),
+        ("json: a\n   sku: {value: EUR}", ":8: .*only currency"),
         ("json: lowest(a)", ":7: .*no function lowest"),
         ("json: min(a, b)", ":7: .*takes 1"),
         ("json: [*].a", ":7: .*put the expression in quotes"),

@@ -93,6 +93,9 @@ class Scope:
 
     def matches(self, rule: FieldRule) -> Iterator[list[Match]]:
         """In order. Values that come together, as a JSON array's do, have no first."""
+        if rule.value:
+            yield [Match(rule.value, Medium.ATTRIBUTE)]
+            return
         if rule.query:
             for documents, is_narrowed in self.documents(rule):
                 found = [rule.query.search(each) for each in documents]
