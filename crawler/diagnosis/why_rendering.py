@@ -18,6 +18,10 @@ def problem_lines(problem: AnyRow, when: str) -> Iterator[str]:
     outcomes = (problem.failure and "failed", problem.misses and "did not get:")
     yield f"its visit of {when} {', and '.join(filter(None, outcomes))}"
     yield from (f"  {miss}" for miss in problem.misses)
+    if problem.failure and problem.misses:
+        yield "If the price does not need one of these, list it under `render_deny`."
+        if "robots.txt" in problem.failure:
+            yield "Only the shop can allow what its robots.txt forbids."
 
 
 def why_unrendered(database: Engine, domain: str, cached: CachedPage) -> str | None:
