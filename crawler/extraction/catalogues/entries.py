@@ -1,5 +1,6 @@
 """What a catalogue says of one product page."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -12,6 +13,8 @@ from crawler.extraction.products.values import text_of
 from crawler.product import Product
 
 Query = frozenset[tuple[str, str]]
+
+_ID = re.compile(r"[\w:/.-]{1,100}", re.A)
 
 
 class Gap(Enum):
@@ -63,8 +66,8 @@ def query_of(url: str) -> Query:
 
 
 def id_of(value: object) -> str | None:
-    is_id = isinstance(value, int | str) and not isinstance(value, bool)
-    return str(value)[:100] if is_id and value else None
+    is_id = type(value) in (int, str) and value and _ID.fullmatch(str(value))
+    return str(value) if is_id else None
 
 
 def name_of(value: object) -> str | None:
