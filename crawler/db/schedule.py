@@ -146,7 +146,7 @@ def claim_modified(
     return claimed
 
 
-def visits_per_hour(engine: Engine) -> dict[str, tuple[int, float]]:
+def visits_per_hour(engine: Engine, only: str | None = None) -> dict[str, tuple[int, float]]:
     """By domain: its scheduled pages, and the visits an hour that they ask for.
 
     Those that a catalogue covers ask for none.
@@ -157,6 +157,7 @@ def visits_per_hour(engine: Engine) -> dict[str, tuple[int, float]]:
         .where(PageRow.visit_interval > 0, is_by_page)
         .group_by(PageRow.domain)
     )
+    query = query.filter_by(domain=only) if only else query
     return {domain: (pages, float(n)) for domain, pages, n in read_rows(engine, query)}
 
 

@@ -98,7 +98,7 @@ class ListedUrls:
             counts, self._keys = await asyncio.to_thread(self._read)
             grown = {domain: counts[domain] for domain in counts - self.counts}
             self.counts, self._revision = counts, revision
-            await self.capacity.check_listed(grown, watching=self.job.watching)
+            await self.capacity.check_listed(grown)
         return is_changed
 
     def _read(self) -> tuple[Counter[str], KeySet]:

@@ -60,6 +60,7 @@ class Recrawler:
                 rules_of=lambda *origin: Scheduler.of(run.crawler).known_rules.latest(*origin),
             ),
             in_background=run.in_background,
+            watching=run.job.watching,
         )
         self._watch = Watch(run.frontier, run.database, self.revisits, on_round)
         self._one_edit_at_a_time = asyncio.Lock()
@@ -74,6 +75,7 @@ class Recrawler:
     def follow_edit(self, domains: set[str], seed: Callable[[], Awaitable[None]]) -> None:
         """`domains` are those of which the crawl now wants other pages, or wants them sooner."""
         self.revisits.covered = self._extent.covered_domains()
+        self.capacity.forget(domains)
         self._run.in_background(self._follow_edit(domains, seed))
 
     def _review_added(self, urls: set[str]) -> None:

@@ -211,6 +211,7 @@ class SiteSpider(SpiderHooks, Spider):
             scope=self._scope,
             links=self._links,
             revisits=self._recrawler.revisits,
+            capacity=self._recrawler.capacity,
             callback=self.read_catalogue,
         )
 

@@ -1,8 +1,9 @@
 """`doctor` and the capacity warning point out a shop that has a catalogue."""
 
+import re
 import signal
 
-from tests.support.platform_shops import ShopifyShop, WooShop, kettles
+from tests.support.platform_shops import Fault, ShopifyShop, WooShop, kettles
 from tests.support.replies import Reply, robots
 
 
@@ -17,14 +18,15 @@ def test_doctor_asks_for_one_page_until_some_are_cached(web, project):
     private = ShopifyShop(kettles(1), disallowed=["/$"]).serve(web)
     plain = web.catalogue(1, {"/robots.txt": robots()})
     sites = {shopify: {"request_delay": 0.2}, woo: {"start_urls": [woo.url("/store/")]}}
-    project.configure(sites | {barred: {}, private: {}, plain: {}})
+    declined = ShopifyShop(kettles(1)).serve(web)
+    project.configure(sites | {barred: {}, private: {}, plain: {}, declined: {"catalogue": False}})
     said = hints(project.run("doctor", status=3).stdout)
     assert len(said) == 2
     for site, platform in ((shopify, "Shopify"), (woo, "WooCommerce")):
         [line] = [line for line in said if line.endswith(f"under domains.{site.host}")]
         assert line.startswith("note") and f"{site.host} runs on {platform}" in line
     assert shopify.paths == plain.paths == ["/robots.txt", "/"] and shopify.gaps[0] >= 0.2
-    assert private.paths == ["/robots.txt"]
+    assert private.paths == declined.paths == ["/robots.txt"]
 
     project.configure(sites | {barred: {}, plain: {}}, {"follow": False})
     project.crawl()
@@ -57,3 +59,24 @@ def test_a_first_watch_that_cannot_keep_up_names_the_catalogue(web, project):
     assert "fewer pages. The shop runs on Shopify" in said and f"{barred.host} " not in said
     assert f"{listed_site.host} cannot keep its interval page by page, but it runs on Woo" in said
     assert not any(map(crawled.is_catalogue, crawled_site.paths))
+
+
+def test_with_a_catalogue_the_sums_count_its_requests(web, project):
+    roomy, tight = (ShopifyShop(kettles(size), lists_products=False) for size in (40, 300))
+    listed = WooShop(kettles(6), fault=Fault.HTML)
+    sites = {roomy.serve(web): {"sitemap": True}, tight.serve(web): {"recrawl": 0.05}}
+    listed_site, (roomy_site, tight_site) = listed.serve(web), sites
+    project.configure([roomy_site], {"sitemap": True, "recrawl": "1h"})
+    project.crawl()  # Its 40 stored pages are no reason to warn once the catalogue is on.
+
+    project.write("list.csv", "\n".join(["url", *map(listed.url, listed.articles)]))
+    sites[listed_site] = {"start_urls": [], "recrawl": 0.1}
+    pace = {"catalogue": True, "recrawl": 0.5, "request_delay": 0.02}
+    project.configure(sites, pace, watchlist="list.csv")
+    warned = re.findall(
+        r"(\S+) cannot keep its recrawl interval: (.*?) every", project.crawl().stderr
+    )
+    assert dict(warned) == {
+        tight_site.host: "7 catalogue requests",
+        listed_site.host: "2 catalogue requests and 6 pages",
+    }

@@ -179,7 +179,9 @@ def test_a_variable_product_waits_for_all_its_variations():
 
 def test_records_that_cannot_be_used_are_counted():
     links = ["https://other.test/k", "https://a:b@shop.test/k", "file:///k", "", None]
-    page = read(WOO, [woo(), 5, woo(id="7,\0"), *(woo(permalink=link) for link in links)], headers=TOTALS)
+    page = read(
+        WOO, [woo(), 5, woo(id="7,\0"), *(woo(permalink=link) for link in links)], headers=TOTALS
+    )
     assert (page.kind, len(page.entries), page.skipped) == (PageKind.ENTRIES, 1, 7)
     assert (page.size, page.total, page.total_pages) == (8, 150, 2)
 

@@ -37,11 +37,13 @@ from crawler.frontier.interface import PREREQUISITE, Notes, QueueEntry
 from crawler.monitoring.catalogues import catalogue_in_words
 from crawler.monitoring.words import plural
 from crawler.politeness.retry import Decision, Fate
+from crawler.recrawl.capacity_warning import CapacityWarnings, RoundCost
 from crawler.recrawl.revisits import Revisits
 from crawler.robots.rules import Availability
 from crawler.spiders.site.catalogues.covered import (
     CoveredPages,
     RoundNote,
+    key_of_listing,
     key_of_revisit,
     note_of,
 )
@@ -72,6 +74,7 @@ class CatalogueRounds:
     scope: Scope
     links: LinkPicker
     revisits: Revisits
+    capacity: CapacityWarnings
     callback: Callable[..., Any]
     _latest: dict[str, CoveredPages] = field(default_factory=dict)
     _settings: dict[str, tuple[DomainOptions, int]] = field(default_factory=dict)
@@ -223,6 +226,8 @@ class CatalogueRounds:
         self._publish(
             flight, started_at=started_at, fetched=this.downloads.pages, covered=store.covered
         )
+        crawl_delay = rules.crawl_delay(agent) if rules else 0
+        await self.capacity.check_round(domain, _cost(this), crawl_delay=crawl_delay)
 
     def _publish(
         self, flight: QueuedFlight, *, started_at: float, fetched: list[str], covered: set[int]
@@ -279,3 +284,12 @@ def _left_out(this: Round, covered: set[int]) -> Iterator[StoredProductPage]:
         is_said = key_of_revisit(page.url) in covered or page.url in named
         if is_live and not is_said and this.wanted.is_crawled(page.url):
             yield page
+
+
+def _cost(this: Round) -> RoundCost:
+    listed = (each.url_key for urls in this.wanted.listed.values() for each in urls)
+    return RoundCost(
+        requests=this.downloads.count,
+        crawled_pages=len(this.by_page),
+        listed_urls=sum(key_of_listing(key) not in this.store.covered for key in listed),
+    )
