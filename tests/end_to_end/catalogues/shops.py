@@ -23,7 +23,7 @@ def forget_visits(*shops):
 
 
 def product_visits(shop):
-    return [path for path in shop.site.paths if "/product" in path and "kettle-" in path]
+    return [path for path in shop.site.paths if "kettle-" in path and not shop.is_catalogue(path)]
 
 
 def catalogue_visits(shop):
