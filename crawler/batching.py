@@ -1,6 +1,7 @@
+import asyncio
 import threading
 from collections.abc import Callable
-from time import process_time
+from time import monotonic, process_time
 from typing import Generic, TypeVar
 
 Job = TypeVar("Job")
@@ -9,6 +10,7 @@ Job = TypeVar("Job")
 _WORTH_GROWING = range(8, 64)
 _MOST_LINGERS = 3
 _BUSY_SHARE = 0.85
+_POLL = 0.01
 
 
 class BatchThread(Generic[Job]):
@@ -26,7 +28,7 @@ class BatchThread(Generic[Job]):
         self._handle = handle
         self._linger = linger
         self._jobs: list[Job] = []
-        self._in_hand = 0
+        self._submitted = self._done = 0
         self._arrived = threading.Condition()
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
@@ -34,13 +36,20 @@ class BatchThread(Generic[Job]):
 
     @property
     def backlog(self) -> int:
-        return len(self._jobs) + self._in_hand
+        return self._submitted - self._done
 
     def submit(self, job: Job) -> None:
         with self._arrived:
             self._jobs.append(job)
+            self._submitted += 1
             if len(self._jobs) == 1:
                 self._arrived.notify()
+
+    async def flush(self, timeout: float) -> None:
+        """Wait for the jobs that have been submitted so far, but not for later ones."""
+        last, deadline = self._submitted, monotonic() + timeout
+        while self._done < last and monotonic() < deadline:
+            await asyncio.sleep(_POLL)
 
     def close(self, timeout: float | None = None) -> None:
         """Block until every submitted job is done, one has failed, or `timeout` has passed."""
@@ -56,7 +65,7 @@ class BatchThread(Generic[Job]):
             except Exception as error:
                 self.error = error
                 return
-            self._in_hand = 0
+            self._done += len(batch)
 
     def _gather(self) -> list[Job]:
         with self._arrived:
@@ -68,6 +77,5 @@ class BatchThread(Generic[Job]):
             if not is_short_of_cpu or len(self._jobs) not in _WORTH_GROWING:
                 break
         with self._arrived:
-            self._in_hand = len(self._jobs)
             batch, self._jobs = self._jobs, []
         return batch

@@ -21,6 +21,9 @@ from crawler.key_set import KeySet
 
 logger = logging.getLogger(__name__)
 
+PATIENCE = 5.0
+"""Seconds to wait for a storage that neither answers nor fails."""
+
 
 class Caches(Protocol):
     """The cache as a crawl uses it: awaited lookups, and writes in the background."""
@@ -33,6 +36,9 @@ class Caches(Protocol):
 
     def submit(self, options: DomainOptions, change: CacheWrite) -> None:
         """Never blocks. A change that cannot be written is dropped."""
+
+    async def flush(self) -> None:
+        """Waits, with limited patience, until lookups see what has been submitted so far."""
 
     def close(self) -> None: ...
 
@@ -83,6 +89,9 @@ class FileCaches:
             self._written.add(_short(change.key))
         self._writer.submit((self._storage(options.cache_dir), change))
 
+    async def flush(self) -> None:
+        await self._writer.flush(PATIENCE)
+
     def close(self) -> None:
         self._lookups.thread.close()
         self._writer.close()
@@ -115,8 +124,6 @@ def _short(key: str) -> int:
     return int(key[:15], 16)
 
 
-PATIENCE = 5.0
-"""Seconds to wait for a database that neither answers nor fails."""
 REST = 2.0
 """Seconds for which the cache is left alone after a failure."""
 _QUIET = 60.0
@@ -152,6 +159,9 @@ class DatabaseCache:
     def submit(self, options: DomainOptions, change: CacheWrite) -> None:
         if not self._is_away():
             self._writer.submit(change)
+
+    async def flush(self) -> None:
+        await self._writer.flush(PATIENCE)
 
     def close(self) -> None:
         self._writer.close(PATIENCE)

@@ -4,7 +4,13 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from crawler.politeness.pace import REFUSALS_TO_HALT
-from crawler.politeness.ticket import SHORT_PAUSE, RobotsTicket, SubrequestTicket, Ticket
+from crawler.politeness.ticket import (
+    SHORT_PAUSE,
+    CatalogueTicket,
+    RobotsTicket,
+    SubrequestTicket,
+    Ticket,
+)
 from crawler.politeness.verdict import ANSWERS, REFUSALS, Judgement, Verdict
 
 REFUSALS_TO_GIVE_UP = 3
@@ -131,7 +137,10 @@ def _after_robots_failure(
 def _after_refusal(judgement: Judgement, ticket: Ticket, others_succeed: bool) -> Decision:
     ticket = replace(ticket, refusals=ticket.refusals + 1)
     # A URL that halts its domain all alone is given up too, or the pass could never end.
-    if ticket.refusals >= (REFUSALS_TO_GIVE_UP if others_succeed else REFUSALS_TO_HALT):
+    most = REFUSALS_TO_GIVE_UP if others_succeed else REFUSALS_TO_HALT
+    if isinstance(ticket, CatalogueTicket):
+        most = ticket.refusals_to_give_up
+    if ticket.refusals >= most:
         reason = f"refused {ticket.refusals} times ({judgement.reason})"
         return Decision(Fate.GIVE_UP, ticket, reason=reason)
     return Decision(Fate.RETRY_LAST, ticket)

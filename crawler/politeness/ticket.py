@@ -115,6 +115,25 @@ class BanCheckTicket(Ticket):
     needs_whole_body: ClassVar[bool] = False
 
 
+@dataclass(slots=True, kw_only=True)
+class CatalogueTicket(Ticket):
+    """The ticket of a request of a catalogue's round.
+
+    The domain's other requests wait for it, so none can show that only this URL is refused.
+    """
+
+    refusals_to_give_up: int
+    """Fewer than halt the domain."""
+
+    def next_hop(self, proxy_id: int | None) -> "CatalogueTicket":
+        return CatalogueTicket(
+            refusals_to_give_up=self.refusals_to_give_up,
+            looks=self.looks,
+            hops=self.hops + 1,
+            keep_proxy=proxy_id,
+        )
+
+
 @dataclass(slots=True)
 class SubrequestTicket(Ticket):
     """The ticket of something that a rendered page asks for. It is bound to the page's proxy.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from enum import Enum
+from enum import Enum, auto
 from urllib.parse import parse_qsl, urlsplit
 
 from crawler.extraction.products.candidates import Source
@@ -20,9 +20,10 @@ _ID = re.compile(r"[\w:/.-]{1,100}", re.A)
 class Gap(Enum):
     """Why an entry cannot stand for its page."""
 
-    NO_PRICE = "the catalogue gives it no price"
-    NO_SINGLE_PRICE = "it is a group, a bundle or a subscription, which has no one price"
-    VARIATIONS_MISSING = "the catalogue has not given all its variations"
+    NO_PRICE = auto()
+    NO_SINGLE_PRICE = auto()
+    """A group, a bundle or a subscription."""
+    VARIATIONS_MISSING = auto()
 
 
 @dataclass(frozen=True, slots=True)

@@ -49,11 +49,11 @@ class Catalogue:
         """WooCommerce only: the variations of all products, or of those with these ids."""
         return self._store_api_url(number, type="variation", parent=",".join(parents))
 
-    def chosen_url(self, *, ids: Iterable[str] = (), slugs: Iterable[str] = ()) -> str:
-        """WooCommerce only: up to a page of products, either by id or by slug."""
+    def chosen_url(self, slugs: Iterable[str]) -> str:
+        """WooCommerce only: up to a page of products."""
         # WordPress stores a slug percent-encoded, in lower case, and compares it as stored.
         stored = (_percent_encoded(unquote(slug).lower()) for slug in slugs)
-        return self._store_api_url(1, include=",".join(ids), slug=",".join(stored))
+        return self._store_api_url(1, slug=",".join(stored))
 
     def _store_api_url(self, number: int, **filters: str) -> str:
         address, _, query = self.root.partition("?")

@@ -29,6 +29,7 @@ from crawler.recrawl.recrawler import Recrawler
 from crawler.spiders.site.approaches import Approaches
 from crawler.spiders.site.arguments import check_names
 from crawler.spiders.site.catalogues.rounds import CatalogueRounds
+from crawler.spiders.site.catalogues.runner import RoundRunner
 from crawler.spiders.site.edits import Edits
 from crawler.spiders.site.following import Follower
 from crawler.spiders.site.items import page_item, read_anew
@@ -158,7 +159,7 @@ class SiteSpider(SpiderHooks, Spider):
 
     async def closing(self, outcome: Outcome) -> list[str]:
         self._unmatched.close()
-        return [*self._catalogues.summary, *await self._listed.closing(outcome)]
+        return [*self._catalogues.runner.summary, *await self._listed.closing(outcome)]
 
     def how_to_spend_less(self, domain: str) -> str:
         return self._follower.pattern_to_deny(domain) or super().how_to_spend_less(domain)
@@ -206,14 +207,14 @@ class SiteSpider(SpiderHooks, Spider):
 
     @cached_property
     def _catalogues(self) -> CatalogueRounds:
-        return CatalogueRounds(
+        runner = RoundRunner(
             run=self._run,
             scope=self._scope,
             links=self._links,
             revisits=self._recrawler.revisits,
             capacity=self._recrawler.capacity,
-            callback=self.read_catalogue,
         )
+        return CatalogueRounds(run=self._run, runner=runner, callback=self.read_catalogue)
 
     @cached_property
     def _follower(self) -> Follower:

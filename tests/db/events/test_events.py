@@ -224,6 +224,20 @@ def test_each_product_of_a_list_has_its_own_record(shop, known_by):
     assert visit(A="6", B="18") == "price_drop record_low"
 
 
+@on_sqlite
+def test_a_record_holds_across_a_move_to_another_sku_but_not_for_a_sibling(shop):
+    def visit(source, **prices):
+        rules = "/catalogue:reader/" if source == "catalogue" else "/reader/"
+        products = [lamp(p, name=k, sku=k, price_source=source) for k, p in prices.items()]
+        return shop.visit(*products, is_crawled=True, rules_hash=rules)
+
+    for blue, red in (("8", "3"), ("10", "4")):
+        visit("catalogue", B=blue, R=red)
+    assert visit("json-ld", P="10", R="4") == ""
+    assert visit("json-ld", P="9", R="4") == "price_drop"
+    assert visit("json-ld", P="7", R="4") == "price_drop record_low"
+
+
 def test_a_spiders_products_have_events(shop):
     def run(number, product):
         request = items(pass_number=number, at=NOON + number)

@@ -32,8 +32,10 @@ def test_a_fault_removes_nothing_and_a_move_records_only_a_new_price(project, we
 
     faulty = {fault: small(ShopifyShop) for fault in FAULTS}
     short, failing, leaving = small(WooShop), small(WooShop), small(ShopifyShop)
-    shops, elsewhere = [*faulty.values(), short, failing, leaving], web.site()
+    refusing, trimmed, elsewhere = small(ShopifyShop), small(ShopifyShop), web.site()
+    shops = [*faulty.values(), short, failing, leaving, refusing, trimmed]
     configure(project, [(shop, {}) for shop in shops], {"max_retries": 0, "cache_ttl": 0})
+    project.cap_learned_delay()
     project.crawl()
 
     for fault, shop in faulty.items():
@@ -41,12 +43,16 @@ def test_a_fault_removes_nothing_and_a_move_records_only_a_new_price(project, we
     short.fault, short.fault_from = Fault.EMPTY, 2
     failing.site.pages[catalogue_visits(failing)[0].path] = Reply(500)
     leaving.site.pages[catalogue_visits(leaving)[0].path] = redirect(elsewhere.url())
+    refused = catalogue_visits(refusing)[1].path
+    refusing.site.pages[refused] = Reply(429)
+    trimmed.fault, trimmed.fault_from = Fault.EMPTY, 2
     for shop in shops:
         shop.articles[7].options[0].cents = 999
     run = project.crawl()
 
     assert all(FAULTS[fault][1] in said(shop, run) for fault, shop in faulty.items())
     assert "is cut short" in said(short, run) and "could not be fetched" in said(failing, run)
+    assert "refused 3 times" in said(refusing, run) and "lacks 3 products" in said(trimmed, run)
     assert elsewhere.visits == []
     changes = project.export("changes")
     for shop in shops:
@@ -66,9 +72,12 @@ def test_the_pages_are_believed_until_the_catalogue_agrees_again(project, web):
     foreign = open_shop(web, WooShop, 8, catalogue_currency="USD", lists_products=False)
     forbidden = open_shop(web, ShopifyShop, 8, disallowed=["/products.json"])
     later, hurried, glitching = (open_shop(web, ShopifyShop, 8) for _ in range(3))
-    shops = [untaxed, foreign, forbidden, later, hurried]
+    guarded = open_shop(web, ShopifyShop, 4, lists_products=False)
+    guarded.site.pages[guarded.path(1)] = guarded.site.pages[guarded.path(2)] = Reply(429)
+    shops = [untaxed, foreign, forbidden, later, hurried, guarded]
     settings = [*((shop, {}) for shop in shops), (glitching, {"confirm_changes": True})]
     configure(project, settings, {"recrawl": "1h"})
+    project.cap_learned_delay()
 
     run = project.crawl()
 
@@ -77,6 +86,7 @@ def test_the_pages_are_believed_until_the_catalogue_agrees_again(project, web):
         assert prices(shop, products) == shop.prices() and len(product_visits(shop)) == 8
         assert "catalogue" not in sources(shop, products)
     assert {row["currency"] for row in products} == {"EUR"}
+    assert len(product_visits(guarded)) == 4 and sources(guarded, products) == {"catalogue"}
     assert "disagrees with the pages" in said(untaxed, run) and "USD" in said(foreign, run)
     assert "forbidden by robots.txt" in said(forbidden, run) and not catalogue_visits(forbidden)
     assert "disagrees with the pages" in project.run("why", untaxed.url(1)).stdout

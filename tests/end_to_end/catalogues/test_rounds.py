@@ -174,6 +174,7 @@ def test_a_watchlist_takes_the_cheaper_way_and_stores_nothing_else(project, web)
 
     assert (len(few.site.page_paths), len(thin.site.page_paths)) == (3, 8)
     assert all(len(shop.site.page_paths) <= 8 for shop in (many, woo, old))
+    assert not any("slug=" in v.path for v in catalogue_visits(old))
     assert all("slug=" in v.path or "parent=" in v.path for v in catalogue_visits(woo))
     assert {row["url"] for row in project.export("pages")} == set(listed)
     report = map(json.loads, project.run("report", "--json").stdout.splitlines())

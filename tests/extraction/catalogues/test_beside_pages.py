@@ -68,12 +68,8 @@ def test_woocommerces_page_has_only_the_parent_of_its_variations(switches):
 
 def test_a_chosen_few():
     shop = WooShop(mixed_kettles())
-    catalogue = catalogue_at(shop)
-    for url in (
-        catalogue.chosen_url(slugs=["bouilloire-à-thé", "kettle-5"]),
-        catalogue.chosen_url(ids=["10010", "10050"]),
-    ):
-        assert [entry.url for entry in read(shop, url=url).entries] == [shop.url(1), shop.url(5)]
+    url = catalogue_at(shop).chosen_url(["bouilloire-à-thé", "kettle-5"])
+    assert [entry.url for entry in read(shop, url=url).entries] == [shop.url(1), shop.url(5)]
 
 
 @pytest.mark.parametrize("platform", SHOPS)

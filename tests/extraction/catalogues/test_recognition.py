@@ -89,7 +89,6 @@ def test_the_store_apis_urls():
     assert query.items() >= {"lang": "de", "per_page": "100", "page": "2", "order": "asc"}.items()
     _, query = asked(catalogue.variations_url(1, parents=["4", "9"]))
     assert (query["type"], query["parent"]) == ("variation", "4,9")
-    assert asked(catalogue.chosen_url(ids=["4", "9"]))[1]["include"] == "4,9"
     _, query = asked(catalogue.chosen_url(slugs=["a&b", "чай", "%D1%87"]))
     assert query["slug"] == "a&b,%d1%87%d0%b0%d0%b9,%d1%87"
 

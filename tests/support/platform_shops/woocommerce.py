@@ -226,7 +226,6 @@ def _chosen(articles, query):
     if query.get("type") == "variation":
         found = [(a, option) for a in articles if a.has_options for option in a.options]
     keys = {
-        "include": lambda article, option: str((option or article).id),
         "parent": lambda article, option: str(article.id if option else 0),
         "slug": lambda article, option: quote(article.slug).lower(),
     }

@@ -120,8 +120,8 @@ class Checker:
     async def _shown(self, seen: SeenEntry) -> list[Product] | None:
         """The priced products of its page. None if the page is not there."""
         url = seen.entry.url
-        try:
-            got = await self.downloads.page(url, newer_than=seen.checked_at)
+        try:  # Another page will do as well as one that is refused.
+            got = await self.downloads.page(url, newer_than=seen.checked_at, refusals_to_give_up=1)
         except NoReply:
             return []
         response, judgement = got.response, got.flight.judgement

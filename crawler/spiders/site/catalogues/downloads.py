@@ -1,6 +1,6 @@
 """A round's own requests. They skip the queue, but not the gate, robots.txt, cache or pool."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +12,8 @@ from crawler.engine.exceptions import Disallowed, DomainUnavailable
 from crawler.engine.flight import Flight
 from crawler.engine.keys import ANY_TYPE, FOR_CATALOGUE, MODIFIED_AT
 from crawler.extraction.links import resolve
-from crawler.politeness.ticket import Ticket
+from crawler.politeness.retry import REFUSALS_TO_GIVE_UP
+from crawler.politeness.ticket import CatalogueTicket, Look, Ticket
 from crawler.urls import why_unfetchable, without_credentials
 
 _MOST_HOPS = 5
@@ -57,12 +58,18 @@ class Downloads:
     pages: list[str] = field(default_factory=list)
     """The URLs of the web pages among them."""
 
-    async def page(self, url: str, *, newer_than: float = 0) -> Download:
-        got = await self._follow(url, {MODIFIED_AT: newer_than}, Ticket())
+    async def page(
+        self, url: str, *, newer_than: float = 0, refusals_to_give_up: int = REFUSALS_TO_GIVE_UP
+    ) -> Download:
+        ticket = CatalogueTicket(refusals_to_give_up=refusals_to_give_up)
+        got = await self._follow(url, {MODIFIED_AT: newer_than}, ticket)
         self.pages.append(without_credentials(got.response.url))
         return got
 
-    async def catalogue_page(self, url: str, *, newer_than: float, ticket: Ticket) -> Download:
+    async def catalogue_page(
+        self, url: str, *, newer_than: float, looks: Sequence[Look]
+    ) -> Download:
+        ticket = CatalogueTicket(refusals_to_give_up=REFUSALS_TO_GIVE_UP, looks=[*looks])
         meta = {MODIFIED_AT: newer_than, ANY_TYPE: True}
         if "max_body_size" not in self.domains.options(self.domain).model_fields_set:
             meta["download_maxsize"] = _LARGEST_CATALOGUE_PAGE

@@ -7,7 +7,7 @@ from crawler.extraction.catalogues.pages import CataloguePage
 from crawler.extraction.catalogues.platforms import SHOPIFY_LAST_PAGE, Platform
 from crawler.spiders.site.catalogues.checking import CHECKS
 from crawler.spiders.site.catalogues.page_urls import plain_form
-from crawler.spiders.site.catalogues.paging import Pager, in_filters
+from crawler.spiders.site.catalogues.paging import Pager
 from crawler.spiders.site.catalogues.wanted import Wanted
 
 
@@ -23,8 +23,8 @@ async def read_listed(pager: Pager, wanted: Wanted, known: KnownCatalogue) -> No
     budget = pages_worth_reading(sum(len(wanted.listed[form]) for form in slugs))
     if budget < 1:
         return
-    is_small = 0 < known.least_pages <= len([*in_filters(slugs.values())])
-    can_choose = platform is Platform.WOOCOMMERCE and not is_small
+    # Only a shop that has ignored the choice has had its pages counted.
+    can_choose = platform is Platform.WOOCOMMERCE and not known.least_pages
     if can_choose and await pager.read_chosen(slugs.values()):
         return
     if known.least_pages <= budget:

@@ -11,7 +11,7 @@ from crawler.extraction.catalogues.entries import CatalogueEntry, Gap
 from crawler.extraction.catalogues.pages import CataloguePage, PageKind, read_page
 from crawler.extraction.catalogues.platforms import Catalogue
 from crawler.extraction.catalogues.woocommerce import with_variations
-from crawler.politeness.ticket import Look, Ticket
+from crawler.politeness.ticket import Look
 from crawler.politeness.verdict import Verdict
 from crawler.spiders.site.catalogues.downloads import Downloads, NoReply
 from crawler.spiders.site.catalogues.page_urls import slug_of
@@ -72,7 +72,7 @@ class Pager:
         """WooCommerce only. False if it gives other products, as its older versions do."""
         for some in in_filters(slugs):
             try:
-                reply = await self._reply(self.catalogue.chosen_url(slugs=some), 1, self.newer_than)
+                reply = await self._reply(self.catalogue.chosen_url(some), 1, self.newer_than)
             except NoReply as why:
                 self._fail(str(why), 1)
                 break
@@ -108,9 +108,8 @@ class Pager:
         """The pages that had these entries, by another proxy if there is one."""
         replies = []
         for old in dict.fromkeys(reply for each in seen for reply in each.replies):
-            ticket = Ticket(looks=[Look(old.proxy_id, "")])
             with suppress(NoReply):
-                replies.append(await self._reply(old.url, old.number, now, ticket))
+                replies.append(await self._reply(old.url, old.number, now, Look(old.proxy_id, "")))
         return await asyncio.to_thread(entries_in, replies)
 
     async def _read(self, url_of: Callable[[int], str], is_enough: IsEnough | None = None) -> bool:
@@ -151,10 +150,9 @@ class Pager:
         return False
 
     async def _reply(
-        self, url: str, number: int, newer_than: float, ticket: Ticket | None = None
+        self, url: str, number: int, newer_than: float, *looks: Look
     ) -> CatalogueReply:
-        ticket = ticket or Ticket()
-        got = await self.downloads.catalogue_page(url, newer_than=newer_than, ticket=ticket)
+        got = await self.downloads.catalogue_page(url, newer_than=newer_than, looks=looks)
         status, flight, judgement = got.response.status, got.flight, got.flight.judgement
         page = await asyncio.to_thread(
             read_page,
