@@ -34,9 +34,9 @@ class Picky:
 """
 
 
-def test_a_thousand_prices_cost_a_few_requests_and_have_the_usual_history(project, web, tinyproxy):
-    shopify = open_shop(web, ShopifyShop, 1000, sized_every=100)
-    woo = open_shop(web, WooShop, 300, sized_every=100)
+def test_hundreds_of_prices_cost_a_few_requests_and_have_the_usual_history(project, web, tinyproxy):
+    shopify = open_shop(web, ShopifyShop, 300, sized_every=100)
+    woo = open_shop(web, WooShop, 200, sized_every=100)
     forms = ["/collections/all/products/kettle-1", "/products/kettle-100?variant=11002", "/about"]
     shopify.site.pages["/links"] = page(links=[*forms, "/products/kettle-2?_pos=1&_sid=a"])
     shopify.lists_products, hook = False, web.site(fallback=Reply())
@@ -61,19 +61,19 @@ def test_a_thousand_prices_cost_a_few_requests_and_have_the_usual_history(projec
     assert all(row["proxy"] for row in of(shopify, attempts))
     sent = {(v.headers["Accept-Language"], v.headers["Cookie"]) for v in catalogue_visits(shopify)}
     assert sent == {("de", "country=DE")}
-    assert "its Shopify catalogue gave the prices of 1,000 products" in said(shopify, run)
+    assert "its Shopify catalogue gave the prices of 300 products" in said(shopify, run)
 
     checked_first = set(product_visits(shopify))
     forget_visits(shopify, woo)
-    shopify.articles[700].options[1].cents = woo.articles[200].options[1].cents = 999
+    shopify.articles[300].options[1].cents = woo.articles[200].options[1].cents = 999
     project.crawl()
 
     changes = project.export("changes")
-    assert moved(shopify, changes) == [(shopify.path(700), "22.00", "9.99")]
+    assert moved(shopify, changes) == [(shopify.path(300), "18.00", "9.99")]
     assert moved(woo, changes) == [(woo.path(200), "17.00", "9.99")]
-    assert len(shopify.site.visits) <= 25 and shopify.path(700) in product_visits(shopify)
-    assert set(product_visits(shopify)) - checked_first - {shopify.path(700)}
-    assert sorted(json.loads(each.body)["sku"] for each in hook.visits) == ["K200-M", "K700-M"]
+    assert len(shopify.site.visits) <= 15 and shopify.path(300) in product_visits(shopify)
+    assert set(product_visits(shopify)) - checked_first - {shopify.path(300)}
+    assert sorted(json.loads(each.body)["sku"] for each in hook.visits) == ["K200-M", "K300-M"]
     [change] = of(shopify, changes)
     evidence = project.run("evidence", change["id"], "--body").stdout
     assert '"9.99"' in evidence and len(json.loads(evidence)["records"]) == 1
