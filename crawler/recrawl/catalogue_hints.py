@@ -45,10 +45,12 @@ def hint(
     rules = rules_of(domain, origin_of(catalogue.root))
     if rules and not rules.allows(catalogue.page_url(1), domains.options(domain).user_agent):
         return None
-    platform = catalogue.platform
+    platform, name = catalogue.platform, domains.configured_as(domain) or domain
+    follows_all = domains.options(domain).follow is None and domains.options(domain).first_urls
     return (
         f"runs on {platform.label}, whose catalogue gives {platform.page_size} products to a "
-        f"request: add `catalogue: true` under domains.{domains.configured_as(domain) or domain}"
+        f"request: add `catalogue: true` under domains.{name}"
+        + (", and `follow: false` to spare its category pages" if follows_all else "")
     )
 
 

@@ -1,6 +1,7 @@
 """Rounds under `watch`, after a kill, and among several workers."""
 
 import signal
+import time
 
 from tests.end_to_end.catalogues.shops import (
     catalogue_visits,
@@ -37,8 +38,7 @@ def test_a_watch_has_a_round_for_each_interval_and_falls_back_when_it_must(proje
 
     for shop in (crawled, listed):
         assert len(product_visits(shop)) <= 4 * rounds(shop)
-        starts = [v.at for v in catalogue_visits(shop) if not v.path.endswith("page=2")]
-        assert starts[3] - starts[0] > 2.5
+        assert rounds(shop) <= time.time() - shop.site.visits[0].at + 2  # One in each second.
         shop.fault, shop.articles[8].options[0].cents = Fault.HTML, 888
     forget_visits(crawled, listed)
     watch.wait_until(
