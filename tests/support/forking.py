@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import tempfile
 from importlib import import_module
 
 from tests.support.paths import ROOT
@@ -49,6 +50,7 @@ def _run(program, arguments, folder, environment, stdout, stderr):
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
+    tempfile.tempdir = None  # The warm-up has looked it up, by another environment.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     for descriptor, path in enumerate((stdout, stderr), 1):
         os.dup2(os.open(path, os.O_WRONLY), descriptor)

@@ -67,7 +67,7 @@ class PriceReply:
         written = yaml.safe_dump(config, default_flow_style=None, sort_keys=False, width=10_000)
         yield from (f"  {line}" for line in written.splitlines())
         if start:
-            yield from ("", "In a watchlist, list this URL in place of the page's.")
+            yield "  # In a watchlist, list this URL in place of the page's."
         if self.cautions:
             yield from ("", *(f"Caution: {caution}" for caution in self.cautions))
 

@@ -23,7 +23,7 @@ def test_doctor_asks_for_one_page_until_some_are_cached(web, project):
     said = hints(project.run("doctor", status=3).stdout)
     assert len(said) == 2
     for site, platform in ((shopify, "Shopify"), (woo, "WooCommerce")):
-        [line] = [line for line in said if line.endswith(f"under domains.{site.host}")]
+        [line] = [line for line in said if f"under domains.{site.host}," in line]
         assert line.startswith("note") and f"{site.host} runs on {platform}" in line
     assert shopify.paths == plain.paths == ["/robots.txt", "/"] and shopify.gaps[0] >= 0.2
     assert private.paths == declined.paths == ["/robots.txt"]
