@@ -31,6 +31,7 @@ def test_doctor_asks_for_one_page_until_some_are_cached(web, project):
     project.configure(sites | {barred: {}, plain: {}}, {"follow": False})
     project.crawl()
     shopify.visits.clear()
+    said = [line.partition(", and `follow: false`")[0] for line in said]
     assert hints(project.run("doctor", "--offline").stdout) == said
     assert hints(project.run("doctor").stdout) == said
     assert shopify.paths == ["/robots.txt"]
