@@ -84,7 +84,8 @@ def _header_value(text: str) -> str:
 
 
 def _redis_url(url: str) -> str:
-    if url and not url.startswith(("redis://", "rediss://", "unix://")):
+    schemes = ("redis://", "rediss://", "redis+sentinel://", "rediss+sentinel://", "unix://")
+    if url and not url.startswith(schemes):
         raise ValueError("write it like redis://:password@host:6379/0")
     return url
 

@@ -10,7 +10,6 @@ from scrapy import Spider
 from scrapy.settings import BaseSettings
 
 from crawler.config.schema import Config
-from crawler.errors import BadInput
 from crawler.frontier.interface import Frontier, Membership
 from crawler.frontier.local.journal import FILE_NAME, read_note
 
@@ -19,26 +18,12 @@ if TYPE_CHECKING:  # redis is slow to import.
 
 logger = logging.getLogger(__name__)
 
-_SOCKET_TIMEOUT = 10
-
 
 def redis_server(config: Config, settings: BaseSettings) -> Server:
-    """`redis_url` wins over scrapy-redis's settings, which supply everything else."""
-    from scrapy_redis.connection import get_redis_from_settings
-
+    from crawler.frontier.redis.client import open_client
     from crawler.frontier.redis.server import Server
 
-    own = BaseSettings({name: settings[name] for name in settings if name.startswith("REDIS_")})
-    timeouts = dict.fromkeys(("socket_timeout", "socket_connect_timeout"), _SOCKET_TIMEOUT)
-    own["REDIS_PARAMS"] = timeouts | {"retry_on_timeout": False} | settings.getdict("REDIS_PARAMS")
-    if config.redis_url:
-        own["REDIS_URL"] = config.redis_url
-    try:
-        return Server(get_redis_from_settings(own))
-    except (ValueError, TypeError):  # Their text may quote the password.
-        raise BadInput(
-            "redis_url is not valid; write it like redis://:password@host:6379/0"
-        ) from None
+    return Server(open_client(config.redis_url, settings))
 
 
 def shared_frontier(server: Server, member: Membership) -> Frontier:

@@ -7,6 +7,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 PACKAGES = {
     "postgres": "postgresql",
+    "pgbouncer": "pgbouncer",
     "redis-server": "redis-server",
     "tinyproxy": "tinyproxy-bin",
     "microsocks": "microsocks",

@@ -1,5 +1,7 @@
 """Running the server programs that tests need."""
 
+import os
+import pwd
 import shutil
 import signal
 import subprocess
@@ -31,6 +33,13 @@ class Server:
         self.folder = Path(tempfile.mkdtemp(prefix=f"treadlight-{self.program}-"))
         self.run_as = {}
         self._process = None
+
+    def avoid_root(self):
+        """For a program that refuses to run as root."""
+        if os.geteuid() == 0:
+            nobody = pwd.getpwnam("nobody")
+            os.chown(self.folder, nobody.pw_uid, nobody.pw_gid)
+            self.run_as = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
 
     def arguments(self):
         raise NotImplementedError

@@ -1,7 +1,5 @@
 """Real Postgres and Redis servers that a test may stop and start."""
 
-import os
-import pwd
 import shutil
 import signal
 import subprocess
@@ -24,10 +22,7 @@ class Postgres(Server):
     def __init__(self):
         super().__init__()
         self._last_scratch = None
-        if os.geteuid() == 0:  # Postgres refuses to run as root
-            nobody = pwd.getpwnam("nobody")
-            os.chown(self.folder, nobody.pw_uid, nobody.pw_gid)
-            self.run_as = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+        self.avoid_root()
         initdb = self.executable.resolve().with_name("initdb")
         options = ["--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-locale"]
         subprocess.run(
@@ -96,13 +91,46 @@ class Postgres(Server):
             return cursor.rowcount
 
 
+class Pgbouncer(Server):
+    """In transaction mode. It takes its connections in turn, so no session keeps one."""
+
+    program = "pgbouncer"
+
+    def __init__(self, postgres, pool_size):
+        super().__init__()
+        self.avoid_root()
+        self._postgres = postgres
+        (self.folder / "users.txt").write_text('"postgres" ""\n')
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={postgres.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\n"
+            "unix_socket_dir =\nauth_type = trust\nauth_file = users.txt\n"
+            f"pool_mode = transaction\ndefault_pool_size = {pool_size}\n"
+            "server_round_robin = 1\nserver_login_retry = 1\n"
+        )
+
+    def arguments(self):
+        return ["pgbouncer.ini"]
+
+    def before(self, database_url):
+        return database_url.replace(f":{self._postgres.port}/", f":{self.port}/")
+
+
 class Redis(Server):
     program = "redis-server"
     stop_signal = signal.SIGTERM
 
+    def __init__(self, *options):
+        super().__init__()
+        self.options = options
+
     @property
     def url(self):
         return f"redis://127.0.0.1:{self.port}/0"
+
+    def ask(self, *command):
+        with redis.Redis.from_url(self.url, decode_responses=True) as client:
+            return client.execute_command(*command)
 
     def arguments(self):
         (self.folder / "data").mkdir(exist_ok=True)
@@ -113,14 +141,15 @@ class Redis(Server):
             *("--appendonly", "yes"),
             *("--appendfsync", "no"),
             *("--save", ""),
+            *("--repl-diskless-sync-delay", 0),
+            *self.options,
         ]
 
     def is_ready(self):
         if not super().is_ready():
             return False
         try:
-            with redis.Redis.from_url(self.url) as client:
-                return client.ping()
+            return self.ask("PING")
         except redis.ConnectionError:  # still loading its data
             return False
 

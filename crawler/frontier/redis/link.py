@@ -9,6 +9,7 @@ from uuid import uuid4
 
 from crawler.errors import BadInput, ServiceUnavailable
 from crawler.frontier.interface import Membership
+from crawler.frontier.redis.sentinel import PrimaryPool
 from crawler.frontier.redis.server import Away, ScriptResult, Server
 
 logger = logging.getLogger(__name__)
@@ -16,6 +17,7 @@ logger = logging.getLogger(__name__)
 FORMAT_VERSION = "1"
 _HEARTBEATS_PER_TIMEOUT = 4
 _LONGEST_HEARTBEAT = 0.5
+_ASK_SENTINELS_EVERY = 0.5
 
 
 class Link:
@@ -46,6 +48,10 @@ class Link:
             ) from None
         # A thread, so that a worker stays alive through a callback that takes long.
         threading.Thread(target=self._beat, name="redis-heartbeat", daemon=True).start()
+        if primary := self._server.primary:
+            threading.Thread(
+                target=self._follow, args=[primary], name="redis-sentinels", daemon=True
+            ).start()
 
     async def rejoin(self, held_permits: dict[str, str], *, has_begun: bool) -> ScriptResult | None:
         standing = {"held": held_permits, "has_begun": has_begun}
@@ -121,3 +127,9 @@ class Link:
         while not self._closed.wait(every):
             with suppress(Away, ServiceUnavailable):  # The next call reports it.
                 self._server.run({**self._identity, "is_heartbeat": True})
+
+    def _follow(self, primary: PrimaryPool) -> None:
+        """A replaced primary takes writes until it is told, and so would keep a pace of its own."""
+        while not self._closed.wait(_ASK_SENTINELS_EVERY):
+            primary.follow()
+        primary.close()  # The last question may have opened connections anew.

@@ -10,12 +10,22 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from crawler.errors import BadInput, ServiceUnavailable
+from crawler.frontier.redis.sentinel import PrimaryPool
 
 logger = logging.getLogger(__name__)
 
 OLDEST_SERVER = (6, 2)
 _SCRIPT_FILES = ("keys", "gates", "queues", "passes", "workers", "exchange")
-_PASSING_REFUSALS = ("BUSY", "MISCONF", "MASTERDOWN", "OOM", "READONLY")
+_PASSING_ERRORS = (
+    redis.ConnectionError,  # LOADING is one.
+    redis.TimeoutError,
+    redis.ReadOnlyError,
+    redis.exceptions.MasterDownError,
+    redis.exceptions.OutOfMemoryError,
+    redis.exceptions.TryAgainError,
+)
+# Some have no class, and Redis 6 wraps any that a script meets in an error of its own.
+_PASSING_REFUSALS = ("BUSY", "LOADING", "MASTERDOWN", "MISCONF", "NOREPLICAS", "OOM", "READONLY")
 _CLOCK_SAMPLES = 32
 
 ScriptResult = dict[bytes, Any]
@@ -34,9 +44,13 @@ class Server:
     def __init__(self, client: redis.Redis) -> None:
         self._client = client
         client.set_retry(Retry(NoBackoff(), 0))  # Whether to try again is the frontier's decision.
-        own = client.connection_pool.connection_kwargs
+        pool = client.connection_pool
+        self.primary = pool if isinstance(pool, PrimaryPool) else None
+        """Set when Sentinels say which server it is."""
+        own = pool.connection_kwargs
         own["decode_responses"] = False
-        self.address: str = own.get("path") or f"{own.get('host')}:{own.get('port', 6379)}"
+        direct = own.get("path") or f"{own.get('host')}:{own.get('port', 6379)}"
+        self.address = str(self.primary or direct)
         folder = files(__package__).joinpath("lua")
         source = "\n".join(folder.joinpath(f"{name}.lua").read_text() for name in _SCRIPT_FILES)
         self._script = client.register_script(source)
@@ -53,6 +67,8 @@ class Server:
         try:
             reply: ScriptResult = msgpack.unpackb(self._script(args=[packed]), raw=True)
         except redis.RedisError as error:
+            # The name or address may by now lead to another server than these connections do.
+            self._client.connection_pool.disconnect(inuse_connections=False)
             raise self._explained(error) from None
         self._set_clock(reply[b"now"] - time.monotonic(), reply[b"now"] - before)
         return reply
@@ -73,6 +89,8 @@ class Server:
         if info.get("cluster_enabled"):
             raise BadInput(f"Redis at {self.address} runs in cluster mode; use a single server")
         risks = []
+        if info.get("role") == "slave":
+            risks.append("is a replica: name the primary in redis_url, or its Sentinels")
         if not info.get("aof_enabled"):
             risks.append("has no append-only file, so a restart loses work: set `appendonly yes`")
         if str(info.get("maxmemory_policy")).startswith("allkeys"):
@@ -97,8 +115,6 @@ class Server:
         self._offset = min(self._offsets.copy())
 
     def _explained(self, error: redis.RedisError) -> Exception:
-        passing = (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError)
-        is_full = isinstance(error, redis.exceptions.OutOfMemoryError)
-        if is_full or isinstance(error, passing) or any(w in str(error) for w in _PASSING_REFUSALS):
-            return Away(str(error).rstrip("."))
+        if isinstance(error, _PASSING_ERRORS) or any(w in str(error) for w in _PASSING_REFUSALS):
+            return Away(str(error).partition(" script: ")[0].rstrip("."))
         return ServiceUnavailable(f"Redis at {self.address} refused a command: {error}")

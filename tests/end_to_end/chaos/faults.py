@@ -18,7 +18,7 @@ class Faults:
 
     def plan(self, rounds):
         kinds = [self.kill, self.freeze, self.restart_redis, self.restart_postgres]
-        faults = [*kinds, self.kill_while_postgres_is_away] * rounds
+        faults = [*kinds, self.kill_while_postgres_is_away, self.fail_over_redis] * rounds
         self._random.shuffle(faults)
         return faults
 
@@ -44,11 +44,18 @@ class Faults:
         victim.process.send_signal(signal.SIGCONT)
 
     def restart_redis(self):
-        redis = self._cluster.redis
+        redis = self._cluster.redis.primary
         redis.stop_signal = self._random.choice([signal.SIGTERM, signal.SIGKILL])
         redis.stop()
         self._outage()
         redis.start()
+
+    def fail_over_redis(self):
+        """The primary dies, and Sentinel promotes a replica that lacks the last moves."""
+        redis = self._cluster.redis
+        redis.cut_replication()
+        time.sleep(self._random.uniform(0.3, 0.6))
+        redis.kill_primary()
 
     def restart_postgres(self):
         self._postgres.stop()

@@ -11,6 +11,7 @@ from tests.end_to_end.chaos.judging import early, violations
 from tests.end_to_end.chaos.shops import EndlessShop, Mall, Shop
 from tests.support.cluster import Cluster
 from tests.support.loopback import wait_until
+from tests.support.replication import Replicated
 
 IS_FULL = os.environ.get("CHAOS") == "full"
 SHOPS, PAGES_PER_SHOP, ROUNDS = (50, 400, 4) if IS_FULL else (10, 80, 1)
@@ -20,9 +21,8 @@ DELAY = 0.1
 COMMAND = ("runspider", Path(__file__).with_name("shopper.py"))
 
 
-def test_a_crawl_under_faults_keeps_its_promises(
-    project, redis, postgres, tinyproxy, close_later, capsys
-):
+def test_a_crawl_under_faults_keeps_its_promises(project, postgres, tinyproxy, close_later, capsys):
+    redis = close_later(Replicated()).start()
     endless = EndlessShop()
     shops = [*(Shop(PAGES_PER_SHOP) for _ in range(SHOPS)), endless]
     close_later(Mall(shops))

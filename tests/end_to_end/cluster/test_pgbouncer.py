@@ -1,0 +1,41 @@
+from contextlib import closing
+
+import psycopg2
+
+from tests.end_to_end.cluster.test_outages import DELAY, under_way
+from tests.end_to_end.cluster.watching import stored_paths
+from tests.support.stores import Pgbouncer
+
+POOL_SIZE = 2
+LEFT_IN_THE_SESSION = """
+    SELECT name FROM pg_settings WHERE source = 'session' AND name <> 'application_name'
+    UNION SELECT name FROM pg_prepared_statements
+    UNION SELECT name FROM pg_cursors
+    UNION SELECT locktype FROM pg_locks WHERE locktype = 'advisory'
+"""
+
+
+def test_two_workers_migrate_and_crawl_through_pgbouncer(web, cluster, postgres, close_later):
+    pgbouncer = close_later(Pgbouncer(postgres, POOL_SIZE)).start()
+    cluster.database_url = pgbouncer.before(cluster.database_url)
+    site = web.catalogue(30)
+    with under_way(cluster, site, workers=2) as workers:
+        assert left_in_sessions(cluster.database_url) == []
+        pgbouncer.stop()
+        pgbouncer.start()
+    for worker in workers:
+        worker.finish()
+
+    assert stored_paths(cluster, site) == sorted(site.pages)
+    assert min(site.gaps) >= DELAY
+    assert site.host in cluster.project.run("status").stdout
+    assert left_in_sessions(cluster.database_url) == []
+
+
+def left_in_sessions(url):
+    """Two transactions at once hold every connection of the pool."""
+    with closing(psycopg2.connect(url)) as one, closing(psycopg2.connect(url)) as other:
+        cursors = [one.cursor(), other.cursor()]
+        for cursor in cursors:
+            cursor.execute(LEFT_IN_THE_SESSION)
+        return [name for cursor in cursors for (name,) in cursor]
