@@ -1,8 +1,10 @@
 """When stored pages are due. A claim keeps two workers from queuing the same visit."""
 
+import pickle
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from tempfile import SpooledTemporaryFile
 from typing import NamedTuple
 
 from sqlalchemy import Connection, Engine, bindparam, func, select, update
@@ -15,6 +17,7 @@ from crawler.db.write.records import OF_CATALOGUE
 from crawler.urls import url_key
 
 BATCH = 2000
+_SPOOLED_IN_MEMORY = 4 * 2**20
 
 
 class KnownPage(NamedTuple):
@@ -54,13 +57,29 @@ _RESCHEDULE = update(_PAGES).where(
 
 
 def known_pages(engine: Engine, domains: Iterable[str]) -> Iterator[tuple[str, list[KnownPage]]]:
-    """The stored pages of these domains, in batches of one domain each."""
+    """The stored pages of these domains, in batches of one domain each.
+
+    All are read first. A caller that wrote while this held a connection would need two at once,
+    and workers that did so together could use up a pgbouncer's pool and wait for each other.
+    """
+    with SpooledTemporaryFile(_SPOOLED_IN_MEMORY) as spool:
+        batches = 0
+        for batch in _known_rows(engine, domains):
+            pickle.dump(batch, spool)
+            batches += 1
+        spool.seek(0)
+        for _ in range(batches):
+            domain, rows = pickle.load(spool)
+            yield domain, [KnownPage(*row) for row in rows]
+
+
+def _known_rows(engine: Engine, domains: Iterable[str]) -> Iterator[tuple[str, list[object]]]:
     with reading(engine) as connection:
         stored = set(connection.scalars(select(PageRow.domain).distinct()))
         for domain in stored.intersection(domains):
             query = _KNOWN.filter_by(domain=domain, is_only_listed=False)
             for rows in connection.execute(query.execution_options(yield_per=BATCH)).partitions():
-                yield domain, [KnownPage(*row) for row in rows]
+                yield domain, [tuple(row) for row in rows]
 
 
 def reschedule(engine: Engine, visits: Sequence[tuple[KnownPage, float]]) -> None:

@@ -39,3 +39,15 @@ def left_in_sessions(url):
         for cursor in cursors:
             cursor.execute(LEFT_IN_THE_SESSION)
         return [name for cursor in cursors for (name,) in cursor]
+
+
+def test_stored_pages_are_rescheduled_through_a_pool_of_one(web, cluster, postgres, close_later):
+    """As when all workers start at once: none may wait for a connection while it holds one."""
+    pgbouncer = close_later(Pgbouncer(postgres, pool_size=1)).start()
+    cluster.database_url = pgbouncer.before(cluster.database_url)
+    site = web.catalogue(3)
+    for recrawl in (3600, 0.01):
+        cluster.configure({site: {"recrawl": recrawl}})
+        cluster.start().finish(timeout=30)
+
+    assert [site.paths.count(path) for path in site.pages] == [2, 2, 2, 2]
