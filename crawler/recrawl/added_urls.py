@@ -1,5 +1,5 @@
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Protocol
 
@@ -35,13 +35,13 @@ class AddedUrls:
         self._read(added_urls(database))
 
     def requests(self) -> list[Request]:
-        return [_request(url) for url in self._urls]
+        return requests_for(self._urls)
 
     def was_removed(self, request: Request) -> bool:
         return request.meta[FED] in self._removed and not request.dont_filter
 
     async def follow_database(
-        self, crawl: Callable[[Request], None], review: Callable[[set[str]], None]
+        self, crawl: Callable[[list[str]], Awaitable[None]], review: Callable[[set[str]], None]
     ) -> None:
         """`review` gets the URLs that have been removed, or that are back."""
         while True:
@@ -52,9 +52,8 @@ class AddedUrls:
                     review(self._replace(await asyncio.to_thread(added_urls, self._database)))
                     self._revision = latest
                 rows = await asyncio.to_thread(added_urls, self._database, self._last_id)
-                new = self._read(rows)
-                for url in new:
-                    crawl(_request(url))
+                if new := self._read(rows):
+                    await crawl(new)
                 review(self._removed.intersection(new))
                 self._removed.difference_update(new)
 
@@ -73,5 +72,5 @@ class AddedUrls:
         return urls
 
 
-def _request(url: str) -> Request:
-    return Request(url.partition("#")[0], meta={FED: url})
+def requests_for(urls: list[str]) -> list[Request]:
+    return [Request(url.partition("#")[0], meta={FED: url}) for url in urls]

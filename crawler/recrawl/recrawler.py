@@ -7,11 +7,12 @@ from typing import Protocol
 from crawler.engine.run import Run
 from crawler.engine.scheduler import Scheduler
 from crawler.errors import ServiceUnavailable
-from crawler.recrawl.added_urls import AddedUrls, Adopter
+from crawler.recrawl.added_urls import AddedUrls, Adopter, requests_for
 from crawler.recrawl.capacity_warning import CapacityWarnings
 from crawler.recrawl.catalogue_hints import CatalogueHints
 from crawler.recrawl.dropped_requests import DroppedRequests
 from crawler.recrawl.gone_pages import GonePages
+from crawler.recrawl.late_seeds import LateSeeds
 from crawler.recrawl.revisits import Revisits
 from crawler.recrawl.watch import Watch
 from crawler.recrawl.watched_pages import WatchedPages
@@ -64,10 +65,12 @@ class Recrawler:
         )
         self._watch = Watch(run.frontier, run.database, self.revisits, on_round)
         self._one_edit_at_a_time = asyncio.Lock()
+        self._late_seeds = LateSeeds()
 
     def start(self) -> None:
         run = self._run
-        run.in_background(self.added.follow_database(run.crawler.engine.crawl, self._review_added))
+        run.in_background(self.added.follow_database(self._crawl_added, self._review_added))
+        run.in_background(self._late_seeds.queue_after_losses())
         self._warning = run.in_background(self.capacity.watch_pages(self.revisits))
         if run.job.watching:
             run.in_background(self._watch.keep())
@@ -77,6 +80,19 @@ class Recrawler:
         self.revisits.covered = self._extent.covered_domains()
         self.capacity.forget(domains)
         self._run.in_background(self._follow_edit(domains, seed))
+
+    def forget(self) -> None:
+        """The frontier may have lost its last moves."""
+        self.revisits.forget()
+        self._late_seeds.may_be_lost.set()
+
+    async def _crawl_added(self, urls: list[str]) -> None:
+        async def seed() -> None:
+            for request in requests_for(urls):
+                self._run.crawler.engine.crawl(request)
+
+        self._late_seeds.keep(seed)
+        await seed()
 
     def _review_added(self, urls: set[str]) -> None:
         if urls and self._run.job.watching:
@@ -89,6 +105,7 @@ class Recrawler:
             await self.revisits.prepare()
             await self._review(domains)
             self.dropped.queue_again(domains)
+            self._late_seeds.keep(seed)
             await seed()
             self._warning.cancel()
             self._warning = run.in_background(self.capacity.watch_pages(self.revisits))

@@ -166,7 +166,7 @@ class SiteSpider(SpiderHooks, Spider):
 
     def forget(self) -> None:
         self._links.forget()
-        self._recrawler.revisits.forget()
+        self._recrawler.forget()
 
     async def start(self) -> AsyncIterator[Request]:
         await self._listed.seed()
