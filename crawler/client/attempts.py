@@ -30,8 +30,9 @@ from crawler.politeness.ticket import Ticket
 from crawler.politeness.verdict import Judgement, Verdict
 from crawler.politeness.visiting_hours import closed
 from crawler.robots.rules import Availability, KnownRules, Rules
-from crawler.transport.interface import HttpRequest
+from crawler.transport.interface import HttpRequest, Transfer
 from crawler.transport.requests_client import RequestsTransport
+from crawler.transport.shortage import RETRY_AFTER, Shortage
 from crawler.urls import host_of, origin_of, without_credentials
 from proxies.pool import Pool
 
@@ -78,7 +79,7 @@ class Sender:
                 url, sent, route.proxy, options, needs_whole_body=ticket.needs_whole_body
             )
             try:
-                transfer = self._transport.send(request)
+                transfer = self._transfer(request)
             finally:
                 route.release()
             conclusion = pacer.conclude(request, ticket, route, transfer)
@@ -98,6 +99,16 @@ class Sender:
         self._transport.close()
         if self._database:
             self._database.dispose()
+
+    def _transfer(self, request: HttpRequest) -> Transfer:
+        deadline = now() + self._config.max_wait
+        while True:
+            try:
+                return self._transport.send(request)
+            except Shortage as shortage:
+                if now() > deadline:
+                    raise FetchError(str(shortage)) from None
+            time.sleep(RETRY_AFTER)
 
     def _wait(self, domain: str, wait: float, reason: Reason | None) -> None:
         if wait > self._config.max_wait:

@@ -2,7 +2,6 @@ import argparse
 import gc
 import os
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
@@ -21,8 +20,6 @@ from crawler.hangups import ignore_hangups
 _GC_THRESHOLDS = (20_000, 20, 50)
 _SWITCH_INTERVAL = 0.001
 """A thread may wait this long for the GIL after each system call. Python's 5 ms starve a writer."""
-_OPEN_FILES = (65_536, 10_240)
-"""The second is the most that macOS grants."""
 
 
 class Command(DescribedCommand, BaseRunSpiderCommand):
@@ -93,25 +90,9 @@ def _tune_process(crawler: Crawler) -> None:
     gc.set_threshold(*_GC_THRESHOLDS)
     sys.setswitchinterval(_SWITCH_INTERVAL)
     crawler.signals.connect(_freeze_again, signals.engine_started)
-    _allow_many_connections()
 
 
 def _freeze_again() -> None:
     """Most modules, the config and the frontier are only loaded by now, and they stay."""
     gc.collect()
     gc.freeze()
-
-
-def _allow_many_connections() -> None:
-    """Raise the limit on open files: open and idle connections may exceed 1,024, or 256."""
-    if sys.platform == "win32":
-        return
-    import resource
-
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    for most in _OPEN_FILES:
-        wanted = most if hard == resource.RLIM_INFINITY else min(most, hard)
-        if 0 <= soft < wanted:
-            with suppress(ValueError, OSError):
-                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
-                return

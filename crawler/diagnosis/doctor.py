@@ -38,6 +38,7 @@ from crawler.politeness.bans import may_be_a_ban
 from crawler.politeness.verdict import ANSWERS, REFUSALS, Judgement, Verdict
 from crawler.robots.rules import Rules
 from crawler.spiders.site.scope import Scope
+from crawler.transport.descriptors import DescriptorBudget, spare_descriptors
 from crawler.urls import host_of, origin_of
 from proxies.proxy import Proxy
 from proxies.standing import DEFAULT_POOL
@@ -282,7 +283,9 @@ async def _ask_all_origins(
     survey, scope = Survey(database, config, utc_now()), Scope(domains, watching=True)
     conditions, sitemaps = survey.conditions, set(chain(*scope.plan.sitemaps.values()))
     variables = _variables(command)
-    at_once = asyncio.Semaphore(config.max_concurrency)
+    # Each probe has a transport of its own, which takes descriptors too.
+    budget = DescriptorBudget(spare_descriptors() // 2)
+    at_once = asyncio.Semaphore(budget.most_open(config.max_concurrency, time.time()))
 
     async def check_domain(domain: str, origins: UrlsByOrigin) -> None:
         options, (state, reason, _) = domains.options(domain), conditions.get(domain, NOT_REACHED)

@@ -49,6 +49,7 @@ from crawler.monitoring.challenges import ChallengeKeeper
 from crawler.monitoring.outcome import Outcome
 from crawler.monitoring.request_log import RequestLog
 from crawler.monitoring.tally import Count, Tallies
+from crawler.transport.descriptors import DescriptorBudget, spare_descriptors
 
 logger = logging.getLogger(__name__)
 
@@ -70,6 +71,7 @@ class Run:
         users_spider = self.job.spider if self.job.is_users_spider else None
         apply_scrapy_settings(config, crawler.settings, users_spider)
         self.domains.take_up(config)
+        self.descriptors = _descriptor_budget(config)
         check_browser(config)
         self.tallies = Tallies(crawler.stats)
         self.duplicates = ProjectDuplicates(crawler) if self.job.is_users_spider else Duplicates()
@@ -260,3 +262,15 @@ class Run:
         await asyncio.to_thread(self.challenges.close)
         await asyncio.to_thread(self.log.close)
         self.database.dispose()
+
+
+def _descriptor_budget(config: Config) -> DescriptorBudget:
+    budget = DescriptorBudget(spare_descriptors())
+    if (most := budget.most_open(config.max_concurrency, 0)) < config.max_concurrency:
+        logger.warning(
+            "The limit on open files allows %d requests at once, not the %d of max_concurrency: "
+            "raise it with `ulimit -n`",
+            most,
+            config.max_concurrency,
+        )
+    return budget

@@ -63,6 +63,7 @@ class Scheduler(BaseScheduler):
         )
         self._dispatcher = Dispatcher(
             job=job,
+            descriptors=run.descriptors,
             domains=domains,
             frontier=frontier,
             gates=gates,

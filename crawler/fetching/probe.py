@@ -19,7 +19,8 @@ from crawler.politeness.verdict import ANSWERS, REFUSALS, Judgement, Verdict
 from crawler.politeness.visiting_hours import closed
 from crawler.robots.rules import Rules
 from crawler.transport.curl_client import CurlTransport
-from crawler.transport.interface import HttpRequest
+from crawler.transport.interface import HttpRequest, Transfer
+from crawler.transport.shortage import RETRY_AFTER, Shortage
 from crawler.urls import host_and_parents, host_of, origin_of
 from proxies.pool import Pool
 from proxies.proxy import Proxy
@@ -27,6 +28,7 @@ from proxies.standing import Standing
 
 _LONGEST_PAUSE = 60
 _LONGEST_WAIT_FOR_PAGE = 15
+_LONGEST_SHORTAGE = 15
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,13 +119,24 @@ class Probe:
         headers = {"User-Agent": options.user_agent, "Accept": "*/*"}
         headers |= own_headers(self._domains, url) | signature_headers(options, url)
         request = HttpRequest(url, list(headers.items()), proxy, options, needs_whole_body=False)
-        transport = CurlTransport(now)  # A new one, so that each time includes connecting.
-        try:
-            transfer = await transport.send(request)
-        finally:
-            await transport.close()
+        transfer = await _transfer(request)
         route = _as_its_own_pool(proxy) if proxy else DIRECT
         return self._pacer.conclude(request, ticket, route, transfer)
+
+
+async def _transfer(request: HttpRequest) -> Transfer:
+    """Raises a shortage that lasts."""
+    deadline = now() + _LONGEST_SHORTAGE
+    while True:
+        transport = CurlTransport(now)  # A new one, so that each time includes connecting.
+        try:
+            return await transport.send(request)
+        except Shortage:
+            if now() > deadline:
+                raise
+        finally:
+            await transport.close()
+        await asyncio.sleep(RETRY_AFTER)
 
 
 def _as_its_own_pool(proxy: Proxy) -> Route:

@@ -8,7 +8,13 @@ import pycurl
 
 from crawler.politeness.verdict import FailedAt
 from crawler.transport import keep_alive, trust
-from crawler.transport.curl_failures import diagnose, is_end_of_unframed_body, is_http2_fault
+from crawler.transport.curl_failures import (
+    diagnose,
+    is_end_of_unframed_body,
+    is_http2_fault,
+    shortage_of,
+)
+from crawler.transport.descriptors import DescriptorBudget
 from crawler.transport.interface import (
     NOBODY,
     HttpRequest,
@@ -27,6 +33,8 @@ _WITHOUT_BODY = ("GET", "HEAD", "OPTIONS", "TRACE")
 _ADDED_BY_LIBCURL = ("accept", "content-type", "expect")
 _LINE_BREAK = re.compile(r"[\r\n\0]")
 _ABORT = -1
+_LOOKUP_LIFETIME = 60
+"""Seconds for which libcurl remembers a lookup."""
 
 _Headers = list[tuple[bytes, bytes]]
 
@@ -34,8 +42,10 @@ _Headers = list[tuple[bytes, bytes]]
 class CurlTransport:
     """A `Transport` with connections apart for each proxy login and origin."""
 
-    def __init__(self, now: Callable[[], float]) -> None:
+    def __init__(self, now: Callable[[], float], budget: DescriptorBudget | None = None) -> None:
         self._now = now
+        self._budget = budget or DescriptorBudget(keep_alive.MOST_KEPT)
+        self._doubts_lookups_until = float("-inf")
         self._multi = pycurl.AsyncCurlMulti()
         self._kept = KeptConnections(_new_connections, keep_alive.IDLE_LIFETIME)
         self._sessions = KeptConnections(_new_connections, keep_alive.SESSION_LIFETIME)
@@ -51,6 +61,8 @@ class CurlTransport:
             exchange.attach(curl)
             _describe(curl, request)
             self._choose_connection(curl, request, origin)
+            if transfer.started_at < self._doubts_lookups_until:
+                curl.setopt(pycurl.DNS_CACHE_TIMEOUT, 0)  # It may hold one that was starved.
             try:
                 await self._multi.perform(curl)
                 # libcurl calls it a success when the connection closes inside the head.
@@ -74,6 +86,10 @@ class CurlTransport:
         self, error: pycurl.error, curl: pycurl.Curl, request: HttpRequest, exchange: "_Exchange"
     ) -> TransportFailure | None:
         code, origin, transfer = int(error.args[0]), origin_of(request.url), exchange.transfer
+        if transfer.sent_at is None and (shortage := shortage_of(code, curl)):
+            self._kept.clear()
+            self._doubts_lookups_until = self._now() + _LOOKUP_LIFETIME
+            raise shortage
         if is_end_of_unframed_body(code, curl, transfer.reply):
             return None
         if code == pycurl.E_ABORTED_BY_CALLBACK and transfer.sent_at is None:
@@ -91,8 +107,7 @@ class CurlTransport:
         connections = None
         hangs_up = keep_alive.needs_offer(request) and request.proxy in self._hanging_up
         if not (hangs_up or keep_alive.wants_new_exit(request)):
-            kept = self._sessions if keep_alive.holds_exit(request) else self._kept
-            connections = kept.of((request.proxy, origin), request.options.concurrency, self._now())
+            connections = self._kept_for(request, origin)
         if connections:
             curl.setopt(pycurl.SHARE, connections)
             curl.setopt(pycurl.MAXAGE_CONN, keep_alive.SESSION_LIFETIME)
@@ -104,6 +119,16 @@ class CurlTransport:
         if request.bind_address:
             curl.setopt(pycurl.INTERFACE, f"host!{request.bind_address[0]}")
             curl.setopt(pycurl.LOCALPORT, request.bind_address[1])
+
+    def _kept_for(self, request: HttpRequest, origin: str) -> pycurl.CurlShare | None:
+        """Sessions have the first claim to the budget, since they would lose their exits."""
+        route, size = (request.proxy, origin), request.options.concurrency
+        room = self._budget.most_idle
+        if not keep_alive.holds_exit(request):
+            return self._kept.of(route, size, self._now(), room - self._sessions.size)
+        connections = self._sessions.of(route, size, self._now(), room)
+        self._kept.trim(room - self._sessions.size)
+        return connections
 
     def _drop_if_spent(self, request: HttpRequest, origin: str, transfer: Transfer) -> None:
         route, reply = (request.proxy, origin), transfer.reply

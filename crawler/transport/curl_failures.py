@@ -7,6 +7,7 @@ import pycurl
 from crawler.politeness.verdict import FailedAt
 from crawler.transport.interface import FailureKind, HttpRequest, Reply, Transfer, TransportFailure
 from crawler.transport.receiver import cut_body
+from crawler.transport.shortage import Shortage, present_shortage, shortage_by_errno
 from crawler.transport.trust import bad_certificate
 from crawler.urls import host_of
 
@@ -25,6 +26,24 @@ _HANG_UPS = (
     pycurl.E_ABORTED_BY_CALLBACK,  # We stopped it from sending again on a new connection.
     pycurl.E_SEND_FAIL_REWIND,
 )
+_MAYBE_STARVED = (
+    pycurl.E_COULDNT_RESOLVE_HOST,
+    pycurl.E_COULDNT_RESOLVE_PROXY,
+    pycurl.E_SSL_CACERT_BADFILE,
+    pycurl.E_OUT_OF_MEMORY,
+    pycurl.E_FAILED_INIT,
+)
+"""What libcurl says, with no errno, when a lookup or the certificates' file gets no descriptor."""
+
+
+def shortage_of(code: int, curl: pycurl.Curl) -> Shortage | None:
+    """For a request that has not been sent."""
+    is_lookup = code == _E_PROXY and curl.getinfo(pycurl.PROXY_ERROR) == _SOCKS_LOOKUP
+    if is_lookup or code in _MAYBE_STARVED:
+        return present_shortage()
+    if code in (pycurl.E_COULDNT_CONNECT, pycurl.E_INTERFACE_FAILED):
+        return shortage_by_errno(curl.getinfo(pycurl.OS_ERRNO))
+    return None
 
 
 def is_http2_fault(code: int, curl: pycurl.Curl) -> bool:

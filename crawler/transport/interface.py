@@ -142,7 +142,8 @@ NOBODY = Listener()
 class Transport(Protocol):
     """Sends a request exactly once, by its proxy, and follows no redirect.
 
-    The one behind `Fetcher` has the same methods, but they block.
+    It raises `Shortage` if this machine has no descriptor or port for the request. The one behind
+    `Fetcher` has the same methods, but they block.
     """
 
     async def send(self, request: HttpRequest, listener: Listener = NOBODY) -> Transfer: ...

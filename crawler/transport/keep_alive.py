@@ -70,21 +70,33 @@ class KeptConnections(Generic[Connections]):
         self._places: dict[Hashable, _Place[Connections]] = {}  # Least recently used first.
         self._size = 0
 
-    def of(self, route: Hashable, size: int, now: float) -> Connections | None:
-        """None when there is no room for `size` more."""
+    @property
+    def size(self) -> int:
+        """The most connections that its places hold."""
+        return self._size
+
+    def of(
+        self, route: Hashable, size: int, now: float, room: int = MOST_KEPT
+    ) -> Connections | None:
+        """None when `size` more do not fit in `room`."""
         while self._places:
             oldest, its_place = next(iter(self._places.items()))
             if its_place.used_at >= now - self._lifetime:
                 break
             self.drop(oldest)
         place = self._places.get(route)
-        if place is None and self._places and self._size + size > MOST_KEPT:
+        if place is None and self._places and self._size + size > min(room, MOST_KEPT):
             return None
         self.drop(route)
         place = self._places[route] = place or _Place(self._new(), size)
         place.used_at = now
         self._size += place.size
         return place.connections
+
+    def trim(self, room: int) -> None:
+        """Drops the least recently used places until the rest fit."""
+        while self._places and self._size > room:
+            self.drop(next(iter(self._places)))
 
     def drop(self, route: Hashable) -> None:
         if place := self._places.pop(route, None):

@@ -19,6 +19,7 @@ from crawler.politeness.verdict import FailedAt
 from crawler.transport import keep_alive
 from crawler.transport.interface import HttpRequest, Reply, Transfer, TransportFailure
 from crawler.transport.receiver import Receiver, cut_body
+from crawler.transport.shortage import shortage_behind
 from crawler.transport.stdlib_head import with_whole_heads
 from crawler.transport.trust import bad_certificate, tls_context
 from crawler.urls import origin_of
@@ -98,6 +99,9 @@ class RequestsTransport:
         try:
             self._exchange(request, self._adapters[route], transfer, receiver)
         except (OSError, HTTPError) as error:  # requests' own are OSErrors too.
+            if transfer.reply is None and (shortage := shortage_behind(error)):
+                self.close()  # Idle connections may be what takes the room.
+                raise shortage from None
             failure = _diagnose(error, request, has_head=transfer.reply is not None)
         receiver.end(failure)
         if keep_alive.wants_new_exit(request) or (

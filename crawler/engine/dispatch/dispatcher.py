@@ -19,6 +19,7 @@ from crawler.engine.rendering.slots import BrowserSlots
 from crawler.fetching.pool_registry import PoolRegistry
 from crawler.fetching.pool_sync import read_notes
 from crawler.frontier.interface import Frontier, Lease, Permit, TakeResult
+from crawler.transport.descriptors import DescriptorBudget
 
 # Pages being parsed or committed hold leases, so a slow database slows the crawl.
 _LEASES_PER_PERMIT = 4
@@ -45,6 +46,7 @@ class Dispatcher:
     committer: Committer
     caches: Caches
     slots: BrowserSlots
+    descriptors: DescriptorBudget
     on_new_round: Callable[[], Awaitable[None]]
     is_finished: bool = False
     why_work_is_left: str | None = None
@@ -75,7 +77,8 @@ class Dispatcher:
         self._woken.clear()
         if paused:
             self.hand_back_ready()
-        room = self.domains.config.max_concurrency - self.gates.permits_held
+        most = self.descriptors.most_open(self.domains.config.max_concurrency, self.frontier.now())
+        room = max(0, most - self.gates.permits_held)
         max_leases = 0 if paused else self._room_for_leases()
         # A robots.txt that a page in the browser waits for is in its domain's queue.
         busy = [each for each in self.slots.waiting if each not in self.unscheduled.awaiting_robots]

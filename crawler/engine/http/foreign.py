@@ -29,6 +29,7 @@ from crawler.transport.interface import (
     TransportFailure,
 )
 from crawler.transport.receiver import Receiver, cut_body, too_large
+from crawler.transport.shortage import present_shortage, shortage_behind
 from crawler.urls import host_of
 
 _OF_SCRAPY = "scrapy.core.downloader.handlers."
@@ -97,6 +98,9 @@ class ForeignTransport:
             self._result = stop
         except Exception as error:
             failure = transfer.failure = _diagnose(error, request)
+            is_lookup = failure.kind is FailureKind.DNS
+            if shortage := present_shortage() if is_lookup else shortage_behind(error):
+                raise shortage from None
             if isinstance(error, exceptions.DownloadCancelledError):
                 transfer.skipped = too_large(request)
             # A client's words may quote the password.

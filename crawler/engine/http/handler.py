@@ -36,7 +36,7 @@ class Handler(BaseDownloadHandler):
         super().__init__(crawler)
         self._run = Run.of(crawler)
         self._outgoing = Outgoing(self._run)
-        self._transport: Transport = CurlTransport(self._run.frontier.now)
+        self._transport: Transport = CurlTransport(self._run.frontier.now, self._run.descriptors)
 
     async def download_request(self, request: Request) -> Response:
         flight = Flight.of(request)

@@ -15,6 +15,7 @@ from crawler.engine.exceptions import TryAgain
 from crawler.engine.flight import Flight
 from crawler.engine.http.foreign import ForeignTransport, foreign_handlers
 from crawler.engine.http.handler import Outgoing
+from crawler.engine.http.shortages import Shortages
 from crawler.engine.overruled import ONE_AGENT, names_user_agent
 from crawler.engine.run import Run
 from crawler.engine.scrapy_private import internals
@@ -25,6 +26,7 @@ from crawler.fetching.own_proxy import ProxyVariables, read_proxy
 from crawler.fetching.pool_registry import Route
 from crawler.fetching.signing import signature_headers
 from crawler.transport.interface import Transfer
+from crawler.transport.shortage import Shortage, shortage_behind
 from proxies.proxy import Proxy
 
 logger = logging.getLogger(__name__)
@@ -40,6 +42,7 @@ class Sender:
         self._run = run
         self._handlers = handlers
         self._outgoing = Outgoing(run)
+        self._shortages = Shortages(run)
         self._foreign = foreign_handlers(settings)
         self._with_new_page: WeakSet[Request] = WeakSet()
         self._defaults = Headers(settings.getdict("DEFAULT_REQUEST_HEADERS"))
@@ -51,6 +54,17 @@ class Sender:
         )
 
     async def send(self, flight: Flight) -> Response:
+        try:
+            response = await self._send(flight)
+        except (Shortage, OSError) as error:
+            if not (shortage := shortage_behind(error)):
+                raise
+            self._shortages.put_off(flight, shortage)
+            raise TryAgain from None
+        self._shortages.since = None
+        return response
+
+    async def _send(self, flight: Flight) -> Response:
         request, now = flight.request, self._run.frontier.now
         if flight.route.pool is None and (proxy := self._own_proxy(request)):
             flight.route = Route(proxy)

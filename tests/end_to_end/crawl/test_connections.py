@@ -21,6 +21,28 @@ resource.setrlimit(resource.RLIMIT_NOFILE, (40, resource.getrlimit(resource.RLIM
 sys.argv[1:] = ["crawl", "site"]
 main()
 """
+HARD_LIMIT = """
+import resource, sys
+from crawler.cli import main
+
+resource.setrlimit(resource.RLIMIT_NOFILE, (100, 100))
+sys.path.append(".")
+sys.argv[1:] = ["crawl", "site", "-s", 'DOWNLOADER_MIDDLEWARES={"hog.Hog": 900}']
+main()
+"""
+HOG = """
+import asyncio, contextlib, os
+
+class Hog:
+    seen = 0
+
+    def process_request(self, request):
+        self.seen += 1
+        with contextlib.suppress(OSError):
+            while self.seen == 60:
+                held = os.open(os.devnull, os.O_RDONLY)
+                asyncio.get_running_loop().call_later(0.2, os.close, held)
+"""
 
 
 def connections(site):
@@ -52,3 +74,17 @@ def test_a_low_limit_on_open_files_is_not_taken_for_the_sites_fault(web, project
     command = [sys.executable, "-c", LOW_LIMIT]
     subprocess.run(command, cwd=project.folder, env=project.environment, check=True, timeout=180)
     assert {attempt["verdict"] for attempt in project.export("attempts")} == {"ok", "gone"}
+
+
+def test_a_crawl_fits_a_hard_limit_and_outlasts_a_shortage(web, project):
+    project.configure([web.catalogue(1) for _ in range(70)], max_concurrency=10_000)
+    project.write("hog.py", HOG)
+    command = [sys.executable, "-c", HARD_LIMIT]
+    ended = subprocess.run(
+        command, cwd=project.folder, env=project.environment, capture_output=True, timeout=180
+    )
+    assert ended.returncode == 0, ended.stderr
+    assert b"requests at once" in ended.stderr and b"are tried again" in ended.stderr
+    attempts = project.export("attempts")
+    assert {(each["verdict"], each["try"]) for each in attempts} == {("ok", 1), ("gone", 1)}
+    assert len(project.export("pages")) == 140
