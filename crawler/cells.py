@@ -3,19 +3,24 @@
 import json
 import re
 
-# JSON allows these inside strings, but some readers end a line at them.
-_LINE_BREAKS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
+from crawler.controls import without_controls
+
+# JSON allows these inside strings, but terminals obey them, or some readers end a line at them.
+_UNESCAPED = re.compile(r"[\x7f-\x9f\u2028\u2029\u202d\u202e]")
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 _encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
 def json_line(value: object) -> str:
-    line = _encode(value)
-    if not line.isascii():
-        for character, escaped in _LINE_BREAKS.items():
-            line = line.replace(character, escaped)
-    return line
+    return escape_controls(_encode(value))
+
+
+def escape_controls(encoded: str) -> str:
+    """Of JSON, whose value stays the same."""
+    if encoded.isascii() and "\x7f" not in encoded:
+        return encoded
+    return _UNESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", encoded)
 
 
 def csv_cell(value: object) -> object:
@@ -24,7 +29,8 @@ def csv_cell(value: object) -> object:
             return json_line(value)
         except (TypeError, ValueError):  # A spider's item may hold anything.
             return repr(value)
+    if not isinstance(value, str):
+        return value
+    text = without_controls(value)
     # A spreadsheet would run a site's text as a formula; the apostrophe marks it as text.
-    if isinstance(value, str) and _FORMULA.match(value) and not _NEGATIVE_NUMBER.fullmatch(value):
-        return f"'{value}"
-    return value
+    return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text) else text

@@ -11,7 +11,7 @@ import os
 import sys
 from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +22,7 @@ from scrapy.crawler import Crawler, CrawlerProcessBase
 from scrapy.utils.defer import deferred_from_coro
 from twisted.python.failure import Failure
 
+from crawler.controls import CleanStream, clean_record, for_terminal
 from crawler.engine.keys import CRAWL_NAME, ONE_OFF
 from crawler.engine.log_file import copy_to_log_file
 from crawler.errors import BadInput, ExitStatus, ServiceUnavailable, TreadlightError
@@ -44,7 +45,7 @@ def one_line_errors(command: ScrapyCommand) -> Iterator[None]:
     try:
         yield
     except TreadlightError as error:
-        print(f"treadlight: {error}", file=sys.stderr)
+        print(for_terminal(f"treadlight: {error}"), file=sys.stderr)
         copy_to_log_file(str(error), logging.ERROR)
         command.exitcode = error.exit_status
     except BrokenPipeError:
@@ -97,6 +98,8 @@ class BaseCommand(DescribedCommand):
     """A command that runs no crawl."""
 
     requires_crawler_process = False
+    is_styled: ClassVar[bool] = False
+    """It writes escape sequences of its own, and nothing of a real site's."""
 
     @abstractmethod
     def execute(self, opts: argparse.Namespace) -> ExitStatus | None:
@@ -104,7 +107,10 @@ class BaseCommand(DescribedCommand):
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         logging.basicConfig(level=opts.loglevel or "WARNING", format="%(levelname)s: %(message)s")
-        with one_line_errors(self):
+        for handler in logging.root.handlers:
+            handler.addFilter(clean_record)
+        out: Any = sys.stdout if self.is_styled else CleanStream(sys.stdout)
+        with one_line_errors(self), redirect_stdout(out):
             if args:
                 raise BadInput(f"unknown argument {masked(args[0])!r}; see --help")
             self.exitcode = self.execute(opts) or ExitStatus.DONE

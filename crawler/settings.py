@@ -12,6 +12,10 @@ ADDONS = {"crawler.addon.Treadlight": 0}
 
 ASYNCIO_EVENT_LOOP = "uvloop.Loop" if find_spec("uvloop") else None
 FEED_EXPORT_ENCODING = "utf-8"
+FEED_EXPORTERS = {
+    "json": "crawler.engine.json_feed.JsonExporter",
+    **dict.fromkeys(("jsonl", "jsonlines", "jl"), "crawler.engine.json_feed.JsonLinesExporter"),
+}
 
 LOG_LEVEL = "WARNING"
 LOG_FORMAT = "%(asctime)s %(levelname)s: %(message)s"

@@ -6,6 +6,7 @@ from crawler.command_base import BaseCommand
 class Command(BaseCommand):
     summary = "Crawl a few shops on this machine, offline, and show what they saw"
     examples = ("demo", "demo --serve")
+    is_styled = True
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument(

@@ -6,14 +6,15 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TextIO
 
 from crawler.cells import csv_cell, json_line
 from crawler.command_base import BaseCommand, cache_errors, domain_option, since_option
-from crawler.errors import BadInput, TreadlightError
+from crawler.errors import BadInput, ServiceUnavailable, TreadlightError
 from crawler.monitoring.words import plural
 
 if TYPE_CHECKING:
@@ -53,12 +54,19 @@ class Command(BaseCommand):
         )
 
     def execute(self, opts: argparse.Namespace) -> None:
+        from crawler.db.connection import sqlite_file
+        from crawler.db.read_only import is_read_only, private_copy
+
         domain = domain_option(opts.domain)
         since = None if opts.since is None else since_option(opts.since)
-        if opts.kind == "warc":
-            noun, count = "response", self._write_warc(opts.output, domain, since)
-        else:
-            noun, count = "row", self._write_rows(opts.kind, opts.output, domain, since)
+        with ExitStack() as stack:
+            if (file := sqlite_file(self.config.database)) and is_read_only(file):
+                self.database = stack.enter_context(private_copy(file))
+                stack.callback(delattr, self, "database")  # Or the copy's pools would be noted.
+            if opts.kind == "warc":
+                noun, count = "response", self._write_warc(opts.output, domain, since)
+            else:
+                noun, count = "row", self._write_rows(opts.kind, opts.output, domain, since)
         if opts.output:
             print(f"Wrote {plural(count, noun)} to {opts.output}", file=sys.stderr)
 
@@ -102,10 +110,19 @@ class Command(BaseCommand):
         for folder in [None] if self.config.caches_in_database else self.config.cache_dirs:
             storage = self.storage_at(folder)
             with cache_errors(folder):
+                if folder:
+                    _require_readable(folder)
                 for entry in filter(None, map(storage.get, storage.all_keys())):
                     is_recent = since is None or entry.checked_time >= since.timestamp()
                     if is_recent and domain in (None, domains.of_url(entry.url)):
                         yield entry
+
+
+def _require_readable(folder: Path) -> None:
+    """The cache takes a file that it may not read for a miss, which would be left out unsaid."""
+    for file in chain(folder.glob("*.json"), folder.glob("*.html")):
+        if not os.access(file, os.R_OK) and file.exists():
+            raise ServiceUnavailable(f"cannot read {file}: run this as the cache's owner")
 
 
 def write_json_lines(out: TextIO, fields: Sequence[str], rows: Rows) -> int:

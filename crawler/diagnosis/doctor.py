@@ -8,6 +8,8 @@ from collections.abc import Callable
 from contextlib import closing
 from itertools import chain
 
+from scrapy.settings import Settings
+
 from crawler.browser.installed import find_chromium
 from crawler.command_base import BaseCommand
 from crawler.config.domains import Domains, why_pool_may_be_misnamed
@@ -17,6 +19,7 @@ from crawler.config.tables import DICT
 from crawler.db.connection import database_id
 from crawler.db.pools.store import Pools, load_pools
 from crawler.db.sql.columns import utc_now
+from crawler.db.sql.encoding import encoding_problem
 from crawler.db.sql.failures import location_of
 from crawler.db.tables.item_classes import find_item_class
 from crawler.db.tables.layout import Layout
@@ -28,7 +31,9 @@ from crawler.engine.configuration import apply_scrapy_settings
 from crawler.errors import ExitStatus, TreadlightError
 from crawler.fetching.own_proxy import ProxyVariables
 from crawler.fetching.probe import Probe
-from crawler.frontier.open import redis_server
+from crawler.frontier.local.damage import check_journal
+from crawler.frontier.local.journal import FILE_NAME
+from crawler.frontier.open import feed_key, redis_server
 from crawler.monitoring.alerts.outbox import Outbox
 from crawler.monitoring.alerts.recipients import Webhook, alert_recipients, rule_recipients
 from crawler.monitoring.alerts.sending import is_valid
@@ -46,6 +51,8 @@ from proxies.standing import DEFAULT_POOL
 UrlsByOrigin = dict[str, list[str]]
 
 _MOST_NAMED = 10
+_MOST_TRIED = 100
+"""Domains whose keys are tried against the ACL of Redis."""
 
 
 class Checklist:
@@ -94,7 +101,9 @@ def check_all(command: BaseCommand, *, offline: bool) -> ExitStatus:
         if has_project and has_database:
             for name in command.config.tables:
                 report.run("tables", _check_table, command, name)
-        report.run("redis", _check_redis, command, has_database)
+        if not command.config.uses_redis:
+            report.run("frontier", _check_journal, command.config)
+        report.run("redis", _check_redis, command, has_database, has_project)
         has_urls = has_database and report.run("watchlist", _check_watchlist, command)
         if has_urls:
             _check_sites(report, command, offline=offline)
@@ -166,7 +175,10 @@ def _check_folders(report: Checklist, config: Config) -> None:
 def _check_database(report: Checklist, command: BaseCommand) -> None:
     command.require_known_pools()
     database = command.database
-    report.ok(f"{location_of(database.url)} is reachable and up to date")
+    if problem := encoding_problem(database):
+        report.problem(problem)
+    else:
+        report.ok(f"{location_of(database.url)} is reachable and up to date")
     if command.config.uses_redis and database.dialect.name == "sqlite":
         report.note("workers on other machines cannot share SQLite: set database_url to Postgres")
     for recipient in rule_recipients(command.config.alerts.rules):
@@ -189,13 +201,40 @@ def _check_table(report: Checklist, command: BaseCommand, name: str) -> None:
         report.note(f"{name} was not checked: found no {options.item} near a spider of it")
 
 
-def _check_redis(report: Checklist, command: BaseCommand, has_database: bool) -> None:
+def _check_journal(report: Checklist, config: Config) -> None:
+    if os.access(path := config.state_dir / FILE_NAME, os.F_OK):
+        check_journal(path)
+        report.ok(f"{path} is sound")
+
+
+def _feed_keys(settings: Settings, *, has_project: bool) -> dict[str, str]:
+    """By spider. In a Scrapy project's folder, its own spiders are the ones that will run."""
+    keys = {}
+    if has_project:
+        settings, spiders = load_project(settings)
+        for spider in spiders:
+            spider.update_settings(its_own := settings.copy())
+            keys[spider.name] = feed_key(spider, its_own)
+    return keys
+
+
+def _check_redis(
+    report: Checklist, command: BaseCommand, has_database: bool, has_project: bool
+) -> None:
     assert command.settings is not None
     if not command.config.uses_redis:
         report.ok("not used: the frontier is local")
         return
     with closing(redis_server(command.config, command.settings)) as server:
-        risks, owner = server.inspect(), server.peek("meta", "database")
+        risks = server.inspect()
+        feeds = _feed_keys(command.settings, has_project=has_project)
+        domains = list(command.config.domains)[:_MOST_TRIED] or ["DOMAIN"]
+        if denied := server.denied(feeds=feeds, domains=domains):
+            for problem in denied:
+                report.problem(problem, ExitStatus.ERROR)
+            owner = None
+        else:
+            owner = server.peek("meta", "database")
     if has_database and owner and owner.decode() != database_id(command.database):
         risks.append(
             f"Redis at {server.address} belongs to a crawl with another database: use that "
@@ -203,7 +242,7 @@ def _check_redis(report: Checklist, command: BaseCommand, has_database: bool) ->
         )
     for risk in risks:
         report.problem(risk)
-    if not risks:
+    if not (risks or denied):
         report.ok(f"{server.address} is reachable and fit for a crawl")
 
 

@@ -25,6 +25,7 @@ from crawler.engine.flight import (
 )
 from crawler.engine.http.sender import Sender
 from crawler.engine.keys import FLIGHT, SUBREQUEST
+from crawler.engine.log_file import keep_controls_out_of_log
 from crawler.engine.other_schemes import SchemeRefused, fetch_off_the_web
 from crawler.engine.run import Run
 from crawler.engine.scheduler import Scheduler
@@ -43,6 +44,7 @@ class GatedDownloader(Downloader):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
+        keep_controls_out_of_log()
         self._run = Run.of(crawler)
         self._is_users_spider = self._run.job.is_users_spider
         self._chain = MiddlewareChain(self.middleware, self._wait_without_permit)

@@ -15,6 +15,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.utils.log import get_scrapy_root_handler
 
+from crawler.controls import for_terminal
 from crawler.engine.log_file import copy_to_log_file
 from crawler.engine.run import Run
 from crawler.errors import ServiceUnavailable
@@ -103,7 +104,7 @@ class Progress:
             last = total
 
     def _say(self, text: str, style: str | None = None) -> None:
-        self._console.print(text, style=style, soft_wrap=True)
+        self._console.print(for_terminal(text), style=style, soft_wrap=True)
         copy_to_log_file(text)
 
 

@@ -44,7 +44,7 @@ def stored_note(config: Config, settings: BaseSettings, domain: str, name: str) 
         return server.peek(f"domain:{domain}:notes", name)
 
 
-def feed_key(spider: Spider, settings: BaseSettings) -> str:
+def feed_key(spider: Spider | type[Spider], settings: BaseSettings) -> str:
     """Named as scrapy-redis names it."""
     key = getattr(spider, "redis_key", None) or settings.get("REDIS_START_URLS_KEY")
     return str(key or "%(name)s:start_urls") % {"name": spider.name}

@@ -33,6 +33,7 @@ from crawler.fetching.pool_registry import PoolRegistry
 from crawler.frontier.local.frontier import LocalFrontier
 from crawler.monitoring.tally import Tallies
 from crawler.robots.rules import KnownRules, Rules
+from crawler.transport.descriptors import DescriptorBudget
 
 DOMAIN = "shop.test"
 SHOP = f"http://{DOMAIN}"
@@ -93,6 +94,7 @@ class RequestPath:
             frontier, domains, gates, robots, orders, tallies, config.max_wait, lambda: None
         )
         self.dispatcher = Dispatcher(
+            descriptors=DescriptorBudget(65_536),
             slots=BrowserSlots(domains),
             job=job,
             domains=domains,

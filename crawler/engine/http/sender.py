@@ -56,11 +56,12 @@ class Sender:
     async def send(self, flight: Flight) -> Response:
         try:
             response = await self._send(flight)
-        except (Shortage, OSError) as error:
-            if not (shortage := shortage_behind(error)):
-                raise
-            self._shortages.put_off(flight, shortage)
-            raise TryAgain from None
+        except Exception as error:
+            if isinstance(error, Shortage | OSError) and (shortage := shortage_behind(error)):
+                self._shortages.put_off(flight, shortage)
+                raise TryAgain from None
+            self._shortages.since = None
+            raise
         self._shortages.since = None
         return response
 

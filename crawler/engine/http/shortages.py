@@ -14,7 +14,7 @@ class Shortages:
 
     def __init__(self, run: Run) -> None:
         self.since: float | None = None
-        """When it began. The sender clears it whenever a request gets through."""
+        """When it began. The sender clears it whenever a request gets its connection."""
         self._run = run
 
     def put_off(self, flight: Flight, shortage: Shortage) -> None:

@@ -22,7 +22,7 @@ FORMAT_VERSION = 1
 _LINGER = 0.05
 _NOTES_KEPT_FOR = 7 * 86400
 
-_SCHEMA = f"""
+SCHEMA = f"""
 BEGIN;
 CREATE TABLE run (is_open INTEGER NOT NULL);
 INSERT INTO run VALUES (0);
@@ -182,7 +182,7 @@ class Journal:
         if version > FORMAT_VERSION:
             raise BadInput(f"{self._path} was written by a newer treadlight; upgrade this one")
         if not version:
-            self._db.executescript(_SCHEMA)
+            self._db.executescript(SCHEMA)
         self._db.executescript(_ADDITIONS)
 
     def _commit(self, jobs: list[list[Step] | _Read]) -> None:

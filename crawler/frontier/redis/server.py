@@ -10,6 +10,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from crawler.errors import BadInput, ServiceUnavailable
+from crawler.frontier.redis.access import denied_access
 from crawler.frontier.redis.sentinel import PrimaryPool
 
 logger = logging.getLogger(__name__)
@@ -96,6 +97,15 @@ class Server:
         if str(info.get("maxmemory_policy")).startswith("allkeys"):
             risks.append("may evict keys, which loses pages: set `maxmemory-policy noeviction`")
         return [f"Redis at {self.address} {risk}" for risk in risks]
+
+    def denied(self, *, feeds: dict[str, str], domains: list[str]) -> list[str]:
+        """What its ACL keeps from crawls of these domains. `feeds` has each crawl's feed key."""
+        source = str(self._script.script)
+        try:
+            denied = denied_access(self._client, source, feeds=feeds, domains=domains)
+        except redis.RedisError as error:
+            raise ServiceUnavailable(f"cannot read Redis at {self.address} ({error})") from None
+        return [f"Redis at {self.address} does not let this user {each}" for each in denied]
 
     def peek(self, key: str, field: str) -> bytes | None:
         """A field of one of the frontier's hashes, read without joining the crawl."""

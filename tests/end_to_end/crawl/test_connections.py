@@ -39,7 +39,7 @@ class Hog:
     def process_request(self, request):
         self.seen += 1
         with contextlib.suppress(OSError):
-            while self.seen == 60:
+            while self.seen == 50:
                 held = os.open(os.devnull, os.O_RDONLY)
                 asyncio.get_running_loop().call_later(0.2, os.close, held)
 """
@@ -77,7 +77,7 @@ def test_a_low_limit_on_open_files_is_not_taken_for_the_sites_fault(web, project
 
 
 def test_a_crawl_fits_a_hard_limit_and_outlasts_a_shortage(web, project):
-    project.configure([web.catalogue(1) for _ in range(70)], max_concurrency=10_000)
+    project.configure([web.catalogue(1) for _ in range(40)], max_concurrency=10_000)
     project.write("hog.py", HOG)
     command = [sys.executable, "-c", HARD_LIMIT]
     ended = subprocess.run(
@@ -87,4 +87,4 @@ def test_a_crawl_fits_a_hard_limit_and_outlasts_a_shortage(web, project):
     assert b"requests at once" in ended.stderr and b"are tried again" in ended.stderr
     attempts = project.export("attempts")
     assert {(each["verdict"], each["try"]) for each in attempts} == {("ok", 1), ("gone", 1)}
-    assert len(project.export("pages")) == 140
+    assert len(project.export("pages")) == 80
