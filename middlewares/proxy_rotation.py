@@ -18,7 +18,7 @@ from proxies.pool import Pool, Wishes
 
 logger = logging.getLogger(__name__)
 
-_TRIAL_POLL = 0.2
+_POLL = 0.2
 _WORTH_TELLING = 10
 
 
@@ -36,6 +36,9 @@ class ProxyRotationMiddleware(RunComponent):
         pool = self.run.pools.for_request(request.url, flight.ticket)
         if pool is None:
             return
+        if not pool.is_loaded:
+            self.run.gates.hold(flight.domain, self.run.frontier.now() + _POLL)
+            raise TryAgain
         if self._foreign:
             self._check_handler(flight, pool)
         if isinstance(flight, SubrequestFlight):
@@ -74,7 +77,7 @@ class ProxyRotationMiddleware(RunComponent):
                 "would go around; remove that handler, or give its class `supports_proxies = True` "
                 "if it sends everything by meta['proxy']"
             )
-        elif any(standing.proxy.protocol != "http" for standing in pool.standings.values()):
+        elif any(proxy.protocol != "http" for proxy in pool.proxies()):
             problem = "can use only if all its proxies are http://; remove that handler"
         else:
             return
@@ -92,11 +95,13 @@ class ProxyRotationMiddleware(RunComponent):
                 self.run.gates.rest(domain, until, reason)
             else:
                 self.run.gates.hold(domain, until)
-        elif pool.active or any(standing.in_flight for standing in pool.standings.values()):
-            self.run.gates.hold(domain, now + _TRIAL_POLL)  # What is out may yet succeed.
+        elif pool.active or any(standing.in_flight for standing in pool.made.values()):
+            self.run.gates.hold(domain, now + _POLL)  # What is out may yet succeed.
         else:
             reason, own = _why_dead(pool), self.run.pools.of(domain)
-            if rules.subdomain and own and own.active:  # The rest of the domain can go on.
+            if (
+                rules.subdomain and own and (own.active or not own.is_loaded)
+            ):  # The rest of the domain can go on.
                 flight.decision = Decision(Fate.GIVE_UP, flight.ticket, reason=str(reason))
                 raise GivenUp(str(reason))
             self.run.gates.halt(domain, reason, pool.next_trial_at)

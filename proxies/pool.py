@@ -1,13 +1,20 @@
-from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+import heapq
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 from random import Random
 
+from proxies.proxy import Proxy
+from proxies.roster import NOBODY, Roster
 from proxies.standing import FIRST_COOLDOWN, Standing
 from proxies.strategies import STRATEGIES, Choice, health_score
+from proxies.tier import Tier
 
 _WAIT_FOR_WITNESS = 10
 """Seconds. A proxy that rests no longer than this is worth waiting for."""
+_ALL_AT_HAND_UP_TO = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +48,28 @@ class Wishes:
 NO_WISHES = Wishes()
 
 
+class _Standings(Mapping[int, Standing]):
+    """Every member's, by proxy id. Each is made when it is first asked for."""
+
+    def __init__(
+        self, made: dict[int, Standing], roster: Roster, take_in: Callable[[Standing], None]
+    ) -> None:
+        self._made, self._roster, self._take_in = made, roster, take_in
+
+    def __getitem__(self, proxy_id: int) -> Standing:
+        if proxy_id not in self._made:
+            if proxy_id not in self._roster:
+                raise KeyError(proxy_id)
+            self._take_in(self._roster.standing(proxy_id))
+        return self._made[proxy_id]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._roster)
+
+    def __len__(self) -> int:
+        return len(self._roster)
+
+
 class Pool:
     """One domain's proxies, and which of them goes next."""
 
@@ -53,26 +82,74 @@ class Pool:
     ) -> None:
         self.rules = rules or PoolRules()
         """After a change to them, `restock` it."""
+        self.is_loaded = True
+        """If not, nothing may be picked: what it holds has yet to be read."""
         self.sessions: dict[Hashable, int] = {}
         self._random = random or Random()
         self._turn = 0.0
         self._spaced: set[Standing] = set()
         self.restock(standings, now)
 
-    def restock(self, standings: Iterable[Standing], now: float) -> None:
+    def restock(
+        self,
+        standings: Iterable[Standing],
+        now: float,
+        roster: Roster = NOBODY,
+        prepare: Callable[[Standing], None] = lambda standing: None,
+    ) -> None:
+        """A roster names all members. Those not among `standings` pass `prepare` when needed."""
         country, self._strategy = self.rules.country, STRATEGIES[self.rules.strategy]
-        members = [s for s in standings if country in (None, s.proxy.country_code)]
-        members.sort(key=lambda s: (s.last_used_at or 0, s.proxy.id))
-        self.standings = {standing.proxy.id: standing for standing in members}
-        # By priority; within a tier, by proxy id in order of last use.
-        priorities = sorted({standing.priority for standing in members})
-        self._tiers: dict[int, dict[int, Standing]] = {priority: {} for priority in priorities}
+        first_turn, self._roster = self._turn, roster
+        self.made: dict[int, Standing] = {}
+        """The standings that exist so far. Nothing has happened to the others in this run."""
         self._benched: dict[int, Standing] = {}
-        self._last_used = members[-1].proxy if members and members[-1].last_used_at else None
-        for standing in members:
-            standing.turn = standing.turn or self._turn + 1 / health_score(standing, now)
+
+        def file(standing: Standing) -> None:
+            self.made[standing.proxy.id] = standing
+            standing.turn = standing.turn or first_turn + 1 / health_score(standing, now)
             self.review_budget(standing, now)
-            self.refile(standing)
+            if standing.trial_at is not None:
+                self._benched[standing.proxy.id] = standing
+
+        def take_in(standing: Standing) -> None:
+            prepare(standing)
+            file(standing)
+
+        for standing in standings:
+            if country in (None, standing.proxy.country_code):
+                file(standing)
+        self._is_whole = len(roster) - len(self.made) <= _ALL_AT_HAND_UP_TO
+        for proxy_id in roster if self._is_whole else roster.notable():
+            if proxy_id not in self.made:
+                take_in(roster.standing(proxy_id))
+        self.standings: Mapping[int, Standing] = (
+            self.made if self._is_whole else _Standings(self.made, roster, take_in)
+        )
+        self._line_up()
+
+    def _line_up(self) -> None:
+        made = sorted(self.made.values(), key=_last_use)
+        self._last_used = made[-1].proxy if made and made[-1].last_used_at else None
+        self._benched = {s.proxy.id: s for s in made if s.trial_at is not None}
+        placed = set(self.made)
+        self._tiers: dict[int, Tier] = {}
+        for priority in sorted({*self._roster.priorities, *(each.priority for each in made)}):
+            known = [_last_use(each) for each in made if each.priority == priority]
+            stored = () if self._is_whole else self._roster.queue(priority)
+            merged = heapq.merge(known, (each for each in stored if each[1] not in placed))
+            ids: Iterable[int] = (proxy_id for _, proxy_id in merged)
+            if self.rules.strategy == "geo" and not self._is_whole:
+                ids = _alternating(map(self._roster.proxy, ids))
+            tier = self._tiers[priority] = Tier(map(self.standings.__getitem__, ids))
+            if self._is_whole:
+                tier.draw_all()
+            else:
+                tier.draw(lambda standing: True)
+
+    def proxies(self) -> Iterator[Proxy]:
+        if self._is_whole:
+            return (standing.proxy for standing in self.made.values())
+        return map(self._roster.proxy, self._roster)
 
     @property
     def active(self) -> int:
@@ -143,16 +220,18 @@ class Pool:
     def refile(self, standing: Standing, *, used: bool = False) -> None:
         """Call after a standing was benched, came back or was used."""
         proxy_id = standing.proxy.id
-        if self.standings.get(proxy_id) is not standing:
+        if self.made.get(proxy_id) is not standing:
             return  # Removed while its request was out.
         tier = self._tiers[standing.priority]
-        is_active = standing.trial_at is None
-        home, other = (tier, self._benched) if is_active else (self._benched, tier)
-        other.pop(proxy_id, None)
         if used:
-            home.pop(proxy_id, None)
             self._last_used = standing.proxy
-        home[proxy_id] = standing
+        if standing.trial_at is not None:
+            tier.remove(proxy_id)
+            if used:
+                self._benched.pop(proxy_id, None)
+            self._benched[proxy_id] = standing
+        elif self._benched.pop(proxy_id, None) or used:
+            tier.move_to_end(standing)
 
     def _of_session(self, wishes: Wishes) -> Standing | None:
         """A session stays with its proxy once that has worked, until it is benched."""
@@ -169,6 +248,9 @@ class Pool:
         def untried(standing: Standing) -> bool:
             return standing.rests_until <= now and standing.proxy.id not in wishes.failed
 
+        if not self._is_whole:
+            for tier in self._tiers.values():
+                tier.draw(lambda standing: untried(standing) and standing.has_strikes_left)
         kept = self.standings.get(wishes.keep or 0)
         if kept and kept.trial_at is None and rested(kept):
             return kept
@@ -196,7 +278,7 @@ class Pool:
 
         for tier in self._tiers.values():
             for is_eligible in (is_best, will_do):
-                choice = Choice(tier.values(), is_eligible, self._last_used, self._random)
+                choice = Choice(tier.at_hand.values(), is_eligible, self._last_used, self._random)
                 if standing := self._strategy(choice):
                     return standing
         return None
@@ -211,7 +293,21 @@ class Pool:
 
     def _active(self) -> Iterator[Standing]:
         for tier in self._tiers.values():
-            yield from tier.values()
+            yield from tier.at_hand.values()
+        if not self._is_whole:  # One that has worked lately may be far back among the waiting.
+            yield from (each for each in self.made.values() if each.trial_at is None)
+
+
+def _last_use(standing: Standing) -> tuple[float, int]:
+    return standing.last_used_at or 0, standing.proxy.id
+
+
+def _alternating(proxies: Iterable[Proxy]) -> Iterable[int]:
+    """Their ids, so that every provider and country is among the next few."""
+    kinds: dict[object, list[int]] = defaultdict(list)
+    for proxy in proxies:
+        kinds[proxy.provider, proxy.country_code].append(proxy.id)
+    return array("q", filter(None, chain.from_iterable(zip_longest(*kinds.values()))))
 
 
 def _is_ready_soon(standing: Standing, now: float) -> bool:

@@ -4,7 +4,7 @@ from urllib.parse import quote
 PROTOCOLS = ("http", "https", "socks5", "socks5h")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, weakref_slot=True)
 class Proxy:
     """One proxy. Its password shows in no string form."""
 

@@ -93,7 +93,9 @@ class Sender:
         return conclusion
 
     def pool_of(self, url: str) -> Pool | None:
-        return self._pools.of_host(host_of(url)) if self._pools else None
+        if self._pools is None:
+            return None
+        return self._pools.loaded(partial(self._pools.of_host, host_of(url)))
 
     def close(self) -> None:
         self._transport.close()
@@ -127,14 +129,14 @@ class Sender:
         pool = None
         if self._pools:
             self._pools.refresh()
-            pool = self._pools.for_request(url, ticket)
+            pool = self._pools.loaded(partial(self._pools.for_request, url, ticket))
         if pool is None and not self.domains.options(domain).require_proxy:
             return DIRECT
         wishes = ticket.wishes(() if options.sticky else None)
         while pool:
             if standing := pool.pick(now(), wishes):
                 return Route(standing.proxy, pool, standing)
-            waiting = [s for s in pool.standings.values() if s.trial_at is None]
+            waiting = [s for s in pool.made.values() if s.trial_at is None]
             waiting = [s for s in waiting if s.spent_until <= now() < s.waits_until]
             if not waiting:
                 break

@@ -98,7 +98,7 @@ class ProxyService:
             touch = update(DomainRow).filter_by(id=domain_id).values(is_pooled=DomainRow.is_pooled)
             connection.execute(touch)
             name = connection.scalar(select(DomainRow.domain_name).filter_by(id=domain_id))
-            default.lend_all(connection, [name] if name else [])
+            default.lend(connection, [name] if name else [], None)
             yield connection, name or "", load_pool(connection, domain_id)
         except BaseException:
             self._session.rollback()

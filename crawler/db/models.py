@@ -62,6 +62,8 @@ class DomainRow(Base):
     """When an operator last resumed it; `is_active` is false while one has it paused."""
     skips_default_pool: Mapped[bool] = mapped_column(server_default=sa.false())
     """An operator has let it go direct, although there is a default pool."""
+    pool_revision: Mapped[int] = mapped_column(sa.BigInteger, server_default="0")
+    """Counts an operator's changes to its assignments, and to their proxies."""
 
 
 IS_A_DOMAIN = DomainRow.domain_name != DEFAULT_POOL

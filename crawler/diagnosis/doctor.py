@@ -17,7 +17,7 @@ from crawler.config.price_rules import EventKind
 from crawler.config.schema import Config, DomainOptions
 from crawler.config.tables import DICT
 from crawler.db.connection import database_id
-from crawler.db.pools.store import Pools, load_pools
+from crawler.db.pools.reader import StoredPools, read_all_pools
 from crawler.db.sql.columns import utc_now
 from crawler.db.sql.encoding import encoding_problem
 from crawler.db.sql.failures import location_of
@@ -45,6 +45,7 @@ from crawler.robots.rules import Rules
 from crawler.spiders.site.scope import Scope
 from crawler.transport.descriptors import DescriptorBudget, spare_descriptors
 from crawler.urls import host_of, origin_of
+from proxies.pool import Pool, PoolRules
 from proxies.proxy import Proxy
 from proxies.standing import DEFAULT_POOL
 
@@ -254,12 +255,12 @@ def _check_watchlist(report: Checklist, command: BaseCommand) -> None:
 
 def _check_pools(report: Checklist, command: BaseCommand) -> None:
     """Whether each domain has the proxies that it needs."""
-    config, pools = command.config, load_pools(command.database)
+    config, pools = command.config, read_all_pools(command.database)
     domains = Domains(config)
     named = {*config.domains, *command.listed_urls}
-    names = {*named, *pools, *pools.direct}
-    usable = {name: _usable_proxies(pools, name, name, domains.options(name)) for name in names}
-    pooled = {domain: proxies for domain, proxies in usable.items() if proxies is not None}
+    names = {*named, *pools.index.pooled, *pools.index.direct}
+    usable = {name: _pool_of(pools, name, name, domains.options(name)) for name in names}
+    pooled = {domain: pool for domain, pool in usable.items() if pool}
     way = "fetched directly"
     if schemes := _variables(command).by_scheme:
         way = f"fetched by {' and '.join(f'{s}_proxy' for s in schemes)} unless no_proxy names it"
@@ -268,22 +269,22 @@ def _check_pools(report: Checklist, command: BaseCommand) -> None:
     elif direct := sorted(usable.keys() - pooled.keys()):
         more = f" and {len(direct) - _MOST_NAMED:,} more" if direct[_MOST_NAMED:] else ""
         report.note(f"{way}, with no pool: {', '.join(direct[:_MOST_NAMED])}{more}")
-    for domain, proxies in sorted(pooled.items()):
-        is_default = pools.owner(domain) == DEFAULT_POOL
-        if is_default and domain != DEFAULT_POOL and len(proxies) >= len(pooled[DEFAULT_POOL]):
+    for domain, pool in sorted(pooled.items()):
+        is_default = pools.index.owner(domain) == DEFAULT_POOL
+        if is_default and domain != DEFAULT_POOL and pool.active >= pooled[DEFAULT_POOL].active:
             continue  # The default pool's line speaks for it.
         if not is_default and (doubt := why_pool_may_be_misnamed(named, domain)):
             report.note(doubt)
         who, whose = (
             ("the default pool", "its domains ") if domain == DEFAULT_POOL else (domain, "")
         )
-        has = f"{who} has {plural(len(proxies), 'usable proxy', 'usable proxies')}"
+        has = f"{who} has {plural(pool.active, 'usable proxy', 'usable proxies')}"
         target = "--default" if is_default else f"--domain {domain}"
         advice = f"add some with `treadlight proxies import FILE {target}`"
-        if not proxies:
+        if not pool.active:
             report.problem(f"{has}, and {whose}may not go direct: {advice}")
-        elif len(proxies) < config.alerts.min_active_proxies and not any(
-            proxy.is_rotating for proxy in proxies
+        elif pool.active < config.alerts.min_active_proxies and not any(
+            each.proxy.is_rotating and each.trial_at is None for each in pool.standings.values()
         ):
             report.note(f"{has}: {advice}")
         else:
@@ -295,17 +296,20 @@ def _variables(command: BaseCommand) -> ProxyVariables:
     return ProxyVariables(is_enabled=command.settings.getbool("HTTPPROXY_ENABLED"))
 
 
-def _usable_proxies(
-    pools: Pools, host: str, domain: str, options: DomainOptions
-) -> list[Proxy] | None:
-    """A host's proxies, the most dependable first. None if it is fetched directly."""
-    owner = pools.owner(host) or pools.owner(domain)
-    if owner is None:
-        return [] if options.require_proxy else None
-    standings = pools.standings(owner, domain)
-    ranked = sorted(standings, key=lambda each: (each.failures_in_a_row, each.priority))
-    active = (standing.proxy for standing in ranked if standing.trial_at is None)
-    return [proxy for proxy in active if options.country in (None, proxy.country_code)]
+def _pool_of(pools: StoredPools, host: str, domain: str, options: DomainOptions) -> Pool | None:
+    """A host's pool. None if it is fetched directly."""
+    owner = pools.index.owner(host) or pools.index.owner(domain)
+    if owner is None and not options.require_proxy:
+        return None
+    pool = Pool([], PoolRules(country=options.country))
+    user = domain if owner in (None, DEFAULT_POOL) else owner
+    pool.restock([], time.time(), pools.roster(user, options.country))
+    return pool
+
+
+def _most_dependable(pool: Pool) -> Proxy:
+    active = (standing for standing in pool.made.values() if standing.trial_at is None)
+    return min(active, key=lambda s: (s.failures_in_a_row, s.priority, s.assignment_id)).proxy
 
 
 def _check_robots(report: Checklist, command: BaseCommand, search: CatalogueSearch) -> None:
@@ -318,7 +322,7 @@ async def _ask_all_origins(
     report: Checklist, command: BaseCommand, search: CatalogueSearch
 ) -> None:
     config, database = command.config, command.database
-    domains, pools = command.domains, load_pools(database)
+    domains, pools = command.domains, read_all_pools(database)
     survey, scope = Survey(database, config, utc_now()), Scope(domains, watching=True)
     conditions, sitemaps = survey.conditions, set(chain(*scope.plan.sitemaps.values()))
     variables = _variables(command)
@@ -336,11 +340,11 @@ async def _ask_all_origins(
         async with at_once:
             probe = Probe(domains, domain)
             for origin, urls in origins.items():
-                proxies = _usable_proxies(pools, host_of(origin), domain, options)
-                if proxies == []:
+                pool = _pool_of(pools, host_of(origin), domain, options)
+                if pool and not pool.active:
                     report.note(f"{host_of(origin)} was not asked: it has no usable proxy")
                     continue
-                proxy = proxies[0] if proxies else variables.for_url(origin)
+                proxy = _most_dependable(pool) if pool else variables.for_url(origin)
                 judgement, rules = await probe.robots_txt(origin, proxy)
                 where = f"{origin} through {proxy.address}" if proxy else origin
                 if state is State.HALTED and may_be_a_ban(judgement):

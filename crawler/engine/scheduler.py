@@ -99,7 +99,7 @@ class Scheduler(BaseScheduler):
         self._ending = PassEnding(crawler, self._intake, self._dispatcher)
         self._bypass = ScraperBypass(crawler, job)
         self._is_seeding_again = False
-        frontier.on_move = self._wake
+        frontier.on_move = run.pools.on_load = self._wake
         crawler.signals.connect(self._processing_failed, signals.spider_error)
         crawler.signals.connect(self._processing_failed, signals.item_error)
         crawler.signals.connect(self._wake, signals.engine_started)

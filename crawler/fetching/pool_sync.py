@@ -46,7 +46,7 @@ def notes_on_use(pool: Pool, standing: Standing) -> dict[str, bytes]:
 def notes_for_newcomer(pool: Pool, now: float) -> dict[str, bytes]:
     """On the proxies that were used too lately for it to have read of that in the database."""
     notes: dict[str, bytes] = {}
-    for standing in sorted(pool.standings.values(), key=lambda each: each.last_used_at or 0):
+    for standing in sorted(pool.made.values(), key=lambda each: each.last_used_at or 0):
         if standing.in_flight or (standing.last_used_at or 0) > now - _LATELY:
             notes |= _notes_on(pool, standing, now)
     return notes

@@ -104,7 +104,7 @@ def unless_overturned(rules: Rules | None, pool: Pool | None) -> Rules | None:
 
 
 def _any_has_worked(pool: Pool) -> bool:
-    return any(_has_worked(pool, proxy_id) for proxy_id in pool.standings)
+    return any(_has_worked(pool, proxy_id) for proxy_id in pool.made)
 
 
 def _has_worked(pool: Pool, proxy_id: int) -> bool:

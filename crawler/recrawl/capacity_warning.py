@@ -20,6 +20,7 @@ from crawler.recrawl.catalogue_hints import CatalogueHints, wants_hint
 from crawler.recrawl.revisits import Revisits
 
 logger = logging.getLogger(__name__)
+_POOL_POLL = 0.2
 _SHORTEST_BETWEEN_CHECKS = 1.0
 _LONGEST_BETWEEN_CHECKS = 600
 
@@ -118,7 +119,11 @@ class CapacityWarnings:
         catalogue_requests: int = 0,
         crawl_delay: float = 0,
     ) -> bool:
-        options, pool = self.domains.options(domain), self.pools.of(domain)
+        options = self.domains.options(domain)
+        pool = self.pools.of(domain) if options.max_requests_per_proxy_per_hour else None
+        while pool and not pool.is_loaded:
+            await asyncio.sleep(_POOL_POLL)
+            pool = self.pools.of(domain)
         problem = shortfall(
             options,
             pages,

@@ -8,7 +8,8 @@ from sqlalchemy import select, text
 
 from crawler.config.schema import TableOptions
 from crawler.db.models import Base
-from crawler.db.pools.store import import_proxies, load_pools
+from crawler.db.pools.reader import read_all_pools
+from crawler.db.pools.store import import_proxies
 from crawler.db.read.exports import export_table
 from crawler.db.sql.transactions import reading, writing
 from crawler.db.tables.layout import OWN_COLUMNS, Layout
@@ -84,3 +85,11 @@ def table_rows(engine, name="books"):
     """As exported, without the columns that every item table has."""
     exported = export_table(engine, stored_layouts(engine)[name])
     return [{k: v for k, v in each.items() if k not in OWN_COLUMNS} for each in exported]
+
+
+def load_pools(engine):
+    stored = read_all_pools(engine)
+    return {
+        name: sorted(stored.roster(name).standings(), key=lambda each: each.assignment_id)
+        for name in stored.index.pooled
+    }

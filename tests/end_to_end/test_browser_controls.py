@@ -5,8 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from playwright.sync_api import expect
 
 from crawler.db.control.orders import read_orders
-from crawler.db.pools.store import load_pools
-from tests.db.samples import DOMAIN, pool
+from tests.db.samples import DOMAIN, load_pools, pool
 from tests.end_to_end.test_browser import TOKEN, browser_tab
 from tests.support.loopback import free_port, is_listening
 from tests.support.programs import require

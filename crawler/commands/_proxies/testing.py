@@ -67,9 +67,11 @@ class Test(Action):
         }
 
     def _first_borrower(self, domains: Domains) -> str:
-        from crawler.db.pools.store import load_pools
+        from crawler.db.pools.reader import read_index
+        from crawler.db.sql.transactions import snapshot
 
-        pools = load_pools(self.command.database)
+        with snapshot(self.command.database) as connection:
+            pools = read_index(connection)
         for name in (*domains.config.domains, *self.command.listed_urls, *sorted(domains.names)):
             if pools.owner(name) == DEFAULT_POOL:
                 return name

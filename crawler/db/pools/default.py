@@ -15,6 +15,7 @@ from crawler.db.models import AssignmentRow, DomainRow, table_of
 from crawler.db.pools import steps
 from crawler.db.sql.statements import chunks
 from crawler.db.sql.transactions import insert_into
+from crawler.errors import BadInput
 from crawler.urls import host_and_parents
 from proxies.standing import DEFAULT_POOL
 
@@ -72,10 +73,18 @@ def in_pool_of(connection: Connection, domain: str) -> ColumnElement[bool]:
     return is_its_own | ((AssignmentRow.domain_id == _ID) & is_unused)
 
 
-def lend_all(connection: Connection, domains: Iterable[str]) -> None:
-    """Give those that borrow a copy of every assignment, for a change that concerns them alone."""
+def lend(connection: Connection, domains: Iterable[str], proxy_ids: Collection[int] | None) -> None:
+    """Give those that borrow a copy for each proxy, or all, for a change to them alone."""
     if names := borrowers(connection, domains):
-        originals = connection.scalars(select(AssignmentRow.id).filter_by(domain_id=_ID)).all()
+        lent = select(AssignmentRow.proxy_id, AssignmentRow.id).filter_by(domain_id=_ID)
+        ids = dict(connection.execute(lent).all())
+        originals = [ids[key] for key in (ids if proxy_ids is None else proxy_ids) if key in ids]
+        if (pairs := len(names) * len(originals)) > steps.MAX_ASSIGNMENTS:
+            raise BadInput(
+                f"that would make {pairs:,} pairs of domain and proxy, and the limit is "
+                f"{steps.MAX_ASSIGNMENTS:,}; nothing was changed. Change the default pool itself, "
+                "with --default"
+            )
         copies(connection, list(product(names, originals)))
 
 

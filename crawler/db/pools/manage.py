@@ -46,9 +46,10 @@ def assign(
             raise BadInput("there are no active proxies to assign; see `proxies import --help`")
         steps.add_domains(connection, pool_names(domains))
         domain_ids = known_domain_ids(connection, domains)
+        steps.check_room(connection, domain_ids, ids, replace=False)
         default.drop_copies(connection, domain_ids)
         added = steps.add_assignments(connection, domain_ids, ids, checked_priority(priority))
-        _announce(connection, added + steps.mark_pooled(connection, domain_ids))
+        _announce(connection, added + steps.mark_pooled(connection, domain_ids), domains)
         return added
 
 
@@ -58,7 +59,7 @@ def set_priority(engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str], pr
         change = update(AssignmentRow).where(AssignmentRow.priority != checked_priority(priority))
         pairs = _pairs(connection, proxy_ids, domains)
         changed = steps.update_assignments(connection, change.values(priority=priority), pairs)
-        return _announce(connection, changed)
+        return _announce(connection, changed, domains or None, proxy_ids)
 
 
 def unassign(engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str]) -> int:
@@ -67,17 +68,18 @@ def unassign(engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str]) -> int
         _refuse_borrowers(connection, domains)
         pairs = _pairs(connection, proxy_ids, domains)
         _keep_pooled(connection)
-        return _announce(connection, steps.delete_assignments(connection, pairs))
+        return _announce(connection, steps.delete_assignments(connection, pairs), domains or None)
 
 
 def delete_proxies(engine: Engine, proxy_ids: ProxyIds) -> int:
     with writing_alone(engine) as connection:
         ids = known_proxy_ids(connection, proxy_ids)
         _keep_pooled(connection)
+        steps.mark_changed(connection, holding=ids)
         steps.delete_assignments(connection, _pairs(connection, ids, None))
         for some in chunks(ids):
             connection.execute(delete(ProxyRow).where(ProxyRow.id.in_(some)))
-        return _announce(connection, len(ids))
+        return _announce(connection, len(ids), ())
 
 
 def go_direct(engine: Engine, domains: Sequence[str]) -> int:
@@ -107,7 +109,8 @@ def _drop_pools(connection: Connection, domains: Sequence[str], *, skips_default
     removed = steps.delete_assignments(connection, _pairs(connection, None, domains))
     differs = DomainRow.is_pooled | (DomainRow.skips_default_pool != skips_default_pool)
     unpool = update(DomainRow).values(is_pooled=False, skips_default_pool=skips_default_pool)
-    _announce(connection, removed + steps.update_by_id(connection, unpool.where(differs), ids))
+    unpooled = steps.update_by_id(connection, unpool.where(differs), ids)
+    _announce(connection, removed + unpooled, domains or None)
     return removed
 
 
@@ -121,31 +124,34 @@ def enable(engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str] | None = 
         change = update(AssignmentRow).values(_ENABLED | {"revision": AssignmentRow.revision + 1})
         pairs = _pairs_to_switch(connection, proxy_ids, domains)
         changed += steps.update_assignments(connection, change.where(_HAS_A_RECORD), pairs)
-        return _announce(connection, changed)
+        return _announce(connection, changed, domains or None, proxy_ids)
 
 
 def disable(engine: Engine, proxy_ids: ProxyIds, domains: Sequence[str] | None = None) -> int:
     """On those domains or everywhere, with no trial to come. Returns the rows changed."""
     with writing_alone(engine) as connection:
         if not domains:
-            return _announce(connection, _switch_proxies(connection, proxy_ids, on=False))
+            return _announce(
+                connection, _switch_proxies(connection, proxy_ids, on=False), None, proxy_ids
+            )
         change = update(AssignmentRow).values(_DISABLED | {"revision": AssignmentRow.revision + 1})
         pairs = _pairs_to_switch(connection, proxy_ids, domains)
         changed = steps.update_assignments(connection, change.where(MAY_BE_USED), pairs)
-        return _announce(connection, changed)
+        return _announce(connection, changed, domains or None, proxy_ids)
 
 
 def set_rotating(engine: Engine, proxy_ids: ProxyIds, is_rotating: bool) -> int:
     with writing_alone(engine) as connection:
         ids = known_proxy_ids(connection, proxy_ids)
-        return _announce(connection, steps.set_rotating(connection, ids, is_rotating))
+        return _announce(
+            connection, steps.set_rotating(connection, ids, is_rotating), None, proxy_ids
+        )
 
 
 def _pairs(connection: Connection, proxy_ids: ProxyIds, domains: Sequence[str] | None) -> list[int]:
     """Assignment ids. No domains stands for all of them."""
-    wanted = set(known_proxy_ids(connection, proxy_ids))
-    existing = steps.assignment_ids(connection, known_domain_ids(connection, domains or None))
-    pairs = [key for (_, proxy_id), key in existing.items() if proxy_id in wanted]
+    wanted = None if proxy_ids is None else known_proxy_ids(connection, proxy_ids)
+    pairs = steps.assignment_ids(connection, known_domain_ids(connection, domains or None), wanted)
     if proxy_ids and domains and not pairs:
         pools = " or ".join(map(in_words, domains))
         raise BadInput(f"no such proxy is in {pools}; see `proxies list`")
@@ -155,9 +161,9 @@ def _pairs(connection: Connection, proxy_ids: ProxyIds, domains: Sequence[str] |
 def _pairs_to_switch(
     connection: Connection, proxy_ids: ProxyIds, domains: Sequence[str] | None
 ) -> list[int]:
-    """`_pairs`, where a borrower has the whole default pool, and that stands for all its copies."""
+    """`_pairs`, where a borrower has the default pool's, and that stands for all its copies."""
     names = pool_names(domains or ())
-    default.lend_all(connection, names)
+    default.lend(connection, names, proxy_ids)
     pairs = _pairs(connection, proxy_ids, domains)
     if DEFAULT_POOL in names:
         copies = select(AssignmentRow.id, AssignmentRow.proxy_id).where(AssignmentRow.is_borrowed)
@@ -185,7 +191,14 @@ def _keep_pooled(connection: Connection) -> None:
     steps.mark_pooled(connection, connection.scalars(pooled).all())
 
 
-def _announce(connection: Connection, changes: int) -> int:
+def _announce(
+    connection: Connection, changes: int, domains: Sequence[str] | None, proxy_ids: ProxyIds = None
+) -> int:
+    """They are to those domains' pools. With None, to all that hold those proxies."""
     if changes:
+        if domains is None and proxy_ids is not None:
+            steps.mark_changed(connection, holding=proxy_ids)
+        else:
+            steps.mark_changed(connection, known_domain_ids(connection, domains))
         bump_pools_revision(connection)
     return changes

@@ -1,15 +1,46 @@
 """The steps of a change to pools. Each runs in its caller's transaction and counts what it did."""
 
+import json
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
-from sqlalchemy import Connection, SQLColumnExpression, Update, delete, insert, select, update
+from sqlalchemy import (
+    Connection,
+    SQLColumnExpression,
+    Update,
+    delete,
+    func,
+    insert,
+    literal,
+    select,
+    true,
+    update,
+)
 
 from crawler.db.models import AssignmentRow, DomainRow, ProxyRow, table_of
 from crawler.db.pools.passwords import Passwords
-from crawler.db.sql.statements import chunks
+from crawler.db.sql.statements import chunks, json_array_of
 from crawler.db.sql.transactions import insert_into
+from crawler.errors import BadInput
 from proxies.proxy import Proxy
+from proxies.standing import DEFAULT_POOL
+
+MAX_ASSIGNMENTS = 2_000_000
+"""Over all domains' own pools."""
+_FEW_PROXIES = 100
+_PROXY = table_of(ProxyRow).c[
+    "id",
+    "proxy_url",
+    "proxy_port",
+    "proxy_protocol",
+    "proxy_username",
+    "proxy_password",
+    "encrypted_password",
+    "provider",
+    "country_code",
+    "is_rotating",
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,20 +58,29 @@ def stored_proxies(
 ) -> dict[int, Proxy]:
     """By id. Raises BadInput when a password cannot be decrypted."""
     passwords = Passwords(connection)
+    query = select(*(json_array_of(connection, each) for each in _PROXY)).where(*conditions)
+    rows = zip(*(json.loads(each or "[]") for each in connection.execute(query).one()), strict=True)
     return {
-        row.id: Proxy(
-            host=row.proxy_url,
-            port=row.proxy_port,
-            protocol=row.proxy_protocol,
-            username=row.proxy_username,
-            password=passwords.read(row.proxy_password, row.encrypted_password),
-            provider=row.provider,
-            country_code=row.country_code,
-            id=row.id,
-            is_rotating=row.is_rotating,
+        key: Proxy(
+            host=host,
+            port=port,
+            protocol=protocol,
+            username=user,
+            password=passwords.read(plain, encrypted),
+            provider=provider,
+            country_code=country,
+            id=key,
+            is_rotating=bool(rotates),
         )
-        for row in connection.execute(select(table_of(ProxyRow)).where(*conditions))
+        for key, host, port, protocol, user, plain, encrypted, provider, country, rotates in rows
     }
+
+
+def check_secret_key(connection: Connection) -> None:
+    """Raises BadInput now, and not when the first pool is needed."""
+    is_encrypted = ProxyRow.proxy_password.is_(None) & ProxyRow.encrypted_password.is_not(None)
+    first = select(ProxyRow.encrypted_password).where(ProxyRow.is_active, is_encrypted).limit(1)
+    Passwords(connection).read(None, connection.scalar(first))
 
 
 def save_proxies(connection: Connection, proxies: Sequence[Proxy]) -> SavedProxies:
@@ -86,28 +126,54 @@ def mark_pooled(connection: Connection, domain_ids: Sequence[int]) -> int:
     )
 
 
+def check_room(
+    connection: Connection, domain_ids: Sequence[int], proxy_ids: Sequence[int], *, replace: bool
+) -> None:
+    """Raises BadInput if these pairs would make the pools grow past the limit."""
+    default_id = connection.scalar(select(DomainRow.id).filter_by(domain_name=DEFAULT_POOL))
+    domain_ids = [key for key in domain_ids if key != default_id]
+    pairs = len(domain_ids) * len(proxy_ids)
+    own = select(func.count()).select_from(AssignmentRow).where(~AssignmentRow.is_borrowed)
+    total = connection.scalar(own.where(AssignmentRow.domain_id != (default_id or 0))) or 0
+    if total + pairs <= MAX_ASSIGNMENTS:
+        return
+    overlaps = _among(domain_ids, None if replace else proxy_ids)
+    growth = pairs - sum(connection.scalar(own.where(each)) or 0 for each in overlaps)
+    if growth > 0 and total + growth > MAX_ASSIGNMENTS:
+        raise BadInput(
+            f"that would make {total + growth:,} pairs of domain and proxy, and the limit is "
+            f"{MAX_ASSIGNMENTS:,}; nothing was changed. Put proxies that many domains share in "
+            "the default pool, which holds each once: `proxies import FILE --default`"
+        )
+
+
 def add_assignments(
     connection: Connection, domain_ids: Sequence[int], proxy_ids: Sequence[int], priority: int
 ) -> int:
-    existing = assignment_ids(connection, domain_ids)
-    rows = [
-        {"domain_id": domain_id, "proxy_id": proxy_id, "priority": priority}
-        for domain_id in domain_ids
-        for proxy_id in proxy_ids
-        if (domain_id, proxy_id) not in existing
-    ]
-    if rows:
-        connection.execute(insert(table_of(AssignmentRow)), rows)
-    return len(rows)
+    exists = select(1).where(
+        AssignmentRow.domain_id == DomainRow.id, AssignmentRow.proxy_id == ProxyRow.id
+    )
+    pairs = (
+        select(DomainRow.id, ProxyRow.id, literal(priority))
+        .join_from(DomainRow, ProxyRow, true())
+        .where(~exists.exists())
+        .order_by(DomainRow.id, ProxyRow.id)
+    )
+    added = 0
+    for domains, proxies in product(chunks(domain_ids), chunks(proxy_ids)):
+        rows = pairs.where(DomainRow.id.in_(domains), ProxyRow.id.in_(proxies))
+        add = insert(table_of(AssignmentRow)).from_select(
+            ["domain_id", "proxy_id", "priority"], rows
+        )
+        added += connection.execute(add.execution_options(preserve_rowcount=True)).rowcount
+    return added
 
 
 def drop_other_assignments(
     connection: Connection, domain_ids: Sequence[int], proxy_ids: Sequence[int]
 ) -> int:
-    kept = set(proxy_ids)
-    existing = assignment_ids(connection, domain_ids)
-    others = [key for (_, proxy_id), key in existing.items() if proxy_id not in kept]
-    return delete_assignments(connection, others)
+    others = sorted(set(connection.scalars(select(ProxyRow.id))).difference(proxy_ids))
+    return delete_assignments(connection, assignment_ids(connection, domain_ids, others))
 
 
 def delete_assignments(connection: Connection, ids: Sequence[int]) -> int:
@@ -148,15 +214,38 @@ def update_assignments(connection: Connection, change: Update, ids: Sequence[int
     return sum(connection.execute(change.where(chosen)).rowcount for chosen in locked)
 
 
-def assignment_ids(connection: Connection, domain_ids: Sequence[int]) -> dict[tuple[int, int], int]:
-    pairs = select(AssignmentRow.domain_id, AssignmentRow.proxy_id, AssignmentRow.id)
-    return {
-        (domain_id, proxy_id): key
-        for ids in chunks(domain_ids)
-        for domain_id, proxy_id, key in connection.execute(
-            pairs.where(AssignmentRow.domain_id.in_(ids))
-        )
-    }
+def assignment_ids(
+    connection: Connection, domain_ids: Sequence[int], proxy_ids: Sequence[int] | None
+) -> list[int]:
+    """None stands for all proxies."""
+    queries = (select(AssignmentRow.id).where(each) for each in _among(domain_ids, proxy_ids))
+    return [key for query in queries for key in connection.scalars(query)]
+
+
+def mark_changed(
+    connection: Connection, domain_ids: Sequence[int] = (), *, holding: Sequence[int] = ()
+) -> None:
+    """Have crawls read these domains' pools again, and all pools that hold these proxies."""
+    changed = set(domain_ids)
+    for some in chunks(holding):
+        holders = select(AssignmentRow.domain_id).where(AssignmentRow.proxy_id.in_(some))
+        changed.update(connection.scalars(holders.distinct()))
+    mark = update(DomainRow).values(pool_revision=DomainRow.pool_revision + 1)
+    update_by_id(connection, mark, sorted(changed))
+
+
+def _among(
+    domain_ids: Sequence[int], proxy_ids: Sequence[int] | None
+) -> Iterator[SQLColumnExpression[bool]]:
+    """Yields conditions that together select the assignments of these proxies to these domains."""
+    for domains in chunks(domain_ids):
+        if proxy_ids is None:
+            yield AssignmentRow.domain_id.in_(domains)
+        for proxies in chunks(proxy_ids or ()):
+            # With `+ 0` SQLite reads these domains' rows, and does not look up every pair.
+            is_many = len(proxies) > _FEW_PROXIES
+            by_proxy = AssignmentRow.proxy_id + 0 if is_many else AssignmentRow.proxy_id
+            yield AssignmentRow.domain_id.in_(domains) & by_proxy.in_(proxies)
 
 
 def _details(proxy: Proxy) -> dict[str, str]:

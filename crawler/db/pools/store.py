@@ -10,27 +10,14 @@ from sqlalchemy import Connection, Engine, select, update
 from crawler.db import models
 from crawler.db.pools import default, steps
 from crawler.db.pools.names import checked_priority, pool_names, spelled
+from crawler.db.pools.reader import PoolReader
 from crawler.db.sql.columns import utc
-from crawler.db.sql.statements import MAY_BE_USED, AnyRow, writing_alone
-from crawler.db.sql.transactions import read_rows, reading, snapshot, writing
+from crawler.db.sql.statements import writing_alone
+from crawler.db.sql.transactions import read_rows, reading, writing
 from crawler.errors import BadInput
-from crawler.urls import host_and_parents
 from proxies.proxy import Proxy
-from proxies.standing import DEFAULT_POOL, DEFAULT_PRIORITY, HOUR, Standing, Usage
-
-_USABLE_ASSIGNMENTS = (
-    select(models.table_of(models.AssignmentRow))
-    .where(MAY_BE_USED)
-    .order_by(models.AssignmentRow.id)
-)
-_POOLED_DOMAINS = select(models.DomainRow.id, models.DomainRow.domain_name).where(
-    default.HAS_A_POOL
-)
-_COPIES = (
-    select(models.table_of(models.AssignmentRow), models.DomainRow.domain_name)
-    .join_from(models.AssignmentRow, models.DomainRow)
-    .where(models.AssignmentRow.is_borrowed)
-)
+from proxies.roster import Roster
+from proxies.standing import DEFAULT_PRIORITY, HOUR, Standing, Usage
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,95 +36,25 @@ class ImportResult:
     """Of the new and the known ones, in the order given."""
 
 
-class Pools(dict[str, list[Standing]]):
-    """The pools by name, each with the proxies that it may use now or after a trial."""
-
-    def __init__(self, names: Iterable[str], direct: set[str]) -> None:
-        super().__init__((name, []) for name in names)
-        self.direct = direct
-        """The domains that do without the default pool."""
-        self.copies: dict[str, dict[int, Standing | None]] = {}
-        """Borrowers' records, by proxy id. None for a proxy that is disabled there."""
-
-    def owner(self, domain: str) -> str | None:
-        """Whose pool it uses: its own, a parent's or the default one. None if it goes direct."""
-        own = next((name for name in host_and_parents(domain) if name in self), None)
-        return own or (DEFAULT_POOL if default.borrows(domain, self, self.direct) else None)
-
-    def standings(self, owner: str, domain: str) -> list[Standing]:
-        """That pool, as this domain has found it. They may be shared: change only a copy."""
-        if owner != DEFAULT_POOL or domain not in self.copies:
-            return self[owner]
-        merged = {standing.proxy.id: standing for standing in self[owner]} | self.copies[domain]
-        return list(filter(None, merged.values()))
-
-
-def load_pools(engine: Engine) -> Pools:
-    with snapshot(engine) as connection:
-        names = dict(connection.execute(_POOLED_DOMAINS).all())
-        pools = Pools(names.values(), default.direct_domains(connection))
-        proxies = steps.stored_proxies(connection, models.ProxyRow.is_active)
-        for row in connection.execute(_USABLE_ASSIGNMENTS.filter_by(is_borrowed=False)).all():
-            if proxy := proxies.get(row.proxy_id):
-                pools[names[row.domain_id]].append(_standing(row, proxy))
-        if DEFAULT_POOL in pools:
-            pools.copies = _load_copies(connection, proxies)
-    return pools
-
-
-def _load_copies(
-    connection: Connection, proxies: dict[int, Proxy]
-) -> dict[str, dict[int, Standing | None]]:
-    """Each under its original's id, which every worker knows before there is a copy."""
-    originals = select(models.AssignmentRow.proxy_id, models.AssignmentRow.id).join(
-        models.DomainRow
-    )
-    ids = dict(connection.execute(originals.filter_by(domain_name=DEFAULT_POOL)).all())
-    copies: dict[str, dict[int, Standing | None]] = {}
-    for row in connection.execute(_COPIES).all():
-        if row.proxy_id in ids and (proxy := proxies.get(row.proxy_id)):
-            standing = _standing(row, proxy)
-            standing.assignment_id = ids[proxy.id]
-            may_be_used = row.is_active or row.trial_at
-            copies.setdefault(row.domain_name, {})[proxy.id] = standing if may_be_used else None
-    return copies
-
-
 def load_pool(connection: Connection, domain_id: int) -> list[Standing]:
-    """One domain's pool, read in the caller's transaction."""
-    assigned = select(models.AssignmentRow.proxy_id).filter_by(domain_id=domain_id)
-    proxies = steps.stored_proxies(
-        connection, models.ProxyRow.is_active, models.ProxyRow.id.in_(assigned)
+    """One domain's assignments, borrowed or not, read in the caller's transaction."""
+    [(_, own)] = PoolReader(connection.engine).assignments(
+        connection, [domain_id], with_copies=True
     )
-    rows = connection.execute(_USABLE_ASSIGNMENTS.filter_by(domain_id=domain_id))
-    return [_standing(row, proxies[row.proxy_id]) for row in rows if row.proxy_id in proxies]
-
-
-def _standing(row: AnyRow, proxy: Proxy) -> Standing:
-    awaits_trial = row.trial_at and not row.is_active
-    return Standing(
-        proxy=proxy,
-        assignment_id=row.id,
-        priority=row.priority,
-        last_used_at=row.last_used_at and row.last_used_at.timestamp(),
-        successes=row.success_count,
-        failures=row.failure_count,
-        failures_in_a_row=row.consecutive_failures,
-        average_ms=row.avg_response_time_ms,
-        trial_at=row.trial_at.timestamp() if awaits_trial else None,
-        failed_trials=row.failed_trials,
-        revision=row.revision,
-    )
+    return list(Roster(own.members, own.records).standings())
 
 
 def pools_revision(engine: Engine) -> int:
-    """Changes when an operator changes a pool. Read it before `load_pools`, to miss nothing."""
+    """Changes when an operator changes a pool."""
     with reading(engine) as connection:
         return connection.execute(select(models.InstallationRow.pools_revision)).scalar_one()
 
 
 def bump_pools_revision(connection: Connection) -> None:
-    """Call it in the transaction of any operator's change to domains, proxies or assignments."""
+    """Call it in the transaction of any operator's change to domains, proxies or assignments.
+
+    A crawl then reads again the pools that `steps.mark_changed` has named.
+    """
     default.align_copies(connection)
     following = models.InstallationRow.pools_revision + 1
     connection.execute(update(models.InstallationRow).values(pools_revision=following))
@@ -181,6 +98,7 @@ def import_proxies(
         new_domains = steps.add_domains(connection, names)
         every_domain = connection.execute(select(models.DomainRow.id, models.DomainRow.domain_name))
         domain_ids = sorted(key for key, name in every_domain if name in names)
+        steps.check_room(connection, domain_ids, saved.ids, replace=replace)
         default.drop_copies(connection, domain_ids if saved.ids else ())
         assigned = steps.add_assignments(connection, domain_ids, saved.ids, priority)
         unassigned = (
@@ -190,6 +108,11 @@ def import_proxies(
         if any(
             (saved.added, saved.updated, marked, new_domains, assigned, unassigned, newly_pooled)
         ):
+            steps.mark_changed(
+                connection,
+                domain_ids if assigned or unassigned or newly_pooled else (),
+                holding=saved.ids if saved.updated or marked else (),
+            )
             bump_pools_revision(connection)
     return ImportResult(saved.added, len(saved.ids) - saved.added, assigned, unassigned, saved.ids)
 

@@ -5,7 +5,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Engine, Row, case, extract, func, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Engine,
+    Row,
+    SQLColumnExpression,
+    Text,
+    case,
+    cast,
+    extract,
+    func,
+    select,
+)
 
 from crawler.db.models import AssignmentRow, InstallationRow, PageRow, ProxyRow, table_of
 from crawler.db.sql.transactions import writing
@@ -40,6 +52,12 @@ _VALUES_PER_STATEMENT = 10_000
 def chunks(values: Sequence[Value], size: int = _VALUES_PER_STATEMENT) -> Iterator[Sequence[Value]]:
     for start in range(0, len(values), size):
         yield values[start : start + size]
+
+
+def json_array_of(connection: Connection, column: SQLColumnExpression[Any]) -> ColumnElement[str]:
+    """An aggregate of all its values. A thread has to win the GIL back after each row it reads."""
+    is_sqlite = connection.dialect.name == "sqlite"
+    return cast((func.json_group_array if is_sqlite else func.json_agg)(column), Text)
 
 
 def hash_of_key(*parts: object) -> str:

@@ -18,7 +18,7 @@ from crawler.engine.job import Job
 from crawler.engine.rendering.slots import BrowserSlots
 from crawler.fetching.pool_registry import PoolRegistry
 from crawler.fetching.pool_sync import read_notes
-from crawler.frontier.interface import Frontier, Lease, Permit, TakeResult
+from crawler.frontier.interface import Frontier, Lease, Notes, Permit, TakeResult
 from crawler.transport.descriptors import DescriptorBudget
 
 # Pages being parsed or committed hold leases, so a slow database slows the crawl.
@@ -56,6 +56,8 @@ class Dispatcher:
     ready: deque[QueuedFlight] = field(default_factory=deque)
     _woken: asyncio.Event = field(default_factory=asyncio.Event)
     _round_at: float = 0
+    _unread: dict[str, list[Notes]] = field(default_factory=dict)
+    """By domain: notes that came before its pools were loaded."""
 
     def wake(self) -> None:
         self.is_finished = False
@@ -82,10 +84,12 @@ class Dispatcher:
         max_leases = 0 if paused else self._room_for_leases()
         # A robots.txt that a page in the browser waits for is in its domain's queue.
         busy = [each for each in self.slots.waiting if each not in self.unscheduled.awaiting_robots]
-        taken = await self.frontier.take(room, self.unscheduled.urgent(room), max_leases, busy)
+        loading = self.pools.loading()
+        urgent = self.unscheduled.urgent(room)
+        taken = await self.frontier.take(room, urgent, max_leases, [*busy, *loading])
         self.gates.permits_held += len(taken.grants)
         await self._follow_rounds(taken.round_at)
-        if (is_last := self._is_last(taken)) and not self.is_finished:
+        if (is_last := not loading and self._is_last(taken)) and not self.is_finished:
             self.why_work_is_left = await self._why_work_is_left()
         self.is_finished = is_last and not self._woken.is_set()
         self.needs_seeder = taken.needs_seeder and not paused
@@ -134,9 +138,12 @@ class Dispatcher:
         if permit.notes:
             self.robots.known.read(permit.domain, permit.notes)
             self.job.hooks.read_notes(permit.domain, permit.notes)
-            for pool in self.pools.behind_gate(permit.domain):
-                read_notes(pool, permit.notes, permit.granted_at)
-        if self.orders.closes(permit.domain):
+            self._unread.setdefault(permit.domain, []).append(permit.notes)
+        if is_loaded := self.pools.are_loaded(permit.domain):
+            for notes in self._unread.pop(permit.domain, ()):
+                for pool in self.pools.behind_gate(permit.domain):
+                    read_notes(pool, notes, permit.granted_at)
+        if self.orders.closes(permit.domain) or (lease and not is_loaded):
             self.gates.hand_back(permit)
             if lease:
                 self.frontier.release(lease)

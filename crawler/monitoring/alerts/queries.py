@@ -2,7 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 
-from sqlalchemy import Connection, case, column, exists, func, select, table, union
+from sqlalchemy import (
+    Connection,
+    Select,
+    SQLColumnExpression,
+    case,
+    column,
+    exists,
+    func,
+    select,
+    table,
+    union,
+)
 
 from crawler.config.domains import Domains
 from crawler.config.schema import AlertKind, Alerts, Config
@@ -20,15 +31,18 @@ from crawler.db.models import (
     ProxyRow,
     table_of,
 )
+from crawler.db.pools import default
 from crawler.db.read.overview import passes_due
 from crawler.db.read.removals import is_among, removed_domains
 from crawler.db.sql.columns import utc
-from crawler.db.sql.statements import PAGE_DUE_AT, AnyRow
+from crawler.db.sql.statements import MAY_BE_USED, PAGE_DUE_AT, AnyRow
 from crawler.monitoring.alerts.rules import (
+    SLOW_CLEARS_AT,
     Closure,
     DomainFacts,
     Key,
     Member,
+    PoolCount,
     PriceChange,
     Sample,
     Snapshot,
@@ -65,9 +79,10 @@ def take_snapshot(connection: Connection, config: Config, now: float) -> Snapsho
         orders = [rows[each] for each in host_and_parents(name) if each in rows]
         _add_state(connection, domain, states.get(name), orders, opened)
         if name in rows and rows[name].is_pooled:
-            domain.pool = []
+            domain.pool = PoolCount()
     _add_pools(connection, facts)
     _add_borrowed_pools(connection, facts)
+    _add_slow_proxies(connection, facts, config.alerts)
     _add_requests(connection, facts, opened, config.alerts, now)
     crawled = {name: facts[name] for name in (*states, *config.domains) if name in facts}
     _add_pages(connection, crawled, states, config, Overdue(runs, now, config.alerts))
@@ -130,6 +145,34 @@ def _answers_again(connection: Connection, domain: str, since: float) -> bool:
 
 
 def _add_pools(connection: Connection, facts: Facts) -> None:
+    query = _pool_counts(AssignmentRow.is_active).where(ProxyRow.is_active, MAY_BE_USED)
+    for name, active, rotating in connection.execute(query):
+        if domain := facts.get(name):
+            domain.pool = PoolCount(active, rotating)
+
+
+def _add_borrowed_pools(connection: Connection, facts: Facts) -> None:
+    """A borrower has rows only for the proxies that it has used."""
+    lender = facts.get(DEFAULT_POOL)
+    if lender is None or (lent := lender.pool) is None:
+        return
+    copied = _pool_counts(ProxyRow.is_active & default.HAS_AN_ACTIVE_ORIGINAL)
+    for name, active, rotating in connection.execute(copied.where(AssignmentRow.is_borrowed)):
+        if domain := facts.get(name):
+            own, domain.lent = domain.pool or PoolCount(), lent.active
+            domain.pool = PoolCount(
+                own.active + lent.active - active, own.rotating + lent.rotating - rotating
+            )
+
+
+def _pool_counts(counted: SQLColumnExpression[bool]) -> Select[str, int, int]:
+    counts = func.count().filter(counted), func.count().filter(counted, ProxyRow.is_rotating)
+    pairs = select(DomainRow.domain_name, *counts).join_from(AssignmentRow, DomainRow)
+    return pairs.join(ProxyRow).group_by(DomainRow.domain_name)
+
+
+def _add_slow_proxies(connection: Connection, facts: Facts, limits: Alerts) -> None:
+    is_slow = AssignmentRow.avg_response_time_ms > limits.slow_proxy * SLOW_CLEARS_AT * 1000
     query = (
         select(
             DomainRow.domain_name,
@@ -139,32 +182,15 @@ def _add_pools(connection: Connection, facts: Facts) -> None:
             ProxyRow.proxy_port,
             ProxyRow.proxy_protocol,
             AssignmentRow.avg_response_time_ms,
-            ProxyRow.is_rotating,
         )
         .join_from(AssignmentRow, DomainRow)
         .join(ProxyRow)
-        .where(ProxyRow.is_active, AssignmentRow.is_active | AssignmentRow.trial_at.is_not(None))
+        .where(is_slow, ProxyRow.is_active, MAY_BE_USED)
     )
-    for name, key, is_active, host, port, protocol, average, rotates in connection.execute(query):
+    for name, key, is_active, host, port, protocol, average in connection.execute(query):
         if domain := facts.get(name):
-            domain.pool = domain.pool or []
             address = Proxy(host, port, protocol).address
-            domain.pool.append(Member(key, address, is_active, average, rotates))
-
-
-def _add_borrowed_pools(connection: Connection, facts: Facts) -> None:
-    """A borrower has rows only for the proxies that it has used."""
-    lender = facts.get(DEFAULT_POOL)
-    if lender is None or lender.pool is None:
-        return
-    copies = select(DomainRow.domain_name, AssignmentRow.proxy_id).join(AssignmentRow)
-    copied: dict[str, set[int]] = {}
-    for name, proxy_id in connection.execute(copies.where(AssignmentRow.is_borrowed)):
-        copied.setdefault(name, set()).add(proxy_id)
-    for name in copied.keys() & facts.keys():
-        unused = [member for member in lender.pool if member.id not in copied[name]]
-        facts[name].pool = [*(facts[name].pool or ()), *unused]
-        facts[name].lent = len(lender.pool)
+            domain.slow_proxies.append(Member(key, address, is_active, average))
 
 
 def _add_requests(

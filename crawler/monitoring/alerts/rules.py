@@ -15,7 +15,7 @@ from proxies.standing import DEFAULT_POOL
 
 _CLEARS_AT = 0.5
 """Of the limit on failures or on lateness, or of an alert's extent."""
-_SLOW_CLEARS_AT = 0.8
+SLOW_CLEARS_AT = 0.8
 
 
 class Key(NamedTuple):
@@ -32,7 +32,13 @@ class Member(NamedTuple):
     address: str
     is_active: bool
     average_ms: float | None
-    is_rotating: bool = False
+
+
+class PoolCount(NamedTuple):
+    """A pool's active proxies."""
+
+    active: int = 0
+    rotating: int = 0
 
 
 class Closure(NamedTuple):
@@ -69,7 +75,9 @@ class DomainFacts:
     """What the rules know of one domain."""
 
     name: str
-    pool: list[Member] | None = None
+    pool: PoolCount | None = None
+    slow_proxies: list[Member] = field(default_factory=list)
+    """Those above SLOW_CLEARS_AT of the limit."""
     lent: int | None = None
     """How many proxies the default pool offers, if that is the one it uses."""
     paused_at: float | None = None
@@ -141,8 +149,7 @@ def _about(domain: DomainFacts, kind: AlertKind, message: str, *, fires: bool = 
 
 
 def _few_proxies(domain: DomainFacts, limits: Alerts) -> Findings:
-    active = sum(member.is_active for member in domain.pool or ())
-    has_gateway = any(member.is_active and member.is_rotating for member in domain.pool or ())
+    active, has_gateway = domain.pool or PoolCount()
     if domain.lent is not None and active >= domain.lent:
         return  # A small default pool is one alert, not one for each domain.
     if domain.pool is not None and not has_gateway and active < limits.min_active_proxies:
@@ -156,9 +163,9 @@ def _few_proxies(domain: DomainFacts, limits: Alerts) -> Findings:
 
 
 def _slow_proxies(domain: DomainFacts, limits: Alerts) -> Findings:
-    for member in domain.pool or ():
+    for member in domain.slow_proxies:
         seconds = (member.average_ms or 0) / 1000
-        if seconds > limits.slow_proxy * _SLOW_CLEARS_AT:
+        if seconds > limits.slow_proxy * SLOW_CLEARS_AT:
             message = f"proxy {member.id} ({member.address}) averages {duration(seconds)}"
             fires = member.is_active and seconds > limits.slow_proxy
             key = Key(AlertKind.SLOW_PROXY, f"{domain.name} proxy {member.id}")

@@ -2,10 +2,11 @@ import pytest
 
 from crawler.config.schema import Config
 from crawler.db.pools.known import open_for_requests
-from crawler.db.pools.store import import_proxies, load_pools
+from crawler.db.pools.store import import_proxies
 from crawler.errors import BadInput
 from proxies.proxy import Proxy
 from proxies.standing import DEFAULT_POOL
+from tests.db.samples import load_pools
 
 
 def test_the_default_pool_is_made_changed_and_dropped(api, engine):

@@ -6,10 +6,10 @@ from prometheus_client.parser import text_string_to_metric_families
 from crawler.admin import metrics
 from crawler.db.control.orders import added_urls, read_orders
 from crawler.db.pools import manage
-from crawler.db.pools.store import load_pools, load_proxies, pools_revision, register_domains
+from crawler.db.pools.store import load_proxies, pools_revision, register_domains
 from crawler.db.sql.columns import utc_now
 from crawler.db.write.writer import Writer
-from tests.db.samples import DOMAIN, NOON, attempt, lamp, page, pool, run_sql
+from tests.db.samples import DOMAIN, NOON, attempt, lamp, load_pools, page, pool, run_sql
 
 POOL = "/domains/1/proxies"
 PASSWORD = "hunter2"

@@ -3,12 +3,12 @@ import pytest
 from crawler.db.pools import manage
 from crawler.db.pools.names import find_proxies
 from crawler.db.pools.reports import busiest_hour, list_proxies
-from crawler.db.pools.store import import_proxies, load_pools, pools_revision
+from crawler.db.pools.store import import_proxies, pools_revision
 from crawler.db.sql.columns import utc
 from crawler.db.write.records import ProxyBenchRecord, ProxyUseRecord
 from crawler.errors import BadInput
 from proxies.proxy import Proxy
-from tests.db.samples import DOMAIN, NOON, attempt, pool
+from tests.db.samples import DOMAIN, NOON, attempt, load_pools, pool
 
 
 def test_an_unknown_proxy_changes_nothing(engine):

@@ -2,10 +2,10 @@ import pytest
 
 from crawler.db.pools.manage import delete_proxies
 from crawler.db.pools.passwords import KEY_VARIABLE
-from crawler.db.pools.store import import_proxies, load_pools
+from crawler.db.pools.store import import_proxies
 from crawler.errors import BadInput
 from proxies.proxy import Proxy
-from tests.db.samples import DOMAIN, rows, run_sql
+from tests.db.samples import DOMAIN, load_pools, rows, run_sql
 
 PROXY = Proxy("gateway.example", 1, "http", "me", "hunter2-é")
 

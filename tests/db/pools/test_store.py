@@ -7,14 +7,13 @@ from crawler.db.pools.store import (
     ImportResult,
     domain_names,
     import_proxies,
-    load_pools,
     pools_revision,
     register_domains,
 )
 from crawler.db.write.records import ProxyBenchRecord, ProxyUseRecord
 from crawler.errors import BadInput
 from proxies.proxy import Proxy
-from tests.db.samples import DOMAIN, NOON, pool, rows, run_sql
+from tests.db.samples import DOMAIN, NOON, load_pools, pool, rows, run_sql
 
 A, B, C = (Proxy("gateway.example", port) for port in (1, 2, 3))
 

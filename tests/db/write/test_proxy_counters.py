@@ -2,11 +2,10 @@ import random
 
 import pytest
 
-from crawler.db.pools.store import load_pools
 from crawler.db.write.records import ProxyBenchRecord, ProxyUseRecord
 from crawler.db.write.writer import Writer
 from proxies.standing import RESPONSE_TIME_WEIGHT
-from tests.db.samples import DOMAIN, NOON, column, pool, rows, run_sql
+from tests.db.samples import DOMAIN, NOON, column, load_pools, pool, rows, run_sql
 
 
 @pytest.mark.parametrize("batch_size", [3, 11, 40])
