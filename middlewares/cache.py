@@ -7,6 +7,7 @@ from scrapy.http import Headers, Response
 from crawler.cache import policy
 from crawler.cache.entry import CacheEntry, rendered_key
 from crawler.cache.storage import Delete, Put, Touch
+from crawler.clocks import AHEAD
 from crawler.engine.enqueue.serialise import cargo_of
 from crawler.engine.flight import Flight
 from crawler.engine.http.foreign import foreign_handlers
@@ -38,7 +39,7 @@ class CacheMiddleware(RunComponent):
         shares_visits = (
             run.config.watchlist and run.job.hooks.has_listings() and not run.job.watching
         )
-        self._shares_visits_since = run.frontier.now() if shares_visits else math.inf
+        self._shares_visits_since = run.frontier.wall() if shares_visits else math.inf
         self._rules = SiteRules()
         if run.job.is_users_spider:
             settings = run.crawler.settings
@@ -61,7 +62,7 @@ class CacheMiddleware(RunComponent):
             flight.cache = "miss"
             self._count("miss")
             return None
-        flight.cached, now, job = entry, self.run.frontier.now(), self.run.job
+        flight.cached, now, job = entry, self.run.frontier.wall(), self.run.job
         must_ask = job.refreshing or job.watching or flight.options.recrawl is not None
         must_ask = must_ask or LISTED in request.meta
         has_changed = request.meta.get(MODIFIED_AT, 0) > entry.checked_time
@@ -71,7 +72,8 @@ class CacheMiddleware(RunComponent):
             return None
         is_outdated = must_ask or not self._rules.is_fresh(flight, entry, now)
         fresh_since = request.meta.get(FRESH_SINCE, self._shares_visits_since)
-        is_outdated = has_changed or (is_outdated and entry.checked_time < fresh_since)
+        is_shared = fresh_since <= entry.checked_time <= now + AHEAD
+        is_outdated = has_changed or (is_outdated and not is_shared)
         is_whole_wanted = is_rendered = False
         if flight.may_render:
             if not is_outdated and (rendered := await self._rendered(flight, entry)):
@@ -106,7 +108,7 @@ class CacheMiddleware(RunComponent):
             self._domains_with_cookies.add(flight.domain)
         if flight.cache in ("off", "hit") or not flight.judgement or not flight.transfer:
             return response
-        caches, key, now = self.run.caches, flight.cache_key, flight.transfer.ended_at
+        caches, key, now = self.run.caches, flight.cache_key, flight.transfer.seen_at
         verdict, stale, flight.cached = flight.judgement.verdict, flight.cached, None
         if verdict is Verdict.NOT_MODIFIED and stale:
             flight.cached = policy.revalidated(stale, headers, now, flight.route.proxy_id)

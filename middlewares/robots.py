@@ -28,7 +28,7 @@ class RobotsMiddleware(RunComponent):
             self.run.tallies.count(flight.domain, Count.DISALLOWED)
         self.run.crawler.stats.inc_value("robotstxt/forbidden")
         self.run.log.write(
-            LogLine(self.run.frontier.now(), request.url, flight.domain, "disallowed")
+            LogLine(self.run.frontier.wall(), request.url, flight.domain, "disallowed")
         )
         raise Disallowed("Forbidden by robots.txt")
 

@@ -113,6 +113,7 @@ class VerdictMiddleware(RunComponent):
     ) -> Conclusion:
         transfer = flight.transfer
         assert transfer
+        transfer.skew = self.run.frontier.skew()
         try:
             content = self._read(flight, transfer, as_page=as_page)
         except Exception:
@@ -166,7 +167,7 @@ class VerdictMiddleware(RunComponent):
         if is_unwanted and reply.status == 200 and flight.ticket.needs_whole_body:
             transfer.skipped = transfer.skipped or "it is not text"
         if why := content.challenge:
-            at, html = transfer.ended_at, content.challenge_html
+            at, html = transfer.seen_at, content.challenge_html
             self.run.challenges.keep(KeptChallenge(flight.domain, url, at, reply.status, why, html))
         return content
 
@@ -176,7 +177,7 @@ class VerdictMiddleware(RunComponent):
         if run.frontier.has_company and flight.route.pool:
             notes = notes_on(flight.route, conclusion.blame, run.frontier.now())
             run.frontier.settle(flight.domain, None, None, notes)
-        run.log.write(LogLine.of_attempt(record, flight.permit.gate.last_ended_at))
+        run.log.write(LogLine.of_attempt(record, conclusion.attempt.gap))
 
     def _count_robots(self, result: Response | Exception) -> None:
         stats = self.run.crawler.stats

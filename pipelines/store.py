@@ -34,8 +34,8 @@ class StorePipeline:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._start_items = count()
-        self._started_at = run.frontier.now()
-        self._tables = ItemTables(run.config.tables, run.job, run.database, run.frontier.now)
+        self._started_at = run.frontier.wall()
+        self._tables = ItemTables(run.config.tables, run.job, run.database, run.frontier.wall)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -96,14 +96,14 @@ class StorePipeline:
         if not self._keeps_evidence:
             record.body = b""
         if flight.options.confirm_changes and record.products and not entry:
-            check = flight.confirmation = _confirmation(record, flight, self._run.frontier.now())
+            check = flight.confirmation = _confirmation(record, flight, self._run.frontier.wall())
             record.is_unconfirmed, record.if_held = not check.is_confirmed, check.why_unconfirmed
         return record
 
     def _store_start_item(self, item: Any) -> None:
         run, key = self._run, f"start-{next(self._start_items)}"
         name, fields = _fields(item)
-        items = ItemsRecord(run.job.crawl, "", 0, key, None, run.frontier.now(), [(name, fields)])
+        items = ItemsRecord(run.job.crawl, "", 0, key, None, run.frontier.wall(), [(name, fields)])
         rows = (RowRecord(items, each, fields) for each in self._tables.layouts_for(item, fields))
         run.writer.submit([items, *rows])
 

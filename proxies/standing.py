@@ -164,5 +164,20 @@ class Standing:
             self.failed_trials += 1
         strikes = self._strikes if of_exit else FAILURES_TO_BENCH
         if self.trial_at is not None or self.failures_in_a_row >= strikes:
-            cooldown = FIRST_COOLDOWN * 2 ** min(self.failed_trials, 20)
-            self.trial_at = now + min(cooldown, LONGEST_COOLDOWN)
+            self.trial_at = now + self._cooldown
+
+    def move_to_clock(self, now: float, skew: float) -> None:
+        """From the database's clock to one that is `skew` ahead of it, and shows `now`.
+
+        A bench that is longer than its cool-down was set by a wrong clock, and is over.
+        """
+        if self.last_used_at:
+            self.last_used_at = min(self.last_used_at + skew, now)
+        if self.trial_at:
+            self.trial_at += skew
+            if self.trial_at > now + self._cooldown + _MINUTE:
+                self.trial_at = now
+
+    @property
+    def _cooldown(self) -> float:
+        return min(FIRST_COOLDOWN << min(self.failed_trials, 20), LONGEST_COOLDOWN)

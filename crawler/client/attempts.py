@@ -18,7 +18,7 @@ from crawler.db.write.batch import store_batch
 from crawler.fetching import robots_steps
 from crawler.fetching.conclude import Conclusion
 from crawler.fetching.own_headers import own_headers
-from crawler.fetching.pacing import Pacer, now
+from crawler.fetching.pacing import Pacer, now, skew, wall
 from crawler.fetching.pool_registry import DIRECT, PoolRegistry, Route
 from crawler.fetching.proxy_health import count_attempt
 from crawler.fetching.signing import signature_headers
@@ -52,7 +52,7 @@ class Sender:
         self._database = database = open_for_requests(config) if with_pools else None
         self.domains = Domains(config, domain_names(database) if database else ())
         worker = worker_name("client")
-        self._pools = PoolRegistry(database, self.domains, worker, now) if database else None
+        self._pools = PoolRegistry(database, self.domains, worker, now, skew) if database else None
         if database and self._pools:
             self._pools.on_read = partial(review_pools, config, database)
 
@@ -69,8 +69,8 @@ class Sender:
         pacer = _pacers.setdefault(domain, Pacer(domain))
         with pacer.lock:
             self._wait(domain, pacer.wait(options, crawl_delay), pacer.gate.reason)
-            if closure := closed(options, rules, now()):
-                self._wait(domain, closure.until - now(), closure.reason)
+            if closure := closed(options, rules, wall()):
+                self._wait(domain, closure.until - wall(), closure.reason)
             self._check_orders(url)
             route = self._route(url, domain, ticket, options)
             added = own_headers(self.domains, url) | signature_headers(options, url)
@@ -83,9 +83,7 @@ class Sender:
             finally:
                 route.release()
             conclusion = pacer.conclude(request, ticket, route, transfer)
-        self._log.write(
-            LogLine.of_attempt(conclusion.record, conclusion.attempt.gate.last_ended_at)
-        )
+        self._log.write(LogLine.of_attempt(conclusion.record, conclusion.attempt.gap))
         if self._database:
             records = [conclusion.record, *count_attempt(conclusion)]
             with writing(self._database) as connection:

@@ -18,7 +18,7 @@ from crawler.config.schema import Config, Fetching
 from crawler.extraction.document import Document
 from crawler.extraction.links import redirect_target, refresh_target
 from crawler.fetching.content import is_block_page
-from crawler.fetching.pacing import now
+from crawler.fetching.pacing import wall
 from crawler.monitoring.request_log import Logger, LogLine, RequestLog
 from crawler.politeness.ticket import Ticket
 from crawler.politeness.verdict import Verdict
@@ -128,7 +128,7 @@ class Fetcher:
     def _check_robots(self, url: str) -> None:
         domain = self._domains.of_url(url)
         if not self._visits.rules_for(url).allows(url, self._domains.options(domain).user_agent):
-            self._log.write(LogLine(now(), url, domain, "disallowed"))
+            self._log.write(LogLine(wall(), url, domain, "disallowed"))
             raise FetchError(f"{without_credentials(url)} is disallowed by robots.txt")
 
     def _follow(self, url: str, use_cache: bool, refresh: bool) -> CacheEntry:
@@ -154,8 +154,8 @@ class Fetcher:
         if cached and is_block_page(cached, options):
             self._cache.delete(key)
             cached = None
-        if cached and policy.is_fresh(cached, options.cache_ttl, now()):
-            self._log.write(LogLine(now(), url, domain, "ok", cached.status, "hit"))
+        if cached and policy.is_fresh(cached, options.cache_ttl, wall()):
+            self._log.write(LogLine(wall(), url, domain, "ok", cached.status, "hit"))
             return cached
         ticket = replace(ticket, last_visit_proxy=cached.proxy_id if cached else None)
         validators = policy.validators(cached) if cached else {}
@@ -166,7 +166,7 @@ class Fetcher:
         if "set-cookie" in reply.headers:
             self._domains_with_cookies.add(domain)
         if verdict is Verdict.NOT_MODIFIED and cached:
-            cached = policy.revalidated(cached, reply.fields, transfer.ended_at, proxy_id)
+            cached = policy.revalidated(cached, reply.fields, transfer.seen_at, proxy_id)
             self._cache.touch(key, cached)
             return cached
         if verdict is Verdict.OK and not transfer.skipped:
@@ -175,7 +175,7 @@ class Fetcher:
                 reply.status,
                 reply.fields,
                 reply.body,
-                transfer.ended_at,
+                transfer.seen_at,
                 proxy_id=proxy_id,
                 personal=domain in self._domains_with_cookies,
             )

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Engine, bindparam, func, select, update
 
+from crawler.clocks import AHEAD
 from crawler.db.models import AddedUrlRow, PageRow, table_of
 from crawler.db.sql.columns import UtcDateTime, utc
 from crawler.db.sql.statements import chunks
@@ -95,6 +96,20 @@ def reschedule(engine: Engine, visits: Sequence[tuple[KnownPage, float]]) -> Non
     ]
     with writing(engine) as connection:
         connection.execute(_RESCHEDULE, rows)
+
+
+def bring_forward(engine: Engine, claims_last: Mapping[str, float], now: float) -> None:
+    """Makes due the pages visited in the future, or claimed for longer than their domain's are."""
+    is_visit_ahead = PageRow.checked_at > utc(now + AHEAD)
+    is_waiting = PageRow.next_visit_at > utc(now + AHEAD)
+    candidates = select(PageRow.domain).where(is_waiting, is_visit_ahead | PageRow.is_claimed)
+    for domain in claims_last.keys() & {d for (d,) in read_rows(engine, candidates.distinct())}:
+        lapses_late = PageRow.next_visit_at > utc(now + AHEAD + claims_last[domain])
+        keys = select(PageRow.url_key).filter_by(domain=domain)
+        keys = keys.where(is_waiting, is_visit_ahead | (PageRow.is_claimed & lapses_late))
+        chosen = PageRow.url_key.in_(keys.with_for_update(skip_locked=True).correlate(None))
+        with writing(engine) as connection:
+            connection.execute(update(PageRow).where(chosen).values(next_visit_at=utc(now)))
 
 
 def unschedule(engine: Engine, pages: Sequence[KnownPage]) -> None:

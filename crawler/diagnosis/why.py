@@ -20,7 +20,7 @@ from crawler.diagnosis.cached_pages import CachedPage
 from crawler.diagnosis.why_rendering import problem_lines, why_unrendered
 from crawler.errors import ServiceUnavailable
 from crawler.extraction.links import has_binary_extension
-from crawler.frontier.open import stored_note
+from crawler.frontier.open import stored_note, stored_skew
 from crawler.monitoring.catalogues import catalogue_in_words
 from crawler.monitoring.overview import NOT_REACHED, State, Survey
 from crawler.monitoring.words import duration, from_now, gone_note, one_line, plural, product_label
@@ -148,6 +148,7 @@ def _robots_holds(facts: UrlFacts) -> Iterator[str]:
     name = note_name(origin_of(facts.url))
     try:
         note = stored_note(command.config, command.settings, facts.domain, name)
+        skew = stored_skew(command.config, command.settings)
     except ServiceUnavailable as error:
         yield str(error)
         return
@@ -155,7 +156,8 @@ def _robots_holds(facts: UrlFacts) -> Iterator[str]:
     if rules and not rules.allows(facts.url, facts.options.user_agent):
         is_away = rules.availability is Availability.UNREACHABLE
         what = "could not be fetched" if is_away else "disallows it"
-        yield f"robots.txt {what}, as of {facts.when(utc(rules.fetched_at))}"
+        fetched_at = rules.fetched_at - skew
+        yield f"robots.txt {what}, as of {facts.when(utc(fetched_at))}"
 
 
 def _scope_holds(facts: UrlFacts) -> Iterator[str]:

@@ -113,7 +113,7 @@ class Committer:
         if flight in self._interrupted:
             flight.decision, flight.items = Decision(Fate.RETRY_FIRST, flight.ticket), []
         if flight.rendering:
-            flight.records += problems_of(flight, flight.rendering, self.frontier.now())
+            flight.records += problems_of(flight, flight.rendering, self.frontier.wall())
         if flight.decision:
             self._rewind(flight, flight.decision)
         if flight.items:
@@ -146,7 +146,7 @@ class Committer:
         logger.error("Set aside %s: %s. See `treadlight export rejects`", what, reason)
         self.tallies.count(domain, Count.FAILED)
         content = lease.entry.payload.decode(errors="replace")
-        self.commit(lease, [RejectRecord("request", url, reason, content, self.frontier.now())])
+        self.commit(lease, [RejectRecord("request", url, reason, content, self.frontier.wall())])
 
     def commit(self, lease: Lease, records: list[Record]) -> None:
         """Finishes a request that is not sent."""
@@ -196,7 +196,7 @@ class Committer:
             pass_number=flight.lease.pass_number,
             request_key=flight.request_key,
             url=without_credentials(flight.request.url),
-            at=flight.cache_checked_at or self.frontier.now(),
+            at=flight.cache_checked_at or self.frontier.wall(),
             items=flight.items,
         )
 

@@ -164,7 +164,7 @@ class Flight:
         if self.cached is None:
             return None
         at = self.cached.checked_time
-        is_renewed = self.transfer and at >= self.transfer.started_at
+        is_renewed = self.transfer and at == self.transfer.seen_at
         return at if self.cache == "hit" or is_renewed else None
 
     def content_of(self, body: bytes) -> PageContent | None:

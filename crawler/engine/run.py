@@ -116,7 +116,9 @@ class Run:
             database, job = self.database, self.job
             register_domains(database, list(config.domains))
             self.domains.learn(domain_names(database))
-            self.pools = PoolRegistry(database, self.domains, job.worker, frontier.now)
+            self.pools = PoolRegistry(
+                database, self.domains, job.worker, frontier.now, frontier.skew
+            )
             self.pools.on_read = partial(review_pools, config, database)
             self.gates = Gates(frontier, self.domains, Throttle.of(settings), job.watching)
             self.orders = OperatorOrders(database, frontier, self.gates, config.max_wait)
@@ -145,7 +147,7 @@ class Run:
                 database=database,
                 caches=self.caches,
                 slots=self.browser_slots,
-                now=frontier.now,
+                now=frontier.wall,
             )
             self.price_events = PriceEventSending(self.domains, database, watching=job.watching)
             on_failure.pop_all()

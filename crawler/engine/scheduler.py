@@ -11,6 +11,7 @@ from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 from twisted.python.failure import Failure
 
+from crawler.engine.background.clock_steps import follow_clock
 from crawler.engine.background.retention import keep_pruning
 from crawler.engine.commit import Committer
 from crawler.engine.dispatch.admission import Admission
@@ -160,7 +161,8 @@ class Scheduler(BaseScheduler):
         run.in_background(run.pools.follow_database())
         run.in_background(run.orders.follow_database())
         run.in_background(run.status.keep_reporting())
-        run.in_background(keep_pruning(run.database, run.domains, run.frontier.now))
+        run.in_background(keep_pruning(run.database, run.domains, run.frontier.wall))
+        run.in_background(follow_clock(run.frontier, run.gates))
         if run.job.watching:
             run.reloading.listeners.append(self._dispatcher.robots.outdate_wishes)
             run.in_background(run.reloading.keep_looking())

@@ -53,6 +53,12 @@ class Attempt:
     is_plain: bool = False
     """A GET of the URL alone would be the same request."""
 
+    @property
+    def gap(self) -> float:
+        """Seconds since the domain's last request ended."""
+        ended_at = self.gate.last_ended_at
+        return max(0, self.transfer.left_at - ended_at) if ended_at else 0
+
 
 @dataclass(slots=True)
 class Conclusion:
@@ -105,7 +111,7 @@ def judge(
     transfer: Transfer, challenge: str | None, via: gateways.Via, secrets: Sequence[str] = ()
 ) -> Judgement:
     """First who spoke, and then what kind of reply it is."""
-    reply, now = transfer.reply, transfer.ended_at
+    reply, now = transfer.reply, transfer.seen_at
     if failure := transfer.failure:
         if failure.tunnel_reply is None:
             return judge_failure(failure.where, failure.reason)
@@ -188,7 +194,7 @@ def _record(attempt: Attempt, blame: Blame) -> AttemptRecord:
     return AttemptRecord(
         url=without_credentials(attempt.url),
         domain=attempt.domain,
-        at=transfer.left_at,
+        at=transfer.left_at - transfer.skew,
         worker=attempt.worker,
         proxy=route.proxy.address if route.proxy else None,
         proxy_id=route.proxy_id,

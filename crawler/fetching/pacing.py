@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass, field
 from random import Random
 
+from crawler.clocks import SteadyClock
 from crawler.config.schema import Fetching
 from crawler.db.control.workers import worker_name
 from crawler.fetching.conclude import Attempt, Conclusion, conclude
@@ -15,12 +16,8 @@ from crawler.politeness.gate import Gate, Limits
 from crawler.politeness.ticket import Ticket
 from crawler.transport.interface import HttpRequest, Transfer
 
-_EPOCH = time.time() - time.monotonic()
-
-
-def now() -> float:
-    """Gaps must not shrink when the wall clock is set forward."""
-    return _EPOCH + time.monotonic()
+_CLOCK = SteadyClock(time.time() - time.monotonic())
+now, skew, wall = _CLOCK.now, _CLOCK.skew, _CLOCK.wall
 
 
 @dataclass
@@ -44,7 +41,7 @@ class Pacer:
         self, request: HttpRequest, ticket: Ticket, route: Route, transfer: Transfer
     ) -> Conclusion:
         """Concludes an attempt that this gate let through, and moves the gate on."""
-        options = request.options
+        options, transfer.skew = request.options, skew()
         attempt = Attempt(
             url=request.url,
             domain=self.domain,

@@ -58,7 +58,9 @@ class PoolRegistry:
     and never None, which would send it direct.
     """
 
-    def __init__(self, database: Engine, domains: Domains, worker: str, now: Clock) -> None:
+    def __init__(
+        self, database: Engine, domains: Domains, worker: str, now: Clock, skew: Clock = lambda: 0
+    ) -> None:
         self.on_change: Callable[[str, Pool | None], None] = lambda domain, pool: None
         self.on_read: Callable[[], object] = lambda: None
         """Called, perhaps in a thread, when the stored pools have changed. It may block."""
@@ -68,6 +70,7 @@ class PoolRegistry:
         self._domains = domains
         self._worker = worker
         self._now = now
+        self._skew = skew
         self._complete_until = now() - _WRITE_LAG
         self._stored = self._reader.read(StoredPools(), ())
         self._find_subdomains()
@@ -160,7 +163,7 @@ class PoolRegistry:
         """What counts toward the budgets of this config. Blocks."""
         gates = set(map(domains.of_host, domains.names))
         budgeted = [d for d in gates if domains.options(d).max_requests_per_proxy_per_hour]
-        return recent_usage(self._database, budgeted, self._now())
+        return recent_usage(self._database, budgeted, self._now(), self._skew())
 
     def follow_config(self, usage: UsageByDomain) -> None:
         """After an edit. Requests are counted only under a budget, so a new one needs `usage`."""
@@ -259,6 +262,7 @@ class PoolRegistry:
         def prepare(standing: Standing) -> None:
             standing.usage = usage.setdefault(standing.proxy.id, standing.usage)
             standing.changed_at, standing.borrower = self._complete_until, borrower
+            standing.move_to_clock(self._now(), self._skew())
 
         kept = []
         for proxy_id, ours in pool.made.items():

@@ -1,6 +1,7 @@
 """Counts an attempt for or against proxies: in memory now, and as records for the database."""
 
 import logging
+from dataclasses import replace
 
 from crawler.db.write.records import ProxyBenchRecord, ProxyUseRecord, Record
 from crawler.fetching.conclude import Conclusion
@@ -37,7 +38,16 @@ def count_attempt(conclusion: Conclusion) -> list[Record]:
         standing.doubts += 1
     else:
         pool.postpone_trial(standing, now)
-    return records
+    skew = conclusion.attempt.transfer.skew
+    return [_by_the_wall(record, skew) for record in records] if skew else records
+
+
+def _by_the_wall(record: Record, skew: float) -> Record:
+    if isinstance(record, ProxyUseRecord) and record.used_at:
+        return replace(record, used_at=record.used_at - skew)
+    if isinstance(record, ProxyBenchRecord) and record.trial_at:
+        return replace(record, trial_at=record.trial_at - skew)
+    return record
 
 
 def _count_own_failure(conclusion: Conclusion, pool: Pool, standing: Standing) -> list[Record]:

@@ -146,7 +146,16 @@ class Frontier(Protocol):
     """Called when moves may have been lost: whatever remembers them must forget."""
 
     def now(self) -> float:
-        """Seconds since the epoch, on the clock that all workers share."""
+        """On the steady clock that all workers share: for gates, notes and every other wait.
+
+        It never runs back, not even from one run to the next. It may be far from the time of day.
+        """
+
+    def skew(self) -> float:
+        """How far `now` is ahead of `wall`. It changes only when the wall clock jumps."""
+
+    def wall(self) -> float:
+        """The time of day that all workers share: for rows, the cache, due times and hours."""
 
     @property
     def has_company(self) -> bool:

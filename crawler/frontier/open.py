@@ -11,7 +11,7 @@ from scrapy.settings import BaseSettings
 
 from crawler.config.schema import Config
 from crawler.frontier.interface import Frontier, Membership
-from crawler.frontier.local.journal import FILE_NAME, read_note
+from crawler.frontier.local.journal import FILE_NAME, SKEW_NOTE, read_note
 
 if TYPE_CHECKING:  # redis is slow to import.
     from crawler.frontier.redis.server import Server
@@ -42,6 +42,14 @@ def stored_note(config: Config, settings: BaseSettings, domain: str, name: str) 
         return read_note(config.state_dir / FILE_NAME, domain, name)
     with closing(redis_server(config, settings)) as server:
         return server.peek(f"domain:{domain}:notes", name)
+
+
+def stored_skew(config: Config, settings: BaseSettings) -> float:
+    """How far the times in notes are ahead of the wall clock."""
+    if not config.uses_redis:
+        return float(read_note(config.state_dir / FILE_NAME, *SKEW_NOTE) or 0)
+    with closing(redis_server(config, settings)) as server:
+        return float(server.peek("meta", "skew") or 0)
 
 
 def feed_key(spider: Spider | type[Spider], settings: BaseSettings) -> str:

@@ -40,7 +40,7 @@ class LogLine:
     error: str | None = None
 
     @classmethod
-    def of_attempt(cls, attempt: AttemptRecord, previous_ended_at: float) -> Self:
+    def of_attempt(cls, attempt: AttemptRecord, delay: float) -> Self:
         return cls(
             at=attempt.at,
             url=attempt.url,
@@ -48,7 +48,7 @@ class LogLine:
             verdict=attempt.verdict,
             status=attempt.status,
             cache="revalidated" if attempt.verdict == Verdict.NOT_MODIFIED else "miss",
-            delay=max(0, attempt.at - previous_ended_at) if previous_ended_at else 0,
+            delay=delay,
             proxy=attempt.proxy,
             ms=attempt.ms,
             error=attempt.error,

@@ -67,9 +67,9 @@ class ListedUrls:
 
     async def seed(self) -> None:
         """What an earlier run claimed is queued again only if the pass does not have it still."""
-        database, started_at = self.database, self._started_at
+        database, started_at = self.database, self._started_at - self.frontier.skew()
         for domain in [*self.counts]:
-            now = self.frontier.now()
+            now = self.frontier.wall()
             arguments = (database, domain, now, started_at)
             left = await asyncio.to_thread(schedule.claim_again, *arguments)
             await self._queue(domain, left, now, again=False)
@@ -86,10 +86,12 @@ class ListedUrls:
         if not self.counts:
             return []
         await self._note_held_up(outcome.census)
-        return await asyncio.to_thread(coverage_lines, self.database, utc(outcome.now), self.counts)
+        now = utc(self.frontier.wall())
+        return await asyncio.to_thread(coverage_lines, self.database, now, self.counts)
 
     async def _store(self, watchlist: Watchlist) -> None:
         await asyncio.to_thread(store_watchlist, self.database, self.domains, watchlist.rows)
+        await asyncio.to_thread(schedule.bring_forward, self.database, self.frontier.wall())
         await self._read_if_changed()
 
     async def _read_if_changed(self) -> bool:
@@ -112,13 +114,16 @@ class ListedUrls:
     async def _watch(self) -> None:
         looks: dict[str, float] = {}
         stale_after: dict[str, float] = {}
-        config, postponed_to = None, stale_after
+        config, postponed_to, skew = None, stale_after, self.frontier.skew()
         while True:
             with suppress(ServiceUnavailable):  # The writer and the frontier report outages.
                 if await self._read_if_changed() or config is not self.domains.config:
                     config, looks = self.domains.config, dict.fromkeys(self.counts, 0.0)
                     stale_after = {d: self.domains.stale_after(d, watching=True) for d in looks}
-                now = self.frontier.now()
+                now = self.frontier.wall()
+                if (new_skew := self.frontier.skew()) != skew:
+                    await asyncio.to_thread(schedule.bring_forward, self.database, now)
+                    looks, skew = dict.fromkeys(looks, 0.0), new_skew
                 due = sorted((d for d, at in looks.items() if at <= now), key=looks.__getitem__)
                 if due := due[:DOMAINS_PER_LOOK]:
                     looks |= dict.fromkeys(due, now + _LOOK_FOR_EDITS_EVERY)
@@ -126,7 +131,7 @@ class ListedUrls:
                 if stale_after != postponed_to:
                     await asyncio.to_thread(schedule.postpone_staleness, self.database, stale_after)
                     postponed_to = stale_after
-            wait = min(looks.values(), default=float("inf")) - self.frontier.now()
+            wait = min(looks.values(), default=float("inf")) - self.frontier.wall()
             await asyncio.sleep(min(max(wait, SHORTEST_GATHERING), _LOOK_FOR_EDITS_EVERY))
 
     async def _look_at(self, domains: list[str], now: float) -> dict[str, float]:
@@ -164,8 +169,8 @@ class ListedUrls:
     async def _queue(
         self, domain: str, urls: list[ListedUrl], claimed_at: float, *, again: bool = True
     ) -> None:
-        frontier = self.frontier
-        claim = {CLAIMED_AT: claimed_at} if self.domains.options(domain).catalogue else {}
+        frontier, has_catalogue = self.frontier, self.domains.options(domain).catalogue
+        claim = {CLAIMED_AT: claimed_at + frontier.skew()} if has_catalogue else {}
         for number, listed in enumerate(urls, 1):
             url = listed.url.partition("#")[0]
             meta = {LISTED: [listed.url_key, self._revision], REVISIT: url, **claim}

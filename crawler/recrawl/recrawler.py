@@ -49,7 +49,7 @@ class Recrawler:
             watched=WatchedPages(run.job, run.database, extent.still_wants),
             in_background=run.in_background,
         )
-        self.gone = GonePages(run.job, run.domains, self.revisits, run.tallies, run.frontier.now)
+        self.gone = GonePages(run.job, run.domains, self.revisits, run.tallies, run.frontier.wall)
         self.capacity = CapacityWarnings(
             database=run.database,
             domains=run.domains,

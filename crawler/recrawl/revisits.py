@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from scrapy import Request
 from sqlalchemy import Engine
 
+from crawler.clocks import AHEAD
 from crawler.config.domains import Domains
 from crawler.config.schema import DEFAULT_RECRAWL
 from crawler.db import schedule
@@ -70,7 +71,7 @@ class Revisits:
         """Visit now the pages that a sitemap says have changed."""
         bounds = self.bounds(domain) if domain in self.covered else None
         if lastmods and bounds and self._waits_for_due_times(*bounds):
-            now, least = self.frontier.now(), bounds[0]
+            now, least = self.frontier.wall(), bounds[0]
             times = (now + self._slack(least), now + least)
             pages = await asyncio.to_thread(
                 schedule.claim_modified, self.database, lastmods, *times
@@ -94,6 +95,14 @@ class Revisits:
                     await self._unschedule(others)
                 if changed := self._schedule(domain, wanted):
                     await asyncio.to_thread(schedule.reschedule, self.database, changed)
+        await self.bring_misdated_forward([d for d in domains if d in self.covered])
+
+    async def bring_misdated_forward(self, domains: Collection[str]) -> None:
+        """What a clock that was ahead has visited or claimed is due at once."""
+        claims_last = {d: self.least_interval(d) for d in domains if self.bounds(d)}
+        if claims_last:
+            now = self.frontier.wall()
+            await asyncio.to_thread(schedule.bring_forward, self.database, claims_last, now)
 
     async def _prepare(self) -> None:
         had = await self.watched.mark_domains()
@@ -107,12 +116,14 @@ class Revisits:
     def _schedule(self, domain: str, pages: list[KnownPage]) -> list[tuple[KnownPage, float]]:
         """Returns the pages whose interval the config has changed, with the new one."""
         frontier, (least, most) = self.frontier, self.bounds(domain) or (0, 0)
-        horizon = frontier.now() + self._slack(least)
+        now = frontier.wall()
+        horizon = now + self._slack(least)
         changed: list[tuple[KnownPage, float]] = []
         waiting: list[KnownPage] = []
         for page in pages:
             interval = min(max(page.visit_interval or 0, least), most)
-            is_due = page.is_claimed or page.checked_at.timestamp() + interval <= horizon
+            checked_at = page.checked_at.timestamp()
+            is_due = page.is_claimed or checked_at + interval <= horizon or checked_at > now + AHEAD
             if self.job.watching or (self._waits_for_due_times(least, most) and not is_due):
                 waiting.append(page)
             else:
@@ -141,7 +152,7 @@ class Revisits:
     ) -> QueueEntry:
         meta: dict[str, object] = {"depth": page.depth, REVISIT: page.entry_url or page.url}
         if claimed_at and self.domains.options(domain).catalogue:
-            meta[CLAIMED_AT] = claimed_at
+            meta[CLAIMED_AT] = claimed_at + self.frontier.skew()
         if is_borrowed:
             meta[BORROWED] = True
         elif (start_key := self.watched.start_key(page)) is not None:

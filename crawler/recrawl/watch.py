@@ -3,11 +3,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from heapq import heapify, heappop, heappush
+from math import inf
 
 from sqlalchemy import Engine
 
 from crawler.db import schedule
 from crawler.db.schedule import Outlook
+from crawler.engine.background.clock_steps import LOOK_FOR_STEPS_EVERY
 from crawler.errors import ServiceUnavailable
 from crawler.frontier.interface import Census, Frontier
 from crawler.recrawl.looks import DOMAINS_PER_LOOK, soonest_look
@@ -29,16 +31,25 @@ class Watch:
     _sleeper: Sleeper = field(default_factory=Sleeper)
     _edited: set[str] = field(default_factory=set)
     _next_rounds: dict[str, float] = field(default_factory=dict)
+    """On the steady clock. The looks are on the wall clock, as due times are."""
+    _skew: float = 0
 
     async def keep(self) -> None:
-        looks = self._plan({})
+        looks, self._skew = self._plan({}), self.frontier.skew()
         while True:
-            if await self._sleeper.sleep(looks[0][0] - self.frontier.now() if looks else None):
+            wait = looks[0][0] - self.frontier.wall() if looks else inf
+            if await self._sleeper.sleep(min(wait, LOOK_FOR_STEPS_EVERY)):
                 looks = self._plan({domain: at for at, domain in looks})
             await self.revisits.prepare()
-            now, domains = self.frontier.now(), list[str]()
+            if self.frontier.skew() != self._skew:
+                looks = [(0, domain) for domain in sorted(domain for _, domain in looks)]
+                with suppress(ServiceUnavailable):
+                    await self._follow_step()
+            now, domains = self.frontier.wall(), list[str]()
             while looks and looks[0][0] <= now and len(domains) < DOMAINS_PER_LOOK:
                 domains.append(heappop(looks)[1])
+            if not domains:
+                continue
             next_looks = dict.fromkeys(domains, now + _RETRY_EVERY)
             with suppress(ServiceUnavailable):  # The writer and the frontier report outages.
                 next_looks = await self._look_at(domains, now)
@@ -49,6 +60,11 @@ class Watch:
         """An edit has added or removed them, or has changed their due times."""
         self._edited |= domains
         self._sleeper.wake()
+
+    async def _follow_step(self) -> None:
+        skew = self.frontier.skew()
+        await self.revisits.bring_misdated_forward(self.revisits.scheduled)
+        self._skew = skew
 
     def _plan(self, earlier: dict[str, float]) -> list[tuple[float, str]]:
         """A heap of the times at which to look at each domain."""
@@ -68,7 +84,7 @@ class Watch:
         next_looks = {}
         for domain, outlook in outlooks.items():
             next_looks[domain] = await self._queue_due(domain, outlook, census.get(domain), now)
-            self._start_round_if_due(domain, now)
+            self._start_round_if_due(domain)
         return next_looks
 
     async def _queue_due(
@@ -88,10 +104,10 @@ class Watch:
         # A page stored after this look is not due for a whole interval.
         return max(soonest, min(outlook.next_at or now + least, now + least / 2))
 
-    def _start_round_if_due(self, domain: str, now: float) -> None:
-        least = self.revisits.least_interval(domain)
+    def _start_round_if_due(self, domain: str) -> None:
+        now, least = self.frontier.now(), self.revisits.least_interval(domain)
         hours = self.revisits.domains.options(domain).hours
-        if now >= self._next_rounds[domain] and is_open(hours, now):
+        if now >= self._next_rounds[domain] and is_open(hours, self.frontier.wall()):
             self._next_rounds[domain] = max(self._next_rounds[domain] + least, now + least / 2)
             self.frontier.revive(domain)
             self.on_round(domain, int(now // least))

@@ -118,6 +118,13 @@ class Transfer:
     """Tells one connection from another."""
     has_left_exit: bool = False
     """It went through a rotating gateway under `sticky`, and the next will take another exit."""
+    skew: float = 0
+    """How far these times, which are steady, are ahead of the wall clock. Set when it is judged."""
+
+    @property
+    def seen_at(self) -> float:
+        """When it ended, by the wall clock."""
+        return self.ended_at - self.skew
 
     @property
     def left_at(self) -> float:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Engine, func, or_, select, update
 
+from crawler.clocks import AHEAD
 from crawler.db.listings.causes import NoPrice, NoPriceCause
 from crawler.db.listings.coverage import IS_WATCHED
 from crawler.db.listings.read import LISTINGS
@@ -85,6 +86,16 @@ def claim_again(
 ) -> list[ListedUrl]:
     """Takes over the oldest claims."""
     return _claim(engine, domain, now, ListingRow.claimed_at <= utc(claimed_by), most)
+
+
+def bring_forward(engine: Engine, now: float) -> None:
+    """A visit in the future makes its listing due, and a claim in the future has lapsed."""
+    for column, value in ((ListingRow.visited_at, None), (ListingRow.claimed_at, utc(1))):
+        ids = select(ListingRow.id).where(column > utc(now + AHEAD))
+        if read_rows(engine, ids.limit(1)):
+            chosen = ListingRow.id.in_(ids.with_for_update(skip_locked=True).correlate(None))
+            with writing(engine) as connection:
+                connection.execute(update(ListingRow).where(chosen).values({column: value}))
 
 
 def note_held_up(engine: Engine, reasons: Mapping[str, NoPrice]) -> None:

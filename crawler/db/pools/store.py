@@ -123,15 +123,21 @@ def load_proxies(engine: Engine) -> dict[int, Proxy]:
         return steps.stored_proxies(connection)
 
 
-def recent_usage(engine: Engine, domains: Iterable[str], now: float) -> dict[str, dict[int, Usage]]:
-    """Each proxy's recent requests by domain and proxy id, so that budgets hold across runs."""
+def recent_usage(
+    engine: Engine, domains: Iterable[str], now: float, skew: float = 0
+) -> dict[str, dict[int, Usage]]:
+    """Each proxy's recent requests by domain and proxy id, so that budgets hold across runs.
+
+    On a clock that shows `now`, and is `skew` ahead of the rows'. Those in the future do not count.
+    """
+    is_recent = models.AttemptRow.at.between(utc(now - skew - HOUR - 60), utc(now - skew + 60))
     found: dict[str, dict[int, Usage]] = {}
     recent = select(
         models.AttemptRow.proxy_id, models.AttemptRow.worker, models.AttemptRow.at
-    ).where(models.AttemptRow.at > utc(now - HOUR - 60), models.AttemptRow.proxy_id.is_not(None))
+    ).where(is_recent, models.AttemptRow.proxy_id.is_not(None))
     with reading(engine) as connection:
         for domain in domains:
             usage = found[domain] = defaultdict(Usage)
             for proxy_id, worker, at in connection.execute(recent.filter_by(domain=domain)):
-                usage[proxy_id or 0].add(worker, at.timestamp())
+                usage[proxy_id or 0].add(worker, at.timestamp() + skew)
     return found

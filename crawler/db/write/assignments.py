@@ -1,6 +1,7 @@
 """What a crawl writes to an assignment's row: its counters, and whether it is benched."""
 
 import math
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import TypeVar
 
 from sqlalchemy import Boolean, Connection, Double, bindparam, case, func, update
 
+from crawler.clocks import AHEAD
 from crawler.db.models import AssignmentRow, table_of
 from crawler.db.pools import default
 from crawler.db.sql.columns import UtcDateTime, storable, utc, utc_now
@@ -62,6 +64,7 @@ class _Tally:
 _ASSIGNMENTS = table_of(AssignmentRow)
 _old = _ASSIGNMENTS.c
 _used_at = bindparam("used_at", type_=UtcDateTime())
+_misdated_after = bindparam("misdated_after", type_=UtcDateTime())
 _average = func.coalesce(_old.avg_response_time_ms, bindparam("first_ms", type_=Double()))
 _streak = case((bindparam("streak_broken", type_=Boolean()), 0), else_=_old.consecutive_failures)
 _ADD_USES = (
@@ -76,6 +79,7 @@ _ADD_USES = (
         avg_response_time_ms=_average * bindparam("old_share") + bindparam("added_ms"),
         last_used_at=case(
             (_old.last_used_at.is_(None) | (_old.last_used_at < _used_at), _used_at),
+            (_old.last_used_at > _misdated_after, func.coalesce(_used_at, _old.last_used_at)),
             else_=_old.last_used_at,
         ),
     )
@@ -87,7 +91,8 @@ def store_uses(connection: Connection, records: list[ProxyUseRecord]) -> None:
     tallies: dict[int, _Tally] = defaultdict(_Tally)
     for key, record in _with_row_ids(connection, records):
         tallies[key].add(record)
-    rows = [{"assignment_id": key, **vars(tallies[key])} for key in sorted(tallies)]
+    clock = {"misdated_after": utc(time.time() + AHEAD)}
+    rows = [{"assignment_id": key, **vars(tallies[key]), **clock} for key in sorted(tallies)]
     if rows:
         connection.execute(_ADD_USES, rows)
 

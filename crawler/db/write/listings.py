@@ -6,6 +6,7 @@ from operator import attrgetter
 
 from sqlalchemy import Connection, Engine, bindparam, select
 
+from crawler.clocks import is_misdated
 from crawler.config.schema import PriceRule
 from crawler.db.events.listed import events_of_listings
 from crawler.db.events.queue import queue
@@ -82,7 +83,7 @@ def _save(connection: Connection, steps: list[Step]) -> None:
 
 def _step(listing: Listing, record: ListedRecord, page: StoredPage | None) -> Step:
     at = utc(record.at)
-    if listing.visited_at and at < listing.visited_at:
+    if listing.visited_at and at < listing.visited_at and not is_misdated(listing.visited_at, at):
         return Step(listing, listing)
     if page:
         step = _step_to(listing, page, record.stale_after)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, insert, select
 
+from crawler.clocks import is_misdated
 from crawler.db.models import ChangeRow, table_of
 from crawler.db.sql.columns import as_json, storable, utc
 from crawler.db.sql.statements import chunks, hash_of_key, lock_name
@@ -58,10 +59,11 @@ def _observe(connection: Connection, layout: Layout, observations: Sequence[Row]
     for new in observations:
         key, at = layout.key_of(new), new["last_seen"]
         old = revised.get(key) or stored.get(key)
-        if old and at > old["last_seen"]:
+        is_late = old and at < old["last_seen"] and not is_misdated(old["last_seen"], at)
+        if old and at != old["last_seen"] and not is_late:
             changes += _changes(layout, old, new)
         # At the same time it is a redelivery or a cache hit: only our reading can have changed.
-        latest = old if old and at < old["last_seen"] else new
+        latest = old if old and is_late else new
         revised[key] = latest | {"first_seen": min(at, old["first_seen"]) if old else at}
     connection.execute(upsert_into(layout.table, connection.dialect.name), [*revised.values()])
     if changes:

@@ -14,6 +14,7 @@ from uuid import uuid4
 
 from sqlalchemy import Connection, insert, select
 
+from crawler.clocks import is_misdated
 from crawler.db.models import ChangeRow, ProductRow, table_of
 from crawler.db.sql.columns import storable, utc
 from crawler.db.sql.statements import chunks, hash_of_key, lock_name
@@ -87,7 +88,7 @@ class _Visit:
         is_whole = self._record.is_whole and len(products) == len(self._record.products)
         of_request = self._rows("request_hash", [self._shared["request_hash"]])
         own = [row for row in of_request if self._is_in_reach(row)]
-        if any(row["checked_at"] > self._at for row in own):
+        if any(map(self._is_newer, own)):
             return self._problems
         live = [row for row in own if not row["is_gone"]]
         matches = _matched(live, products)
@@ -99,6 +100,9 @@ class _Visit:
             self._revised += [r | {"is_gone": True} for r in live if r["url_key"] not in found]
         self._save()
         return [*self._problems, *self._found]
+
+    def _is_newer(self, row: Row) -> bool:
+        return row["checked_at"] > self._at and not is_misdated(row["checked_at"], self._at)
 
     def _products(self) -> Iterator[Product]:
         for given in self._record.products:
@@ -152,7 +156,7 @@ class _Visit:
 
     def _observe(self, row: Row | None, new: Product, place: int) -> None:
         old = _last_known(row) if row else None
-        if row and row["checked_at"] > self._at:
+        if row and self._is_newer(row):
             return
         if row and old and (reason := comparing.what_vanished([(old, new)])):
             self._problems.append(BrokenPage(self._shared["url"], self._shared["domain"], reason))
@@ -168,7 +172,7 @@ class _Visit:
             | {"last_known": None if known == product else known.exported()}
             | {"identity_hash": self._identity(product)}
         )
-        is_later = row and row["checked_at"] < self._at
+        is_later = row and row["checked_at"] != self._at
         if is_later and (found := list(comparing.differences([(old, new)]))):
             self._changes += [self._change(key, each) for each in found]
             url, domain = self._shared["url"], self._shared["domain"]

@@ -99,17 +99,19 @@ class WorkerStatus:
         has_end = (has_hours or now < until) and until < FOR_THIS_RUN
         is_fruitless = self.job.reports_health and self.tallies.is_fruitless(domain)
         due_at = census.seeded_at + self.gates.domains.least_interval(domain)
+        has_next_pass = self.job.watches_by_passes and census.seeded_at
+        skew = self.frontier.skew()
         return {
-            "pass_due_at": utc(due_at) if self.job.watches_by_passes and census.seeded_at else None,
+            "pass_due_at": utc(due_at - skew) if has_next_pass else None,
             "queued": census.unfinished,
             "given_up": census.given_up,
             "concurrency": gate.limit,
             "delay": max(pace.floor(gate, limits) + limits.jitter / 2, gate.learned_delay),
             "is_halted": gate.halted_until > now,
-            "closed_until": utc(until) if has_end else None,
+            "closed_until": utc(until - skew) if has_end else None,
             "cause": gate.cause if reason or has_hours else None,
             "reason": reason and storable(str(reason)),
-            "last_request_at": utc(gate.last_ended_at) if gate.last_ended_at else None,
+            "last_request_at": utc(gate.last_ended_at - skew) if gate.last_ended_at else None,
             # Only whether, so that the state does not differ from the last by its time alone.
             "content_at": self.job.reports_health and self.tallies.has_fetched(domain),
             "fruitless_since": self._started_at if is_fruitless else None,

@@ -117,8 +117,8 @@ class Gates:
 
     def is_out_of_hours(self, domain: str, rules: Rules | None) -> bool:
         """If so, the gate is shut until they begin."""
-        if closure := closed(self.domains.options(domain), rules, self.frontier.now()):
-            self.rest(domain, closure.until, closure.reason)
+        if closure := closed(self.domains.options(domain), rules, self.frontier.wall()):
+            self.rest(domain, closure.until + self.frontier.skew(), closure.reason)
         return closure is not None
 
     def waive_ban_check(self, domain: str) -> None:

@@ -113,10 +113,10 @@ class RenderedVisit:
 
     def _back_off(self, challenge: str, html: str) -> NoReturn:
         """Its scripts have drawn a challenge, which the document did not give away."""
-        flight, now = self.flight, self.rendering.now()
+        flight, now = self.flight, self.gates.frontier.now()
         judgement = Judgement(Verdict.CHALLENGE, challenge, 200)
-        url = without_credentials(self.document.url)
-        self.challenges.keep(KeptChallenge(flight.domain, url, now, 200, challenge, html))
+        url, at = without_credentials(self.document.url), self.rendering.now()
+        self.challenges.keep(KeptChallenge(flight.domain, url, at, 200, challenge, html))
         self.tallies.count_verdict(flight.domain, Verdict.CHALLENGE)
         self.gates.settle(flight, PaceEvent(judgement, granted_at=now, sent_at=now, ended_at=now))
         self.failed.retry(flight, judgement, is_sites_doing=True)
@@ -212,7 +212,7 @@ class RenderedVisit:
     ) -> Response:
         flight, options = self.flight, self.flight.options
         assert flight.transfer and flight.rendering
-        at = flight.transfer.ended_at  # The document's, by which the cache pairs the two.
+        at = flight.transfer.seen_at  # The document's, by which the cache pairs the two.
         entry = policy.new_entry(
             url=response.url,
             status=response.status,

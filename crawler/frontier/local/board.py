@@ -9,7 +9,7 @@ import os
 import socket
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -19,6 +19,7 @@ from typing import NamedTuple
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from crawler.clocks import SteadyClock
 from crawler.errors import BadInput, ServiceUnavailable
 from crawler.frontier.local.shared_gate import POLL
 from crawler.frontier.local.steps import insert_rows
@@ -70,8 +71,8 @@ class ListedRun(NamedTuple):
 class Board:
     """One run's place on the board, and its connection to it."""
 
-    def __init__(self, state_dir: Path, joiner: Joiner) -> None:
-        """To be called under `lock_folder`."""
+    def __init__(self, state_dir: Path, joiner: Joiner, resume_clock: Callable[[], float]) -> None:
+        """To be called under `lock_folder`. The first run asks `resume_clock` for the time."""
         self._state_dir = state_dir
         self._folder = state_dir / "running"
         self._path = self._folder / "board.db"
@@ -88,9 +89,8 @@ class Board:
             on_failure.callback(self._db.close)
             self._db.execute("PRAGMA synchronous = OFF")
             if is_first:
-                self._create(after_crash=was_left)
-            # Stored times need the wall clock, but gaps must not shrink when it is set forward.
-            self._epoch: float = self._db.execute("SELECT epoch FROM start").fetchone()[0]
+                self._create(resume_clock(), after_crash=was_left)
+            self.clock = SteadyClock(self._db.execute("SELECT epoch FROM start").fetchone()[0])
             (self.crashed_at,) = self._db.execute("SELECT crashed_at FROM start").fetchone()
             with self._db:
                 self._db.execute("BEGIN IMMEDIATE")
@@ -99,7 +99,7 @@ class Board:
             on_failure.pop_all()
 
     def now(self) -> float:
-        return self._epoch + time.monotonic()
+        return self.clock.now()
 
     @contextmanager
     def locked(self) -> Iterator[bool]:
@@ -167,9 +167,8 @@ class Board:
         if self._is_deserted():
             self._remove()
 
-    def _create(self, *, after_crash: bool) -> None:
+    def _create(self, now: float, *, after_crash: bool) -> None:
         self._db.executescript(_SCHEMA)
-        now = time.time()
         start = (now - time.monotonic(), now if after_crash else None)
         self._db.execute("INSERT INTO start VALUES (?, ?)", start)
 

@@ -53,9 +53,9 @@ class LocalFrontier:
         self.worker_id = uuid4().hex
         joiner = Joiner(crawl, identity=crawl) if isinstance(crawl, str) else crawl
         with lock_folder(state_dir), ExitStack() as on_failure:
-            self._board = Board(state_dir, joiner)
-            on_failure.callback(self._board.abandon)
             self._journal = Journal(state_dir / FILE_NAME)
+            on_failure.callback(self._journal.close)
+            self._board = Board(state_dir, joiner, self._journal.resume_clock)
             on_failure.pop_all()
         self.crawl = self._board.me.crawl
         """Not the name that was asked for, if another crawl that is running has that."""
@@ -71,10 +71,20 @@ class LocalFrontier:
         self._leased = 0
         self._refills = 0
         self._round_at = self.now()
+        self._skew = self._board.clock.skew()
         self._is_seeded = self._needs_seeder = False
 
     def now(self) -> float:
         return self._board.now()
+
+    def skew(self) -> float:
+        if (skew := self._board.clock.skew()) != self._skew:
+            self._skew = skew
+            self._journal.save_clock(self.now(), skew)
+        return skew
+
+    def wall(self) -> float:
+        return self.now() - self.skew()
 
     @property
     def has_company(self) -> bool:
@@ -86,6 +96,7 @@ class LocalFrontier:
 
     async def open(self, reopen: Reopen, *, fresh: bool = False) -> None:
         self._gates.reopen = reopen
+        self._journal.save_clock(self.now(), self.skew())
         await asyncio.to_thread(self._gates.load)
         await self._gates.keep_up()
         steps = await asyncio.to_thread(self._load, fresh=fresh)
@@ -277,6 +288,7 @@ class LocalFrontier:
     def _leave(self) -> None:
         with self._board.leaving(), closing(self._journal):
             self._gates.save()
+            self._journal.save_clock(self.now(), self.skew())
             self._journal.write((sql.MARK_CLOSED, (self.crawl,)))
 
     def _load(self, *, fresh: bool) -> list[Step]:

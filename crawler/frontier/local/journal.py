@@ -1,4 +1,5 @@
 import sqlite3
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import astuple
@@ -10,15 +11,17 @@ from crawler.batching import BatchThread
 from crawler.db.sql.sqlite import BUSY_TIMEOUT, WITH_UPDATE_FROM, require_version
 from crawler.errors import BadInput, ServiceUnavailable
 from crawler.frontier.formats import load_gate, pack
-from crawler.frontier.interface import LAST, QueueEntry
+from crawler.frontier.interface import FEED, LAST, QueueEntry
 from crawler.frontier.local.queue import DomainQueue, TailRead, head_size
 from crawler.frontier.local.shared_gate import SharedGate
-from crawler.frontier.local.steps import Step, run_steps
+from crawler.frontier.local.steps import SAVE_NOTE, Step, run_steps
 from crawler.key_set import KeySet
 from crawler.politeness.gate import Gate
 
 FILE_NAME = "frontier.db"
 FORMAT_VERSION = 1
+SKEW_NOTE = (FEED, "skew")
+"""No permit delivers it, since no feed is read here."""
 _LINGER = 0.05
 _NOTES_KEPT_FOR = 7 * 86400
 
@@ -131,6 +134,20 @@ class Journal:
 
     def last_id(self) -> int:
         return max(self._one(f"SELECT max(id) FROM {t}") or 0 for t in ("queues", "entries"))
+
+    def resume_clock(self) -> float:
+        """The steady time. Since the last run it has kept up with the wall clock, but not run back.
+
+        So no stored wait is longer than it was when that run ended.
+        """
+        query = "SELECT value FROM notes WHERE domain = ? AND name = ?"
+        (skew,) = self._db.execute(query, SKEW_NOTE).fetchone() or (0,)
+        noted_at: float = self._one("SELECT max(at) FROM notes") or 0
+        ends = (gate.last_ended_at for gate in self.gates().values())
+        return max(time.time() + float(skew), noted_at, *ends)
+
+    def save_clock(self, now: float, skew: float) -> None:
+        self.write((SAVE_NOTE, (*SKEW_NOTE, repr(skew).encode(), now)))
 
     def gates(self) -> dict[str, Gate]:
         return {domain: load_gate(text) for domain, text in self._db.execute("SELECT * FROM gates")}

@@ -149,6 +149,12 @@ class RedisFrontier:
     def now(self) -> float:
         return self._server.now()
 
+    def skew(self) -> float:
+        return self._server.skew
+
+    def wall(self) -> float:
+        return self.now() - self.skew()
+
     @property
     def backlog(self) -> int:
         return len(self._pending.moves)

@@ -57,12 +57,16 @@ class Server:
         self._script = client.register_script(source)
         self._offsets: deque[float] = deque(maxlen=_CLOCK_SAMPLES)
         self._offset = time.time() - time.monotonic()
+        self.skew = 0.0
+        """How far `now` is ahead of Redis's wall clock."""
 
     def now(self) -> float:
-        """Never behind Redis's clock, so that a delay counted from it is never short."""
+        """Never behind the script's clock, so that a delay counted from it is never short."""
         return time.monotonic() + self._offset
 
     def run(self, asked: dict[str, Any]) -> ScriptResult:
+        if self._offsets:
+            asked = asked | {"now": self.now()}
         packed = msgpack.packb(asked, use_bin_type=False)  # Redis's msgpack knows no binary type.
         before = time.monotonic()
         try:
@@ -72,6 +76,7 @@ class Server:
             self._client.connection_pool.disconnect(inuse_connections=False)
             raise self._explained(error) from None
         self._set_clock(reply[b"now"] - time.monotonic(), reply[b"now"] - before)
+        self.skew = reply[b"skew"]
         return reply
 
     def inspect(self) -> list[str]:

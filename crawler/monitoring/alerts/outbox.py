@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from threading import Event
 
-from sqlalchemy import Connection, Engine, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Engine, delete, func, insert, select, update
 
+from crawler.clocks import AHEAD
 from crawler.db.models import NoticeRow
 from crawler.db.sql.columns import utc
 from crawler.db.sql.statements import AnyRow, lock_name
@@ -66,11 +67,7 @@ class Outbox:
 
     def is_under_way(self) -> bool:
         """Whether any recipient has messages, other than behind one that awaits its retry."""
-        awaits_retry = (
-            (NoticeRow.next_try_at > utc(self._clock()))
-            & (NoticeRow.tries > 0)
-            & ~NoticeRow.is_claimed
-        )
+        awaits_retry = self._is_waiting() & (NoticeRow.tries > 0) & ~NoticeRow.is_claimed
         query = (
             select(NoticeRow.destination)
             .where(NoticeRow.destination.in_(self._recipients))
@@ -93,13 +90,18 @@ class Outbox:
                     ids = [row.id for row in rows]
                     connection.execute(delete(NoticeRow).where(NoticeRow.id.in_(ids)))
 
+    def _is_waiting(self) -> ColumnElement[bool]:
+        """No wait is longer than the longest retry, unless a clock that was ahead has set it."""
+        now, until = self._clock(), NoticeRow.next_try_at
+        return (until > utc(now)) & (until <= utc(now + _LONGEST_RETRY + AHEAD))
+
     def _due(
         self, connection: Connection, key: str, *, most: int, at_once: bool
     ) -> Sequence[AnyRow]:
         # Any row holds the queue up: on Postgres, one with a lower id may become visible later.
         holding = select(NoticeRow.id).where(
             NoticeRow.destination == key,
-            NoticeRow.next_try_at > utc(self._clock()),
+            self._is_waiting(),
             NoticeRow.is_claimed if at_once else NoticeRow.tries > 0,
         )
         if connection.scalar(holding.limit(1)):

@@ -38,7 +38,7 @@ class Edits:
     def folded_urls(self, domains: set[str]) -> dict[str, str]:
         if self.job.refreshing:
             return {}
-        return folded_urls(self.database, domains, self.frontier.now())
+        return folded_urls(self.database, domains, self.frontier.wall())
 
     def _take_up(self, edit: PlanEdit, folded: dict[str, str]) -> None:
         self.scope.take_up(edit.plan)

@@ -49,7 +49,9 @@ class Sitemaps:
             for request in self._children(response, named or ["/sitemap.xml"]):
                 yield request
             return
-        sitemap = await asyncio.to_thread(read_sitemap, response.body, self.revisits.frontier.now())
+        sitemap = await asyncio.to_thread(
+            read_sitemap, response.body, self.revisits.frontier.wall()
+        )
         if sitemap.problem:
             self.tallies.warn(logger, "The sitemap %s: %s", response.url, sitemap.problem)
         if sitemap.is_index:
@@ -62,7 +64,7 @@ class Sitemaps:
     async def _pages(
         self, flight: Flight, entries: list[tuple[str, float | None]]
     ) -> AsyncIterator[Request]:
-        now, lastmods = self.revisits.frontier.now(), dict[str, float]()
+        now, lastmods = self.revisits.frontier.wall(), dict[str, float]()
         for number, (listed, lastmod) in enumerate(entries):
             if number % _URLS_PER_TURN == 0:
                 await asyncio.sleep(0)

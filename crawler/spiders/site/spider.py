@@ -255,7 +255,7 @@ class SiteSpider(SpiderHooks, Spider):
     @cached_property
     def _listed_visits(self) -> ListedVisits:
         run = self._run
-        return ListedVisits(run.job, run.domains, run.pools, run.frontier.now)
+        return ListedVisits(run.job, run.domains, run.pools, run.frontier.wall)
 
     @cached_property
     def _approaches(self) -> Approaches:

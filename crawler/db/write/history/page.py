@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple, Self
 
+from crawler.clocks import is_misdated
 from crawler.db.sql.columns import as_json, storable, utc
 from crawler.db.write.history import comparing, moves
 from crawler.db.write.records import (
@@ -72,7 +73,7 @@ class StoredPage:
         if isinstance(record, PageRecord) and record.is_crawled:
             self._note_approach(record.approach, is_first=self.row["is_only_listed"])
             self.row.update(is_only_listed=False, is_watched=True)
-        if at <= checked_at:
+        if at <= checked_at and not is_misdated(checked_at, at):
             if at == checked_at and isinstance(record, PageRecord) and not self.is_gone:
                 self._repeat(record)
         elif isinstance(record, UnreadRecord):

@@ -4,7 +4,8 @@
 -- requests sort by priority and then by age, as crawler/frontier/formats.py expects.
 
 local PREFIX = 'treadlight:'
-local META = PREFIX .. 'meta'        -- hash: version, database, tick, resumed_at, quiet_until, next_id
+local META = PREFIX .. 'meta'        -- hash: version, database, tick, skew, resumed_at, quiet_until,
+                                     --         next_id
 local WORKERS = PREFIX .. 'workers'  -- zset: worker -> when it counts as dead
 local FEED_DOMAIN = '*'
 local AFTER_SEEDS = 'seeds'
@@ -58,10 +59,26 @@ end
 
 local call = redis.call
 local clock = call('TIME')
-local now = clock[1] + clock[2] / 1e6
 local asked = cmsgpack.unpack(ARGV[1])
 local me, my_crawl = asked.worker, asked.crawl
-local reply = {now = now}
+
+-- More than a call can be under way before its worker gives up on it.
+local SMALLEST_STEP = 15
+
+-- Redis has only a wall clock, so `skew` makes up for its steps. The last call's time shows a step
+-- back, and the caller's monotonic clock a step forward.
+local function steady_time()
+  local wall, stored = clock[1] + clock[2] / 1e6, call('HMGET', META, 'tick', 'skew')
+  local tick, skew = tonumber(stored[1]) or 0, tonumber(stored[2]) or 0
+  local expected = math.max(tick, asked.now or 0)
+  local has_jumped = asked.now and math.abs(wall + skew - expected) > SMALLEST_STEP
+  if not has_jumped and wall + skew >= tick then return wall + skew, skew end
+  call('HSET', META, 'skew', expected - wall)
+  return expected, expected - wall
+end
+
+local now, skew = steady_time()
+local reply = {now = now, skew = skew}
 
 local function number(value, default)
   return tonumber(value) or default or 0

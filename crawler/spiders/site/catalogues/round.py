@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
+from crawler.clocks import AHEAD
 from crawler.config.schema import DomainOptions
 from crawler.db.write.records import KnownCatalogue
 from crawler.extraction.catalogues.pages import CataloguePage
@@ -167,7 +168,8 @@ class Round:
     ) -> CheckResults:
         known, rules = self.known, rules_hash(self.options)
         newest = max(reply.checked_at for reply in pager.replies)
-        if known.rules_hash == rules and newest <= known.checked_at:  # All came from the cache.
+        is_from_cache = newest <= known.checked_at <= self.now() + AHEAD
+        if known.rules_hash == rules and is_from_cache:
             return CheckResults(
                 problem=known.disagreement, currency=known.currency, suspects=known.suspects
             )

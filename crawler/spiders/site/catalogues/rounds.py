@@ -76,7 +76,7 @@ class CatalogueRounds:
             return Ruling.NEEDLESS
         is_of_this_round = self.run.frontier.now() < latest.round.ended_at + self._interval(flight)
         if is_of_this_round and without_credentials(request.url) in latest.round.fetched:
-            meta[FRESH_SINCE] = latest.round.started_at
+            meta[FRESH_SINCE] = latest.round.started_at - self.run.frontier.skew()
         return Ruling.GO
 
     async def run_round(self, response: Response) -> None:
@@ -85,8 +85,9 @@ class CatalogueRounds:
         assert isinstance(flight, QueuedFlight)
         if self._is_needed(flight):
             started_at, (asked_for, _) = self.run.frontier.now(), response.meta[CATALOGUE_ROUND]
+            by_the_wall = started_at - self.run.frontier.skew()
             try:
-                done = await self.runner.run_round(response, flight, asked_for, started_at)
+                done = await self.runner.run_round(response, flight, asked_for, by_the_wall)
             except (DomainUnavailable, TreadlightError) as error:
                 logger.info("%s: its catalogue is left for later, as %s", flight.domain, error)
                 flight.records.clear()

@@ -93,7 +93,7 @@ class RoundRunner:
             ),
             store=store,
             is_refreshing=run.job.refreshing,
-            now=run.frontier.now,
+            now=run.frontier.wall,
         )
         await this.run()
         left = await asyncio.to_thread(lambda: [*_left_out(this, store.covered)])
