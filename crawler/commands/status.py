@@ -24,7 +24,25 @@ class Command(BaseCommand):
             "--check", action="store_true", help="exit 3 if a domain is stale or an alert is open"
         )
 
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler.db.sql.locks import LOCK_PATIENCE, lock_patience
+
+        with lock_patience(LOCK_PATIENCE):
+            super().run(args, opts)
+
     def execute(self, opts: argparse.Namespace) -> ExitStatus:
+        from crawler.db.connection import connect
+        from crawler.db.sql.failures import DatabaseLocked
+        from crawler.db.sql.locks import locked_tables
+
+        try:
+            return self._show(opts)
+        except DatabaseLocked as error:
+            holders = locked_tables(connect(self.config.database)).items()
+            which = ", ".join(f"{table} by pid {pid}" for table, pid in holders)
+            raise DatabaseLocked(f"{error} (locked: {which})" if which else str(error)) from None
+
+    def _show(self, opts: argparse.Namespace) -> ExitStatus:
         from crawler.db.sql.columns import utc_now
         from crawler.monitoring.alerts.watchdog import Watchdog
         from crawler.monitoring.status import Status

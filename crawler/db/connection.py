@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Engine, create_engine, make_url, select
+from sqlalchemy import URL, Engine, create_engine, event, make_url, select
 from sqlalchemy.exc import ArgumentError
 
 from crawler.config.values import with_home
@@ -15,6 +15,7 @@ from crawler.db.models import InstallationRow
 from crawler.db.pools.passwords import encrypt_plain_passwords
 from crawler.db.sql import sqlite
 from crawler.db.sql.failures import NAMED
+from crawler.db.sql.locks import apply_lock_patience
 from crawler.db.sql.transactions import reading
 from crawler.errors import BadInput
 
@@ -122,7 +123,7 @@ def _sqlite_engine(url: URL, named: str) -> Engine:
 
 
 def _postgres_engine(url: URL) -> Engine:
-    return create_engine(
+    engine = create_engine(
         url.set(drivername="postgresql+psycopg2", query={**_POSTGRES_DEFAULTS, **url.query}),
         pool_pre_ping=True,
         # UPDATE and DELETE, like INSERT, then take one round trip for many rows.
@@ -130,3 +131,5 @@ def _postgres_engine(url: URL) -> Engine:
         executemany_batch_page_size=1000,
         **_COMMON_OPTIONS,
     )
+    event.listen(engine, "begin", apply_lock_patience)
+    return engine

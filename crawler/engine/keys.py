@@ -47,7 +47,7 @@ CATALOGUE_ROUND = "treadlight_catalogue_round"
 FOR_CATALOGUE = "treadlight_for_catalogue"
 """Meta: a round asks for it, and falls back to the pages if it fails. Holds its first ticket."""
 CLAIMED_AT = "treadlight_claimed_at"
-"""Meta: when this visit was claimed. An earlier round of the catalogue cannot stand for it."""
+"""Meta: when it was claimed, by the steady clock. No earlier catalogue round can stand for it."""
 FRESH_SINCE = "treadlight_fresh_since"
 """Meta: a copy from then on is fresh, whatever the config says."""
 

@@ -16,9 +16,11 @@ from crawler.config.schema import Config
 from crawler.db.connection import database_id
 from crawler.db.pools.known import open_for_requests, review_pools
 from crawler.db.pools.store import domain_names, register_domains
+from crawler.db.sql.locks import LOCK_PATIENCE, lock_patience
 from crawler.db.write.items import next_pass_number
 from crawler.db.write.writer import Writer
 from crawler.engine.background.alerting import Alerting
+from crawler.engine.background.exit_guard import ExitGuard
 from crawler.engine.background.operator_orders import OperatorOrders
 from crawler.engine.background.price_events import PriceEventSending
 from crawler.engine.background.reloading import Reloading
@@ -87,7 +89,8 @@ class Run:
         self.spiders_summary: list[str] = []
         self._tasks: set[asyncio.Task[None]] = set()
         try:
-            self._open(config, self.job, crawler.settings)
+            with lock_patience(LOCK_PATIENCE):  # No signal is heard until this returns.
+                self._open(config, self.job, crawler.settings)
         except OSError as error:
             raise ServiceUnavailable(
                 f"cannot use {error.filename or config.state_dir}: {error.strerror}"
@@ -150,6 +153,7 @@ class Run:
                 now=frontier.wall,
             )
             self.price_events = PriceEventSending(self.domains, database, watching=job.watching)
+            self._exit_guard = ExitGuard(database, self.writer, lambda: not self.crawler.crawling)
             on_failure.pop_all()
 
     def _open_stores(
@@ -235,6 +239,7 @@ class Run:
         if reason == "shutdown":
             self.writer.stop_waiting()
         await asyncio.to_thread(self.writer.close)
+        self._exit_guard.has_committed = True
         before_frontier()
         for domain, visits in self.writer.broken.items():
             self.tallies.count(domain, Count.BROKEN, visits)
@@ -264,6 +269,7 @@ class Run:
         await asyncio.to_thread(self.challenges.close)
         await asyncio.to_thread(self.log.close)
         self.database.dispose()
+        self._exit_guard.has_closed = True
 
 
 def _descriptor_budget(config: Config) -> DescriptorBudget:

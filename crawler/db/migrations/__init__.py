@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 from sqlalchemy import Connection, Engine, column, func, inspect, select, table
 
 from crawler.db.sql.failures import location_of
+from crawler.db.sql.locks import lock_patience
 from crawler.db.sql.sqlite import set_pragma
 from crawler.db.sql.transactions import begin_writing, reading
 from crawler.errors import BadInput
@@ -34,7 +35,8 @@ def bring_up_to_date(engine: Engine) -> None:
     with reading(engine) as connection:
         if _is_up_to_date(connection):
             return
-    with reading(engine) as connection:
+    # Another process may be migrating, which takes as long as the tables are large.
+    with lock_patience(None), reading(engine) as connection:
         on_sqlite = engine.dialect.name == "sqlite"
         if on_sqlite:
             # SQLite alters a table by copying and dropping it, which would cascade.

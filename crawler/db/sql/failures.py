@@ -52,6 +52,12 @@ _POSTGRES_FAULTS = {
     "42804": Fault.DATA,  # wrong type for the column
     "42883": Fault.DATA,  # wrong type for the operator
 }
+_LOCK_TIMEOUT = "55P03"
+_MEANINGS = {_LOCK_TIMEOUT: "it is locked by another session", "57014": "it is locked or slow"}
+
+
+class DatabaseLocked(ServiceUnavailable):
+    """Another session of Postgres has held a lock for too long."""
 
 
 def fault_of(error: Exception) -> Fault:
@@ -70,7 +76,9 @@ def fault_of(error: Exception) -> Fault:
 def reason_of(error: Exception) -> str:
     """One line. The lines after a driver's first quote the statement and its values."""
     cause = error.orig if isinstance(error, StatementError) else error
-    return str(cause).strip().partition("\n")[0] or type(cause).__name__
+    reason = str(cause).strip().partition("\n")[0] or type(cause).__name__
+    meaning = _MEANINGS.get(getattr(cause, "pgcode", None) or "")
+    return f"{meaning}: {reason}" if meaning else reason
 
 
 def location_of(url: URL) -> str:
@@ -87,6 +95,11 @@ def explained(error: DBAPIError, engine: Engine) -> TreadlightError:
         return BadInput(f"{where} is not a SQLite database: move it away, or change {named}")
     if fault_of(error) is Fault.DATA:
         return BadInput(f"The database at {where} cannot take this: {reason_of(error)}")
+    if getattr(error.orig, "pgcode", None) == _LOCK_TIMEOUT:
+        return DatabaseLocked(
+            f"The database at {where} is locked by another session: "
+            "wait for that one or end it, then run this again"
+        )
     return ServiceUnavailable(
         f"Cannot use the database at {where} ({reason_of(error)}): "
         f"check it and {named}, then run this again"

@@ -79,7 +79,7 @@ _ADD_USES = (
         avg_response_time_ms=_average * bindparam("old_share") + bindparam("added_ms"),
         last_used_at=case(
             (_old.last_used_at.is_(None) | (_old.last_used_at < _used_at), _used_at),
-            (_old.last_used_at > _misdated_after, func.coalesce(_used_at, _old.last_used_at)),
+            ((_old.last_used_at > _misdated_after) & (_used_at <= _misdated_after), _used_at),
             else_=_old.last_used_at,
         ),
     )

@@ -18,6 +18,7 @@ from crawler.db.models import ReceiptRow, table_of
 from crawler.db.sql import sqlite
 from crawler.db.sql.columns import utc_now
 from crawler.db.sql.failures import Fault, explained, fault_of, location_of, reason_of
+from crawler.db.sql.locks import LOCK_PATIENCE
 from crawler.db.sql.transactions import Insert, begin_writing, insert_into
 from crawler.db.write.batch import sift_batch, store_batch
 from crawler.db.write.records import BrokenPage, HeldPage, Problem, Record, RejectRecord
@@ -26,8 +27,6 @@ from crawler.errors import ServiceUnavailable
 logger = logging.getLogger(__name__)
 
 LINGER = 0.05
-LOCK_PATIENCE = 5.0
-"""A lock held for longer counts as an outage, whose wait is reported and can be cut short."""
 FIRST_PAUSE = 0.05
 LONGEST_PAUSE = 2.0
 BREAKAGES_SHOWN = 3
