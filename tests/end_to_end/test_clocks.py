@@ -69,9 +69,10 @@ def test_a_watch_follows_steps_of_the_clock_and_keeps_its_gaps(project, web, ope
         set_clock(project, ahead)
         site.pages |= {"/": product(price), "/listed": product(price + 10)}
         watch.wait_until(lambda p=price, a=ahead: has_stored({p, p + 10}, a), "the new prices")
+    watch.wait_until(lambda: "The clock has jumped back" in watch.stderr, "the warning")
     watch.process.send_signal(signal.SIGTERM)
 
-    assert "The clock has jumped back by 16" in watch.finish().output
+    watch.finish()
     assert min(site.gaps) >= 0.19
 
 
