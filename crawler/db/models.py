@@ -568,6 +568,24 @@ class WorkerRow(Base):
     """Why it runs on an older config or watchlist than its files hold."""
 
 
+class WorkerConfigRow(Base):
+    """What a worker's config and watchlist take in."""
+
+    __tablename__ = "worker_configs"
+
+    worker: Mapped[str] = mapped_column(primary_key=True)
+    crawl: Mapped[str]
+    digest: Mapped[str]
+    watchlist_digest: Mapped[str | None]
+    """Null for a crawl that does not read the watchlist."""
+    taken_up_at: Mapped[datetime]
+    domains: Mapped[list[str]] = mapped_column(sa.JSON)
+    listed_domains: Mapped[list[str]] = mapped_column(sa.JSON)
+    listed_keys: Mapped[list[str]] = mapped_column(sa.JSON)
+    state_folder: Mapped[str | None]
+    """Its host and path, if the frontier is there."""
+
+
 class AddedUrlRow(Base):
     """A start URL that an operator added to the `site` spider."""
 
@@ -597,6 +615,8 @@ class AlertRow(Base):
     resolved_at: Mapped[datetime | None]
     extent: Mapped[int | None]
     """How many things its message is about, for a kind that tells when they become more."""
+    config_digest: Mapped[str | None]
+    """Of the config that fired it. While a worker has that one, no other resolves the alert."""
 
 
 class NoticeRow(Base):

@@ -1,7 +1,7 @@
 """What this process was asked to crawl, and what its spider tells the engine."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from itertools import count
@@ -11,6 +11,7 @@ from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 
 from crawler.config.domains import Domains
+from crawler.config.watchlist import WatchlistRow
 from crawler.db.control.workers import worker_name
 from crawler.db.write.records import Record
 from crawler.engine.crawl_name import crawl_name, is_yes
@@ -99,6 +100,10 @@ class SpiderHooks:
     def has_listings(self) -> bool:
         """Whether it visits the watchlist's URLs."""
         return False
+
+    def listed_rows(self) -> Sequence[WatchlistRow] | None:
+        """The watchlist as it was read at the start, if it has listings. Asked before it opens."""
+        return None
 
     def has_left(self, domain: str) -> bool:
         """Whether the config, its lists and the added URLs all leave the domain out."""

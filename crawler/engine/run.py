@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import socket
 from collections.abc import Callable, Coroutine
 from contextlib import ExitStack
 from dataclasses import replace
@@ -12,10 +13,12 @@ from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
 from crawler.cache.threaded import open_caches
+from crawler.config.digest import settings_hash
 from crawler.config.schema import Config
 from crawler.db.connection import database_id
 from crawler.db.pools.known import open_for_requests, review_pools
 from crawler.db.pools.store import domain_names, register_domains
+from crawler.db.sql.columns import storable
 from crawler.db.sql.locks import LOCK_PATIENCE, lock_patience
 from crawler.db.write.items import next_pass_number
 from crawler.db.write.writer import Writer
@@ -24,6 +27,7 @@ from crawler.engine.background.exit_guard import ExitGuard
 from crawler.engine.background.operator_orders import OperatorOrders
 from crawler.engine.background.price_events import PriceEventSending
 from crawler.engine.background.reloading import Reloading
+from crawler.engine.background.worker_configs import WorkerConfigs
 from crawler.engine.background.worker_status import WorkerStatus
 from crawler.engine.configuration import (
     Throttle,
@@ -70,6 +74,7 @@ class Run:
         self.job = Job.of(crawler)
         self.domains = domains_of(crawler)
         config = self.domains.config
+        self._settings_hash = settings_hash(config)
         users_spider = self.job.spider if self.job.is_users_spider else None
         apply_scrapy_settings(config, crawler.settings, users_spider)
         self.domains.take_up(config)
@@ -125,8 +130,19 @@ class Run:
             self.pools.on_read = partial(review_pools, config, database)
             self.gates = Gates(frontier, self.domains, Throttle.of(settings), job.watching)
             self.orders = OperatorOrders(database, frontier, self.gates, config.max_wait)
-            self.status = WorkerStatus(job, database, frontier, self.gates, self.tallies)
-            self.alerting = Alerting(self.domains, database)
+            folder = f"{socket.gethostname()}:{config.state_dir.resolve()}"
+            self.configs = WorkerConfigs(
+                job=job,
+                frontier=frontier,
+                database=database,
+                domains=self.domains,
+                first_settings=self._settings_hash,
+                state_folder=None if frontier.is_shared else storable(folder),
+            )
+            self.status = WorkerStatus(
+                job, database, frontier, self.gates, self.tallies, self.configs
+            )
+            self.alerting = Alerting(self.domains, database, self.configs)
             self.reloading = Reloading(
                 job=job,
                 file=config_file_of(self.crawler),
@@ -136,6 +152,7 @@ class Run:
                 pools=self.pools,
                 gates=self.gates,
                 status=self.status,
+                configs=self.configs,
                 listeners=[self.alerting.check_soon],
             )
             self.log = RequestLog(config.request_log, echo=logs_at(settings, logging.INFO))

@@ -156,10 +156,13 @@ class Scheduler(BaseScheduler):
         internals.watch_failures(engine, as_from_scrapy)
         internals.offer_responses(engine, self._takes)
         await run.duplicates.open(anew=run.job.is_fresh)
+        await run.status.report({})  # Only a live worker's config stands.
+        await run.configs.start()
         await run.frontier.open(run.gates.reopen, fresh=run.job.is_fresh)
         run.in_background(self._keep_dispatching())
         run.in_background(run.pools.follow_database())
         run.in_background(run.orders.follow_database())
+        run.in_background(run.configs.keep_looking())
         run.in_background(run.status.keep_reporting())
         run.in_background(keep_pruning(run.database, run.domains, run.frontier.wall))
         run.in_background(follow_clock(run.frontier, run.gates))

@@ -6,6 +6,7 @@ the earlier ones, so a request's new links are safe by the time its lease is fin
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum, auto
 from typing import Protocol
 
 from crawler.politeness.gate import Gate
@@ -61,6 +62,8 @@ class Lease:
     """Workers that died while they held this request."""
     failed_before: bool = False
     """It is the new pass's successor to a PASS_ONLY request that was given up."""
+    next_taker: bytes | None = None
+    """A worker with another config, which may want the request if this one does not."""
 
 
 @dataclass(slots=True)
@@ -99,6 +102,16 @@ class TakeResult:
     """When the crawl's passes last began. If it changes, what was seen in them no longer counts."""
 
 
+class Keeper(StrEnum):
+    """Whose work a domain is, as one worker sees it."""
+
+    THIS = auto()
+    OTHER = auto()
+    """Only another worker's config knows it."""
+    GONE = auto()
+    """Only a newer config knows it, whose workers have gone."""
+
+
 @dataclass(slots=True)
 class Census:
     """A domain's gate, and how many requests it has in each state."""
@@ -110,6 +123,7 @@ class Census:
     seeded_at: float = field(default=0, compare=False)
     """When its start requests were last due, in this run; 0 if the spider has had none for it."""
     is_tied: bool = field(default=False, compare=False)
+    keeper: Keeper = Keeper.THIS
 
     @property
     def unfinished(self) -> int:
@@ -130,6 +144,17 @@ class Membership:
     """The key of scrapy-redis's start URLs."""
     team: str | None = None
     """The same for the workers that one command started."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Knowledge:
+    """What a worker's config and watchlist take in."""
+
+    digest: str
+    domains: Sequence[str]
+    listed_domains: Sequence[str] = ()
+    seeds_from_config: bool = True
+    """Then each config is seeded, and a worker ends when its own domains are done."""
 
 
 class Frontier(Protocol):
@@ -172,6 +197,9 @@ class Frontier(Protocol):
         they carry over: else a few bad pages would keep the good ones from ever being revisited.
         With `fresh`, nothing is resumed or carried over, unless other workers are at it.
         """
+
+    def declare(self, knowledge: Knowledge) -> None:
+        """From now on, no request comes of a domain that only other workers know."""
 
     def tie_passes(self) -> None:
         """They resume or begin together, since one domain's pages have led to another's.
@@ -247,6 +275,9 @@ class Frontier(Protocol):
 
     def pass_on(self, lease: Lease, holder: str) -> None:
         """Leave a request to the worker that has it in memory. If that one has gone, drop it."""
+
+    def decline(self, lease: Lease) -> None:
+        """Leave a request that this worker's config does not want to its `next_taker`."""
 
     def sent(self, permit: Permit) -> None:
         """The request has left: the gate's spacing to the next one counts from now."""

@@ -3,7 +3,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from crawler.errors import ExitStatus
-from crawler.frontier.interface import Census
+from crawler.frontier.interface import Census, Keeper
 from crawler.monitoring.tally import Count, has_content
 from crawler.monitoring.words import duration, plural
 from crawler.politeness.reasons import Cause, halt_in_words
@@ -50,6 +50,8 @@ class Outcome:
         for domain in sorted({*self.tallies, *self.census}):
             tally = self.tallies.get(domain) or Counter()
             census = self.census.get(domain)
+            if census and census.keeper is Keeper.OTHER:
+                continue
             if census and census.unfinished:
                 yield f"{domain}: {self._why_queued(domain, census)}"
             if walled := tally[Count.WALLED]:
@@ -76,6 +78,8 @@ class Outcome:
         gate = census.gate
         left = f"{plural(census.unfinished, 'request')} kept for the next run."
         again = "Run again to resume."
+        if census.keeper is Keeper.GONE:
+            return f"only a newer config names it, and its worker has gone. {left} Run that again."
         if self.starts_again:
             left = f"{plural(census.unfinished, 'request')} left, some only in memory."
             again = "The next run starts from the top."

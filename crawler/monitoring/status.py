@@ -47,6 +47,13 @@ class Status:
     def is_ok(self) -> bool:
         return not self.alerts and not any(map(_is_stale, self.domains))
 
+    @property
+    def configs_differ(self) -> bool:
+        """Among the live workers, counting their watchlists."""
+        configs = {worker.config_digest for worker in self.workers} - {None}
+        watchlists = {worker.watchlist_digest for worker in self.workers} - {None}
+        return len(configs) > 1 or len(watchlists) > 1
+
     def as_json(self) -> str:
         whole = {
             "ok": self.is_ok,
@@ -54,6 +61,7 @@ class Status:
             "domains": [*map(_fields, self.domains)],
             "alerts": [alert._asdict() for alert in self.alerts],
             "workers": [worker._asdict() for worker in self.workers],
+            "configs_differ": self.configs_differ,
             "coverage": self._coverage_fields() if self.coverage.listed else None,
         }
         return json.dumps(whole, default=datetime.isoformat)
@@ -74,9 +82,12 @@ class Status:
         for worker in self.workers:
             doing = "watching" if worker.is_watching else "crawling"
             started = from_now(worker.started_at, self.now)
-            yield f"  {worker.name}, {doing} {worker.crawl}, started {started}"
+            digests = _digests(worker) if self.configs_differ else ""
+            yield f"  {worker.name}, {doing} {worker.crawl}, started {started}{digests}"
             if worker.config_problem:
                 yield one_line(f"    runs on an older config or watchlist: {worker.config_problem}")
+        if self.configs_differ:
+            yield "The workers' configs differ. Each leaves alone what only another's knows."
 
     def _coverage_fields(self) -> dict[str, Any]:
         return {
@@ -102,6 +113,11 @@ class Status:
             from_now(checked, self.now) if checked else "never",
             one_line(domain.reason),
         )
+
+
+def _digests(worker: Worker) -> str:
+    named = {"config": worker.config_digest, "watchlist": worker.watchlist_digest}
+    return "".join(f", {name} {digest}" for name, digest in named.items() if digest)
 
 
 def _is_stale(domain: DomainOverview) -> bool:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from math import inf
 
 from scrapy import Request
 from sqlalchemy import Engine
@@ -14,9 +15,10 @@ from crawler.config.watchlist import Watchlist
 from crawler.db.listings import schedule
 from crawler.db.listings.causes import NoPrice, NoPriceCause
 from crawler.db.listings.schedule import ListedUrl, Outlook
-from crawler.db.listings.sync import log_warnings, store_watchlist
+from crawler.db.listings.sync import log_warnings
 from crawler.db.sql.columns import utc
 from crawler.db.sql.transactions import reading
+from crawler.engine.background.worker_configs import WorkerConfigs
 from crawler.engine.enqueue.fingerprints import key_of
 from crawler.engine.enqueue.serialise import dump_plain_get, with_ticket
 from crawler.engine.job import InBackground, Job
@@ -49,18 +51,23 @@ class ListedUrls:
     database: Engine
     domains: Domains
     capacity: CapacityWarnings
+    configs: WorkerConfigs
     takes: Callable[[str], bool]
     in_background: InBackground
     counts: Counter[str] = field(default_factory=Counter)
     """Of the listings that this crawl takes, by domain."""
     _keys: KeySet = field(default_factory=KeySet)
     _revision: int = -1
+    _configs_version: int = 0
     _started_at: float = 0
 
     async def start(self, watchlist: Watchlist) -> None:
         """Before any request goes: a resumed pass may hold URLs that are no longer listed."""
         log_warnings(watchlist.warnings)
-        self._started_at = self.frontier.now()
+        self._started_at, self._configs_version = self.frontier.now(), self.configs.version
+        if self.frontier.is_shared:  # What other workers have visited in this run is not due.
+            began_at = (self.configs.others_began_at or inf) + self.frontier.skew()
+            self._started_at = min(self._started_at, began_at)
         await asyncio.wait([self.in_background(self._store(watchlist))])
         if self.job.watching:
             self.in_background(self._watch())
@@ -83,6 +90,7 @@ class ListedUrls:
         return bool(revision > self._revision or _short(key) in self._keys)
 
     async def closing(self, outcome: Outcome) -> list[str]:
+        await self._follow_configs()
         if not self.counts:
             return []
         await self._note_held_up(outcome.census)
@@ -90,13 +98,23 @@ class ListedUrls:
         return await asyncio.to_thread(coverage_lines, self.database, now, self.counts)
 
     async def _store(self, watchlist: Watchlist) -> None:
-        await asyncio.to_thread(store_watchlist, self.database, self.domains, watchlist.rows)
+        await asyncio.to_thread(self.configs.store_watchlist, watchlist.rows)
         await asyncio.to_thread(schedule.bring_forward, self.database, self.frontier.wall())
         await self._read_if_changed()
 
-    async def _read_if_changed(self) -> bool:
+    async def _follow_configs(self) -> bool:
+        """Returns whether the other workers' configs have changed."""
+        version = self.configs.version
+        if is_changed := version != self._configs_version and self.job.hooks.has_listings():
+            await asyncio.to_thread(self.configs.end_left_listings)
+            await self._read_if_changed(anyway=True)
+            self._configs_version = version
+        return is_changed
+
+    async def _read_if_changed(self, *, anyway: bool = False) -> bool:
         revision = await asyncio.to_thread(schedule.revision, self.database)
-        if is_changed := revision != self._revision:
+        if is_changed := anyway or revision != self._revision:
+            await self.configs.look()
             counts, self._keys = await asyncio.to_thread(self._read)
             grown = {domain: counts[domain] for domain in counts - self.counts}
             self.counts, self._revision = counts, revision
@@ -106,7 +124,7 @@ class ListedUrls:
     def _read(self) -> tuple[Counter[str], KeySet]:
         counts, keys = Counter[str](), KeySet()
         for domain, key in schedule.watched(self.database):
-            if self.takes(domain):
+            if self.takes(domain) and not self.configs.is_foreign(domain):
                 counts[domain] += 1
                 keys.add(_short(key))
         return counts, keys
@@ -117,7 +135,8 @@ class ListedUrls:
         config, postponed_to, skew = None, stale_after, self.frontier.skew()
         while True:
             with suppress(ServiceUnavailable):  # The writer and the frontier report outages.
-                if await self._read_if_changed() or config is not self.domains.config:
+                is_changed = await self._follow_configs() or await self._read_if_changed()
+                if is_changed or config is not self.domains.config:
                     config, looks = self.domains.config, dict.fromkeys(self.counts, 0.0)
                     stale_after = {d: self.domains.stale_after(d, watching=True) for d in looks}
                 now = self.frontier.wall()

@@ -46,7 +46,7 @@ class Recrawler:
             database=run.database,
             domains=run.domains,
             covered=extent.covered_domains(),
-            watched=WatchedPages(run.job, run.database, extent.still_wants),
+            watched=WatchedPages(run.job, run.database, extent.still_wants, run.configs),
             in_background=run.in_background,
         )
         self.gone = GonePages(run.job, run.domains, self.revisits, run.tallies, run.frontier.wall)
@@ -72,6 +72,7 @@ class Recrawler:
         run.in_background(self.added.follow_database(self._crawl_added, self._review_added))
         run.in_background(self._late_seeds.queue_after_losses())
         self._warning = run.in_background(self.capacity.watch_pages(self.revisits))
+        run.configs.listeners.append(self._review_released)
         if run.job.watching:
             run.in_background(self._watch.keep())
 
@@ -97,6 +98,12 @@ class Recrawler:
     def _review_added(self, urls: set[str]) -> None:
         if urls and self._run.job.watching:
             self.follow_edit(set(map(self._run.domains.of_url, urls)), partial(asyncio.sleep, 0))
+
+    def _review_released(self, domains: set[str]) -> None:
+        """Their pages were left to another worker's config, which has gone or been edited."""
+        domains = domains - (self.revisits.covered - self.revisits.watched.contested_domains)
+        if domains and self._run.job.watching:
+            self.follow_edit(domains, partial(asyncio.sleep, 0))
 
     async def _follow_edit(self, domains: set[str], seed: Callable[[], Awaitable[None]]) -> None:
         run, scheduler = self._run, Scheduler.of(self._run.crawler)

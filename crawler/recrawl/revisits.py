@@ -58,9 +58,9 @@ class Revisits:
 
     async def queue_claimed(self, domain: str, pages: Sequence[KnownPage], at: float) -> None:
         """A visit that outlasted its page's removal has put it on the schedule again."""
-        wanted, others, removed = await self.watched.sort_out(pages)
+        wanted, others, removed, contested = await self.watched.sort_out(domain, pages)
         await self._unschedule(removed)
-        for page in wanted:
+        for page in (*wanted, *contested):
             self.frontier.add(self._entry(domain, page, claimed_at=at), again=True)
         for page in others:
             self.frontier.add(
@@ -87,7 +87,7 @@ class Revisits:
         batches = schedule.known_pages(self.database, domains)
         while batch := await asyncio.to_thread(next, batches, None):
             domain, pages = batch
-            wanted, others, removed = await self.watched.sort_out(pages)
+            wanted, others, removed, _ = await self.watched.sort_out(domain, pages)
             if is_edit or domain in self.covered:
                 await self._unschedule(removed)
             if domain in self.covered and self.bounds(domain):

@@ -8,6 +8,7 @@ from sqlalchemy import Engine
 from crawler.db import schedule
 from crawler.db.control.workers import note_left_out, reported_domains
 from crawler.db.schedule import KnownPage
+from crawler.engine.background.worker_configs import WorkerConfigs
 from crawler.engine.enqueue.fingerprints import key_of_url
 from crawler.engine.job import Job
 
@@ -22,6 +23,8 @@ class Sorted(NamedTuple):
     others: list[KnownPage]
     """Not wanted, but still watched: another crawl has stored them, or they were added."""
     removed: list[KnownPage]
+    contested: Sequence[KnownPage] = ()
+    """Not wanted here, but another worker's config names their domain."""
 
 
 @dataclass
@@ -31,8 +34,10 @@ class WatchedPages:
     job: Job
     database: Engine
     still_wants: StillWants
+    configs: WorkerConfigs
     former_starts: set[int] = field(default_factory=set)
     """The keys of start URLs that have been removed. A link may yet lead to their pages."""
+    contested_domains: set[str] = field(default_factory=set)
 
     def is_own(self, page: KnownPage) -> bool:
         """One that an earlier release stored is the main crawl's."""
@@ -41,7 +46,7 @@ class WatchedPages:
     def start_key(self, page: KnownPage) -> int | None:
         return page.start_key if self.is_own(page) else None
 
-    async def sort_out(self, pages: Sequence[KnownPage]) -> Sorted:
+    async def sort_out(self, domain: str, pages: Sequence[KnownPage]) -> Sorted:
         """Also marks those that are removed, or are wanted again."""
         wanted, unwanted = list[KnownPage](), list[KnownPage]()
         for page in pages:
@@ -49,6 +54,12 @@ class WatchedPages:
             (wanted if is_wanted else unwanted).append(page)
         if not self.job.notes_removals:
             return Sorted(wanted, unwanted, [])
+        contested = list[KnownPage]()
+        if unwanted:
+            await self.configs.look()
+            if self.configs.is_shared(domain):
+                contested, unwanted = unwanted, []
+                self.contested_domains.add(domain)
         removed = {page for page in unwanted if self.is_own(page)}
         if watched := [page for page in removed if page.is_watched]:
             # Asked of the table, since this worker may be yet to hear of an added URL.
@@ -58,13 +69,16 @@ class WatchedPages:
         for page in removed if self.job.watching else ():
             if page.start_key is not None:
                 self.former_starts |= {page.start_key, key_of_url(page.url)}
-        return Sorted(wanted, [page for page in unwanted if page not in removed], [*removed])
+        return Sorted(
+            wanted, [page for page in unwanted if page not in removed], [*removed], contested
+        )
 
     async def mark_domains(self) -> set[str]:
         """Returns all that the crawl has ever had."""
         job = self.job
         if not job.notes_removals:
             return set()
+        await self.configs.look()
         reported = await asyncio.to_thread(reported_domains, self.database, job.crawl)
         changed = {d: not was for d, was in reported.items() if job.hooks.has_left(d) != was}
         await asyncio.to_thread(note_left_out, self.database, job.crawl, changed)

@@ -8,6 +8,7 @@ from crawler.db.connection import open_database
 from crawler.db.control.orders import add_urls
 from crawler.db.write.records import Approach
 from crawler.db.write.writer import Writer
+from crawler.engine.background.worker_configs import WorkerConfigs
 from crawler.engine.job import Job
 from crawler.recrawl.watched_pages import WatchedPages
 from tests.db.samples import DOMAIN, NOON, page
@@ -37,7 +38,11 @@ def stored(engine):
 
 
 def unwatched_after(engine, job, *, is_wanted):
-    run(WatchedPages(job, engine, lambda *_: is_wanted).sort_out([*stored(engine).values()]))
+    configs = WorkerConfigs(
+        job=job, frontier=None, database=engine, domains=None, first_settings=b""
+    )
+    watched = WatchedPages(job, engine, lambda *_: is_wanted, configs)
+    run(watched.sort_out(DOMAIN, [*stored(engine).values()]))
     return {name for name, each in stored(engine).items() if not each.is_watched}
 
 

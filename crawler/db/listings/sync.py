@@ -10,8 +10,10 @@ from sqlalchemy import Connection, Engine, delete, insert, select, update
 from crawler.config.domains import Domains
 from crawler.config.schema import Config
 from crawler.config.watchlist import Watchlist, WatchlistRow, read_watchlist
+from crawler.db.control.configs import listed_by_others, listed_key
 from crawler.db.events.listed import note_new_terms
 from crawler.db.listings.causes import NOT_VISITED
+from crawler.db.listings.coverage import IS_WATCHED
 from crawler.db.listings.read import LISTINGS
 from crawler.db.models import InstallationRow, ListingRow
 from crawler.db.pools.store import register_domains
@@ -55,7 +57,10 @@ def log_warnings(warnings: list[str]) -> None:
         logger.warning("The watchlist has %d more warnings", len(warnings) - _MOST_WARNINGS)
 
 
-def store_watchlist(engine: Engine, domains: Domains, rows: Sequence[WatchlistRow]) -> None:
+def store_watchlist(
+    engine: Engine, domains: Domains, rows: Sequence[WatchlistRow], *, worker: str | None = None
+) -> set[int]:
+    """Leaves the rows that only another worker's watchlist has, and returns their ids."""
     wanted = [values_of(row, domains) for row in rows]
     register_domains(engine, sorted({each["domain"] for each in wanted}))
     with writing(engine) as connection:
@@ -64,7 +69,7 @@ def store_watchlist(engine: Engine, domains: Domains, rows: Sequence[WatchlistRo
         pairs, new, left = _pair_up(stored, wanted)
         changes = {old["id"]: changes_in(now, old) for old, now in pairs}
         by_product = {row["product"]: row for row in wanted}
-        for old in left:
+        for old in _not_of_others(left, stored, listed_by_others(connection, worker), wanted):
             changes[old["id"]] = changes_in(_not_in_file(old, by_product, domains), old)
         # Listed anew, or for another product: the user vouches for what the page sells today.
         untied = {
@@ -83,6 +88,23 @@ def store_watchlist(engine: Engine, domains: Domains, rows: Sequence[WatchlistRo
         _apply(connection, changes, [*untied], [*new, *untied.values()])
         if domains.config.alerts.rules:
             note_new_terms(connection, stored, changes)
+    return {
+        old["id"]
+        for old in left
+        if old["line"] is not None and old["id"] not in changes and old["is_watched"]
+    }
+
+
+def unwatch_unlisted(engine: Engine, ids: set[int], worker: str) -> set[int]:
+    """Ends the rows that `store_watchlist` has left. Returns those that another list still has."""
+    query = select(ListingRow.id, ListingRow.url_key).where(IS_WATCHED)
+    with writing(engine) as connection:
+        lock_name(connection, LISTINGS.name)
+        listed = listed_by_others(connection, worker)
+        keys = {row.id: row.url_key for row in connection.execute(query) if row.id in ids}
+        ended = sorted(each for each, key in keys.items() if listed_key(key) not in listed)
+        _apply(connection, {each: {"is_watched": False} for each in ended}, [], [])
+    return keys.keys() - set(ended)
 
 
 def note_change(connection: Connection) -> None:
@@ -105,6 +127,21 @@ def values_of(row: WatchlistRow, domains: Domains) -> Values:
         "target_price": row.target_price,
         "columns": {storable(name): storable(cell) for name, cell in row.columns.items()},
     }
+
+
+def _not_of_others(
+    left: list[Values], stored: list[Values], listed: set[str], wanted: list[Values]
+) -> list[Values]:
+    """One that was added by hand goes with its product."""
+    theirs = listed - {listed_key(row["url_key"]) for row in wanted}
+    products = {old["product"] for old in stored if listed_key(old["url_key"]) in theirs}
+    products -= {row["product"] for row in wanted}
+    return [
+        old
+        for old in left
+        if listed_key(old["url_key"]) not in theirs
+        and not (old["line"] is None and old["product"] in products)
+    ]
 
 
 def _not_in_file(old: Values, by_product: dict[str, Values], domains: Domains) -> Values:

@@ -16,6 +16,7 @@ from crawler.db.models import (
     DomainStateRow,
     PageRow,
     ProxyRow,
+    WorkerConfigRow,
     WorkerRow,
     table_of,
 )
@@ -37,6 +38,8 @@ class Worker(NamedTuple):
     started_at: datetime
     seen_at: datetime
     config_problem: str | None = None
+    config_digest: str | None = None
+    watchlist_digest: str | None = None
 
 
 class Registration(NamedTuple):
@@ -95,8 +98,13 @@ class PoolSize(NamedTuple):
 
 
 def workers(connection: Connection, now: datetime) -> list[Worker]:
-    query = select(*table_of(WorkerRow).c[Worker._fields]).where(is_live(now))
-    return [Worker(*row) for row in connection.execute(query.order_by(WorkerRow.name))]
+    digests = (WorkerConfigRow.digest, WorkerConfigRow.watchlist_digest)
+    query = (
+        select(*table_of(WorkerRow).c[Worker._fields[: -len(digests)]], *digests)
+        .outerjoin_from(WorkerRow, WorkerConfigRow, WorkerConfigRow.worker == WorkerRow.name)
+        .where(is_live(now))
+    )
+    return [Worker._make(row) for row in connection.execute(query.order_by(WorkerRow.name))]
 
 
 def registrations(connection: Connection) -> dict[str, Registration]:

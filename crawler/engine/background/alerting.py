@@ -6,7 +6,9 @@ from threading import Thread
 from sqlalchemy import Engine
 
 from crawler.config.domains import Domains
+from crawler.engine.background.worker_configs import WorkerConfigs
 from crawler.errors import ServiceUnavailable
+from crawler.monitoring.alerts.remit import Checker
 from crawler.monitoring.alerts.watchdog import Watchdog
 from crawler.sleeper import Sleeper
 
@@ -21,7 +23,8 @@ _POLL = 0.1
 class Alerting:
     """Checks for alerts during a crawl, without ever holding it up or failing it."""
 
-    def __init__(self, domains: Domains, database: Engine) -> None:
+    def __init__(self, domains: Domains, database: Engine, configs: WorkerConfigs) -> None:
+        self._configs = configs
         self._domains = domains
         self._database = database
         self._sleeper = Sleeper()
@@ -57,7 +60,11 @@ class Alerting:
 
     def _check(self) -> None:
         try:
-            started, watchdog = time.monotonic(), Watchdog(self._domains.config, self._database)
+            started, checker = (
+                time.monotonic(),
+                Checker(self._configs.job.worker, self._configs.digest),
+            )
+            watchdog = Watchdog(self._domains.config, self._database, checker=checker)
             watchdog.evaluate()
             self._took = time.monotonic() - started
             watchdog.deliver()

@@ -9,10 +9,11 @@ from sqlalchemy import Engine
 
 from crawler.db.control.workers import report
 from crawler.db.sql.columns import storable, utc, utc_now
+from crawler.engine.background.worker_configs import WorkerConfigs
 from crawler.engine.dispatch.gates import Gates
 from crawler.engine.job import Job
 from crawler.errors import ServiceUnavailable
-from crawler.frontier.interface import Census, Frontier
+from crawler.frontier.interface import Census, Frontier, Keeper
 from crawler.monitoring.tally import Tallies
 from crawler.politeness import pace
 from crawler.politeness.gate import FOR_THIS_RUN
@@ -34,6 +35,7 @@ class WorkerStatus:
     frontier: Frontier
     gates: Gates
     tallies: Tallies
+    configs: WorkerConfigs
     has_news: bool = True
     _config_problem: str | None = None
     _sleeper: Sleeper = field(default_factory=Sleeper)
@@ -67,7 +69,11 @@ class WorkerStatus:
                 self.has_news = True
 
     def _write(self, census: Mapping[str, Census], now: float, stopped: bool) -> None:
-        states = {domain: self._state(domain, each, now) for domain, each in census.items()}
+        states = {
+            domain: self._state(domain, each, now)
+            for domain, each in census.items()
+            if each.keeper is Keeper.THIS and not self.configs.is_foreign(domain)
+        }
         digests = {domain: hash(tuple(state.values())) for domain, state in states.items()}
         job, at = self.job, utc_now()
         changed = [

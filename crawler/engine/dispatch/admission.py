@@ -112,8 +112,7 @@ class Admission:
         elif bans.is_needless_spare(flight.ticket, flight.permit.gate):
             self._put_off_or_drop_spare(flight)
         elif not hooks.accepts(request):
-            hooks.dropped(flight)
-            self.committer.commit(lease, hooks.redirects_ending_at(request))
+            self._decline_or_drop(flight)
         elif self.committer.reached.has(flight):
             self.intake.duplicates.report(request)
             self.committer.commit(lease, hooks.redirects_ending_at(request))
@@ -124,6 +123,13 @@ class Admission:
         else:
             return True
         return False
+
+    def _decline_or_drop(self, flight: QueuedFlight) -> None:
+        if flight.lease.next_taker:
+            self.frontier.decline(flight.lease)
+        else:
+            self.job.hooks.dropped(flight)
+            self.committer.commit(flight.lease, self.job.hooks.redirects_ending_at(flight.request))
 
     def _tell_of_cut(self, domain: str, cap: int) -> None:
         if domain not in self._cut_short:

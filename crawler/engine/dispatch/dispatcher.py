@@ -18,7 +18,7 @@ from crawler.engine.job import Job
 from crawler.engine.rendering.slots import BrowserSlots
 from crawler.fetching.pool_registry import PoolRegistry
 from crawler.fetching.pool_sync import read_notes
-from crawler.frontier.interface import Frontier, Lease, Notes, Permit, TakeResult
+from crawler.frontier.interface import Frontier, Keeper, Lease, Notes, Permit, TakeResult
 from crawler.transport.descriptors import DescriptorBudget
 
 # Pages being parsed or committed hold leases, so a slow database slows the crawl.
@@ -129,7 +129,8 @@ class Dispatcher:
         self._round_at = round_at or self._round_at
 
     async def _why_work_is_left(self) -> str | None:
-        now, left = self.frontier.now(), (await self.frontier.census()).values()
+        now, census = self.frontier.now(), await self.frontier.census()
+        left = [each for each in census.values() if each.keeper is not Keeper.OTHER]
         if any(each.gate.halted_until > now and (each.queued or each.given_up) for each in left):
             return "halted"
         return "postponed" if any(each.queued for each in left) else None

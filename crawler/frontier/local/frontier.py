@@ -14,6 +14,7 @@ from crawler.frontier.interface import (
     PREREQUISITE,
     Census,
     GateChange,
+    Knowledge,
     Lease,
     Notes,
     OnDuplicate,
@@ -105,6 +106,12 @@ class LocalFrontier:
         while self.backlog:
             self.check()
             await asyncio.sleep(0.005)
+
+    def declare(self, knowledge: Knowledge) -> None:
+        """No other worker takes from these queues."""
+
+    def decline(self, lease: Lease) -> None:
+        self.finish(lease)
 
     def tie_passes(self) -> None:
         if not (whole := self._whole_crawl).visited:

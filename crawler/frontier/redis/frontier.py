@@ -13,6 +13,8 @@ from crawler.frontier.interface import (
     SEND_WITHIN,
     Census,
     GateChange,
+    Keeper,
+    Knowledge,
     Lease,
     Membership,
     Notes,
@@ -144,6 +146,7 @@ class RedisFrontier:
         self._relies_on_memory = self._has_tied = False
         self._round_at: float = 0
         self._with_seeds: set[str] = set()
+        self._knowledge: Knowledge | None = None
         self._link.join()
 
     def now(self) -> float:
@@ -164,6 +167,10 @@ class RedisFrontier:
         while not await self._open_passes(fresh=fresh):
             await asyncio.sleep(_POLL_WHILE_OTHERS_WORK)
         self._has_begun = True
+
+    def declare(self, knowledge: Knowledge) -> None:
+        self._knowledge = knowledge
+        self._move(_declaring(knowledge, is_repeat=False))
 
     def tie_passes(self) -> None:
         if not self._has_tied:
@@ -255,6 +262,9 @@ class RedisFrontier:
     def pass_on(self, lease: Lease, holder: str) -> None:
         self._move(("pass_on", lease.entry.domain, str(lease.id), holder))
 
+    def decline(self, lease: Lease) -> None:
+        self._move(("decline", lease.entry.domain, str(lease.id), lease.next_taker))
+
     def sent(self, permit: Permit) -> None:
         if permit.gate.limit > 1 and permit.gate.spacing:
             self._move(("sent", permit.domain, str(permit.token)))
@@ -342,12 +352,13 @@ class RedisFrontier:
         cursor, surveyed = b"0", set()
         while True:
             reply = await self._ask(("survey", cursor), patience)
-            for name, stored, version, *counts, is_in_use in reply.get(b"survey", ()):
+            for name, stored, version, *counts, keeper, is_in_use in reply.get(b"survey", ()):
                 if name not in surveyed:  # A scan may repeat itself.
                     surveyed.add(name)
                     domain, gate = self._pending.learn(name, stored, version)
                     queued, leased, given_up, seeded_at = counts
                     census = Census(gate, queued, leased, given_up, seeded_at, reply[b"is_tied"])
+                    census.keeper = Keeper(keeper.decode())
                     yield domain, census, bool(is_in_use)
             if (cursor := reply[b"cursor"]) == b"0":
                 return
@@ -410,8 +421,15 @@ class RedisFrontier:
         self._has_tied = False
         self.rely_on_memory(relies=self._relies_on_memory)
         self._pending.restore_gates(self.now())
+        if self._knowledge:
+            self._pending.moves.insert(0, _declaring(self._knowledge, is_repeat=True))
         self.on_loss()
         return True
+
+
+def _declaring(known: Knowledge, *, is_repeat: bool) -> tuple[Any, ...]:
+    domains = (known.domains, known.listed_domains)
+    return "declare", "", known.digest, *domains, known.seeds_from_config, is_repeat
 
 
 def _fields(entry: QueueEntry) -> tuple[str, int, bytes, float]:

@@ -16,7 +16,7 @@ from crawler.frontier.redis.sentinel import PrimaryPool
 logger = logging.getLogger(__name__)
 
 OLDEST_SERVER = (6, 2)
-_SCRIPT_FILES = ("keys", "gates", "queues", "passes", "workers", "exchange")
+_SCRIPT_FILES = ("keys", "gates", "queues", "configs", "passes", "workers", "exchange")
 _PASSING_ERRORS = (
     redis.ConnectionError,  # LOADING is one.
     redis.TimeoutError,

@@ -54,14 +54,17 @@ def unannounced(connection: Connection, found: Sequence[Finding], as_of: float) 
     return [finding for finding in firing if finding.key not in announced]
 
 
-def fire(connection: Connection, found: Sequence[Finding], now: float) -> list[AlertEvent]:
+def fire(
+    connection: Connection, found: Sequence[Finding], now: float, config_digest: str | None
+) -> list[AlertEvent]:
     events = []
     for key, domain, message, extent in found:
         is_news = key.kind is AlertKind.PRICE_CHANGE  # It is over as soon as it has happened.
         body = storable(message or "")
         row = {"kind": key.kind, "subject": key.subject, "domain": domain, "message": body}
         state = {"resolved_at": utc(now)} if is_news else {"open_key": _open_key(key)}
-        connection.execute(insert(AlertRow), row | state | {"fired_at": utc(now), "extent": extent})
+        firing = {"fired_at": utc(now), "extent": extent, "config_digest": config_digest}
+        connection.execute(insert(AlertRow), row | state | firing)
         level, title = ("info", "Price change") if is_news else ("warning", f"Alert {key.kind}")
         events.append(AlertEvent(level, title, body))
     return events

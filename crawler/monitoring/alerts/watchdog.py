@@ -5,12 +5,14 @@ from collections.abc import Callable
 from sqlalchemy import Engine
 
 from crawler.config.schema import Config
+from crawler.db.sql.columns import utc
 from crawler.db.sql.statements import writing_alone
 from crawler.db.sql.transactions import reading
 from crawler.monitoring.alerts import rules, store
 from crawler.monitoring.alerts.outbox import Outbox, drop_orphans
 from crawler.monitoring.alerts.queries import take_snapshot
 from crawler.monitoring.alerts.recipients import alert_recipients, rule_recipients
+from crawler.monitoring.alerts.remit import Checker, remit_of
 from crawler.monitoring.words import one_line
 
 logger = logging.getLogger(__name__)
@@ -23,11 +25,17 @@ class Watchdog:
     """
 
     def __init__(
-        self, config: Config, engine: Engine, clock: Callable[[], float] = time.time
+        self,
+        config: Config,
+        engine: Engine,
+        clock: Callable[[], float] = time.time,
+        *,
+        checker: Checker | None = None,
     ) -> None:
         self._config = config
         self._engine = engine
         self._clock = clock
+        self._checker = checker
         self._outbox = Outbox(engine, alert_recipients(config.alerts), clock)
 
     def check(self) -> None:
@@ -39,16 +47,17 @@ class Watchdog:
         with reading(self._engine) as connection:
             snapshot = take_snapshot(connection, self._config, self._clock())
             found = rules.findings(snapshot, self._config.alerts)
-            new = [finding for finding in found if finding.key not in snapshot.open]
+            remit = remit_of(connection, self._config, self._checker, utc(snapshot.now))
+            new = [f for f in found if f.key not in snapshot.open and remit.may_fire(f.domain)]
             new = store.unannounced(connection, new, snapshot.now)
-            outdated = store.outdated(connection, found)
-        over = sorted(snapshot.open.keys() - {finding.key for finding in found})
+            outdated = store.outdated(connection, [f for f in found if remit.may_change(f.key)])
+        over = sorted(filter(remit.may_change, snapshot.open.keys() - {f.key for f in found}))
         if not (new or over or outdated):
             return
         with writing_alone(self._engine) as connection:
             new, now = store.unannounced(connection, new, snapshot.now), self._clock()
             events = store.resolve(connection, over, snapshot, now)
-            events += store.fire(connection, new, now)
+            events += store.fire(connection, new, now, remit.digest)
             events += store.revise(connection, outdated)
             events = [event._replace(body=one_line(event.body)) for event in events]
             self._outbox.add(connection, events)

@@ -1,5 +1,5 @@
 import re
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -9,7 +9,7 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
 from crawler.config.domains import Domains
-from crawler.config.watchlist import Watchlist
+from crawler.config.watchlist import Watchlist, WatchlistRow
 from crawler.db.listings.sync import watchlist_of
 from crawler.db.write.records import Record
 from crawler.engine.configuration import config_file_of, domains_of
@@ -126,9 +126,13 @@ class SiteSpider(SpiderHooks, Spider):
     def has_listings(self) -> bool:
         return self._scope.has_listings
 
+    def listed_rows(self) -> Sequence[WatchlistRow] | None:
+        return self._watchlist.rows if self._watchlist else None
+
     def has_left(self, domain: str) -> bool:
         job = self._run.job  # Under scrapyd, side jobs report under the main crawl's name.
-        return job.notes_removals and job.crawl == job.identity and self._scope.leaves_out(domain)
+        is_left_out = self._scope.leaves_out(domain) and not self._run.configs.is_shared(domain)
+        return job.notes_removals and job.crawl == job.identity and is_left_out
 
     def is_fed(self, domain: str) -> bool:
         return domain in self._approaches.fed_domains
@@ -248,6 +252,7 @@ class SiteSpider(SpiderHooks, Spider):
             database=run.database,
             domains=run.domains,
             capacity=self._recrawler.capacity,
+            configs=run.configs,
             takes=self._scope.takes_listings_of,
             in_background=run.in_background,
         )

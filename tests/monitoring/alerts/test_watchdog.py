@@ -5,8 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import insert, select, update
 
+from crawler.config.digest import digest_of, settings_hash
 from crawler.config.schema import Config
-from crawler.db.connection import open_database
+from crawler.db.connection import database_id, open_database
+from crawler.db.control.configs import WorkerConfig, announce
 from crawler.db.models import (
     AlertRow,
     AttemptRow,
@@ -149,3 +151,19 @@ def test_a_price_alert_names_the_variant_and_never_spans_two_currencies(shop):
         assert connection.scalars(select(AlertRow.message)).all() == [
             f"Tea (SKU T-L) went from 10 to 5 EUR (-50.0%) {URL}"
         ]
+
+
+@pytest.mark.parametrize("watching", [["strict", "lax"], ["strict"], ["lax"]])
+def test_no_alert_flaps_between_two_configs(shop, watching):
+    limits = {"strict": {"max_failure_percent": 10}, "lax": {"max_failure_percent": 100}}
+    for name in watching:
+        config = Config(alerts=limits[name], domains={SHOP: {}})
+        digest, at = digest_of(settings_hash(config), database_id(shop.engine)), utc(shop.now)
+        run = {"crawl": "site", "is_watching": True, "started_at": at, "seen_at": at}
+        shop.write(insert(WorkerRow), name=name, **run)
+        announce(shop.engine, WorkerConfig(name, "site", digest, None, at, [SHOP], []), [])
+    shop.attempts(20, "ok")
+    shop.attempts(10, "server_error")
+    expected = ["failures"] if "strict" in watching else []
+    assert [shop.check(**limits[name]) for name in ("strict", "lax") * 2] == [expected] * 4
+    assert shop.check(after=60, **limits["lax"]) == []

@@ -20,25 +20,31 @@ local function of_domain(kind, domain)
   return PREFIX .. 'domain:' .. domain .. ':' .. kind
 end
 
--- self:    hash of crawl, call (the number of its last one), team, listens_since, relies_on_memory
+-- self:    hash of crawl, call (the number of its last one), team, listens_since, relies_on_memory,
+--          config (its digest), config_at, seeds_from_config
 -- permits: hash of token -> domain
 -- leases:  hash of token -> domain, NUL, request
 -- read:    hash of domain -> the latest note it has been given
 -- pins:    set of the domains that rely on its cookies
 -- turns:   set of the domains whose `turn` it is
 -- ready:   zset like its crawl's, of the domains in those two sets
+-- named, listed: sets of the domains in its config, and in its watchlist
+-- foreign: set of the domains that it leaves to workers with another config
+-- kept:    set of those among them whose workers had a newer config, and have gone
 local function of_worker(kind, worker)
   return PREFIX .. 'worker:' .. worker .. ':' .. kind
 end
 
 -- state:   hash of opener, is_open, seeder, is_seeded, leased, first_pass, heard_at, round_at,
---          is_tied
+--          is_tied, configs (how many different ones its workers have)
 -- ready:   zset of domain -> when its next request may go
 -- domains, seeded, workers: sets
 -- teams:   set of the `--workers` commands that have joined this run
 -- blocked: set of the domains whose requests wait for a permit to return, perhaps another crawl's
 -- carrying: set of the domains whose earlier failures wait for the seeds
 -- fed:     list of the feed's messages since the crawl was last idle, to replay in a restart
+-- seeders: hash of config digest -> the worker that queues its seeds, or '' when they are queued
+-- unknown: set of the domains whose requests have gone to a worker whose config does not name them
 -- deaths:  hash of request id -> workers that died holding it
 local function of_crawl(kind, crawl)
   return PREFIX .. 'crawl:' .. crawl .. ':' .. kind
@@ -51,6 +57,7 @@ end
 -- seen:    set of keys
 -- given_up: hash of key -> request
 -- failed:  set of the keys of the last pass's failures that were not carried over
+-- declined: set of a request's id and the digest of a config that does not want it
 -- shelves: set of names
 -- shelf NAME: list of requests
 local function of_queue(kind, crawl, domain)

@@ -26,7 +26,7 @@ local function clear_queue(crawl, domain)
   for _, name in ipairs(call('SMEMBERS', of_queue('shelves', crawl, domain))) do
     call('UNLINK', of_queue('shelf ' .. name, crawl, domain))
   end
-  for _, kind in ipairs({'queue', 'later', 'shelves', 'given_up'}) do
+  for _, kind in ipairs({'queue', 'later', 'shelves', 'given_up', 'declined'}) do
     call('UNLINK', of_queue(kind, crawl, domain))
   end
   give_turn(crawl, domain)
@@ -38,6 +38,7 @@ local function clear_pass(crawl, domain)
   call('UNLINK', of_queue('seen', crawl, domain))
   call('HDEL', of_queue('pass', crawl, domain), 'visited', 'has_session')
   call('SREM', of_crawl('seeded', crawl), domain)
+  call('SREM', of_crawl('unknown', crawl), domain)
 end
 
 local function carry(domain, failures)
@@ -65,6 +66,7 @@ end
 
 local function ask_for_seeds(crawl)
   call('HDEL', of_crawl('state', crawl), 'is_seeded', 'seeder', 'is_tied')
+  call('UNLINK', of_crawl('seeders', crawl))
   call('HSET', of_crawl('state', crawl), 'round_at', now)
 end
 
@@ -120,6 +122,7 @@ local function end_session(crawl, domain)
     if call('HEXISTS', of_crawl('state', crawl), 'is_tied') == 1 then return restart_passes(crawl) end
     restart_pass(crawl, domain, true)
     call('HDEL', of_crawl('state', crawl), 'is_seeded', 'seeder')
+    call('UNLINK', of_crawl('seeders', crawl))
   end
 end
 
@@ -211,6 +214,7 @@ end
 
 function moves.mark_seeded()
   local state = of_crawl('state', my_crawl)
+  stop_seeding(me, my_crawl, true)
   if call('HGET', state, 'seeder') ~= me then return end
   call('HDEL', state, 'seeder')
   call('HSET', state, 'is_seeded', 1)
@@ -224,10 +228,15 @@ function moves.mark_seeded()
   call('UNLINK', of_crawl('carrying', my_crawl))
 end
 
+-- Seeds that come from the config are queued once for each config.
 function moves.claim_seeding()
   local state = of_crawl('state', my_crawl)
   local is_open, is_seeded = unpack(call('HMGET', state, 'is_open', 'is_seeded'))
-  if is_open and not is_seeded and call('HSETNX', state, 'seeder', me) == 1 then
+  if not is_open then return end
+  local digest, _, seeds_from_config = config_of(me)
+  local is_first = not is_seeded and call('HSETNX', state, 'seeder', me) == 1
+  local is_new = seeds_from_config and call('HSETNX', of_crawl('seeders', my_crawl), digest, me) == 1
+  if is_first or is_new then
     reply.seeded_domains = call('SMEMBERS', of_crawl('seeded', my_crawl))
   end
 end
@@ -242,7 +251,7 @@ function moves.survey(_, cursor)
     append('survey', {
       domain, gate.json, gate.version, count_queued(my_crawl, domain), number(pass[1]),
       call('HLEN', of_queue('given_up', my_crawl, domain)), pass[3] and number(pass[2]) or 0,
-      is_used_by_another_crawl(domain),
+      keeper_of(domain), is_used_by_another_crawl(domain),
     })
   end
 end

@@ -26,6 +26,7 @@ local function take_back(worker, crawl, has_died)
   for _, role in ipairs({'opener', 'seeder'}) do
     if call('HGET', state, role) == worker then call('HDEL', state, role) end
   end
+  stop_seeding(worker, crawl, false)
   call('UNLINK', of_worker('read', worker))
 end
 
@@ -34,6 +35,7 @@ local function remove(worker, has_died)
   if crawl then
     take_back(worker, crawl, has_died)
     lose_memory(worker, crawl)
+    retire_config(worker, crawl)
     for _, domain in ipairs(call('SMEMBERS', of_worker('pins', worker))) do
       end_session(crawl, domain)
     end
@@ -73,6 +75,7 @@ end
 local function leave_behind(worker)
   call('HSET', of_worker('self', worker), 'call', OUT_OF_STEP)
   lose_memory(worker, my_crawl)
+  retire_config(worker, my_crawl)
   for _, domain in ipairs(call('SMEMBERS', of_worker('pins', worker))) do
     if number(call('HGET', of_queue('pass', my_crawl, domain), 'leases')) == 0 then
       call('SREM', of_worker('pins', worker), domain)
@@ -87,7 +90,7 @@ local function end_run()
     if call('HEXISTS', of_worker('self', worker), 'listens_since') == 0 then leave_behind(worker) end
   end
   call('HDEL', of_crawl('state', my_crawl), 'opener', 'is_open', 'seeder', 'is_seeded')
-  call('UNLINK', of_crawl('teams', my_crawl))
+  call('UNLINK', of_crawl('teams', my_crawl), of_crawl('seeders', my_crawl))
 end
 
 local function enter_run()
