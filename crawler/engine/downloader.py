@@ -24,6 +24,7 @@ from crawler.engine.flight import (
     UnscheduledFlight,
 )
 from crawler.engine.http.sender import Sender
+from crawler.engine.http.shortages import retry_if_starved
 from crawler.engine.keys import FLIGHT, SUBREQUEST
 from crawler.engine.log_file import keep_controls_out_of_log
 from crawler.engine.other_schemes import SchemeRefused, fetch_off_the_web
@@ -113,6 +114,9 @@ class GatedDownloader(Downloader):
                 result = await self._chain.download(
                     self._send, flight.request, may_divert=not is_own
                 )
+            except OSError as error:
+                retry_if_starved(flight, error)
+                raise
             finally:
                 self._run.gates.release(flight)
                 flight.route.release()

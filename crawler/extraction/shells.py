@@ -87,6 +87,8 @@ def appearance_of(document: Document, url: str, reading: Reading) -> Appearance:
     try:
         if reading.products or _looks_like_product(ProductPage(document, url)):
             return Appearance.PRODUCT
+    except OSError:
+        raise  # Ours, and no sign of what the page shows.
     except Exception:  # As for its products: one odd page must not cost the crawl.
         logger.debug("Could not tell whether %s shows a product", url, exc_info=True)
     return Appearance.SHELL if _is_shell(document) else Appearance.OTHER

@@ -2,11 +2,25 @@
 
 import logging
 
+from crawler.engine.exceptions import TryAgain
 from crawler.engine.flight import Flight
 from crawler.engine.run import Run
-from crawler.transport.shortage import RETRY_AFTER, Shortage
+from crawler.politeness.retry import Decision, Fate
+from crawler.transport.shortage import RETRY_AFTER, Shortage, shortage_behind
 
 logger = logging.getLogger(__name__)
+
+_MOST_TRIES = 10
+"""Of a request whose replies cannot be read, since each try costs the site one."""
+
+
+def retry_if_starved(flight: Flight, error: OSError) -> None:
+    """A middleware may need a file too, as the first reading of a page does. Raises TryAgain."""
+    ticket = flight.decision.ticket if flight.decision else flight.ticket
+    may_repeat = flight.transfer is None or (flight.may_repeat and ticket.tries < _MOST_TRIES)
+    if may_repeat and not flight.has_failed and shortage_behind(error):
+        flight.decision = Decision(Fate.RETRY_FIRST, ticket, RETRY_AFTER)
+        raise TryAgain from None
 
 
 class Shortages:

@@ -39,6 +39,8 @@ def extract(document: Document, url: str, fields: Mapping[str, FieldRule]) -> Ex
         return _extract(as_rules_see_it(document, fields), url, fields)
     except Unreadable as problem:
         return Extraction(problem=str(problem))
+    except OSError:
+        raise  # Ours, as when a data file gets no descriptor: the page may well have products.
     except Exception:
         # One odd page must not cost the crawl, nor the page's own row.
         logger.warning("Could not read the products of %s", url, exc_info=True)
