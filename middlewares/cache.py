@@ -52,6 +52,7 @@ class CacheMiddleware(RunComponent):
         key = flight.cache_key = self._rules.key(flight)
         is_repeat = self._rules.is_repeat(flight)
         entry = await self.run.caches.get(flight.options, key)
+        is_cached = entry is not None
         if entry and (
             is_block_page(entry, flight.options) or self._is_unfit_as_page(flight, entry)
         ):
@@ -61,7 +62,10 @@ class CacheMiddleware(RunComponent):
         if entry is None or is_of_another or not self._rules.suits(flight, entry):
             flight.cache = "miss"
             self._count("miss")
-            return None
+            # What made an entry unfit holds for the stored page, and a look needs a body.
+            if is_cached or flight.ticket.looks or not self.run.validators.may_have(flight):
+                return None
+            return await self._recall(flight)
         flight.cached, now, job = entry, self.run.frontier.wall(), self.run.job
         must_ask = job.refreshing or job.watching or flight.options.recrawl is not None
         must_ask = must_ask or LISTED in request.meta
@@ -87,11 +91,7 @@ class CacheMiddleware(RunComponent):
             flight.cache = "stale"
             flight.validators = None if is_whole_wanted else policy.validators(entry)
             return None
-        flight.cache = "hit"
-        self.run.gates.release(flight)
-        self.run.tallies.count(flight.domain, Count.CACHED)
-        url = without_credentials(request.url)
-        self.run.log.write(LogLine(now, url, flight.domain, "ok", entry.status, "hit"))
+        self._note_hit(flight, entry)
         if (read := self._read(flight, entry)).reading != entry.reading:
             self.run.caches.submit(flight.options, Put(key, read))
         self._count("hit")
@@ -110,6 +110,13 @@ class CacheMiddleware(RunComponent):
             return response
         caches, key, now = self.run.caches, flight.cache_key, flight.transfer.seen_at
         verdict, stale, flight.cached = flight.judgement.verdict, flight.cached, None
+        if verdict is Verdict.NOT_MODIFIED and flight.recalled:
+            entry, content = flight.recalled
+            flight.cached = policy.revalidated(entry, headers, now, flight.route.proxy_id)
+            flight.page = (entry.body, content)
+            self._count("revalidate")
+            return self._response(request, flight.cached, response)
+        flight.recalled = None
         if verdict is Verdict.NOT_MODIFIED and stale:
             flight.cached = policy.revalidated(stale, headers, now, flight.route.proxy_id)
             caches.submit(flight.options, _change(key, stale, self._read(flight, flight.cached)))
@@ -138,6 +145,29 @@ class CacheMiddleware(RunComponent):
         if stale and verdict is not Verdict.SERVER_ERROR:
             caches.submit(flight.options, Delete(key))  # The site has a newer answer.
         return response
+
+    async def _recall(self, flight: Flight) -> Response | None:
+        """Takes validators from the stored page. That answers only for a visit of this run."""
+        flight.recalled = await self.run.validators.recall(flight)
+        if flight.recalled is None:
+            return None
+        (entry, page), meta = flight.recalled, flight.request.meta
+        fresh_since = max(
+            meta.get(FRESH_SINCE, self._shares_visits_since), meta.get(MODIFIED_AT, 0)
+        )
+        if not fresh_since <= entry.checked_time <= self.run.frontier.wall():
+            flight.validators = policy.validators(entry)
+            return None
+        flight.cached, flight.page = entry, (entry.body, page)
+        self._note_hit(flight, entry)
+        return self._response(flight.request, entry)
+
+    def _note_hit(self, flight: Flight, entry: CacheEntry) -> None:
+        flight.cache = "hit"
+        self.run.gates.release(flight)
+        self.run.tallies.count(flight.domain, Count.CACHED)
+        now, url = self.run.frontier.wall(), without_credentials(flight.request.url)
+        self.run.log.write(LogLine(now, url, flight.domain, "ok", entry.status, "hit"))
 
     async def _rendered(self, flight: Flight, document: CacheEntry) -> CacheEntry | None:
         """The page that was made of this very copy."""

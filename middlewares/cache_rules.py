@@ -9,7 +9,7 @@ from scrapy.settings import BaseSettings, default_settings
 from scrapy.utils.misc import load_object
 
 from crawler.cache import policy
-from crawler.cache.entry import CacheEntry, cache_key, hash_of
+from crawler.cache.entry import CacheEntry, cache_key, hash_of, short_key
 from crawler.engine.flight import Flight, QueuedFlight
 from crawler.engine.keys import OWN_REFERER, RETRY_TIMES
 from crawler.engine.seeds import is_seed
@@ -78,7 +78,7 @@ class ProjectRules(SiteRules):
             number, asked = self._asked[flight.domain]
             if number != flight.lease.pass_number:
                 self._asked[flight.domain] = (flight.lease.pass_number, asked := KeySet())
-            key, by = int(flight.cache_key[:15], 16), flight.lease.entry.key
+            key, by = short_key(flight.cache_key), flight.lease.entry.key
             # The second key tells our own next try at a request from another request.
             is_known = key in asked and key ^ by not in asked
             if not is_known:

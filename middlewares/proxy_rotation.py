@@ -146,8 +146,9 @@ def _why_dead(pool: Pool) -> Reason:
 def _wishes(flight: Flight, pool: Pool) -> Wishes:
     ticket = flight.ticket
     # The ticket's comes first: the cache does not hear of a visit that found the page gone.
-    if flight.cached and ticket.last_visit_proxy is None:
-        ticket.last_visit_proxy = flight.cached.proxy_id
+    last = flight.recalled[0] if flight.recalled else flight.cached
+    if last and ticket.last_visit_proxy is None:
+        ticket.last_visit_proxy = last.proxy_id
     # With no second try, a refusal would prove nothing, and every page would go the same way.
     if flight.may_repeat and not ticket.looks:
         ticket.keep_proxy = ticket.keep_proxy or proxy_to_prove(flight.rules, pool)

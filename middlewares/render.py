@@ -39,7 +39,9 @@ class RenderMiddleware(RunComponent):
 
 
 def _is_fresh_content(flight: Flight, response: Response) -> bool:
-    """A cache hit has no verdict, and is the rendered page already."""
+    """A cache hit has no verdict, and is the rendered page already. One recalled needs none."""
+    if flight.recalled:
+        return False
     verdict = flight.judgement and flight.judgement.verdict
     is_page = isinstance(response, HtmlResponse) and 200 <= response.status < 300
     return is_page and verdict in (Verdict.OK, Verdict.NOT_MODIFIED) and not flight.has_failed

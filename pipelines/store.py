@@ -93,6 +93,8 @@ class StorePipeline:
     def _page_record(self, page: PageItem, flight: Flight) -> PageRecord:
         entry = flight.from_catalogue
         record = _as_piped(entry, page) if entry else _record_of(page, flight, self._started_at)
+        if not entry:
+            record.validators = self._run.validators.to_keep(flight)
         if not self._keeps_evidence:
             record.body = b""
         if flight.options.confirm_changes and record.products and not entry:

@@ -64,6 +64,11 @@ def rendered_key(key: str) -> str:
     return hash_of(f"rendered {key}".encode())
 
 
+def short_key(key: str) -> int:
+    """For a `KeySet`."""
+    return int(key[:15], 16)
+
+
 def hash_of(body: bytes) -> str:
     return hashlib.sha256(body).hexdigest()
 

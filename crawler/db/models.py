@@ -185,6 +185,22 @@ class PageRow(Base):
     text: Mapped[str]
 
 
+class ValidatorRow(Base):
+    """What a page's revisit needs to be conditional. `Validators` describes the columns."""
+
+    __tablename__ = "validators"
+
+    url_key: Mapped[str] = mapped_column(
+        sa.ForeignKey("pages.url_key", ondelete="CASCADE"), primary_key=True
+    )
+    cache_key: Mapped[str] = mapped_column(index=True)
+    content_hash: Mapped[str]
+    terms: Mapped[str]
+    is_new_visitors: Mapped[bool | None]
+    headers: Mapped[list[list[str]]] = mapped_column(sa.JSON)
+    reading: Mapped[bytes]
+
+
 class ProductRow(Base):
     """The last good reading of a product on a page."""
 

@@ -62,6 +62,8 @@ class Flight:
     """After the response: the entry that its body came from, or went into."""
     earlier_page: PageContent | None = None
     """The cached body, if its reading was by other rules and has been made anew."""
+    recalled: tuple[CacheEntry, PageContent] | None = None
+    """The stored page, if the cache lacks it: an entry with no body. A new body ends it."""
     validators: dict[str, str] | None = None
     """Kept off the request, whose headers a redirect would carry to another URL."""
     route: Route = DIRECT

@@ -51,6 +51,10 @@ class SpiderHooks:
         """Whether `parse` is a plain generator that queues its links by itself."""
         return False
 
+    def needs_only_reading(self) -> bool:
+        """Whether `parse` can do with a page's reading, and no body."""
+        return False
+
     def accepts(self, request: Request) -> bool:
         """Asked of each queued request when its turn comes: the config may have changed."""
         return True

@@ -41,6 +41,7 @@ from crawler.engine.dispatch.good_pages import GoodPages
 from crawler.engine.dispatch.redirect_dedupe import ReachedPages
 from crawler.engine.enqueue.duplicates import Duplicates, ProjectDuplicates
 from crawler.engine.job import Job
+from crawler.engine.kept_validators import KeptValidators
 from crawler.engine.keys import TEAM
 from crawler.engine.rendering.pages import Rendering, check_browser
 from crawler.engine.rendering.slots import BrowserSlots
@@ -157,6 +158,7 @@ class Run:
             )
             self.log = RequestLog(config.request_log, echo=logs_at(settings, logging.INFO))
             self.caches = open_caches(config, database)
+            self.validators = KeptValidators(crawler=self.crawler, job=job, database=database)
             self.writer = Writer(
                 database, config.max_wait, lambda: self.domains.config.alerts.rules
             )
@@ -282,6 +284,7 @@ class Run:
         except TreadlightError as error:
             self.error = self.error or error
         await self.price_events.finish(reason)
+        self.validators.close()
         await asyncio.to_thread(self.caches.close)
         await asyncio.to_thread(self.challenges.close)
         await asyncio.to_thread(self.log.close)

@@ -91,6 +91,11 @@ def read_entry(url: str, entry: CacheEntry, options: DomainOptions) -> PageConte
     return _recall(document, options, entry) or _parse(url, document, options)
 
 
+def recall_without_body(entry: CacheEntry, options: DomainOptions) -> PageContent | None:
+    """None unless its reading is whole and current."""
+    return _recall(_document_of(entry), options, entry)
+
+
 def has_current_reading(entry: CacheEntry, options: DomainOptions) -> bool:
     source = _source(_document_of(entry), entry.content_hash, options)
     return entry.reading is not None and is_current(entry.reading, source)

@@ -69,7 +69,8 @@ class GonePages:
 
     def met_wall(self, flight: Flight, reason: str) -> None:
         request, meta = flight.request, flight.request.meta
-        is_wanted = flight.cached or not {IS_START, REVISIT, STEPS}.isdisjoint(meta)
+        is_known = flight.cached or flight.recalled
+        is_wanted = is_known or not {IS_START, REVISIT, STEPS}.isdisjoint(meta)
         if not is_wanted:  # A link to the shop's own choice of countries, say.
             self.tallies.count(flight.domain, Count.SKIPPED)
             url = without_credentials(request.url)

@@ -14,7 +14,7 @@ from crawler.db.sql.bulk_update import changes_in, update_rows
 from crawler.db.sql.columns import storable
 from crawler.db.sql.statements import chunks
 from crawler.db.sql.transactions import insert_into
-from crawler.db.write import evidence, products
+from crawler.db.write import evidence, products, validators
 from crawler.db.write.duplicates import Arrival, Folding
 from crawler.db.write.history.comparing import ProductChanges
 from crawler.db.write.history.page import Observation, StoredPage
@@ -44,6 +44,7 @@ def store(connection: Connection, records: list[Observation]) -> list[Problem | 
     changes = ((now.row["url_key"], changes_in(now.row, was.row)) for was, now in revisions)
     update_rows(connection, _PAGES, "url_key", changes)
     products.save(connection, revisions)
+    validators.save(connection, added=added.values(), revised=revised.values())
     pages = [*added.values(), *revised.values()]
     products.add_changes(connection, pages)
     evidence.keep_bodies(connection, pages)

@@ -77,6 +77,22 @@ class Approach(NamedTuple):
     """The start URL's, if it came by one."""
 
 
+class Validators(NamedTuple):
+    """A reply's validators, and all that a 304 to them stands for, short of the body."""
+
+    cache_key: str
+    """Names the request: its exact URL, and the domain's `headers` and `cookies`."""
+    content_hash: str
+    terms: str
+    """A hash of the settings and the code that it was judged and read by."""
+    is_new_visitors: bool | None
+    """Whether it was asked for without earlier pages' cookies. None if there were none."""
+    headers: list[list[str]]
+    """Names and values: the validators, and the others that the `site` spider reads."""
+    reading: bytes
+    """Packed."""
+
+
 @dataclass(slots=True)
 class PageRecord:
     """A page's content as of `checked_at`. It never replaces a later observation."""
@@ -123,6 +139,7 @@ class PageRecord:
     """Why the domain's `fields` could not be applied."""
     is_list: bool = False
     """Its products are those of a list, and not variants of one."""
+    validators: Validators | None = field(default=None, repr=False)
 
     @property
     def at(self) -> float:

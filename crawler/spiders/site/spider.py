@@ -91,7 +91,10 @@ class SiteSpider(SpiderHooks, Spider):
         return bool(getattr(self, "url", None))
 
     def yields_only_items(self) -> bool:
-        return type(self).parse is SiteSpider.parse and not self._follower.through_scrapy
+        return self.needs_only_reading() and not self._follower.through_scrapy
+
+    def needs_only_reading(self) -> bool:
+        return type(self).parse is SiteSpider.parse
 
     def accepts(self, request: Request) -> bool:
         if LISTED in request.meta:

@@ -85,8 +85,9 @@ def test_a_304_confirms_the_stored_page(twice):
     assert after | {"checked_at": None} == before | {"checked_at": None}
 
 
-def test_a_damaged_entry_is_a_miss_and_sends_no_validators(twice):
-    assert statuses(twice.damaged) == {"/": 200, "/1": 200, "/2": 200}
+def test_a_damaged_entry_is_a_miss_and_the_stored_page_supplies_validators(twice):
+    assert statuses(twice.damaged) == {"/": 304, "/1": 304, "/2": 304}
+    assert twice.pages(twice.damaged)["/"]["title"] == "Home"
 
 
 def test_refresh_asks_again_and_a_failure_is_not_hidden_by_the_old_copy(web, project):

@@ -15,6 +15,7 @@ from crawler.db.write.records import (
     PageRecord,
     ReadingRules,
     UnreadRecord,
+    Validators,
 )
 from crawler.product import Product
 from crawler.urls import without_credentials
@@ -51,6 +52,8 @@ class StoredPage:
     """Not yet stored."""
     held: list[PageRecord] = field(default_factory=list)
     """Visits that were not taken, since their new price is unconfirmed."""
+    validators: Validators | None = None
+    """Those of the last good reading, if that is not yet stored."""
 
     @classmethod
     def first_seen(cls, key: str, record: PageRecord) -> Self:
@@ -213,6 +216,7 @@ class StoredPage:
             self.products = [comparing.completed(old, new) for old, new in pairs if new]
             self.last_known = [comparing.last_known(old, new) for old, new in pairs if new]
         self.products_checked_at = utc(record.checked_at)
+        self.validators = None if broken else record.validators
         row.update(rules_hash=None if broken else record.rules_hash, is_list=record.is_list)
         return (found if same_rules else of_move) if is_new_body else []
 
