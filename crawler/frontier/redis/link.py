@@ -125,8 +125,13 @@ class Link:
     def _beat(self) -> None:
         every = min(self._member.lease_timeout / _HEARTBEATS_PER_TIMEOUT, _LONGEST_HEARTBEAT)
         while not self._closed.wait(every):
-            with suppress(Away, ServiceUnavailable):  # The next call reports it.
+            try:
                 self._server.run({**self._identity, "is_heartbeat": True})
+            except (Away, ServiceUnavailable):
+                pass  # The next call reports it.
+            except Exception:
+                if not self._closed.is_set():  # Else its connection was closed under it.
+                    raise
 
     def _follow(self, primary: PrimaryPool) -> None:
         """A replaced primary takes writes until it is told, and so would keep a pace of its own."""
