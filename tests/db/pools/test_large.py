@@ -1,6 +1,7 @@
 """Pools that are too large to be read ahead, or to be held as standings."""
 
 import time
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -14,7 +15,7 @@ from crawler.fetching.pool_registry import PoolRegistry
 from crawler.politeness.ticket import Ticket
 from proxies.pool import Wishes
 from proxies.proxy import Proxy
-from proxies.standing import DEFAULT_POOL
+from proxies.standing import DEFAULT_POOL, FIRST_COOLDOWN
 from tests.db.samples import run_sql
 from tests.support.coroutines import run
 
@@ -69,11 +70,12 @@ def test_a_pool_is_read_when_needed_and_a_change_reaches_only_those_it_concerns(
 
 def test_the_rotation_goes_on_where_the_last_run_left_it(engine):
     import_proxies(engine, MANY, [A])
+    soon = datetime.now(UTC) + timedelta(seconds=FIRST_COOLDOWN)
     for change in (
         "last_used_at = '2026-01-02 00:00:00' WHERE proxy_id <= 100",
         "last_used_at = '2026-01-01 00:00:00' WHERE proxy_id > 200",
         "is_active = false WHERE proxy_id = 150",
-        "is_active = false, trial_at = '2999-01-01 00:00:00' WHERE proxy_id = 250",
+        f"is_active = false, trial_at = '{soon.isoformat(' ')}' WHERE proxy_id = 250",
         "priority = 9 WHERE proxy_id = 50",
     ):
         run_sql(engine, f"UPDATE domain_proxies SET {change}")

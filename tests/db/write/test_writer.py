@@ -76,7 +76,7 @@ def test_a_bad_record_is_set_aside_and_the_rest_stored_once(engine, write, caplo
 
 
 def test_a_broken_database_stops_the_writer_instead_of_rejecting_everything(engine):
-    run_sql(engine, "DROP TABLE pages")
+    run_sql(engine, "ALTER TABLE pages RENAME TO mislaid")
     committed = threading.Event()
     writer = Writer(engine, max_wait=30)
     writer.submit([attempt(), page()], committed.set)
