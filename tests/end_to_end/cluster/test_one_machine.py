@@ -8,25 +8,41 @@ from tests.support.loopback import wait_until
 from tests.support.replies import page, slow
 
 FAREWELL = """
+import asyncio
 from scrapy import signals
 
 class Farewell:
     @classmethod
     def from_crawler(cls, crawler):
         crawler.signals.connect(cls.say, signals.engine_stopped)
+        crawler.signals.connect(cls.greet, signals.engine_started)
         return cls()
+
+    def greet(sender):
+        # A signal that comes before the engine runs stops the process at once.
+        if sender.engine.running:
+            print("running", flush=True)
+        else:
+            asyncio.get_running_loop().call_later(0.01, Farewell.greet, sender)
 
     def say():
         print("stopped", flush=True)
 """
 
 
+def start_team(cluster):
+    cluster.project.write("farewell.py", FAREWELL)
+    watch = ("crawl", "site", "-a", "watch=1", "-s", 'EXTENSIONS={"farewell.Farewell": 0}')
+    team = cluster.start(*watch, "--workers", "2", "-L", "INFO")
+    team.wait_until(lambda: team.stdout.count("running") == 2, "both to start")
+    return team
+
+
 def test_workers_share_a_crawl_and_stop_together(web, cluster):
     site = web.catalogue(5)
     cluster.configure([site])
-    team = cluster.start("crawl", "site", "--workers", "2", "-a", "watch=1", "-L", "INFO")
+    team = start_team(cluster)
     try:
-        team.wait_until(lambda: team.stderr.count("Crawled 0 pages") >= 2, "both to start")
         team.wait_until(lambda: len(site.visits) >= 7, "the pages")
     finally:
         team.process.send_signal(signal.SIGINT)
@@ -41,10 +57,7 @@ def test_workers_stop_cleanly_when_the_first_process_is_killed(web, cluster, war
     killed = threading.Event()
     site = web.catalogue(1, {"/1": once(killed, slow(page(), 0.5))})
     cluster.configure([site])
-    cluster.project.write("farewell.py", FAREWELL)
-    watch = ("crawl", "site", "-a", "watch=1", "-s", 'EXTENSIONS={"farewell.Farewell": 0}')
-    team = cluster.start(*watch, "--workers", "2", "-L", "INFO")
-    team.wait_until(lambda: team.stderr.count("Crawled 0 pages") >= 2, "both to start")
+    team = start_team(cluster)
     team.wait_until(lambda: "/1" in site.paths, "a request to be in flight")
     if warned:
         team.process.send_signal(signal.SIGTERM)
