@@ -42,7 +42,7 @@ class GonePages:
 
     def redirected(self, parent: Flight, hop: Request) -> None:
         meta, cached = parent.request.meta, parent.cached
-        at = parent.transfer.ended_at if parent.transfer else cached and cached.checked_time
+        at = parent.transfer.seen_at if parent.transfer else cached and cached.checked_time
         if at:
             hop.meta[STEPS] = {**meta.get(STEPS, {}), parent.request.url: at}
         # Only for now, as when a sold-out product leads to its category.

@@ -24,7 +24,7 @@ def page_item(flight: Flight, response: Response, page: PageContent) -> PageItem
     else:
         assert flight.transfer
         content_hash = page.body_hash
-        fetched = checked = flight.transfer.ended_at
+        fetched = checked = flight.transfer.seen_at
     steps = response.meta.get("redirect_urls", ())
     return PageItem(
         url=without_credentials(without_added_session(response.url, steps, page.reading.hrefs)),

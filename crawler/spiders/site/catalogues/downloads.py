@@ -44,7 +44,7 @@ class Download:
         if self.flight.cached:
             return self.flight.cached.checked_time
         assert self.flight.transfer
-        return self.flight.transfer.ended_at
+        return self.flight.transfer.seen_at
 
 
 @dataclass(kw_only=True)
