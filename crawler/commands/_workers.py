@@ -14,7 +14,7 @@ from uuid import uuid4
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
-from crawler.engine.keys import TEAM
+from crawler.engine.keys import TEAM, WORKERS
 from crawler.errors import BadInput, ExitStatus
 
 _MOST = 64
@@ -31,13 +31,14 @@ def workers_wanted(opts: argparse.Namespace) -> int:
     return int(written)
 
 
-def join_any_team(crawler: Crawler) -> None:
+def join_any_team(crawler: Crawler, opts: argparse.Namespace) -> None:
     """In a worker, note its team, and arrange to stop when the first process ends.
 
     A worker's input is a pipe from that process, which closes however it dies.
     """
     if team := os.environ.pop(TEAM, None):
         crawler.settings.set(TEAM, team, "command")
+        crawler.settings.set(WORKERS, int(opts.workers), "command")
         parent_pipe = os.dup(0)
         _point_at_devnull(0)  # Or a spider's own subprocess could wait on it.
         threading.Thread(target=_stop_with_parent, args=(parent_pipe, crawler), daemon=True).start()

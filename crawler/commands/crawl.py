@@ -48,7 +48,7 @@ class Command(DescribedCommand, BaseRunSpiderCommand):
             if (workers := workers_wanted(opts)) > 1:
                 self.exitcode = run_workers(self.name, workers, crawler.settings, watching=watching)
             else:
-                join_any_team(crawler)
+                join_any_team(crawler, opts)
                 self.exitcode = self._crawl(crawler, opts.spargs)
 
     def _check_feeds(self) -> None:
