@@ -1,4 +1,4 @@
-# Postgres, Redis, two workers that watch, and the dashboard. See docs/deploying.md.
+# Postgres, Redis, two workers that watch, and the dashboard. See docs/install.md.
 name: treadlight
 
 x-treadlight: &treadlight

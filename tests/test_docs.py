@@ -31,3 +31,33 @@ def test_every_file_that_a_page_names_exists(page):
     links = re.findall(r"\]\((?!http)([\w./-]+)", text)
     named = [*(ROOT / name for name in sources), *(page.parent / name for name in links)]
     assert [path for path in named if not path.exists()] == []
+
+
+def anchors(page):
+    """The headings of a page, as GitHub names them in links."""
+    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_to_a_section_finds_exactly_one(page):
+    links = re.findall(r"\]\((?!http)([\w./-]*)#([^)]*)\)", page.read_text())
+    assert [
+        f"{name}#{anchor}"
+        for name, anchor in links
+        if anchors(page.parent / name if name else page).count(anchor) != 1
+    ] == []
+
+
+def test_the_readme_leads_to_every_page():
+    linked = re.findall(r"\]\(([\w./-]+\.md)\)", (ROOT / "README.md").read_text())
+    assert {ROOT / name for name in [*linked, "README.md"]} == set(PAGES)
+
+
+def test_every_page_that_the_source_names_exists():
+    folders = ["crawler", "middlewares", "pipelines", "proxies", "benchmarks", "deploy"]
+    kinds = {".py", ".toml", ".yaml", ".html", ".js", ".lua", ".service"}
+    files = [f for folder in folders for f in (ROOT / folder).rglob("*") if f.suffix in kinds]
+    named = {name for f in files for name in re.findall(r"\bdocs/[\w/-]+\.md", f.read_text())}
+    assert named and [name for name in named if not (ROOT / name).exists()] == []

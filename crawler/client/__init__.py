@@ -1,4 +1,4 @@
-"""The crawl's manners from plain Python. docs/client.md has examples."""
+"""The crawl's manners from plain Python. docs/python.md has examples."""
 
 from crawler.client.errors import FetchError, HaltError, NoProxyAvailableError
 from crawler.client.fetcher import Fetcher

@@ -19,7 +19,7 @@ def test_the_examples_run_and_start_no_reactor(web, project):
     engine = open_database(f"sqlite:///{project.state_dir}/treadlight.db")
     import_proxies(engine, [Proxy("127.0.0.1", 1)], ["shop.example"])
     engine.dispose()
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/client.md").read_text(), re.DOTALL)
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
     script = (
         "\n".join([*examples, NO_REACTOR])
         .replace("https://shop.example", site.origin)
