@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -20,6 +20,7 @@ from typing import Any
 import yaml
 
 from benchmarks.rendering import shop
+from benchmarks.speed.family import proportional_mib
 from benchmarks.speed.process import environment
 from crawler.browser.installed import find_chromium
 from tests.support.processes import descendants
@@ -54,11 +55,7 @@ class Result:
 
 def mib_of(process: int) -> float:
     """With its descendants. A page of memory that several share counts once."""
-    kib = 0
-    for each in (process, *descendants(process)):
-        with suppress(OSError, IndexError):
-            kib += int(Path(f"/proc/{each}/smaps_rollup").read_text().split("Pss:")[1].split()[0])
-    return kib / 1024
+    return sum(map(proportional_mib, (process, *descendants(process))))
 
 
 def measure(command: list[str], folder: Path, site: Any, pages: int) -> Result:

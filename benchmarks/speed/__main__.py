@@ -1,8 +1,8 @@
 import sys
-import textwrap
 import time
 
 from benchmarks.speed import pacing, scale, table, throughput
+from benchmarks.speed.contenders import PEERS
 from benchmarks.speed.options import parse
 from benchmarks.speed.web import Unmeasurable
 
@@ -18,18 +18,16 @@ ROWS = {
 
 
 def main() -> int:
-    """A missed target is a result. Only a row that could not be measured gives status 1."""
-    options, status, began = parse(ROWS), 0, time.monotonic()
+    """A missed target is a result. Only what could not be measured gives status 1."""
+    options, began = parse(ROWS, PEERS), time.monotonic()
     table.heading()
     for name in options.only:
         try:
             ROWS[name](options)
         except Unmeasurable as error:
-            table.line(name, "not measured")
-            print(textwrap.indent(str(error), "    "), file=sys.stderr)
-            status = 1
+            table.not_measured(name, error)
     print(f"\nTook {time.monotonic() - began:.0f} s.")
-    return status
+    return 1 if table.unmeasured else 0
 
 
 if __name__ == "__main__":

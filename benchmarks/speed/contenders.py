@@ -4,18 +4,20 @@ import json
 import sqlite3
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from sqlalchemy import func, select
 
+from benchmarks.speed.peers.installing import crawlee_python, spider_rs_script
 from benchmarks.speed.process import Run, environment, timed
 from benchmarks.speed.server import PROXY_HOST
-from benchmarks.speed.web import ROOT, Unmeasurable, Web
+from benchmarks.speed.web import Web
 from crawler.config.load import load_config
 from crawler.config.schema import Config
 from crawler.db.connection import open_database
@@ -24,7 +26,6 @@ from crawler.db.sql.transactions import reading
 
 PER_SITE = 4
 NO_DELAY = {"request_delay": 0, "request_jitter": 0, "concurrency": PER_SITE}
-PEERS = {"Scrapy": "stock_scrapy", "Crawlee": "parsel_crawler", "bare loop": "bare"}
 _TREADLIGHT = [sys.executable, "-m", "crawler.cli"]
 _POOL_SIZE = 10
 
@@ -79,29 +80,34 @@ def run_treadlight(web: Web, limit: float) -> Run:
         return ours.crawl(limit)
 
 
-def run_peer(name: str, web: Web, limit: float) -> Run:
-    python = _crawlee_python() if name == "Crawlee" else sys.executable
-    command = [python, "-m", f"benchmarks.speed.peers.{PEERS[name]}", "pages.db"]
-    command += [str(PER_SITE), str(Config().max_concurrency), *map(web.start_url, web.hosts)]
+def _run_python_peer(module: str, python: Callable[[], str], web: Web, limit: float) -> Run:
+    command = [python(), "-m", f"benchmarks.speed.peers.{module}", "pages.db"]
+    command += [str(PER_SITE), str(Config().max_concurrency)]
+    return _run_peer(command, web, limit, _rows)
+
+
+def _run_spider_rs(web: Web, limit: float) -> Run:
+    return _run_peer(["node", spider_rs_script(), "delivered.txt"], web, limit, _delivered)
+
+
+def _run_peer(command: list[str], web: Web, limit: float, count: Callable[[Path], int]) -> Run:
     with TemporaryDirectory(prefix="treadlight-bench-") as temporary:
-        folder = Path(temporary)
-        return timed(command, folder, web, limit, lambda: _rows(folder / "pages.db"))
+        folder, urls = Path(temporary), map(web.start_url, web.hosts)
+        return timed([*command, *urls], folder, web, limit, lambda: count(folder))
 
 
-def _rows(path: Path) -> int:
-    with closing(sqlite3.connect(path)) as database:
+def _rows(folder: Path) -> int:
+    with closing(sqlite3.connect(folder / "pages.db")) as database:
         return int(database.execute("SELECT count(*) FROM pages").fetchone()[0])
 
 
-def _crawlee_python() -> str:
-    venv = ROOT / ".tools" / "crawlee"
-    wanted = Path(__file__).with_name("peers") / "crawlee-requirements.txt"
-    python, installed = str(venv / "bin" / "python"), venv / wanted.name
-    if not installed.exists() or installed.read_text() != wanted.read_text():
-        print(f"Installing Crawlee into {venv}", file=sys.stderr)
-        install = [python, "-m", "pip", "--disable-pip-version-check", "install", "-qq", "-r"]
-        for step in ([sys.executable, "-m", "venv", str(venv)], [*install, str(wanted)]):
-            if subprocess.run(step).returncode:
-                raise Unmeasurable("Crawlee could not be installed")
-        installed.write_text(wanted.read_text())
-    return python
+def _delivered(folder: Path) -> int:
+    return len(set((folder / "delivered.txt").read_text().splitlines()))
+
+
+PEERS: dict[str, Callable[[Web, float], Run]] = {
+    "spider-rs": _run_spider_rs,
+    "scrapy": partial(_run_python_peer, "stock_scrapy", lambda: sys.executable),
+    "crawlee": partial(_run_python_peer, "parsel_crawler", crawlee_python),
+    "bare-loop": partial(_run_python_peer, "bare", lambda: sys.executable),
+}

@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Collection
 from dataclasses import Field, dataclass, field, fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,10 @@ def _size(full: int, quick: int, meaning: str) -> Any:
 @dataclass(frozen=True)
 class Options:
     only: list[str]
+    peers: list[str]
     docs: Path
     runs: int = _size(3, 3, "runs of each contender")
-    seconds: int = _size(40, 6, "cut a run off after this long")
+    seconds: int = _size(20, 6, "cut a run off after this long")
     shops: int = _size(50, 50, "shops in the rows shops and stores")
     pages: int = _size(400, 400, "pages in each shop")
     revisit_shops: int = _size(50, 5, "shops in the row revisit, which is never cut off")
@@ -27,7 +29,7 @@ class Options:
     queue_runs: int = _size(2, 1, "runs of each queue")
 
 
-def parse(rows: Collection[str]) -> Options:
+def parse(rows: Collection[str], peers: Collection[str]) -> Options:
     sizes: list[Field[Any]] = [size for size in fields(Options) if size.metadata]
     shortened = ", ".join(
         f"{_flag(size)} {size.metadata['quick']}"
@@ -36,25 +38,43 @@ def parse(rows: Collection[str]) -> Options:
     )
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed")
     add = parser.add_argument
-    add("--only", default=",".join(rows), metavar="ROW,...", help=f"of {', '.join(rows)}")
+    add(
+        "--only",
+        type=partial(_some, rows),
+        default=[*rows],
+        metavar="ROW,...",
+        help=f"of {', '.join(rows)}",
+    )
+    add(
+        "--peers",
+        type=partial(_some, peers),
+        default=[*peers],
+        metavar="PEER,...",
+        help=f"of {', '.join(peers)}; or none",
+    )
     add("--quick", action="store_true", help=f"short for {shortened}")
     add("--docs", type=Path, default="/usr/share/doc/python3.11/html", help="the real pages")
     for size in sizes:
         meaning = f"{size.metadata['help']} (default: {size.default})"
         add(_flag(size), type=_positive, metavar="N", help=meaning)
     given = parser.parse_args()
-    if unknown := set(given.only.split(",")) - set(rows):
-        parser.error(f"no row is named {min(unknown)!r}; choose from {', '.join(rows)}")
     values: dict[str, Any] = {
         size.name: size.metadata["quick"] if given.quick else size.default for size in sizes
     }
     values |= {name: number for name in values if (number := getattr(given, name))}
     print(" ".join(f"{_flag(size)} {values[size.name]}" for size in sizes), end="\n\n")
-    return Options(given.only.split(","), given.docs.absolute(), **values)
+    return Options(given.only, given.peers, given.docs.absolute(), **values)
 
 
 def _flag(size: Field[Any]) -> str:
     return "--" + size.name.replace("_", "-")
+
+
+def _some(names: Collection[str], written: str) -> list[str]:
+    chosen = [] if written == "none" else [*dict.fromkeys(written.split(","))]
+    if unknown := set(chosen) - set(names):
+        raise argparse.ArgumentTypeError(f"{min(unknown)!r} is not one of {', '.join(names)}")
+    return chosen
 
 
 def _positive(written: str) -> int:

@@ -1,6 +1,5 @@
 """The rows in which the pace, not the processor, should be the limit."""
 
-import signal
 import time
 from dataclasses import dataclass
 from itertools import pairwise
@@ -74,7 +73,7 @@ def _paced(shops: int, shape: str, options: Options) -> Paced:
             if process.exits_within(_WARM_UP + options.seconds):
                 raise process.failure("ended before its time; it may need more --pages")
             end = time.time()
-            process.stop(signal.SIGTERM)
+            process.terminate()
         times = web.take_times()
         served = sum(len(each) - 1 for each in times.values())  # Less robots.txt.
         kept = min(1, ours.stored() / max(1, served))

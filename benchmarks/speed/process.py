@@ -1,4 +1,4 @@
-"""One crawler process, and what it cost."""
+"""One run of a crawler, and what all its processes cost."""
 
 import os
 import signal
@@ -9,9 +9,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.speed.family import Family
 from benchmarks.speed.web import ROOT, Unmeasurable, Web
 
 _PATIENCE = 300
+_SAMPLE_EVERY = 0.5
 
 
 def environment() -> dict[str, str]:
@@ -20,13 +22,16 @@ def environment() -> dict[str, str]:
         name: value
         for name, value in os.environ.items()
         if not name.upper().endswith("_PROXY")
-        and not name.startswith(("SCRAPY_", "TREADLIGHT_", "CRAWLEE_"))
+        and not name.startswith(("SCRAPY_", "TREADLIGHT_", "CRAWLEE_", "SPIDER_"))
     } | {"PYTHONPATH": str(ROOT)}
 
 
 class Process:
+    """A crawler. Its memory is sampled while it is waited for."""
+
     def __init__(self, command: list[str], folder: Path) -> None:
         self._log = folder / "output.log"
+        self._family = Family()
         with self._log.open("w") as log:
             self._child = subprocess.Popen(
                 command,
@@ -36,17 +41,17 @@ class Process:
                 stdout=log,
                 stderr=log,
             )
-        self.ended_at = self.total_cpu = self.peak_mib = 0.0
+        self.ended_at = self.peak_mib = self._sample_at = 0.0
 
     def cpu_so_far(self) -> float:
-        if self.ended_at:
-            return self.total_cpu
-        fields = Path(f"/proc/{self._child.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        return self._family.cpu_seconds()
 
     def exits_within(self, seconds: float) -> bool:
         deadline = time.monotonic() + seconds
         while not self._has_exited() and time.monotonic() < deadline:
+            if time.monotonic() >= self._sample_at:
+                self.peak_mib = max(self.peak_mib, self._family.mib())
+                self._sample_at = time.monotonic() + _SAMPLE_EVERY
             time.sleep(0.01)
         return self._has_exited()
 
@@ -56,10 +61,16 @@ class Process:
             if (self.exits_within(every) and not condition()) or time.monotonic() > deadline:
                 raise self.failure(f"never got to {what}")
 
-    def stop(self, number: int = signal.SIGKILL) -> None:
+    def terminate(self) -> None:
         if not self._has_exited():
-            os.kill(self._child.pid, number)  # Popen's own would reap it, and lose its usage.
+            os.kill(self._child.pid, signal.SIGTERM)  # Popen's would reap it, and lose its usage.
             self.exits_within(_PATIENCE)
+
+    def kill(self) -> None:
+        """Ends whatever is left of it."""
+        if not self._has_exited():
+            self._child.returncode, self.ended_at = -signal.SIGKILL, time.time()
+        self._family.kill()
 
     def check(self) -> None:
         if self._child.returncode:
@@ -70,12 +81,9 @@ class Process:
 
     def _has_exited(self) -> bool:
         if not self.ended_at:
-            pid, status, usage = os.wait4(self._child.pid, os.WNOHANG)
-            if pid:
-                self._child.returncode = os.waitstatus_to_exitcode(status)
+            self._child.returncode = self._family.reap(self._child.pid, os.WNOHANG)
+            if self._child.returncode is not None:
                 self.ended_at = time.time()
-                self.total_cpu = usage.ru_utime + usage.ru_stime
-                self.peak_mib = usage.ru_maxrss / 1024
         return bool(self.ended_at)
 
 
@@ -88,14 +96,16 @@ def crawling(command: list[str], folder: Path, web: Web) -> Iterator[Process]:
         process.wait_for(web.shops_asked, "its first request")
         yield process
     finally:
-        process.stop()
+        process.kill()
 
 
 @dataclass(frozen=True)
 class Run:
     pages: int
+    requests: int
     seconds: float
     cpu_seconds: float
+    peak_mib: float
     was_cut_off: bool
 
     @property
@@ -115,7 +125,14 @@ def timed(
         start_up = process.cpu_so_far()
         if finished := process.exits_within(limit):
             process.check()
-    first_request = min(times[0] for times in web.take_times().values())
+    times = web.take_times().values()
     if not (pages := stored()):
         raise process.failure("stored nothing; a longer --seconds may help")
-    return Run(pages, process.ended_at - first_request, process.total_cpu - start_up, not finished)
+    return Run(
+        pages=pages,
+        requests=sum(map(len, times)),
+        seconds=process.ended_at - min(each[0] for each in times),
+        cpu_seconds=process.cpu_so_far() - start_up,
+        peak_mib=process.peak_mib,
+        was_cut_off=not finished,
+    )

@@ -12,7 +12,7 @@ from benchmarks.speed.options import Options
 from benchmarks.speed.process import crawling
 from benchmarks.speed.web import ROOT, Unmeasurable, Web, serving
 
-_MOST_MIB, _MOST_GROWTH = 400, 1.2
+_MOST_MIB, _MOST_GROWTH = 500, 1.2
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,6 @@ def long_queues(options: Options) -> None:
 def _crawl(web: Web, per_domain: int, options: Options) -> Cost:
     # Following no links keeps the queue at its size.
     with treadlight(web, follow=False) as ours:
-        # In its own process: a child's peak RSS starts from its parent's.
         sizes = map(str, (ours.config.state_dir, web.port, len(web.hosts), per_domain))
         fill = [sys.executable, "-m", "benchmarks.speed.filling", *sizes]
         subprocess.run(fill, cwd=ROOT, check=True)

@@ -1,7 +1,12 @@
 """The table's lines, printed as they are measured."""
 
+import sys
+import textwrap
 from collections.abc import Sequence
 from statistics import median
+
+unmeasured: list[str] = []
+"""The lines that have no figure."""
 
 
 def spread(values: Sequence[float], unit: str, digits: int = 0) -> str:
@@ -16,6 +21,12 @@ def heading() -> None:
 def line(work: str, figure: str, target: str = "", met: bool | None = None) -> None:
     verdict = "" if met is None else "yes" if met else "NO"
     print(f"| {work} | {figure} | {target} | {verdict} |", flush=True)
+
+
+def not_measured(work: str, why: Exception) -> None:
+    unmeasured.append(work)
+    line(work, "not measured")
+    print(textwrap.indent(str(why), "    "), file=sys.stderr)
 
 
 def ratio(work: str, ours: Sequence[float], base: Sequence[float], least: float | None) -> None:
