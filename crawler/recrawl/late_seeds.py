@@ -19,11 +19,12 @@ class LateSeeds:
         self._kept: deque[tuple[float, Seed]] = deque()
         self.may_be_lost = asyncio.Event()
 
-    def keep(self, seed: Seed) -> None:
+    async def queue(self, seed: Seed) -> None:
         now = time.monotonic()
         self._kept.append((now, seed))
         while self._kept[0][0] < now - _LONGEST_LAG:
             self._kept.popleft()
+        await seed()
 
     async def queue_after_losses(self) -> None:
         while await self.may_be_lost.wait():

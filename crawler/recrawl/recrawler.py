@@ -1,12 +1,11 @@
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from functools import partial
 from typing import Protocol
 
 from crawler.engine.run import Run
 from crawler.engine.scheduler import Scheduler
-from crawler.errors import ServiceUnavailable
+from crawler.outages import despite_outage
 from crawler.recrawl.added_urls import AddedUrls, Adopter, requests_for
 from crawler.recrawl.capacity_warning import CapacityWarnings
 from crawler.recrawl.catalogue_hints import CatalogueHints
@@ -18,7 +17,6 @@ from crawler.recrawl.watch import Watch
 from crawler.recrawl.watched_pages import WatchedPages
 
 _POLL = 0.2
-_RETRY_EVERY = 1.0
 
 
 class Extent(Adopter, Protocol):
@@ -92,8 +90,7 @@ class Recrawler:
             for request in requests_for(urls):
                 self._run.crawler.engine.crawl(request)
 
-        self._late_seeds.keep(seed)
-        await seed()
+        await self._late_seeds.queue(seed)
 
     def _review_added(self, urls: set[str]) -> None:
         if urls and self._run.job.watching:
@@ -111,9 +108,8 @@ class Recrawler:
         async with self._one_edit_at_a_time:
             await self.revisits.prepare()
             await self._review(domains)
-            self.dropped.queue_again(domains)
-            self._late_seeds.keep(seed)
-            await seed()
+            await self._late_seeds.queue(self.dropped.as_seed(domains))
+            await self._late_seeds.queue(seed)
             self._warning.cancel()
             self._warning = run.in_background(self.capacity.watch_pages(self.revisits))
         if under_way:  # Their pages will be stored as watched, and with the old interval.
@@ -128,11 +124,11 @@ class Recrawler:
             [], partial(asyncio.get_running_loop().call_soon_threadsafe, is_committed.set)
         )
         await is_committed.wait()
-        while True:
-            with suppress(ServiceUnavailable):  # The writer reports outages.
-                await self.revisits.watched.mark_domains()
-                await self.revisits.review(domains, is_edit=True)
-                break
-            await asyncio.sleep(_RETRY_EVERY)
+
+        async def review() -> None:
+            await self.revisits.watched.mark_domains()
+            await self.revisits.review(domains, is_edit=True)
+
+        await despite_outage(review)  # The writer reports it, and ends a long one.
         self._watch.look_again(domains)
         run.alerting.check_soon()

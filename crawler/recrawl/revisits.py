@@ -15,12 +15,11 @@ from crawler.engine.enqueue.fingerprints import key_of_url
 from crawler.engine.enqueue.serialise import dump_request
 from crawler.engine.job import InBackground, Job
 from crawler.engine.keys import BORROWED, CLAIMED_AT, REVISIT, START_KEY
-from crawler.errors import ServiceUnavailable
 from crawler.frontier.interface import Frontier, QueueEntry
+from crawler.outages import despite_outage
 from crawler.politeness.ticket import Ticket
 from crawler.recrawl.watched_pages import WatchedPages
 
-_RETRY_EVERY = 1.0
 _CRON_SLACK = 0.1
 """Of the least interval. An hourly job must not skip a page that it visited 59 minutes ago."""
 
@@ -108,17 +107,12 @@ class Revisits:
 
     async def _prepare(self) -> None:
         """Waits out an outage, since a worker that has joined others is crawling by now."""
-        deadline = None
-        while True:
-            try:
-                had = await self.watched.mark_domains()
-                domains = had | self.covered if self.job.notes_removals else self.scheduled
-                return await self.review(domains, is_edit=False)
-            except ServiceUnavailable:
-                deadline = deadline or self.frontier.now() + self.domains.config.max_wait
-                if self.frontier.now() > deadline:
-                    raise
-            await asyncio.sleep(_RETRY_EVERY)
+        await despite_outage(self._review_all, max_wait=self.domains.config.max_wait)
+
+    async def _review_all(self) -> None:
+        had = await self.watched.mark_domains()
+        domains = had | self.covered if self.job.notes_removals else self.scheduled
+        await self.review(domains, is_edit=False)
 
     async def _unschedule(self, pages: list[KnownPage]) -> None:
         if scheduled := [page for page in pages if page.next_visit_at]:

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from crawler import outages
 from crawler.config.domains import Domains
 from crawler.config.schema import Config
 from crawler.errors import ServiceUnavailable
@@ -14,7 +15,8 @@ from tests.support.coroutines import run
 
 @on_sqlite
 def test_the_first_review_waits_out_an_outage_for_max_wait(engine, monkeypatch):
-    monkeypatch.setattr(revisits, "_RETRY_EVERY", 0)
+    monkeypatch.setattr(outages, "_RETRY_EVERY", 0)
+    monkeypatch.setattr(outages, "time", SimpleNamespace(monotonic=count(1000).__next__))
 
     async def tries_until_prepared(failures):
         tries = count()
@@ -27,7 +29,7 @@ def test_the_first_review_waits_out_an_outage_for_max_wait(engine, monkeypatch):
         tasks = []
         await revisits.Revisits(
             job=SimpleNamespace(notes_removals=True),
-            frontier=SimpleNamespace(now=count(1000).__next__),
+            frontier=None,
             database=engine,
             domains=Domains(Config(max_wait=10)),
             covered=set(),

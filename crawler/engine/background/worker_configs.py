@@ -20,6 +20,7 @@ from crawler.db.sql.transactions import reading
 from crawler.engine.job import Job
 from crawler.errors import ServiceUnavailable
 from crawler.frontier.interface import Frontier, Knowledge
+from crawler.outages import despite_outage
 
 logger = logging.getLogger(__name__)
 
@@ -71,12 +72,15 @@ class WorkerConfigs:
         return digest_of(settings, database_id(self.database))
 
     async def start(self) -> None:
-        """Before this worker takes, queues or stores anything."""
+        """Before this worker takes, queues or stores anything. It waits out an outage."""
         if (rows := self.job.hooks.listed_rows()) is not None:
             await asyncio.to_thread(self._note_watchlist, rows)
-        self.take_up(await asyncio.to_thread(self.digest_for, self.first_settings))
-        with suppress(ServiceUnavailable):  # The writer reports outages.
+
+        async def announce() -> None:
+            self.take_up(await asyncio.to_thread(self.digest_for, self.first_settings))
             await self.look()
+
+        await despite_outage(announce, max_wait=self.domains.config.max_wait)
 
     def take_up(self, digest: str | None = None) -> None:
         """After an edit. The database hears of it at the next `look`."""
