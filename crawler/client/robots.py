@@ -2,31 +2,37 @@ import asyncio
 import logging
 import ssl
 import time
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 import httpx
 from pydantic import AliasChoices, BaseModel, ByteSize, ConfigDict, Field, ValidationError
 
+from crawler.client.errors import FetchError
 from crawler.config.load import describe, load_config
 from crawler.config.schema import DEFAULT_USER_AGENT, Config, DomainOptions
 from crawler.config.textfile import read_text
 from crawler.errors import BadInput
 from crawler.fetching.conclude import judge
 from crawler.fetching.robots_steps import RobotsRequest, first_step, next_step
+from crawler.outages import despite_outage
 from crawler.politeness import gateways
 from crawler.politeness.verdict import Verdict
 from crawler.robots.rules import MAX_ROBOTS_BYTES, Availability, KnownRules, Rules
 from crawler.transport.httpx_client import send_with
 from crawler.transport.interface import HttpRequest
+from crawler.transport.shortage import Shortage, shortage_behind
 from crawler.transport.trust import tls_context
 from crawler.urls import masked, origin_of, why_unfetchable
 from proxies.proxy import Proxy
 
 logger = logging.getLogger(__name__)
 TIMEOUT = 5.0
-# No limit on connections, or slow origins could use them all up.
-_UNLIMITED = httpx.Limits(max_connections=None)
+SHORTAGE_PATIENCE = 60.0
+"""Seconds for which a fetch waits for this machine to have a descriptor or a port."""
+# No limit on open requests, or slow origins could use them all up. Idle ones take descriptors.
+_UNLIMITED = httpx.Limits(max_connections=None, max_keepalive_connections=20)
 _MAX_FILE_BYTES = 2**20
 Port = Annotated[int, Field(ge=1, le=65535)]
 
@@ -104,14 +110,22 @@ class RobotsClient:
 
     async def _learn(self, origin: str) -> Rules:
         try:
-            async with asyncio.timeout(TIMEOUT):
-                rules = await self._fetch(origin)
-        except Exception as error:  # Its text may quote a proxy's reply.
-            rules = self._failure(origin, type(error).__name__)
+            rules = await despite_outage(partial(self._try, origin), max_wait=SHORTAGE_PATIENCE)
+        except Shortage as shortage:
+            raise FetchError(str(shortage)) from None
         finally:
             del self._fetching[origin]
         self._known.write(origin, origin, rules)
         return rules
+
+    async def _try(self, origin: str) -> Rules:
+        try:
+            async with asyncio.timeout(TIMEOUT):
+                return await self._fetch(origin)
+        except Exception as error:  # Its text may quote a proxy's reply.
+            if shortage := shortage_behind(error):
+                raise shortage from None
+            return self._failure(origin, type(error).__name__)
 
     async def _fetch(self, origin: str) -> Rules:
         headers = [("User-Agent", self.user_agent)]

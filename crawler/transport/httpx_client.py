@@ -7,9 +7,11 @@ import httpx
 from crawler.politeness.verdict import FailedAt
 from crawler.transport.interface import HttpRequest, Transfer, TransportFailure
 from crawler.transport.receiver import Receiver
+from crawler.transport.shortage import shortage_behind
 
 
 async def send_with(client: httpx.AsyncClient, request: HttpRequest) -> Transfer:
+    """Raises Shortage if this machine could not open the connection."""
     transfer = Transfer(time.monotonic())
     receiver, failure = Receiver(request, transfer), None
     try:
@@ -22,6 +24,8 @@ async def send_with(client: httpx.AsyncClient, request: HttpRequest) -> Transfer
         ) as response:
             await _read(response, receiver)
     except httpx.HTTPError as error:
+        if transfer.reply is None and (shortage := shortage_behind(error)):
+            raise shortage from None
         failure = TransportFailure(FailedAt.EITHER, type(error).__name__)
     receiver.end(failure)
     transfer.ended_at = time.monotonic()

@@ -46,6 +46,8 @@ def shortage_behind(error: BaseException) -> Shortage | None:
         if shortage := shortage_by_errno(number):
             return shortage
         seen.append(cause)
+        if isinstance(cause, BaseExceptionGroup):  # One for each address of the host.
+            return next(filter(None, map(shortage_behind, cause.exceptions)), None)
         cause = cause.__cause__ or cause.__context__
     return None
 

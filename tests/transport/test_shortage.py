@@ -8,16 +8,20 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 
 import pytest
 
-from crawler.config.schema import DomainOptions
+from crawler import outages
+from crawler.client import robots as robots_client
+from crawler.client.errors import FetchError
+from crawler.config.schema import Config, DomainOptions
 from crawler.transport import trust
 from crawler.transport.curl_client import CurlTransport
 from crawler.transport.descriptors import DescriptorBudget
 from crawler.transport.interface import HttpRequest
 from crawler.transport.requests_client import RequestsTransport
-from crawler.transport.shortage import Shortage, shortage_by_errno
+from crawler.transport.shortage import Shortage, shortage_behind, shortage_by_errno
 from proxies.formats import parse_url
 from tests.support.coroutines import run
 from tests.support.loopback import free_port
+from tests.support.replies import robots
 
 
 @contextmanager
@@ -59,6 +63,28 @@ def test_requests_raises_a_shortage(proxy):
         assert transport.send(asked).failure
         with no_descriptors(), pytest.raises(Shortage):
             transport.send(asked)
+
+
+def test_the_robots_client_waits_for_a_descriptor_and_never_allows_for_want_of_one(
+    web, monkeypatch
+):
+    site = web.site({"/robots.txt": robots("Disallow: /")})
+    monkeypatch.setattr(outages, "_RETRY_EVERY", 0.01)
+    monkeypatch.setattr(robots_client, "SHORTAGE_PATIENCE", 0.05)
+
+    async def twice():
+        async with await robots_client.make_robots_client(Config()) as client:
+            with no_descriptors(), pytest.raises(FetchError, match="ulimit"):
+                await client.can_fetch(site.url())
+            return await client.can_fetch(site.url())
+
+    assert run(twice()) is False
+
+
+def test_a_shortage_is_found_among_the_failures_of_several_addresses():
+    error = OSError("All connection attempts failed")
+    error.__cause__ = ExceptionGroup("", [ConnectionRefusedError(), OSError(errno.EMFILE, "")])
+    assert shortage_behind(error)
 
 
 def test_an_unavailable_address_is_no_shortage_while_ports_are_free():
