@@ -76,6 +76,7 @@ class PoolRegistry:
         self._find_subdomains()
         self._usage = self.usage_under(domains)
         self._in_use: dict[str, Pool | None] = {}
+        self._gates: dict[str, str] = {}
         self._awaited: dict[str, str] = {}
         """The pools in use that are not loaded, each with the domain of its gate."""
         self._begun: set[str] = set()
@@ -173,7 +174,7 @@ class PoolRegistry:
                 for worker, minutes in stored.by_worker.items():
                     ours.merge(worker, minutes)
         self._find_subdomains()
-        for domain in list(self._in_use):
+        for domain in list(filter(self._has_other_terms, self._in_use)):
             self._update(domain)
 
     def _wanted(self) -> set[str]:
@@ -206,14 +207,24 @@ class PoolRegistry:
             self.on_load()
 
     def _has_changed(self, domain: str, before: StoredPools) -> bool:
-        now, pool = self._stored, self._in_use[domain]
+        now = self._stored
         sources = now.index.sources(domain)
         return (
             domain in self._awaited
             or sources != before.index.sources(domain)
             or any(now.loaded.get(name) is not before.loaded.get(name) for name in sources)
-            or (pool is not None and pool.rules != self._rules(domain))
+            or self._has_other_terms(domain)
         )
+
+    def _has_other_terms(self, domain: str) -> bool:
+        """Whether its pool, or its lack of one, was made for another gate or other options."""
+        if (pool := self._in_use[domain]) is None:
+            return self._needs_pool(domain)
+        is_same_gate = self._gates[domain] == self._domains.of_host(domain)
+        return not (self._needs_pool(domain) and is_same_gate and pool.rules == self._rules(domain))
+
+    def _needs_pool(self, domain: str) -> bool:
+        return bool(self._stored.index.owner(domain) or self._domains.options(domain).require_proxy)
 
     def _find_subdomains(self) -> None:
         self._subdomains: dict[str, set[str]] = {}
@@ -225,10 +236,10 @@ class PoolRegistry:
         """A subdomain with no pool of its own uses its parent's, and so never goes direct."""
         gate, pool = self._domains.of_host(domain), None
         self._awaited.pop(domain, None)
-        if self._stored.index.owner(domain) or self._domains.options(domain).require_proxy:
+        if self._needs_pool(domain):
             pool = self._in_use.get(domain) or Pool([])
             pool.rules, pool.is_loaded = self._rules(domain), not self._stored.lacks(domain)
-        self._in_use[domain] = pool
+        self._in_use[domain], self._gates[domain] = pool, gate
         if pool and not pool.is_loaded:
             self._awaited[domain] = gate
             self._is_awaited.set()

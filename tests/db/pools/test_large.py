@@ -68,6 +68,27 @@ def test_a_pool_is_read_when_needed_and_a_change_reaches_only_those_it_concerns(
     assert not pools.of(C).is_loaded
 
 
+def test_an_edit_to_the_config_reaches_only_the_pools_that_it_concerns(engine):
+    import_proxies(engine, MANY, [A, B])
+    domains = Domains(Config(), domain_names(engine))
+    pools, changed = PoolRegistry(engine, domains, "worker", time.time), []
+    a, _, c = (loaded(pools, domain) for domain in (A, B, C))
+    pools.on_change = lambda domain, pool: changed.append(domain)
+
+    def edit(options):
+        changed.clear()
+        domains.take_up(Config.model_validate({"domains": options}))
+        pools.follow_config(pools.usage_under(domains))
+        return changed
+
+    assert edit({A: {"country": "FR"}, B: {"request_delay": 9}}) == [A]
+    assert (a.active, c) == (150, None)
+    assert edit({A: {"country": "FR"}, C: {"require_proxy": True}}) == [C]
+    assert pools.of(C).active == 0
+    assert edit({}) == [A, C]
+    assert (a.active, pools.of(C)) == (300, None)
+
+
 def test_the_rotation_goes_on_where_the_last_run_left_it(engine):
     import_proxies(engine, MANY, [A])
     soon = datetime.now(UTC) + timedelta(seconds=FIRST_COOLDOWN)
