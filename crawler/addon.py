@@ -45,7 +45,10 @@ _COMPONENTS: dict[str, dict[str, Any]] = {
         "crawler.recrawl.rounds.Rounds": 0,
     },
     "DOWNLOAD_HANDLERS": {"http": _HANDLER, "https": _HANDLER},
-    "FEED_EXPORTERS": {"csv": "crawler.engine.csv_feed.CsvExporter"},
+    "FEED_EXPORTERS": {
+        "csv": "crawler.engine.csv_feed.CsvExporter",
+        "xml": "crawler.engine.xml_feed.XmlExporter",
+    },
 }
 
 _DEFAULTS = {

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+from xml.etree import ElementTree
 
 from crawler.cells import csv_cell, json_line
 from crawler.controls import CleanStream
@@ -19,7 +20,7 @@ class Loud(scrapy.Spider):
 
     def parse(self, response):
         self.logger.warning("Saw %s", {HOSTILE!r})
-        yield {{"name": {HOSTILE!r}, "sizes": [{HOSTILE!r}]}}
+        yield {{"name": {HOSTILE!r}, "sizes": [{HOSTILE!r}, chr(0xFFFF)]}}
         raise ValueError({HOSTILE!r})
 """
 
@@ -43,9 +44,13 @@ def test_a_printed_line_cannot_be_overwritten():
 def test_feeds_and_the_log_have_none(project):
     project.configure([])
     project.write("loud.py", SPIDER)
-    run = project.run("runspider", "loud.py", "-o", "a.csv", "-o", "-:jsonl", status=None)
+    feeds = ("-o", "a.csv", "-o", "a.xml", "-o", "-:jsonl")
+    run = project.run("runspider", "loud.py", *feeds, status=None)
     feed = (project.folder / "a.csv").read_text()
     assert "Saw 1 2" in run.stderr and "ValueError: 1 2" in run.stderr
     assert json.loads(run.stdout)["name"] == HOSTILE
     assert len(list(csv.DictReader(io.StringIO(feed)))) == 1
     assert not CONTROL.search(run.output + feed)
+    sizes = ElementTree.parse(project.folder / "a.xml").findall("item/sizes/value")
+    assert [size.text for size in sizes] == ["1 2 ]0;title  2J  ", "\ufffd"]
+    assert "(local)" not in project.run("status", status=None).stdout

@@ -11,7 +11,7 @@ from crawler.urls import host_and_parents, host_of, is_address
 
 _REMEMBERED_HOSTS = 100_000
 _DAY = 86400
-_NO_HOST = "(local)"
+NO_HOST = "(local)"
 """Stands for the domain of `data:` and `file:` URLs."""
 
 
@@ -61,7 +61,7 @@ class Domains:
         self.of_host.cache_clear()
 
     def of_url(self, url: str) -> str:
-        return self.of_host(host_of(url) or _NO_HOST)
+        return self.of_host(host_of(url) or NO_HOST)
 
     def options(self, domain: str) -> DomainOptions:
         return self.config.domains.get(self.configured_as(domain) or "", self._defaults)

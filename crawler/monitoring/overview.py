@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Engine
 
-from crawler.config.domains import Domains
+from crawler.config.domains import NO_HOST, Domains
 from crawler.config.schema import Config
 from crawler.db.control.workers import worker_runs
 from crawler.db.listings.causes import NoPriceCause
@@ -199,7 +199,7 @@ class Survey:
                 is_configured=name in config.domains,
                 out_of_hours=closed(domains.options(name), None, now.timestamp()),
             )
-            for name in {*config.domains, *self._registered, *self._reports} - strangers
+            for name in {*config.domains, *self._registered, *self._reports} - strangers - {NO_HOST}
         }
         for name, each in self.conditions.items():
             if above := [other for other in self.awaited_resumes(name) if other != name]:
