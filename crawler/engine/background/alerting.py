@@ -1,6 +1,7 @@
 import asyncio
 import logging
 import time
+from collections import deque
 from threading import Thread
 
 from sqlalchemy import Engine
@@ -30,13 +31,14 @@ class Alerting:
         self._sleeper = Sleeper()
         self._is_on = False
         self._thread: Thread | None = None
-        self._took = 0.0
+        self._took = deque([0.0, 0.0], maxlen=2)
+        """Of the last two checks. One alone may be slow only because it met a lock."""
 
     async def keep_checking(self) -> None:
         """A large database is checked less often, so that an idle watch stays idle."""
         self._is_on = True
         while True:
-            rest = min(self._took * _REST_PER_SECOND_OF_WORK, _LONGEST_REST)
+            rest = min(min(self._took) * _REST_PER_SECOND_OF_WORK, _LONGEST_REST)
             await self._sleeper.sleep(max(rest, self._domains.config.alerts.check_every))
             while self._thread and self._thread.is_alive():
                 await asyncio.sleep(_POLL)
@@ -66,7 +68,7 @@ class Alerting:
             )
             watchdog = Watchdog(self._domains.config, self._database, checker=checker)
             watchdog.evaluate()
-            self._took = time.monotonic() - started
+            self._took.append(time.monotonic() - started)
             watchdog.deliver()
         except ServiceUnavailable:
             pass  # The writer reports outages.
