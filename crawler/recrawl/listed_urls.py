@@ -18,6 +18,7 @@ from crawler.db.listings.schedule import ListedUrl, Outlook
 from crawler.db.listings.sync import log_warnings
 from crawler.db.sql.columns import utc
 from crawler.db.sql.transactions import reading
+from crawler.engine.background.clock_steps import Sweeps
 from crawler.engine.background.worker_configs import WorkerConfigs
 from crawler.engine.enqueue.fingerprints import key_of
 from crawler.engine.enqueue.serialise import dump_plain_get, with_ticket
@@ -132,17 +133,18 @@ class ListedUrls:
     async def _watch(self) -> None:
         looks: dict[str, float] = {}
         stale_after: dict[str, float] = {}
-        config, postponed_to, skew = None, stale_after, self.frontier.skew()
+        config, postponed_to, sweeps = None, stale_after, Sweeps(self.frontier)
         while True:
             with suppress(ServiceUnavailable):  # The writer and the frontier report outages.
                 is_changed = await self._follow_configs() or await self._read_if_changed()
                 if is_changed or config is not self.domains.config:
                     config, looks = self.domains.config, dict.fromkeys(self.counts, 0.0)
                     stale_after = {d: self.domains.stale_after(d, watching=True) for d in looks}
-                now = self.frontier.wall()
-                if (new_skew := self.frontier.skew()) != skew:
+                is_sweep_due, now = sweeps.is_due(), self.frontier.wall()
+                if is_sweep_due:
                     await asyncio.to_thread(schedule.bring_forward, self.database, now)
-                    looks, skew = dict.fromkeys(looks, 0.0), new_skew
+                    looks = dict.fromkeys(looks, 0.0)
+                    sweeps.done()
                 due = sorted((d for d, at in looks.items() if at <= now), key=looks.__getitem__)
                 if due := due[:DOMAINS_PER_LOOK]:
                     looks |= dict.fromkeys(due, now + _LOOK_FOR_EDITS_EVERY)

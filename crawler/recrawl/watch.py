@@ -9,7 +9,7 @@ from sqlalchemy import Engine
 
 from crawler.db import schedule
 from crawler.db.schedule import Outlook
-from crawler.engine.background.clock_steps import LOOK_FOR_STEPS_EVERY
+from crawler.engine.background.clock_steps import LOOK_FOR_STEPS_EVERY, Sweeps
 from crawler.errors import ServiceUnavailable
 from crawler.frontier.interface import Census, Frontier
 from crawler.recrawl.looks import DOMAINS_PER_LOOK, soonest_look
@@ -32,19 +32,19 @@ class Watch:
     _edited: set[str] = field(default_factory=set)
     _next_rounds: dict[str, float] = field(default_factory=dict)
     """On the steady clock. The looks are on the wall clock, as due times are."""
-    _skew: float = 0
 
     async def keep(self) -> None:
-        looks, self._skew = self._plan({}), self.frontier.skew()
+        looks, sweeps = self._plan({}), Sweeps(self.frontier)
         while True:
             wait = looks[0][0] - self.frontier.wall() if looks else inf
             if await self._sleeper.sleep(min(wait, LOOK_FOR_STEPS_EVERY)):
                 looks = self._plan({domain: at for at, domain in looks})
             await self.revisits.prepare()
-            if self.frontier.skew() != self._skew:
+            if sweeps.is_due():
                 looks = [(0, domain) for domain in sorted(domain for _, domain in looks)]
                 with suppress(ServiceUnavailable):
-                    await self._follow_step()
+                    await self.revisits.bring_misdated_forward(self.revisits.scheduled)
+                    sweeps.done()
             now, domains = self.frontier.wall(), list[str]()
             while looks and looks[0][0] <= now and len(domains) < DOMAINS_PER_LOOK:
                 domains.append(heappop(looks)[1])
@@ -60,11 +60,6 @@ class Watch:
         """An edit has added or removed them, or has changed their due times."""
         self._edited |= domains
         self._sleeper.wake()
-
-    async def _follow_step(self) -> None:
-        skew = self.frontier.skew()
-        await self.revisits.bring_misdated_forward(self.revisits.scheduled)
-        self._skew = skew
 
     def _plan(self, earlier: dict[str, float]) -> list[tuple[float, str]]:
         """A heap of the times at which to look at each domain."""

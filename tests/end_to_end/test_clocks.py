@@ -2,6 +2,7 @@
 
 import signal
 import time
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import DateTime, func, select, text
@@ -9,7 +10,7 @@ from sqlalchemy import DateTime, func, select, text
 from crawler.db.models import PageRow
 from crawler.db.sql.columns import UtcDateTime
 from crawler.db.sql.transactions import reading, writing
-from tests.support.replies import Reply
+from tests.support.replies import Reply, page, redirect
 
 HOUR = 3600
 # Python loads it as the crawl starts. The machine's clock is left alone.
@@ -51,9 +52,10 @@ def columns_in_the_future(engine):
 
 def test_a_watch_follows_steps_of_the_clock_and_keeps_its_gaps(project, web, opened, tmp_path):
     site, url = web.site({"/": product(10), "/listed": product(20)}), f"sqlite:///{tmp_path}/db"
+    other = web.site({"/": replace(page("Never cached", ["/moved"]), status=203), "/moved": page()})
     project.write("list.csv", f"url\n{site.url('/listed')}\n")
     options = {"recrawl": "1s", "request_delay": 0.2}
-    project.configure({site: options}, database_url=url, watchlist="list.csv")
+    project.configure({site: options, other: options}, database_url=url, watchlist="list.csv")
     engine = opened(url)
     set_clock(project, 0)
     watch = project.start("crawl", "site", "-a", "watch=1")
@@ -61,13 +63,15 @@ def test_a_watch_follows_steps_of_the_clock_and_keeps_its_gaps(project, web, ope
     def has_stored(prices, ahead):
         with reading(engine) as connection:
             stored = set(connection.scalars(text("SELECT price FROM products")))
-        at = latest(engine, PageRow.checked_at)
-        return set(map(float, stored)) == prices and abs(at.timestamp() - time.time() - ahead) < 60
+            times = connection.scalars(select(PageRow.checked_at)).all()
+        on_time = sum(abs(at.timestamp() - time.time() - ahead) < HOUR for at in times)
+        return set(map(float, stored)) == prices and on_time == 4
 
     watch.wait_until(lambda: has_stored({10, 20}, 0), "the first visits")
     for price, ahead in ((11, 8 * HOUR), (12, -8 * HOUR)):
         set_clock(project, ahead)
         site.pages |= {"/": product(price), "/listed": product(price + 10)}
+        other.pages["/moved"] = redirect(site.url(), 301)
         watch.wait_until(lambda p=price, a=ahead: has_stored({p, p + 10}, a), "the new prices")
     watch.wait_until(lambda: "The clock has jumped back" in watch.stderr, "the warning")
     watch.process.send_signal(signal.SIGTERM)

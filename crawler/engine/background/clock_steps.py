@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from contextlib import suppress
+from math import inf
 
 from crawler.engine.dispatch.gates import Gates
 from crawler.errors import ServiceUnavailable
@@ -14,6 +15,29 @@ logger = logging.getLogger(__name__)
 
 LOOK_FOR_STEPS_EVERY = 1.0
 _WORTH_TELLING = 5.0
+_LONGEST_BETWEEN_SWEEPS = 64.0
+
+
+class Sweeps:
+    """Says when to look for rows that a step of the clock has left in the future.
+
+    At once, and then ever less often: a visit from before the step may be committed after it.
+    """
+
+    def __init__(self, frontier: Frontier) -> None:
+        self._frontier = frontier
+        self._skew = frontier.skew()
+        self._next_at = self._wait = inf
+
+    def is_due(self) -> bool:
+        if (skew := self._frontier.skew()) != self._skew:
+            self._skew, self._next_at, self._wait = skew, -inf, LOOK_FOR_STEPS_EVERY
+        return self._frontier.now() >= self._next_at
+
+    def done(self) -> None:
+        is_last = self._wait > _LONGEST_BETWEEN_SWEEPS
+        self._next_at = inf if is_last else self._frontier.now() + self._wait
+        self._wait *= 2
 
 
 async def follow_clock(frontier: Frontier, gates: Gates) -> None:
