@@ -3,11 +3,13 @@
 import json
 import os
 import shutil
+from dataclasses import replace
 
 import pytest
 
+from tests.support.cluster import Cluster
 from tests.support.outcome import Outcome
-from tests.support.replies import page, with_etag
+from tests.support.replies import Reply, page, redirect, with_etag
 from tests.support.shop_pages import product
 
 SEES_BODIES = """
@@ -117,3 +119,18 @@ def test_a_watch_revalidates_and_a_middleware_still_gets_bodies(web, project):
     own = ("-s", 'DOWNLOADER_MIDDLEWARES={"sizes.Sizes": 50}')
     run = project.crawl("-a", f"url={site.url('/lamp')}", *own)
     assert f"SIZE {site.url('/lamp')} {len(product().body)}" in run.stdout
+
+
+def test_workers_revalidate_by_date_alone_at_the_end_of_a_redirect(web, project, redis, postgres):
+    def dated(reply, date="Mon, 01 Jun 2026 10:00:00 GMT"):
+        whole = replace(reply, headers=reply.headers | {"Last-Modified": date})
+        return lambda visit: Reply(304) if visit.headers["If-Modified-Since"] == date else whole
+
+    pages = {"/": redirect("/list"), "/list": dated(page("List", ["/lamp"]))}
+    site = web.site(pages | {"/lamp": dated(product())})
+    Cluster(project, redis, postgres.scratch_database(migrated=True)).configure(
+        [site], cache_max_size=1
+    )
+    project.crawl()
+    project.crawl()
+    assert statuses(site) == {"/": 302, "/list": 304, "/lamp": 304}
