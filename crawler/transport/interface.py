@@ -1,6 +1,6 @@
 """What every HTTP client is given, and what it gives back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Protocol
@@ -67,14 +67,16 @@ class Reply:
         return "content-length" in self.headers or "transfer-encoding" in self.headers
 
     def __post_init__(self) -> None:
-        self.fields = [
-            (name.decode("latin-1").lower(), value.decode("latin-1"))
-            for name, value in self.raw_headers
-        ]
+        self.fields = decoded_lines(self.raw_headers)
         self.headers = dict(self.fields)
         for name in _LISTS:
             if name in self.headers:
                 self.headers[name] = ", ".join(v for n, v in self.fields if n == name)
+
+
+def decoded_lines(raw: Iterable[tuple[bytes, bytes]]) -> list[tuple[str, str]]:
+    """Header lines as Latin-1 text, with each name in lower case."""
+    return [(name.decode("latin-1").lower(), value.decode("latin-1")) for name, value in raw]
 
 
 class FailureKind(Enum):

@@ -13,6 +13,7 @@ from twisted.python.failure import Failure
 from crawler.command_base import Crawls
 from crawler.diagnosis.extract.sample import Origin, Sample
 from crawler.engine.flight import Flight
+from crawler.engine.http.headers import raw_lines
 from crawler.engine.job import SpiderHooks
 from crawler.engine.keys import FLIGHT, MODIFIED_AT, RENDER
 from crawler.spiders.site.spider import SiteSpider
@@ -59,7 +60,7 @@ class _OnePageSpider(SpiderHooks, Spider):
 
     def _answered(self, response: Response) -> None:
         flight: Flight = response.meta[FLIGHT]
-        headers = [(name, value) for name, values in response.headers.items() for value in values]
+        headers = raw_lines(response)
         self.keep(
             Sample(
                 origin=Origin.CACHE if flight.cache == "hit" else Origin.SITE,

@@ -16,6 +16,7 @@ from scrapy.utils.misc import load_object
 from twisted.internet.error import ConnectError
 
 from crawler.engine.http.handler import RAISED_AS, Handler, response_class
+from crawler.engine.http.headers import raw_lines
 from crawler.engine.stock import path_of
 from crawler.fetching.own_proxy import basic_authorization
 from crawler.politeness.verdict import FailedAt
@@ -191,8 +192,7 @@ async def _within(timeout: float, download: Coroutine[Any, Any, Response]) -> Re
 def _received(response: Response, request: HttpRequest, transfer: Transfer) -> Response | Exception:
     """Decodes the body, and holds it to the rules of our own clients."""
     receiver = Receiver(request, transfer)
-    headers = [(name, value) for name, values in response.headers.items() for value in values]
-    if receiver.head(response.status, headers):
+    if receiver.head(response.status, raw_lines(response)):
         receiver.body(response.body)
     receiver.end(cut_body(request) if "dataloss" in response.flags else None)
     if failure := transfer.failure:

@@ -12,6 +12,7 @@ from scrapy.http import Headers, HtmlResponse, Response, TextResponse
 from scrapy.responsetypes import responsetypes
 
 from crawler.engine.flight import Flight
+from crawler.engine.http.headers import raw_lines
 from crawler.engine.run import Run
 from crawler.engine.scrapy_private import internals
 from crawler.transport.curl_client import CurlTransport
@@ -78,9 +79,8 @@ class Outgoing:
         request, meta = flight.request, flight.request.meta
         headers = [
             (name.decode("latin-1"), value.decode("latin-1"))
-            for name, values in request.headers.items()
+            for name, value in raw_lines(request)
             if name != b"Proxy-Authorization"
-            for value in values
         ]
         address, page_host = meta.get("bindaddress") or self._bind_address, flight.ticket.page_host
         # Half a page is never stored, and half a robots.txt is never obeyed.

@@ -15,11 +15,12 @@ from crawler.config.domains import Domains
 from crawler.config.schema import Config
 from crawler.engine.exceptions import TryAgain
 from crawler.engine.flight import Flight
+from crawler.engine.http.headers import header_lines
 from crawler.engine.job import Job
 from crawler.engine.rendering.assets import Assets
 from crawler.engine.rendering.choice import RenderChoice
 from crawler.engine.rendering.slots import BrowserSlots
-from crawler.engine.rendering.subrequests import Subrequests, header_lines
+from crawler.engine.rendering.subrequests import Subrequests
 from crawler.engine.scrapy_private import internals
 from crawler.extraction.decoding import is_html
 from crawler.extraction.reading import Reading

@@ -14,6 +14,7 @@ from crawler.config.domains import Domains
 from crawler.config.headers import cookie_header
 from crawler.engine.exceptions import Disallowed, DomainUnavailable
 from crawler.engine.flight import Flight
+from crawler.engine.http.headers import header_lines
 from crawler.engine.keys import ANY_TYPE, FLIGHT, SUBREQUEST, WITHDRAWN
 from crawler.engine.rendering.assets import Assets
 from crawler.engine.scrapy_private import internals
@@ -166,14 +167,6 @@ class Subrequests:
             return Miss(cause=MissCause.ABSENT, problem="a page of HTML came in its place")
         headers = header_lines(response)
         return Resource(url=asked.url, status=response.status, headers=headers, body=response.body)
-
-
-def header_lines(response: Response) -> Headers:
-    return [
-        (name.decode("latin-1").lower(), value.decode("latin-1"))
-        for name, values in response.headers.items()
-        for value in values
-    ]
 
 
 def _is_for_any_visitor(response: Response) -> bool:

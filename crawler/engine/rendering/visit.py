@@ -14,9 +14,9 @@ from crawler.cache.storage import Put
 from crawler.engine.dispatch.gates import Gates
 from crawler.engine.exceptions import Skipped, TryAgain
 from crawler.engine.flight import Flight
+from crawler.engine.http.headers import header_lines
 from crawler.engine.rendering.failed_visits import FailedVisits
 from crawler.engine.rendering.pages import Rendering
-from crawler.engine.rendering.subrequests import header_lines
 from crawler.errors import BadInput
 from crawler.extraction.document import Document
 from crawler.extraction.reading import Reading

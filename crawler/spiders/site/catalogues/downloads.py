@@ -10,6 +10,7 @@ from scrapy.http import Response
 from crawler.config.domains import Domains
 from crawler.engine.exceptions import Disallowed, DomainUnavailable
 from crawler.engine.flight import Flight
+from crawler.engine.http.headers import joined_headers
 from crawler.engine.keys import ANY_TYPE, FOR_CATALOGUE, MODIFIED_AT
 from crawler.extraction.links import resolve
 from crawler.politeness.retry import REFUSALS_TO_GIVE_UP
@@ -33,10 +34,7 @@ class Download:
 
     @property
     def headers(self) -> dict[str, str]:
-        return {
-            name.decode("latin-1").lower(): b", ".join(values).decode("latin-1")
-            for name, values in self.response.headers.items()
-        }
+        return joined_headers(self.response)
 
     @property
     def checked_at(self) -> float:
