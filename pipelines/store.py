@@ -25,7 +25,7 @@ from pipelines.tables import ItemTables
 
 logger = logging.getLogger(__name__)
 
-_OF_THE_WAY = (b"Accept-Encoding", b"Proxy-Authorization", b"Referer", b"User-Agent")
+_INCIDENTAL = (b"Accept-Encoding", b"Proxy-Authorization", b"Referer", b"User-Agent")
 
 
 class StorePipeline:
@@ -120,7 +120,7 @@ def _fields(item: Any) -> tuple[str, dict[str, Any]]:
 
 def _visitor_of(request: Request) -> str:
     """A hash of what may select another offer at the same URL."""
-    headers = sorted(each for each in request.headers.items() if each[0] not in _OF_THE_WAY)
+    headers = sorted(each for each in request.headers.items() if each[0] not in _INCIDENTAL)
     return hash_of(ascii((headers, request.cookies, request.meta.get("proxy"))).encode())[:16]
 
 

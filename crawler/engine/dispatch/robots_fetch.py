@@ -15,6 +15,7 @@ from crawler.engine.exceptions import TryAgain
 from crawler.engine.flight import RobotsFlight
 from crawler.engine.job import InBackground, Job
 from crawler.engine.keys import FLIGHT
+from crawler.engine.own_route import copy_own_route, has_own_route
 from crawler.fetching.pool_registry import PoolRegistry
 from crawler.fetching.robots_steps import RobotsRequest, first_step, next_step, unless_overturned
 from crawler.frontier.interface import PREREQUISITE, Frontier, Lease, Permit, QueueEntry
@@ -25,8 +26,6 @@ from crawler.robots.rules import Availability, KnownRules, Rules, note_name
 from crawler.urls import host_of, origin_of
 
 logger = logging.getLogger(__name__)
-
-_OF_THE_WAY = ("proxy", "bindaddress")
 
 
 @dataclass
@@ -44,7 +43,7 @@ class RobotsFetcher:
     downloads: set[asyncio.Task[None]] = field(default_factory=set)
     _edited_at: float = 0
     _routed_askers: dict[str, Request] = field(default_factory=dict)
-    """By origin: a request with a way of its own, which robots.txt then takes too."""
+    """By origin: a request with a route of its own, which robots.txt then takes too."""
 
     def rules_for(self, domain: str, url: str) -> Rules | None:
         cooldown = self.domains.options(domain).halt_cooldown
@@ -55,7 +54,7 @@ class RobotsFetcher:
         self, domain: str, asker: Request, lease: Lease | None, ticket: Ticket | None = None
     ) -> None:
         origin = origin_of(asker.url)
-        if not asker.meta.keys().isdisjoint(_OF_THE_WAY):
+        if has_own_route(asker):
             self._routed_askers[origin] = asker
         step = first_step(origin, domain, ticket)
         self.frontier.park(lease, note_name(origin), self._entry(step))
@@ -73,9 +72,7 @@ class RobotsFetcher:
             self.gates.hand_back(permit)
             return
         if asker := self._routed_askers.get(ticket.origin):
-            request.meta.update({key: asker.meta[key] for key in _OF_THE_WAY if key in asker.meta})
-            if login := asker.headers.get("Proxy-Authorization"):
-                request.headers["Proxy-Authorization"] = login
+            copy_own_route(asker, to=request)
         options = ticket.options(self.domains, permit.domain)
         flight = request.meta[FLIGHT] = RobotsFlight(
             request=request, ticket=ticket, options=options, permit=permit, lease=lease

@@ -16,6 +16,7 @@ from crawler.engine.exceptions import Disallowed, DomainUnavailable
 from crawler.engine.flight import Flight
 from crawler.engine.http.headers import header_lines
 from crawler.engine.keys import ANY_TYPE, FLIGHT, SUBREQUEST, WITHDRAWN
+from crawler.engine.own_route import copy_own_route
 from crawler.engine.rendering.assets import Assets
 from crawler.engine.scrapy_private import internals
 from crawler.extraction.links import redirect_target
@@ -32,7 +33,6 @@ from crawler.urls import (
 )
 
 MOST_REDIRECTS = 5
-_OF_THE_WAY = ("proxy", "bindaddress", "cookiejar")
 _KEEPING_THE_METHOD = (307, 308)
 _OF_ONE_ORIGIN = ("authorization", "cookie")
 _OF_ONE_URL = ("if-none-match", "if-modified-since")
@@ -131,18 +131,18 @@ class Subrequests:
             is_first_visit=not (history.server_errors or history.refusals),
         )
         meta = {
-            **{key: page.meta[key] for key in _OF_THE_WAY if key in page.meta},
             **dict.fromkeys(("dont_cache", "dont_redirect", "dont_merge_cookies"), True),
             "dont_retry": asked.method not in ("GET", "HEAD"),
             "allow_offsite": True,
             ANY_TYPE: True,
             SUBREQUEST: ticket,
         }
+        if "cookiejar" in page.meta:
+            meta["cookiejar"] = page.meta["cookiejar"]
         request = Request(asked.url, NO_CALLBACK, asked.method, body=asked.body, meta=meta)
         for name, value in asked.headers:
             request.headers.appendlist(name, value)
-        if login := page.headers.get(b"Proxy-Authorization"):
-            request.headers[b"Proxy-Authorization"] = login
+        copy_own_route(page, to=request)
         return request
 
     async def _download(self, asked: Subrequest, request: Request) -> Resource | Miss:
