@@ -143,14 +143,11 @@ class SubrequestTicket(Ticket):
 
     counted_toward_halt: bool = True
     is_asset: bool = False
-    is_own: bool = True
-    """It is of the page's domain."""
-    is_first_visit: bool = True
+    is_dispensable: bool = False
+    """It goes to another domain, on the page's first try: a widget's pause must not stop the shop.
 
-    @property
-    def is_dispensable(self) -> bool:
-        """A widget's pause must not stop the shop. A page that needs it fails, and then waits."""
-        return self.is_first_visit and not self.is_own
+    A page that needs it fails, and waits for it on the next try.
+    """
 
     def options(self, domains: Domains, domain: str) -> DomainOptions:
         """A script may hold the words of every page, so the domain's markers do not apply to it."""

@@ -123,12 +123,12 @@ class Subrequests:
 
     def _request(self, asked: Subrequest) -> Request:
         page, history = self.page.request, self.page.ticket
+        is_first_visit = not (history.server_errors or history.refusals)
         ticket = SubrequestTicket(
             page_host=host_of(page.url),
             keep_proxy=self.page.route.proxy_id,
             is_asset=asked.kind is not Kind.DATA,
-            is_own=self._is_own(asked.url),
-            is_first_visit=not (history.server_errors or history.refusals),
+            is_dispensable=is_first_visit and not self._is_own(asked.url),
         )
         meta = {
             **dict.fromkeys(("dont_cache", "dont_redirect", "dont_merge_cookies"), True),
