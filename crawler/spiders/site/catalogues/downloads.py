@@ -12,10 +12,10 @@ from crawler.engine.exceptions import Disallowed, DomainUnavailable
 from crawler.engine.flight import Flight
 from crawler.engine.http.headers import joined_headers
 from crawler.engine.keys import ANY_TYPE, FOR_CATALOGUE, MODIFIED_AT
-from crawler.extraction.links import resolve
+from crawler.extraction.links import redirect_target
 from crawler.politeness.retry import REFUSALS_TO_GIVE_UP
 from crawler.politeness.ticket import CatalogueTicket, Look, Ticket
-from crawler.urls import why_unfetchable, without_credentials
+from crawler.urls import without_credentials
 
 _MOST_HOPS = 5
 _LARGEST_CATALOGUE_PAGE = 64 * 2**20
@@ -77,11 +77,10 @@ class Downloads:
         """Scrapy would follow a redirect to any site, and so out of the domain's pool."""
         for _ in range(_MOST_HOPS + 1):
             got = await self._one(url, meta | {FOR_CATALOGUE: ticket, "dont_redirect": True})
-            location = got.headers.get("location")
-            if not (location and 300 <= got.response.status < 400):
+            if not (got.headers.get("location") and 300 <= got.response.status < 400):
                 return got
-            target = resolve(location, url)
-            if not target or why_unfetchable(target) or self.domains.of_url(target) != self.domain:
+            target = redirect_target(url, got.headers)
+            if not target or self.domains.of_url(target) != self.domain:
                 raise NoReply("redirects to another site")
             url, ticket = target, got.flight.next_hop()
         raise NoReply("redirects without end")
