@@ -7,7 +7,6 @@ from crawler.engine.stock import Stock, path_of
 from crawler.errors import BadInput
 from crawler.treadlight_entry.shadowing import find_shadowing
 
-_SCRAPY = "scrapy.downloadermiddlewares"
 _HANDLER = "crawler.engine.http.handler.Handler"
 
 _COMPONENTS: dict[str, dict[str, Any]] = {
@@ -21,17 +20,17 @@ _COMPONENTS: dict[str, dict[str, Any]] = {
         "middlewares.cookies.PerProxyCookiesMiddleware": 700,
         "middlewares.verdicts.VerdictMiddleware": 950,
         # Below the verdict, which hands on no reply that is to be retried.
-        f"{_SCRAPY}.stats.DownloaderStats": 955,
-        f"{_SCRAPY}.httpcompression.HttpCompressionMiddleware": 960,
-        f"{_SCRAPY}.cookies.CookiesMiddleware": None,
-        f"{_SCRAPY}.downloadtimeout.DownloadTimeoutMiddleware": None,
-        f"{_SCRAPY}.httpcache.HttpCacheMiddleware": None,
-        f"{_SCRAPY}.httpproxy.HttpProxyMiddleware": None,
-        f"{_SCRAPY}.redirect.MetaRefreshMiddleware": None,
-        f"{_SCRAPY}.redirect.RedirectMiddleware": None,
-        f"{_SCRAPY}.retry.RetryMiddleware": None,
-        f"{_SCRAPY}.robotstxt.RobotsTxtMiddleware": None,
-        f"{_SCRAPY}.useragent.UserAgentMiddleware": None,
+        Stock.STATS.value: 955,
+        Stock.COMPRESSION.value: 960,
+        Stock.COOKIES.value: None,
+        Stock.TIMEOUT.value: None,
+        Stock.CACHE.value: None,
+        Stock.PROXY.value: None,
+        Stock.META_REFRESH.value: None,
+        Stock.REDIRECT.value: None,
+        Stock.RETRY.value: None,
+        Stock.ROBOTS.value: None,
+        Stock.USER_AGENT.value: None,
     },
     "SPIDER_MIDDLEWARES": {"middlewares.lineage.LineageMiddleware": 10},
     "ITEM_PIPELINES": {
