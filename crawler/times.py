@@ -15,6 +15,11 @@ _MINUTE = timedelta(minutes=1)
 Span = tuple[float, float]
 
 
+def in_utc(moment: datetime) -> datetime:
+    """One without a zone is taken to be in UTC already."""
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
 def parse_timestamp(text: str) -> float | None:
     """From ISO 8601, or a date as HTTP and RSS write it. No zone means UTC."""
     parse = datetime.fromisoformat if text[:4].isdigit() else parsedate_to_datetime

@@ -3,13 +3,13 @@
 import re
 import ssl
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, ValidationInfo
 
-from crawler.times import Window, parse_window
+from crawler.times import Window, in_utc, parse_window
 from crawler.urls import masked, why_unfetchable
 
 _SECONDS_IN = {"ms": 0.001, "": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -31,8 +31,7 @@ def parse_duration(value: object) -> float:
 def parse_since(text: str, now: datetime) -> datetime:
     """The moment that an age such as `2h` stands for, or an ISO date or time, in UTC by default."""
     with suppress(ValueError, OverflowError):
-        moment = datetime.fromisoformat(text)
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        return in_utc(datetime.fromisoformat(text))
     with suppress(ValueError):
         return now - timedelta(seconds=parse_duration(text))
     raise ValueError("is no time or age: write 2030-01-31, 2030-01-31T09:00 or 2h")

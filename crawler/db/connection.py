@@ -6,16 +6,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Engine, create_engine, event, make_url, select
+from sqlalchemy import URL, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
 from crawler.config.values import with_home
 from crawler.db.migrations import bring_up_to_date
-from crawler.db.models import InstallationRow
 from crawler.db.pools.passwords import encrypt_plain_passwords
 from crawler.db.sql import sqlite
 from crawler.db.sql.failures import NAMED
 from crawler.db.sql.locks import apply_lock_patience
+from crawler.db.sql.statements import DATABASE_ID
 from crawler.db.sql.transactions import reading
 from crawler.errors import BadInput
 
@@ -55,7 +55,7 @@ def open_database(url: str) -> Engine:
 def database_id(engine: Engine) -> str:
     """A random id given to this database when it was created."""
     with reading(engine) as connection:
-        return connection.execute(select(InstallationRow.database_id)).scalar_one()
+        return connection.execute(DATABASE_ID).scalar_one()
 
 
 def connect(text: str, named: str = "database_url") -> Engine:

@@ -1,6 +1,6 @@
 """Newest first, and paged by id, so that rows added meanwhile neither repeat nor hide any."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -12,13 +12,14 @@ from crawler.admin.api.parameters import Database
 from crawler.admin.api.replies import Alert, Attempt, Change, Page
 from crawler.db.models import AlertRow
 from crawler.db.read.exports import ALERTS, EXPORTS, Export, latest_rows
+from crawler.times import in_utc
 
 router = APIRouter(tags=["logs"])
 
 
-def _in_utc(moment: datetime) -> datetime:
+def _in_range(moment: datetime) -> datetime:
     try:
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        return in_utc(moment)
     except OverflowError:
         raise ValueError("it is out of range") from None
 
@@ -36,7 +37,7 @@ class Paging(BaseModel):
 class LogQuery(Paging):
     """A query for attempts or changes."""
 
-    since: Annotated[datetime, AfterValidator(_in_utc)] | None = Field(
+    since: Annotated[datetime, AfterValidator(_in_range)] | None = Field(
         None, description="UTC unless stated"
     )
 

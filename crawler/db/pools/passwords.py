@@ -6,8 +6,8 @@ from functools import cached_property, lru_cache
 from cryptography.fernet import Fernet, InvalidToken
 from sqlalchemy import Connection, Engine, select, update
 
-from crawler.db.models import InstallationRow, ProxyRow
-from crawler.db.sql.statements import writing_alone
+from crawler.db.models import ProxyRow
+from crawler.db.sql.statements import DATABASE_ID, writing_alone
 from crawler.db.sql.transactions import read_rows, reading
 from crawler.errors import BadInput
 
@@ -45,7 +45,7 @@ class Passwords:
 
     @cached_property
     def _cipher(self) -> Fernet:
-        salt = self._connection.execute(select(InstallationRow.database_id)).scalar_one()
+        salt = self._connection.execute(DATABASE_ID).scalar_one()
         return _derived(self._key, salt)
 
 

@@ -19,12 +19,14 @@ from sqlalchemy import (
     select,
 )
 
-from crawler.db.models import AssignmentRow, InstallationRow, PageRow, ProxyRow, table_of
+from crawler.db.models import AlertRow, AssignmentRow, InstallationRow, PageRow, ProxyRow, table_of
 from crawler.db.sql.transactions import writing
 
 AnyRow = Row[*tuple[Any, ...]]
 Value = TypeVar("Value")
 
+DATABASE_ID = select(InstallationRow.database_id)
+IS_OPEN_ALERT = AlertRow.open_key.is_not(None)
 PAGE_DUE_AT = extract("epoch", PageRow.checked_at) + PageRow.visit_interval
 """In Unix seconds. Not `next_visit_at`, which a claim moves on before the visit is made."""
 PROXY_DETAILS = table_of(ProxyRow).c[

@@ -35,7 +35,7 @@ from crawler.db.pools import default
 from crawler.db.read.overview import passes_due
 from crawler.db.read.removals import is_among, removed_domains
 from crawler.db.sql.columns import utc
-from crawler.db.sql.statements import MAY_BE_USED, PAGE_DUE_AT, AnyRow
+from crawler.db.sql.statements import IS_OPEN_ALERT, MAY_BE_USED, PAGE_DUE_AT, AnyRow
 from crawler.monitoring.alerts.rules import (
     SLOW_CLEARS_AT,
     Closure,
@@ -96,7 +96,7 @@ def take_snapshot(connection: Connection, config: Config, now: float) -> Snapsho
 
 def _open_alerts(connection: Connection) -> dict[Key, float]:
     query = select(AlertRow.kind, AlertRow.subject, AlertRow.fired_at)
-    rows = connection.execute(query.where(AlertRow.open_key.is_not(None)))
+    rows = connection.execute(query.where(IS_OPEN_ALERT))
     known = set(AlertKind)
     return {Key(AlertKind(k), subject): at.timestamp() for k, subject, at in rows if k in known}
 

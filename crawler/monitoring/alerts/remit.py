@@ -11,7 +11,8 @@ from crawler.config.digest import digest_of, settings_hash
 from crawler.config.schema import AlertKind, Config
 from crawler.db.control.configs import WorkerConfig, standing
 from crawler.db.control.workers import is_live
-from crawler.db.models import AlertRow, InstallationRow, WorkerConfigRow, WorkerRow
+from crawler.db.models import AlertRow, WorkerConfigRow, WorkerRow
+from crawler.db.sql.statements import DATABASE_ID, IS_OPEN_ALERT
 from crawler.monitoring.alerts.rules import Key
 
 
@@ -48,7 +49,7 @@ def remit_of(
     worker, digest = checker or (None, None)
     others = standing(connection, worker, now)
     if others and digest is None:
-        database_id = connection.execute(select(InstallationRow.database_id)).scalar_one()
+        database_id = connection.execute(DATABASE_ID).scalar_one()
         digest = digest_of(settings_hash(config), database_id)
     if not (differing := [each for each in others if each.digest != digest]):
         return Remit(digest)
@@ -59,7 +60,7 @@ def remit_of(
     theirs = configured | {domain for each in differing for domain in each.listed_domains}
     digests, kinds = {each.digest for each in differing}, set(AlertKind)
     query = select(AlertRow.kind, AlertRow.subject, AlertRow.domain, AlertRow.config_digest)
-    rows = connection.execute(query.where(AlertRow.open_key.is_not(None)))
+    rows = connection.execute(query.where(IS_OPEN_ALERT))
     opened = {Key(AlertKind(row.kind), row.subject): row for row in rows if row.kind in kinds}
     return Remit(
         digest,

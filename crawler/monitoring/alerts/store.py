@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Engine, insert, select, update
 from crawler.config.schema import AlertKind
 from crawler.db.models import AlertRow
 from crawler.db.sql.columns import storable, utc
+from crawler.db.sql.statements import IS_OPEN_ALERT
 from crawler.db.sql.transactions import reading
 from crawler.monitoring.alerts.queries import PRICE_CHANGES_WITHIN
 from crawler.monitoring.alerts.rules import Finding, Key, Snapshot
@@ -36,7 +37,7 @@ class OpenAlert(NamedTuple):
 def open_alerts(engine: Engine) -> list[OpenAlert]:
     query = select(*(getattr(AlertRow, name) for name in OpenAlert._fields)).order_by(AlertRow.id)
     with reading(engine) as connection:
-        rows = connection.execute(query.where(AlertRow.open_key.is_not(None)))
+        rows = connection.execute(query.where(IS_OPEN_ALERT))
         return [OpenAlert(*row) for row in rows]
 
 
@@ -48,7 +49,7 @@ def unannounced(connection: Connection, found: Sequence[Finding], as_of: float) 
         AlertRow.fired_at > utc(as_of - 2 * PRICE_CHANGES_WITHIN)
     )
     query = select(AlertRow.kind, AlertRow.subject).where(
-        AlertRow.open_key.is_not(None) | (AlertRow.resolved_at >= utc(as_of)) | is_recent_price
+        IS_OPEN_ALERT | (AlertRow.resolved_at >= utc(as_of)) | is_recent_price
     )
     announced = {tuple(row) for row in connection.execute(query)}
     return [finding for finding in firing if finding.key not in announced]
@@ -72,7 +73,7 @@ def fire(
 
 def outdated(connection: Connection, found: Sequence[Finding]) -> list[tuple[Finding, int]]:
     """Open alerts whose extent has changed enough, each with the one that it has now."""
-    query = select(AlertRow.open_key, AlertRow.extent).where(AlertRow.open_key.is_not(None))
+    query = select(AlertRow.open_key, AlertRow.extent).where(IS_OPEN_ALERT)
     told = {row.open_key: row.extent for row in connection.execute(query)}
     pairs = ((each, told.get(_open_key(each.key))) for each in found if each.message)
     return [(finding, extent) for finding, extent in pairs if extent and finding.outdates(extent)]
