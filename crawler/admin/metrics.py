@@ -14,7 +14,7 @@ from crawler.admin.api.parameters import CurrentConfig, Database
 from crawler.config.schema import AlertKind, Config
 from crawler.db.listings.causes import NoPriceCause
 from crawler.db.listings.coverage import NOTHING_LISTED
-from crawler.db.read.listings import open_alerts_by_kind
+from crawler.db.read.admin_rows import open_alerts_by_kind
 from crawler.db.sql.columns import utc_now
 from crawler.monitoring.overview import DomainOverview, Survey
 

@@ -9,7 +9,7 @@ from crawler.admin.api.parameters import CurrentConfig, Database, PathId
 from crawler.admin.api.replies import Added, Assignment, problems
 from crawler.admin.failures import as_mistake_in
 from crawler.db.pools import manage
-from crawler.db.read import listings
+from crawler.db.read import admin_rows
 from crawler.errors import BadInput
 from proxies.standing import DEFAULT_POOL
 
@@ -17,7 +17,7 @@ router = APIRouter(prefix="/default-pool", tags=["default pool"], responses=prob
 
 
 def _member_id(engine: Database, proxy_id: PathId) -> int:
-    if listings.default_pool(engine, proxy_id):
+    if admin_rows.default_pool(engine, proxy_id):
         return proxy_id
     raise HTTPException(404, f"proxy_id: the default pool has no proxy {proxy_id}")
 
@@ -28,7 +28,7 @@ MemberId = Annotated[int, Depends(_member_id)]
 @router.delete("", status_code=204)
 def drop_default_pool(engine: Database, config: CurrentConfig) -> None:
     """Domains with no pool of their own are then fetched directly."""
-    if not listings.has_default_pool(engine):
+    if not admin_rows.has_default_pool(engine):
         raise HTTPException(404, "there is no default pool")
     if config.defaults.require_proxy:
         raise BadInput("a domain with no pool cannot go direct while the config has require_proxy")
@@ -38,7 +38,7 @@ def drop_default_pool(engine: Database, config: CurrentConfig) -> None:
 @router.get("/proxies")
 def list_default_pool(engine: Database) -> list[Assignment]:
     """The counters are in the pool of each domain that uses it."""
-    return [Assignment(**row) for row in listings.default_pool(engine)]
+    return [Assignment(**row) for row in admin_rows.default_pool(engine)]
 
 
 @router.post("/proxies")
@@ -59,18 +59,18 @@ def unassign_default_proxy(engine: Database, proxy_id: MemberId) -> None:
 def enable_default_proxy(engine: Database, proxy_id: MemberId) -> Assignment:
     """On every domain that uses the pool. Also clears its streaks of failures."""
     manage.enable(engine, [proxy_id], [DEFAULT_POOL])
-    return Assignment(**listings.default_pool(engine, proxy_id)[0])
+    return Assignment(**admin_rows.default_pool(engine, proxy_id)[0])
 
 
 @router.post("/proxies/{proxy_id}/disable")
 def disable_default_proxy(engine: Database, proxy_id: MemberId) -> Assignment:
     """On every domain that uses the pool, until it is enabled."""
     manage.disable(engine, [proxy_id], [DEFAULT_POOL])
-    return Assignment(**listings.default_pool(engine, proxy_id)[0])
+    return Assignment(**admin_rows.default_pool(engine, proxy_id)[0])
 
 
 @router.post("/proxies/{proxy_id}/priority")
 def set_default_priority(engine: Database, proxy_id: MemberId, body: Priority) -> Assignment:
     """On every domain that uses the pool."""
     manage.set_priority(engine, [proxy_id], [DEFAULT_POOL], body.priority)
-    return Assignment(**listings.default_pool(engine, proxy_id)[0])
+    return Assignment(**admin_rows.default_pool(engine, proxy_id)[0])

@@ -8,7 +8,7 @@ from sqlalchemy import Engine
 from crawler.admin.api.bodies import MAX_ID
 from crawler.admin.api.replies import Domain
 from crawler.config.schema import Config
-from crawler.db.read import listings
+from crawler.db.read import admin_rows
 
 PathId = Annotated[int, Path(ge=1, le=MAX_ID)]
 ChangeId = Annotated[int, Path(ge=1, lt=2**63)]
@@ -34,7 +34,7 @@ Database = Annotated[Engine, Depends(_database)]
 
 
 def _domain(engine: Database, domain_id: PathId) -> Domain:
-    if rows := listings.domains(engine, id=domain_id):
+    if rows := admin_rows.domains(engine, id=domain_id):
         return Domain(**rows[0])
     raise HTTPException(404, f"domain_id: there is no domain {domain_id}")
 
@@ -43,7 +43,7 @@ KnownDomain = Annotated[Domain, Depends(_domain)]
 
 
 def _assigned_proxy_id(engine: Database, domain: KnownDomain, proxy_id: PathId) -> int:
-    if listings.pool(engine, domain.id, proxy_id):
+    if admin_rows.pool(engine, domain.id, proxy_id):
         return proxy_id
     raise HTTPException(404, f"proxy_id: the pool of {domain.domain_name} has no proxy {proxy_id}")
 

@@ -40,7 +40,7 @@ from crawler.db.pools import manage
 from crawler.db.pools.known import note_pools
 from crawler.db.pools.reports import success_rate
 from crawler.db.pools.store import import_proxies, register_domains
-from crawler.db.read import listings
+from crawler.db.read import admin_rows
 from crawler.db.sql.columns import utc_now
 from crawler.monitoring.overview import Survey
 
@@ -54,7 +54,7 @@ _urls = APIRouter(tags=["urls"])
 
 @_domains.get("")
 def list_domains(engine: Database) -> list[Domain]:
-    return [Domain(**row) for row in listings.domains(engine)]
+    return [Domain(**row) for row in admin_rows.domains(engine)]
 
 
 @_domains.post("", status_code=201, responses={200: {"model": Domain, "description": "It existed"}})
@@ -62,7 +62,7 @@ def create_domain(engine: Database, body: NewDomain, response: Response) -> Doma
     """Gives it an id, so that it can have a pool or be paused. To crawl it, add URLs."""
     if not register_domains(engine, [body.domain_name]):
         response.status_code = 200
-    return Domain(**listings.domains(engine, domain_name=body.domain_name)[0])
+    return Domain(**admin_rows.domains(engine, domain_name=body.domain_name)[0])
 
 
 @_domains.get("/{domain_id}", responses=problems(404))
@@ -89,7 +89,7 @@ def resume_domain(engine: Database, config: CurrentConfig, domain: KnownDomain) 
 @_pools.get("")
 def list_pool(engine: Database, domain: KnownDomain) -> list[Assignment]:
     """By priority, and then least recent use."""
-    return [Assignment(**row) for row in listings.pool(engine, domain.id)]
+    return [Assignment(**row) for row in admin_rows.pool(engine, domain.id)]
 
 
 @_pools.post("")
@@ -105,7 +105,7 @@ def pool_stats(engine: Database, domain: KnownDomain) -> PoolStats:
     """Best success rate first; those with no history last."""
     proxies = [
         ProxyStats(**row, success_rate=success_rate(row["success_count"], row["request_count"]))
-        for row in listings.pool(engine, domain.id)
+        for row in admin_rows.pool(engine, domain.id)
     ]
     proxies.sort(key=lambda proxy: (proxy.success_rate is None, -(proxy.success_rate or 0)))
     return PoolStats(domain_id=domain.id, domain_name=domain.domain_name, proxies=proxies)
@@ -121,14 +121,14 @@ def unassign_proxy(engine: Database, domain: KnownDomain, proxy_id: AssignedProx
 def enable_proxy(engine: Database, domain: KnownDomain, proxy_id: AssignedProxyId) -> Assignment:
     """Also clears its streak of failures."""
     manage.enable(engine, [proxy_id], [domain.domain_name])
-    return Assignment(**listings.pool(engine, domain.id, proxy_id)[0])
+    return Assignment(**admin_rows.pool(engine, domain.id, proxy_id)[0])
 
 
 @_pools.post("/{proxy_id}/disable")
 def disable_proxy(engine: Database, domain: KnownDomain, proxy_id: AssignedProxyId) -> Assignment:
     """On this domain only, until it is enabled."""
     manage.disable(engine, [proxy_id], [domain.domain_name])
-    return Assignment(**listings.pool(engine, domain.id, proxy_id)[0])
+    return Assignment(**admin_rows.pool(engine, domain.id, proxy_id)[0])
 
 
 @_pools.post("/{proxy_id}/rotation")
@@ -137,7 +137,7 @@ def set_rotation(
 ) -> Assignment:
     """It is a fact about the proxy, and so holds in every pool."""
     manage.set_rotating(engine, [proxy_id], body.is_rotating)
-    return Assignment(**listings.pool(engine, domain.id, proxy_id)[0])
+    return Assignment(**admin_rows.pool(engine, domain.id, proxy_id)[0])
 
 
 @_pools.post("/{proxy_id}/priority")
@@ -146,12 +146,12 @@ def set_priority(
 ) -> Assignment:
     """On this domain only."""
     manage.set_priority(engine, [proxy_id], [domain.domain_name], body.priority)
-    return Assignment(**listings.pool(engine, domain.id, proxy_id)[0])
+    return Assignment(**admin_rows.pool(engine, domain.id, proxy_id)[0])
 
 
 @_proxies.get("")
 def list_proxies(engine: Database) -> list[Proxy]:
-    return [Proxy(**row) for row in listings.proxies(engine)]
+    return [Proxy(**row) for row in admin_rows.proxies(engine)]
 
 
 @_proxies.post(
@@ -166,7 +166,7 @@ def create_proxy(engine: Database, body: NewProxy, response: Response) -> Proxy:
     )
     if not result.added:
         response.status_code = 200
-    return Proxy(**listings.proxies(engine, id=result.proxy_ids[0])[0])
+    return Proxy(**admin_rows.proxies(engine, id=result.proxy_ids[0])[0])
 
 
 @_urls.post("/urls")

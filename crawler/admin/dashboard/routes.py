@@ -21,8 +21,8 @@ from crawler.db.pools.reports import (
     with_default_totals,
 )
 from crawler.db.read import dashboard
+from crawler.db.read.admin_rows import has_default_pool
 from crawler.db.read.dashboard import first_request_at, timeline
-from crawler.db.read.listings import has_default_pool
 from crawler.db.read.overview import Worker
 from crawler.db.sql.columns import storable, utc_now
 from crawler.monitoring.challenges import last_challenge

@@ -9,7 +9,7 @@ from crawler.db.models import AssignmentRow
 from crawler.db.pools import manage
 from crawler.db.pools.reports import list_proxies, with_default_totals
 from crawler.db.pools.store import domain_names, import_proxies, register_domains
-from crawler.db.read import listings
+from crawler.db.read import admin_rows
 from crawler.db.sql.columns import utc
 from crawler.db.sql.transactions import read_value, reading
 from crawler.db.write.records import ProxyUseRecord
@@ -134,7 +134,7 @@ def test_a_small_one_is_one_alert(engine, write):
 def test_the_proxy_service_hands_it_out(engine):
     import_proxies(engine, THREE, [DEFAULT_POOL])
     register_domains(engine, [A])
-    [domain] = listings.domains(engine)
+    [domain] = admin_rows.domains(engine)
     with Session(engine) as session:
         service = ProxyService(session, CONFIG)
         picked = [service.get_proxy_for_domain(domain["id"])["proxy_id"] for _ in range(4)]
