@@ -27,7 +27,7 @@ _OWN_PAGE = re.compile(r"/(?![/\\])[!-~]*")
 router = APIRouter(include_in_schema=False)
 
 
-class Refusal(StrEnum):
+class WhyUnauthorised(StrEnum):
     """Why a request is not admitted. The sign-in form has words for each."""
 
     NO_TOKEN = "no token"
@@ -87,12 +87,12 @@ class RequireToken:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
             is_right = self.credentials.is_token(token.strip())
-            return None if is_right else _unauthorised(request, Refusal.WRONG_TOKEN)
+            return None if is_right else _unauthorised(request, WhyUnauthorised.WRONG_TOKEN)
         session = request.cookies.get(_cookie_name(request), "")
         if not self.credentials.is_session(session, time.time()):
             # The dashboard's script marks its requests, since a browser drops an expired cookie.
             had_session = session or request.headers.get("x-requested-with") == "treadlight"
-            why = Refusal.SESSION_ENDED if had_session else Refusal.NO_TOKEN
+            why = WhyUnauthorised.SESSION_ENDED if had_session else WhyUnauthorised.NO_TOKEN
             return _unauthorised(request, why)
         if request.scope.get("method") in ("GET", "HEAD") or _is_from_own_page(request):
             return None
@@ -110,12 +110,12 @@ def _is_from_own_page(request: HTTPConnection) -> bool:
     return "origin" not in headers or headers["origin"].partition("://")[2] == headers.get("host")
 
 
-def _unauthorised(request: HTTPConnection, why: Refusal) -> Response:
+def _unauthorised(request: HTTPConnection, why: WhyUnauthorised) -> Response:
     if "text/html" in request.headers.get("accept", ""):
         path, query = quote(request.scope["path"]), request.scope["query_string"].decode("latin-1")
         asked_for = f"{path}?{query}" if query else path
         return _sign_in_form(asked_for if request.scope.get("method") == "GET" else "/", why)
-    if why is Refusal.SESSION_ENDED:
+    if why is WhyUnauthorised.SESSION_ENDED:
         detail = "your sign-in has ended; sign in again at /sign-in"
     else:
         detail = "send the admin token as `Authorization: Bearer TOKEN`"
@@ -144,7 +144,7 @@ async def sign_out(request: Request) -> Response:
     return response
 
 
-def _sign_in_form(onward: str, why: Refusal | None = None) -> Response:
+def _sign_in_form(onward: str, why: WhyUnauthorised | None = None) -> Response:
     response = render("sign_in.html", utc_now(), 401 if why else 200, onward=onward, why=why)
     if why:
         response.headers.update(_ASK_FOR_TOKEN)
@@ -160,7 +160,7 @@ def _cookie_name(request: HTTPConnection) -> str:
 def _sign_in(request: Request, token: str, onward: str) -> Response:
     credentials: Credentials = request.app.state.credentials
     if not credentials.is_token(token):
-        return _sign_in_form(onward, Refusal.WRONG_TOKEN)
+        return _sign_in_form(onward, WhyUnauthorised.WRONG_TOKEN)
     response = RedirectResponse(onward if _OWN_PAGE.fullmatch(onward) else "/", 303)
     response.set_cookie(
         _cookie_name(request),

@@ -42,7 +42,7 @@ _pacers: dict[str, Pacer] = {}
 """By domain, for the whole process, whichever Fetcher or thread asks."""
 
 
-class Sender:
+class FetcherSender:
     """Makes a Fetcher's single attempts, by the crawl's rules. A database only `with_pools`."""
 
     def __init__(self, config: Config, log: RequestLog, *, with_pools: bool) -> None:
@@ -149,7 +149,7 @@ class Sender:
 class Visits:
     """A Fetcher's retries and robots.txt. It gives up sooner than a crawl: a caller is waiting."""
 
-    def __init__(self, sender: Sender, logger: Logger) -> None:
+    def __init__(self, sender: FetcherSender, logger: Logger) -> None:
         self._sender = sender
         self._domains = sender.domains
         self._logger = logger

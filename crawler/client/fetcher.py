@@ -11,7 +11,7 @@ from w3lib.url import safe_url_string
 from crawler.cache import policy
 from crawler.cache.entry import CacheEntry, cache_key
 from crawler.cache.files import FileStorage
-from crawler.client.attempts import Sender, Visits
+from crawler.client.attempts import FetcherSender, Visits
 from crawler.client.errors import FetchError
 from crawler.config.load import config_from
 from crawler.config.schema import Config, Fetching
@@ -53,7 +53,7 @@ class Fetcher:
         # Blocking, since a script may end or fork without closing its Fetcher.
         self._log = RequestLog(own.request_log, logger=self._logger, blocking=True)
         with_pools = bool(own.model_fields_set & {"state_dir", "database_url"})
-        self._sender = Sender(own, self._log, with_pools=with_pools)
+        self._sender = FetcherSender(own, self._log, with_pools=with_pools)
         self._visits = Visits(self._sender, self._logger)
         self._domains = self._sender.domains
         assert own.fetcher.cache_dir

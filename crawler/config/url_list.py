@@ -36,7 +36,7 @@ _URL_HEADING = re.compile(
 
 
 @dataclass(frozen=True)
-class Layout:
+class UrlFileLayout:
     """Where in a file the URLs are."""
 
     start: int
@@ -63,7 +63,7 @@ def rows(lines: Iterable[str], separator: str, *, strict: bool = True) -> "Reade
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def layout_of(lines: Iterable[str], *, is_csv: bool) -> Layout | None:
+def layout_of(lines: Iterable[str], *, is_csv: bool) -> UrlFileLayout | None:
     """The list's layout, or None if it has no URL. The lines are gone through more than once."""
     start = next((index for index, line in enumerate(lines) if line and _is_data(line)), None)
     if start is None:
@@ -77,12 +77,12 @@ def layout_of(lines: Iterable[str], *, is_csv: bool) -> Layout | None:
     except csv.Error as error:
         raise Ambiguous(start, f"not a list of URLs: {error}") from None
     if len(header) > 1 and len(table[0]) > 1 and _is_header(header, table):
-        return Layout(start, separator, _column(table, header, start), len(header))
+        return UrlFileLayout(start, separator, _column(table, header, start), len(header))
     if _is_plainly_table(table, separator) or (
         is_csv and not above and _is_table_by_name(lines, table, separator, start)
     ):
-        return Layout(start, separator, _column(table, [], start))
-    return Layout(start)
+        return UrlFileLayout(start, separator, _column(table, [], start))
+    return UrlFileLayout(start)
 
 
 def _is_data(line: str) -> bool:
@@ -192,7 +192,7 @@ def _without_comment(line: str) -> str:
     return "" if not bare or (bare[0] == "#" and not is_heading) else line
 
 
-def _cells(path: Path, lines: _Lines, layout: Layout) -> Iterator[tuple[int, str]]:
+def _cells(path: Path, lines: _Lines, layout: UrlFileLayout) -> Iterator[tuple[int, str]]:
     if layout.separator is None:
         numbered = islice(enumerate(lines, 1), layout.start, None)
         yield from ((number, _COMMENT.sub("", line)) for number, line in numbered if line)

@@ -24,7 +24,7 @@ OUR_PRODUCTS = {"Mug": ("007", "9.90"), "Tote bag": ("012", "14.50"), "Umbrella"
 
 
 @dataclass(frozen=True, slots=True)
-class Visit:
+class LoggedRequest:
     """One request in a shop's log."""
 
     at: float
@@ -48,7 +48,7 @@ class Shop:
     disallowed: tuple[str, ...] = ()
     challenges_for: float = 0
     sold_out: tuple[str, ...] = ()
-    visits: list[Visit] = field(default_factory=list)
+    visits: list[LoggedRequest] = field(default_factory=list)
 
     @property
     def promised_gap(self) -> float:
@@ -63,7 +63,7 @@ class Shop:
 
     def answer(self, path: str, etag: str | None, proxy: str, now: float) -> web.Response:
         response = challenge() if self._is_suspicious(now) else self._respond(path, etag)
-        self.visits.append(Visit(now, path, proxy, response.status))
+        self.visits.append(LoggedRequest(now, path, proxy, response.status))
         return response
 
     def _is_suspicious(self, now: float) -> bool:

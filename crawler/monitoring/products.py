@@ -46,7 +46,7 @@ class Products:
         self._engine, self._now = engine, now
 
     @cached_property
-    def counts(self) -> listed.Counts:
+    def counts(self) -> listed.ProductCounts:
         return listed.count_products(self._engine, self._now)
 
     def count_dearer(self) -> Found:

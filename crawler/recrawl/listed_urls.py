@@ -14,7 +14,7 @@ from crawler.config.domains import Domains
 from crawler.config.watchlist import Watchlist
 from crawler.db.listings import schedule
 from crawler.db.listings.causes import NoPrice, NoPriceCause
-from crawler.db.listings.schedule import ListedUrl, Outlook
+from crawler.db.listings.schedule import ListedUrl, ListingOutlook
 from crawler.db.listings.sync import log_warnings
 from crawler.db.sql.columns import utc
 from crawler.db.sql.transactions import reading
@@ -165,12 +165,12 @@ class ListedUrls:
             for domain, outlook in outlooks.items()
         }
 
-    def _outlooks(self, domains: list[str]) -> dict[str, Outlook]:
+    def _outlooks(self, domains: list[str]) -> dict[str, ListingOutlook]:
         with reading(self.database) as connection:
             return schedule.outlooks(connection, domains)
 
     async def _queue_due(
-        self, domain: str, outlook: Outlook, census: Census | None, now: float
+        self, domain: str, outlook: ListingOutlook, census: Census | None, now: float
     ) -> float:
         """Returns when to look again."""
         interval, database = self.domains.least_interval(domain), self.database

@@ -3,12 +3,16 @@ from dataclasses import replace
 import pytest
 from rich.console import Console
 
-from crawler.demo.shops import CHALLENGE_TITLE, Shop, Visit
+from crawler.demo.shops import CHALLENGE_TITLE, LoggedRequest, Shop
 from crawler.demo.tour import report
 from crawler.errors import TreadlightError
 
 HOME = {"url": "http://shop.test/", "domain": "shop.test", "title": "Home"}
-POLITE = [Visit(0, "/robots.txt", "own", 200), Visit(1, "/", "own", 403), Visit(3, "/", "own", 200)]
+POLITE = [
+    LoggedRequest(0, "/robots.txt", "own", 200),
+    LoggedRequest(1, "/", "own", 403),
+    LoggedRequest(3, "/", "own", 200),
+]
 
 
 def judge(visits, pages):
@@ -24,9 +28,9 @@ def test_a_polite_visit_keeps_every_promise(capsys):
 @pytest.mark.parametrize(
     ("visits", "pages", "broken"),
     [
-        ([*POLITE, Visit(3.4, "/", "own", 304)], [HOME], "smallest gap"),
-        ([*POLITE, Visit(9, "/", "other", 304)], [HOME], "own pool"),
-        ([*POLITE, Visit(9, "/cart", "own", 200)], [HOME], "disallowed"),
+        ([*POLITE, LoggedRequest(3.4, "/", "own", 304)], [HOME], "smallest gap"),
+        ([*POLITE, LoggedRequest(9, "/", "other", 304)], [HOME], "own pool"),
+        ([*POLITE, LoggedRequest(9, "/cart", "own", 200)], [HOME], "disallowed"),
         ([*POLITE[:2], replace(POLITE[2], at=1.6)], [HOME], "challenge pause"),
         (POLITE, [HOME | {"title": CHALLENGE_TITLE}], "challenges served"),
         (POLITE, [], "pages stored"),

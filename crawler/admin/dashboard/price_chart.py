@@ -36,7 +36,7 @@ class Mark(NamedTuple):
     change_id: int | None
 
 
-class Line(NamedTuple):
+class SeriesPaths(NamedTuple):
     """A series as SVG paths: while it was in stock, and while it was not."""
 
     number: int
@@ -52,7 +52,7 @@ class PriceChart:
 
     x_ticks: list[Tick]
     y_ticks: list[Tick]
-    lines: list[Line]
+    lines: list[SeriesPaths]
     our_y: float | None
 
 
@@ -105,7 +105,7 @@ def _stretches(series: Series, start: float) -> Iterator[_Stretch]:
 
 def _line(
     series: Series, stretches: list[_Stretch], scale: Scale, start: float, end: float
-) -> Line:
+) -> SeriesPaths:
     def x(at: float) -> float:
         return round(100 * (at - start) / (end - start), 2)
 
@@ -128,7 +128,9 @@ def _line(
     if last and last.end > last.start:
         title = _title(series, last, "last seen", last.end)
         marks.append(Mark(x(last.end), y, title, is_in_stock, None))
-    return Line(series.number, series.label, paths[True], paths[False], marks[-_MARKS_PER_LINE:])
+    return SeriesPaths(
+        series.number, series.label, paths[True], paths[False], marks[-_MARKS_PER_LINE:]
+    )
 
 
 def _title(series: Series, stretch: _Stretch, when: str, at: float) -> str:

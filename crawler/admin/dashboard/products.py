@@ -38,7 +38,7 @@ _DAYS: dict[Span, int | None] = {"7d": 7, "30d": 30, "1y": 365, "all": None}
 router = APIRouter(include_in_schema=False)
 
 
-class View(StrEnum):
+class ProductView(StrEnum):
     """Which products are listed."""
 
     WATCHED = auto()
@@ -48,7 +48,11 @@ class View(StrEnum):
     CRAWLED = auto()
 
 
-_FILTERS = {View.DEARER: Only.DEARER, View.UNPRICED: Only.UNPRICED, View.ADDED: Only.ADDED}
+_FILTERS = {
+    ProductView.DEARER: Only.DEARER,
+    ProductView.UNPRICED: Only.UNPRICED,
+    ProductView.ADDED: Only.ADDED,
+}
 
 
 @router.get("/products")
@@ -57,23 +61,25 @@ def product_list(
     config: CurrentConfig,
     database: Database,
     q: Annotated[str, Query(max_length=LONGEST_SEARCH)] = "",
-    view: View | None = None,
+    view: ProductView | None = None,
     page: PageNumber = 1,
 ) -> Response:
     now, q, page = utc_now(), storable(q.strip()), max(page, 1)
     products, offset = Products(database, now), (page - 1) * PAGE_SIZE
-    found, only = Found([], 0), _FILTERS.get(view or View.WATCHED)
+    found, only = Found([], 0), _FILTERS.get(view or ProductView.WATCHED)
     with ThreadPoolExecutor(2) as beside:  # Each of the three reads a whole table.
         counts = None if q else beside.submit(lambda: products.counts)
         unlisted = None if q and only else beside.submit(stored.count_unlisted, database, q)
-        if view is not View.CRAWLED:
+        if view is not ProductView.CRAWLED:
             found = products.find(q, only, limit=PAGE_SIZE, offset=offset)
     crawled = unlisted.result() if unlisted else None
-    view = view or (View.CRAWLED if crawled and not found.total else View.WATCHED)
+    view = view or (ProductView.CRAWLED if crawled and not found.total else ProductView.WATCHED)
     rows = (
-        stored.unlisted(database, q, limit=PAGE_SIZE, offset=offset) if view is View.CRAWLED else []
+        stored.unlisted(database, q, limit=PAGE_SIZE, offset=offset)
+        if view is ProductView.CRAWLED
+        else []
     )
-    total = (crawled or 0) if view is View.CRAWLED else found.total
+    total = (crawled or 0) if view is ProductView.CRAWLED else found.total
     domains = Domains(config)
     return render(
         "products.html",

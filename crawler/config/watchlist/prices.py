@@ -26,8 +26,8 @@ _FINEST = Decimal("0.000001")
 _CENT = Decimal("0.01")
 
 
-class Unreadable(Exception):
-    """A cell that is no price, or could be two. Its message goes on from the cell's text."""
+class BadCell(Exception):
+    """A cell that cannot be read, or could mean two things. The message follows its text."""
 
 
 class _Written(NamedTuple):
@@ -50,11 +50,11 @@ class PriceColumn:
 
     def amount(self, cell: str, currency: str | None) -> Decimal:
         if isinstance(cell, Date):
-            raise Unreadable("is a date; format the cell as a number and type the price again")
+            raise BadCell("is a date; format the cell as a number and type the price again")
         if isinstance(cell, Number):
             return _tidy(cell.amount, currency)
         if not (written := self._written.get(cell)):
-            raise Unreadable("is not a price; write one such as 19.90, or leave the cell empty")
+            raise BadCell("is not a price; write one such as 19.90, or leave the cell empty")
         amounts = set(written.amounts.values())
         if len(amounts) == 1:
             return _tidy(amounts.pop(), currency)
@@ -63,7 +63,7 @@ class PriceColumn:
         if currency and not decimals_of(currency):
             return _tidy(max(amounts), currency)
         small, large = sorted(amounts)
-        raise Unreadable(
+        raise BadCell(
             f"could be {large} or {small}, and the column does not tell; write {large} or {small}0"
         )
 
@@ -98,7 +98,7 @@ def _written(cell: str) -> _Written | None:
 def _tidy(amount: Decimal, currency: str | None) -> Decimal:
     """Without binary noise, and with cents, however the file happened to be saved."""
     if not 0 <= amount < _LARGEST:
-        raise Unreadable("is below zero" if amount < 0 else "is too large for a price")
+        raise BadCell("is below zero" if amount < 0 else "is too large for a price")
     amount = amount.quantize(_FINEST)
     if not decimals_of(currency) and amount == (whole := amount.quantize(1)):
         return whole

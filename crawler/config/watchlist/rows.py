@@ -19,7 +19,7 @@ from crawler.config.watchlist.headings import (
 )
 from crawler.config.watchlist.layout import Table, holds_url
 from crawler.config.watchlist.links import BadUrl, url_in
-from crawler.config.watchlist.prices import PriceColumn, Unreadable
+from crawler.config.watchlist.prices import BadCell, PriceColumn
 from crawler.config.watchlist.sheet import Date, Sheet, Uncalculated
 from crawler.currencies import meanings
 from crawler.errors import BadInput
@@ -95,7 +95,7 @@ def entries_of(table: Table, warnings: Warnings) -> Iterator[Entry]:
         try:
             for row in reader.read(line, cells):
                 yield Entry(table.sheet, row)
-        except (Unreadable, BadUrl) as error:
+        except (BadCell, BadUrl) as error:
             raise BadInput(f"{table.sheet.place(line)}: {error}") from None
 
 
@@ -133,7 +133,7 @@ class _RowReader:
     def read(self, line: int, cells: list[str]) -> list[WatchlistRow]:
         table, self._line = self._table, line
         if table.sheet.separator and table.header and self._is_split(cells):
-            raise Unreadable(
+            raise BadCell(
                 "it has more cells than the header; give each column a heading, and put a cell "
                 f"that holds {table.sheet.separator!r} between two quotation marks"
             )
@@ -166,12 +166,12 @@ class _RowReader:
             return []
         for role, column in table.roles.items():
             if role is not Role.PRODUCT and holds_url(cells[column]):
-                raise Unreadable(f"its URL is under {table.names[column]!r}; is a cell missing?")
+                raise BadCell(f"its URL is under {table.names[column]!r}; is a cell missing?")
         self._warn("no URL, so nothing is watched for this row")
         try:
             product = self._product(cells, self._gtin(cells))
             return [self._row(cells, "", "", product, None)] if product else []
-        except Unreadable:
+        except BadCell:
             return []
 
     def _row(
@@ -183,8 +183,8 @@ class _RowReader:
         for role, cell in written.items():
             try:
                 amounts[role] = self._prices[role].amount(cell, currency) if cell else None
-            except Unreadable as error:
-                raise Unreadable(f"{self._quoted(role, cell)} {error}") from None
+            except BadCell as error:
+                raise BadCell(f"{self._quoted(role, cell)} {error}") from None
         return WatchlistRow(
             line=self._line,
             url=url,
@@ -209,7 +209,7 @@ class _RowReader:
         stated = self._cell(cells, Role.CURRENCY).strip(_SPACES)
         if stated and not meanings(stated):
             quoted = self._quoted(Role.CURRENCY, stated)
-            raise Unreadable(f"{quoted} is not a currency; write its code, such as EUR")
+            raise BadCell(f"{quoted} is not a currency; write its code, such as EUR")
         signs: list[str | None] = [stated]
         for role, cell in prices.items():
             signs += [self._prices[role].sign(cell), self._heading_signs[role]]
@@ -225,7 +225,7 @@ class _RowReader:
             or _EXPONENT.fullmatch(product)
             or _ERROR_VALUE.fullmatch(product)
         ):
-            raise Unreadable(
+            raise BadCell(
                 f"{self._quoted(Role.PRODUCT, product)} is what the spreadsheet made of a code; "
                 "format the column as text and type the code again"
             )
@@ -262,7 +262,7 @@ class _RowReader:
 
     def _calculated(self, cells: list[str], column: int) -> str:
         if isinstance(cells[column], Uncalculated):
-            raise Unreadable(
+            raise BadCell(
                 f"{self._table.names[column]!r} is a formula whose result is not in the file; "
                 "open the file in a spreadsheet, recalculate and save it"
             )
@@ -283,5 +283,5 @@ def _currency(signs: tuple[str, ...]) -> tuple[str | None, str | None]:
         return None, None
     possible = set.intersection(*(set(meanings(sign)) for sign in signs))
     if not possible:
-        raise Unreadable(f"its currency is given as {' and as '.join(dict.fromkeys(signs))}")
+        raise BadCell(f"its currency is given as {' and as '.join(dict.fromkeys(signs))}")
     return (possible.pop(), None) if len(possible) == 1 else (None, signs[0])

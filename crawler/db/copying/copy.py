@@ -20,7 +20,7 @@ from crawler.errors import BadInput, TreadlightError
 _LOCK_PATIENCE = "30s"
 
 
-class Counts(NamedTuple):
+class RowCounts(NamedTuple):
     """A table's rows in the snapshot, and in the target."""
 
     source: int
@@ -31,7 +31,7 @@ class Counts(NamedTuple):
 class Copied:
     """What a copy did."""
 
-    counts: dict[str, Counts]
+    counts: dict[str, RowCounts]
     nul_replaced: dict[str, int]
     """How many texts, by table."""
     left_out: list[str]
@@ -57,7 +57,9 @@ def copy_database(source: Engine, target: Engine, *, while_running: bool = False
         with writing(target) as new:
             _prepare(new, item_tables)
             replaced = {each.name: copy_rows(each, old, new) for each in tables}
-            counts = {each.name: Counts(n, count_rows(each, new)) for each, n in expected.items()}
+            counts = {
+                each.name: RowCounts(n, count_rows(each, new)) for each, n in expected.items()
+            }
             _compare(counts)
             if not while_running:
                 _refuse_workers(source)
@@ -117,7 +119,7 @@ def _prepare(target: Connection, item_tables: Iterable[Table]) -> None:
         each.create(target)
 
 
-def _compare(counts: dict[str, Counts]) -> None:
+def _compare(counts: dict[str, RowCounts]) -> None:
     for name, (source, target) in counts.items():
         if source != target:
             raise TreadlightError(

@@ -14,7 +14,7 @@ from crawler.db.models import ListingPriceRow
 from crawler.db.sql.transactions import reading
 
 
-class State(NamedTuple):
+class ListingState(NamedTuple):
     """A listing's price and stock from one moment on."""
 
     at: datetime
@@ -26,8 +26,8 @@ class State(NamedTuple):
 class Move(NamedTuple):
     """From before a period's first change to after its last. The two may be the same again."""
 
-    old: State
-    new: State
+    old: ListingState
+    new: ListingState
     changes: int
 
 
@@ -58,12 +58,14 @@ def moves_since(engine: Engine, since: datetime) -> dict[int, Move]:
 
 def _state(
     at: datetime, price: Decimal | None, currency: str | None, availability: str | None
-) -> State:
+) -> ListingState:
     """Its words are kept once for all moves."""
-    return State(at, price, currency and intern(currency), availability and intern(availability))
+    return ListingState(
+        at, price, currency and intern(currency), availability and intern(availability)
+    )
 
 
-def _move(steps: Iterable[tuple[bool, State]]) -> Move | None:
+def _move(steps: Iterable[tuple[bool, ListingState]]) -> Move | None:
     """What was read before a correction, or of another variant, is nothing to compare with."""
     old, changes = None, 0
     for is_change, new in steps:

@@ -27,7 +27,7 @@ class ListedUrl(NamedTuple):
     has_failed: bool
 
 
-class Outlook(NamedTuple):
+class ListingOutlook(NamedTuple):
     """What tells when a domain next has visits to queue."""
 
     oldest_visit: float | None
@@ -54,7 +54,9 @@ def listed_urls(engine: Engine, domain: str) -> list[ListedUrl]:
     return [ListedUrl(key, url, has_failed=False) for key, url in urls.items()]
 
 
-def outlooks(connection: Connection, domains: Collection[str] | None = None) -> dict[str, Outlook]:
+def outlooks(
+    connection: Connection, domains: Collection[str] | None = None
+) -> dict[str, ListingOutlook]:
     query = select(
         ListingRow.domain,
         func.count().filter(~_IS_CLAIMED & ListingRow.visited_at.is_(None)),
@@ -65,7 +67,7 @@ def outlooks(connection: Connection, domains: Collection[str] | None = None) -> 
     if domains is not None:
         query = query.where(ListingRow.domain.in_(domains))
     return {
-        domain: Outlook(
+        domain: ListingOutlook(
             oldest_visit=0 if unvisited else visited_at.timestamp() if visited_at else None,
             oldest_claim=claimed_at.timestamp() if claimed_at else None,
             claimed=claimed,

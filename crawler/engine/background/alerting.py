@@ -9,7 +9,7 @@ from sqlalchemy import Engine
 from crawler.config.domains import Domains
 from crawler.engine.background.worker_configs import WorkerConfigs
 from crawler.errors import ServiceUnavailable
-from crawler.monitoring.alerts.remit import Checker
+from crawler.monitoring.alerts.remit import CheckingWorker
 from crawler.monitoring.alerts.watchdog import Watchdog
 from crawler.sleeper import Sleeper
 
@@ -64,7 +64,7 @@ class Alerting:
         try:
             started, checker = (
                 time.monotonic(),
-                Checker(self._configs.job.worker, self._configs.digest),
+                CheckingWorker(self._configs.job.worker, self._configs.digest),
             )
             watchdog = Watchdog(self._domains.config, self._database, checker=checker)
             watchdog.evaluate()

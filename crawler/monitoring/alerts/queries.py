@@ -44,7 +44,7 @@ from crawler.monitoring.alerts.rules import (
     Member,
     PoolCount,
     PriceChange,
-    Sample,
+    RequestCounts,
     Snapshot,
 )
 from crawler.monitoring.overdue import Overdue
@@ -202,13 +202,15 @@ def _add_requests(
         .where(AttemptRow.domain.in_(_EVERY_DOMAIN), AttemptRow.at > since)
         .group_by(AttemptRow.domain)
     )
-    recent = {name: Sample(count, failed) for name, count, failed in connection.execute(query)}
+    recent = {
+        name: RequestCounts(count, failed) for name, count, failed in connection.execute(query)
+    }
     for name, domain in facts.items():
         domain.recent = recent.get(name, domain.recent)
         if domain.recent.requests < limits.min_requests and Key(AlertKind.FAILURES, name) in opened:
             latest = select(_FAILED).where(AttemptRow.domain == name).order_by(AttemptRow.at.desc())
             failed = connection.scalars(latest.limit(limits.min_requests)).all()
-            domain.recent = Sample(len(failed), sum(failed))
+            domain.recent = RequestCounts(len(failed), sum(failed))
 
 
 def _add_pages(

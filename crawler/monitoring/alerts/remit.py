@@ -16,7 +16,7 @@ from crawler.db.sql.statements import DATABASE_ID, IS_OPEN_ALERT
 from crawler.monitoring.alerts.rules import Key
 
 
-class Checker(NamedTuple):
+class CheckingWorker(NamedTuple):
     """The worker that checks, and its config's digest."""
 
     worker: str
@@ -43,7 +43,7 @@ class Remit:
 
 
 def remit_of(
-    connection: Connection, config: Config, checker: Checker | None, now: datetime
+    connection: Connection, config: Config, checker: CheckingWorker | None, now: datetime
 ) -> Remit:
     """A config that comes and goes, as a command's does, yields to those that stay."""
     worker, digest = checker or (None, None)

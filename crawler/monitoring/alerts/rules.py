@@ -50,7 +50,7 @@ class Closure(NamedTuple):
     until: float | None
 
 
-class Sample(NamedTuple):
+class RequestCounts(NamedTuple):
     """A number of requests, and how many of them failed."""
 
     requests: int = 0
@@ -86,7 +86,7 @@ class DomainFacts:
     has_recovered: bool = True
     """Since its open halt or pause alert fired."""
     queued: int = 0
-    recent: Sample = field(default_factory=Sample)
+    recent: RequestCounts = field(default_factory=RequestCounts)
     """Its requests in the window; under an open alert, older ones make up a short sample."""
     first_due_at: float | None = None
     broken: int = 0

@@ -12,7 +12,7 @@ from crawler.monitoring.alerts import rules, store
 from crawler.monitoring.alerts.outbox import Outbox, drop_orphans
 from crawler.monitoring.alerts.queries import take_snapshot
 from crawler.monitoring.alerts.recipients import alert_recipients, rule_recipients
-from crawler.monitoring.alerts.remit import Checker, remit_of
+from crawler.monitoring.alerts.remit import CheckingWorker, remit_of
 from crawler.monitoring.words import one_line
 
 logger = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ class Watchdog:
         engine: Engine,
         clock: Callable[[], float] = time.time,
         *,
-        checker: Checker | None = None,
+        checker: CheckingWorker | None = None,
     ) -> None:
         self._config = config
         self._engine = engine

@@ -16,7 +16,7 @@ MOST_SHOP_COLUMNS = 30
 Cell = str | Decimal | datetime | None
 
 
-class Kind(Enum):
+class ColumnKind(Enum):
     """What a column holds, which decides how a workbook shows it."""
 
     TEXT = auto()
@@ -32,12 +32,12 @@ class Kind(Enum):
     """Of the price before it."""
 
 
-class Column(NamedTuple):
+class ReportColumn(NamedTuple):
     """`key` heads it in a CSV file, and `title` in a workbook."""
 
     key: str
     title: str
-    kind: Kind = Kind.TEXT
+    kind: ColumnKind = ColumnKind.TEXT
 
 
 class Row(NamedTuple):
@@ -54,40 +54,40 @@ class Row(NamedTuple):
 class Grid:
     """A table whose rows are made as they are asked for."""
 
-    columns: list[Column]
+    columns: list[ReportColumn]
     rows: Callable[[], Iterator[Row]]
     length: int
 
 
 _ANSWER = [
-    Column("our_price", "Our price", Kind.PRICE),
-    Column("currency", "Currency"),
-    Column("position", "We are"),
-    Column("lowest_price", "Cheapest in stock", Kind.PRICE),
-    Column("lowest_domain", "Cheapest shop"),
-    Column("gap", "Gap", Kind.GAP),
-    Column("gap_percent", "Gap %", Kind.PERCENT),
+    ReportColumn("our_price", "Our price", ColumnKind.PRICE),
+    ReportColumn("currency", "Currency"),
+    ReportColumn("position", "We are"),
+    ReportColumn("lowest_price", "Cheapest in stock", ColumnKind.PRICE),
+    ReportColumn("lowest_domain", "Cheapest shop"),
+    ReportColumn("gap", "Gap", ColumnKind.GAP),
+    ReportColumn("gap_percent", "Gap %", ColumnKind.PERCENT),
 ]
-_TARGET = Column("target_price", "Target price", Kind.PRICE)
+_TARGET = ReportColumn("target_price", "Target price", ColumnKind.PRICE)
 _NOTES = [
-    Column("moved", "What moved"),
-    Column("not_compared", "Not compared"),
-    Column("lowest_url", "Cheapest offer", Kind.URL),
+    ReportColumn("moved", "What moved"),
+    ReportColumn("not_compared", "Not compared"),
+    ReportColumn("lowest_url", "Cheapest offer", ColumnKind.URL),
 ]
 _OFFER = [
-    Column("domain", "Shop"),
-    Column("price", "Price", Kind.PRICE),
-    Column("currency", "Currency"),
-    Column("stock", "Stock"),
-    Column("our_price", "Our price", Kind.PRICE),
-    Column("gap_percent", "Gap %", Kind.PERCENT),
-    Column("checked_at", "Read (UTC)", Kind.TIME),
-    Column("old_price", "Was", Kind.PRICE),
-    Column("moved", "What moved"),
-    Column("moved_at", "Moved (UTC)", Kind.TIME),
-    Column("not_compared", "Not compared"),
-    Column("shop_name", "Name at the shop"),
-    Column("url", "URL", Kind.URL),
+    ReportColumn("domain", "Shop"),
+    ReportColumn("price", "Price", ColumnKind.PRICE),
+    ReportColumn("currency", "Currency"),
+    ReportColumn("stock", "Stock"),
+    ReportColumn("our_price", "Our price", ColumnKind.PRICE),
+    ReportColumn("gap_percent", "Gap %", ColumnKind.PERCENT),
+    ReportColumn("checked_at", "Read (UTC)", ColumnKind.TIME),
+    ReportColumn("old_price", "Was", ColumnKind.PRICE),
+    ReportColumn("moved", "What moved"),
+    ReportColumn("moved_at", "Moved (UTC)", ColumnKind.TIME),
+    ReportColumn("not_compared", "Not compared"),
+    ReportColumn("shop_name", "Name at the shop"),
+    ReportColumn("url", "URL", ColumnKind.URL),
 ]
 
 
@@ -102,7 +102,7 @@ def products_grid(report: Report) -> Grid:
         shops = [_ranked_columns(rank) for rank in ranks]
     else:
         shops = [_shop_columns(shop, shop) for shop in report.shops]
-    overflow = [Column("other_shops", "Other shops")] * (most > len(shops))
+    overflow = [ReportColumn("other_shops", "Other shops")] * (most > len(shops))
     columns = _with_carried(
         [*answer, *(column for group in shops for column in group), *overflow, *_NOTES], report
     )
@@ -170,26 +170,26 @@ def offers_grid(report: Report) -> Grid:
     )
 
 
-def _shop_columns(key: str, title: str) -> list[Column]:
+def _shop_columns(key: str, title: str) -> list[ReportColumn]:
     return [
-        Column(f"{key} price", title, Kind.SHOP_PRICE),
-        Column(f"{key} currency", f"{title} currency", Kind.SHOP_CURRENCY),
-        Column(f"{key} stock", f"{title} stock"),
+        ReportColumn(f"{key} price", title, ColumnKind.SHOP_PRICE),
+        ReportColumn(f"{key} currency", f"{title} currency", ColumnKind.SHOP_CURRENCY),
+        ReportColumn(f"{key} stock", f"{title} stock"),
     ]
 
 
-def _ranked_columns(rank: int) -> list[Column]:
+def _ranked_columns(rank: int) -> list[ReportColumn]:
     price, *others = _shop_columns(f"shop {rank}", f"Shop {rank}")
-    name = Column(f"shop {rank}", f"Shop {rank}")
+    name = ReportColumn(f"shop {rank}", f"Shop {rank}")
     return [name, price._replace(title=f"Shop {rank} price"), *others]
 
 
-def _with_carried(own: list[Column], report: Report) -> list[Column]:
+def _with_carried(own: list[ReportColumn], report: Report) -> list[ReportColumn]:
     """After the product, as in the watchlist. A heading that the report has too is set apart."""
-    product = Column("product", "Product")
+    product = ReportColumn("product", "Product")
     taken = {name.lower() for column in (product, *own) for name in (column.key, column.title)}
     names = [f"{name} (watchlist)" if name.lower() in taken else name for name in report.columns]
-    return [product, *(Column(name, name, Kind.CARRIED) for name in names), *own]
+    return [product, *(ReportColumn(name, name, ColumnKind.CARRIED) for name in names), *own]
 
 
 def _answer(product: Comparison) -> list[Cell]:

@@ -12,14 +12,14 @@ from typing import BinaryIO
 from crawler.config.watchlist.headings import Role, role_of
 from crawler.monitoring.report import wording
 from crawler.monitoring.report.contents import Report
-from crawler.monitoring.report.grid import Cell, Grid, Kind, Row, offers_grid, products_grid
+from crawler.monitoring.report.grid import Cell, ColumnKind, Grid, Row, offers_grid, products_grid
 from crawler.monitoring.report.xlsx import (
     LONGEST_LINK,
     MOST_LINKS,
     Cells,
     Font,
-    Link,
     Style,
+    UrlCell,
     XlsxFile,
 )
 
@@ -28,10 +28,10 @@ _WIDEST = 72
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,6})(?:[.,](\d\d?))?", re.A)
 _LINKABLE = re.compile(r"https?://[!#-;=?-\[\]_a-z~]+", re.I | re.A)
 _FORMATS = {
-    Kind.TIME: "yyyy\\-mm\\-dd\\ hh:mm",
-    Kind.PERCENT: "\\+0.0%;\\-0.0%;0.0%",
+    ColumnKind.TIME: "yyyy\\-mm\\-dd\\ hh:mm",
+    ColumnKind.PERCENT: "\\+0.0%;\\-0.0%;0.0%",
 }
-_AMOUNTS = (Kind.PRICE, Kind.SHOP_PRICE, Kind.GAP)
+_AMOUNTS = (ColumnKind.PRICE, ColumnKind.SHOP_PRICE, ColumnKind.GAP)
 _PLAIN = Font()
 _BOLD = Font(is_bold=True)
 _ALARM = Font("9C0006", is_bold=True)
@@ -68,7 +68,7 @@ class _Table:
         self._grid, self._file = grid, file
         self._kinds = [column.kind for column in grid.columns]
         # A shop's currency is shown in its price's format, where it is not ours.
-        shown = [n for n, kind in enumerate(self._kinds) if kind is not Kind.SHOP_CURRENCY]
+        shown = [n for n, kind in enumerate(self._kinds) if kind is not ColumnKind.SHOP_CURRENCY]
         self._places = {column: place for place, column in enumerate(shown)}
         self._sample = list(islice(grid.rows(), _ROWS_FOR_WIDTHS))
         self._numeric = set(filter(self._holds_numbers, shown))
@@ -90,7 +90,7 @@ class _Table:
         claim = role_of(self._grid.columns[column].key.removesuffix(" (watchlist)"))
         is_code = claim is not None and claim.role in (Role.PRODUCT, Role.GTIN)
         cells = (cell for row in self._sample if (cell := row.cells.get(column)))
-        is_carried = self._kinds[column] is Kind.CARRIED
+        is_carried = self._kinds[column] is ColumnKind.CARRIED
         return is_carried and not is_code and all(_PLAIN_NUMBER.fullmatch(str(x)) for x in cells)
 
     def _is_right_aligned(self, column: int) -> bool:
@@ -101,7 +101,7 @@ class _Table:
         title = self._grid.columns[column].title
         heading = max(len(title) / 2 + 2, *map(len, title.split())) + 5
         cells = (_length(row.cells.get(column)) for row in self._sample)
-        sign = 4 if self._kinds[column] is Kind.SHOP_PRICE else 0
+        sign = 4 if self._kinds[column] is ColumnKind.SHOP_PRICE else 0
         return min(max(heading, max(cells, default=0) + sign + 3), _WIDEST)
 
     def _heading_style(self, column: int) -> int:
@@ -121,8 +121,8 @@ class _Table:
             elif not cell:
                 if is_marked:
                     cells.append((place, None, style(column, is_marked)))
-            elif self._kinds[column] is Kind.URL and self._may_link(str(cell)):
-                cells.append((place, Link(cell), style(column, is_marked, _LINK)))
+            elif self._kinds[column] is ColumnKind.URL and self._may_link(str(cell)):
+                cells.append((place, UrlCell(cell), style(column, is_marked, _LINK)))
             elif column in self._numeric and (number := _PLAIN_NUMBER.fullmatch(str(cell))):
                 form = style(column, is_marked, _PLAIN, 2 if number[1] else 0)
                 cells.append((place, Decimal(number[0].replace(",", ".")), form))
@@ -141,12 +141,12 @@ class _Table:
         self, amount: Decimal, column: int, row: Row, is_marked: bool
     ) -> tuple[Decimal, int]:
         kind = self._kinds[column]
-        if kind is Kind.PERCENT:
+        if kind is ColumnKind.PERCENT:
             return amount.scaleb(-2), self._style(column, is_marked)
         font, currency = _PLAIN, None
         if offer := row.offers.get(column):
             font = _LEFT_OUT if offer.left_out else _BOLD if offer is row.product.lowest else _PLAIN
-            if kind is Kind.SHOP_PRICE and offer.listing.currency != row.product.currency:
+            if kind is ColumnKind.SHOP_PRICE and offer.listing.currency != row.product.currency:
                 currency = offer.listing.currency
         decimals = max(2, len(str(amount).partition(".")[2]))
         return amount, self._style(column, is_marked, font, decimals, currency)
@@ -163,7 +163,7 @@ class _Table:
         form = _FORMATS.get(kind, "@")
         if decimals is not None:
             form = ("#,##0" if kind in _AMOUNTS else "0") + f".{'0' * decimals}".rstrip(".")
-            if kind is Kind.GAP:
+            if kind is ColumnKind.GAP:
                 form = f"\\+{form};\\-{form};{form}"
             if currency and currency.isalpha():
                 form += f'\\ "{currency[:3]}"'
@@ -182,7 +182,7 @@ def _length(cell: Cell) -> int:
 
 def _about(report: Report, file: XlsxFile) -> Iterator[Cells]:
     bold = file.style(Style(font=_BOLD))
-    time = file.style(Style(f'{_FORMATS[Kind.TIME]}\\ "UTC"', alignment='horizontal="left"'))
+    time = file.style(Style(f'{_FORMATS[ColumnKind.TIME]}\\ "UTC"', alignment='horizontal="left"'))
     rows: list[tuple[str, Cell]] = [
         ("Made", report.now),
         ("What moved since", report.since),

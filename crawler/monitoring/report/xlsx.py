@@ -57,7 +57,7 @@ class Style(NamedTuple):
     """The attributes of `<alignment>`."""
 
 
-class Link(str):
+class UrlCell(str):
     """A URL, as a cell that leads to it."""
 
     __slots__ = ()
@@ -147,7 +147,7 @@ def _cells(row: Cells, letters: list[str], line: str, links: dict[str, str]) -> 
         if value is None:
             xml.append(f"{start}/>")
         elif isinstance(value, str):
-            if type(value) is Link:
+            if type(value) is UrlCell:
                 links[letters[column] + line] = value
             if len(value) > _LONGEST_TEXT or not value.isprintable():
                 value = one_line(value[:_LONGEST_TEXT])

@@ -22,7 +22,7 @@ _IN_ORDER = (ListingRow.line.nulls_last(), ListingRow.id)
 _PRODUCTS = select(ListingRow.product).where(IS_WATCHED_ROW)
 
 
-class Counts(NamedTuple):
+class ProductCounts(NamedTuple):
     """Numbers of products."""
 
     listed: int
@@ -33,12 +33,12 @@ class Counts(NamedTuple):
     maybe_dearer: int
 
 
-def count_products(engine: Engine, now: datetime) -> Counts:
+def count_products(engine: Engine, now: datetime) -> ProductCounts:
     """The first count needs only an index, and the others share one scan."""
     every = select(func.count()).select_from(_PRODUCTS.distinct().subquery()).scalar_subquery()
     products = func.count(ListingRow.product.distinct())
     of_kinds = map(products.filter, (has_no_price(now), IS_ADDED, may_undercut(now)))
-    return Counts._make(read_rows(engine, select(every, *of_kinds).where(IS_WATCHED_ROW))[0])
+    return ProductCounts._make(read_rows(engine, select(every, *of_kinds).where(IS_WATCHED_ROW))[0])
 
 
 def page_of_codes(engine: Engine, *, limit: int, offset: int) -> list[str]:
