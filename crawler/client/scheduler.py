@@ -30,7 +30,8 @@ class _Domain:
 
     def note_trouble(self, now: float) -> None:
         self.troubles += 1
-        self.clean_releases, self.stepped_at = -1, now  # Its own release is not a clean one.
+        # -1, since the request that had the trouble has yet to be released.
+        self.clean_releases, self.stepped_at = -1, now
         if self.troubles >= TROUBLES_TO_LOWER:
             self.limit = 1
 

@@ -53,7 +53,8 @@ class FieldRule(BaseModel):
         known = [field.alias or name for name, field in cls.model_fields.items()]
         for key in given if isinstance(given, dict) else ():
             if key not in known:
-                meant = str(key).lower().replace("jmes", "json")  # Else it is nearest to xpath.
+                # Or the suggestion for `jmespath` would be `xpath`.
+                meant = str(key).lower().replace("jmes", "json")
                 raise key_error(f"unknown key{did_you_mean(meant, known)}", key)
         return {"css": given} if isinstance(given, str) else given
 

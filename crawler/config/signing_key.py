@@ -17,7 +17,7 @@ if TYPE_CHECKING:  # Slow to import, and most configs have no key.
 
 _MAX_KEY_BYTES = 65536
 _ADVICE = "`treadlight keys new` makes one"
-# The second is how every Ed25519 key in PKCS#8 begins.
+# A PEM header, or the Base64 with which every Ed25519 key in PKCS#8 begins.
 _LOOKS_LIKE_A_KEY = re.compile(r"-----BEGIN|MC4CAQAw")
 
 

@@ -77,7 +77,8 @@ class Committer:
 
     def downloaded(self, flight: QueuedFlight, result: Response | Request | Exception) -> None:
         if isinstance(result, Request):
-            self.reached.discard(flight)  # It has become a step on the way.
+            # This URL led to another request, so it is no page that has been reached.
+            self.reached.discard(flight)
             return
         if isinstance(result, Disallowed | Skipped):
             flight.why_unread, flight.is_disallowed = str(result), isinstance(result, Disallowed)
@@ -109,7 +110,8 @@ class Committer:
         flight.is_open = False
         self.queueing.release(flight)
         if flight.lease.deaths:
-            self.frontier.acquit(flight.lease)  # Or a wait for the database could condemn it.
+            # It killed no worker this time. A death while it awaits its commit must not count.
+            self.frontier.acquit(flight.lease)
         if flight in self._interrupted:
             flight.decision, flight.items = Decision(Fate.RETRY_FIRST, flight.ticket), []
         if flight.rendering:
@@ -125,7 +127,8 @@ class Committer:
         confirming = flight if flight.confirmation and not flight.has_failed else None
         ack = _Ack(flight.lease, self._last_word(flight), flight.visited, confirming)
         self._commit(flight.records, ack)
-        request.meta.pop(FLIGHT, None)  # The two are a cycle.
+        # Request and flight refer to each other, and would wait for the cycle collector.
+        request.meta.pop(FLIGHT, None)
 
     def give_up_asker(self, reason: str) -> None:
         """A download was refused. The page whose callback or pipeline wanted it is unfinished."""

@@ -48,7 +48,8 @@ class OneOffDownloader(GatedDownloader):
         try:
             return await super()._fetch(request)
         except (Disallowed, Skipped, DomainUnavailable) as error:
-            if SUBREQUEST in request.meta:  # Its page says whether that matters.
+            # The rendered page that asked for it judges whether that matters.
+            if SUBREQUEST in request.meta:
                 raise
             logger.warning("Did not fetch %s: %s", without_credentials(request.url), error)
             self._run.tallies.count(host_of(request.url), Count.FAILED)

@@ -37,7 +37,7 @@ _SETTINGS = {
 }
 _OF_OUR_CACHE = (
     *("HTTPCACHE_ENABLED", "HTTPCACHE_EXPIRATION_SECS", "HTTPCACHE_POLICY"),
-    # The policy reads these.
+    # Scrapy's cache policy reads these.
     *("HTTPCACHE_ALWAYS_STORE", "HTTPCACHE_IGNORE_RESPONSE_CACHE_CONTROLS"),
 )
 _ROTATOR = re.compile(r"user_?agent|(random|rotat[a-z]*|fake)_?ua", re.IGNORECASE)

@@ -172,7 +172,8 @@ def _back_off(gate: Gate, event: PaceEvent, limits: Limits, is_current: bool) ->
         if not pause or judgement.verdict is Verdict.CHALLENGE:
             pause = max(pause, limits.backoff * 2 ** min(gate.refusals_in_a_row, REFUSALS_TO_HALT))
         if event.urls_fault and judgement.verdict is Verdict.CHALLENGE:
-            gate.refused_delay /= 2  # So the rate was not why it was refused the first time.
+            # Others succeed, so the pace was not why this URL was first refused.
+            gate.refused_delay /= 2
             gate.strikes = 0
         elif event.is_news and not gate.refusals_in_a_row:
             _slow_down(gate, event, limits)

@@ -196,7 +196,8 @@ class ListedUrls:
             url = listed.url.partition("#")[0]
             meta = {LISTED: [listed.url_key, self._revision], REVISIT: url, **claim}
             payload = dump_plain_get(url, meta=meta, dont_filter=True)
-            if listed.has_failed:  # It has had its say in any halt, and is to hold no other up.
+            # A URL that failed last time counts toward no new halt, and is queued last.
+            if listed.has_failed:
                 payload = with_ticket(payload, Ticket(counted_toward_halt=True))
             key = key_of(LISTED, listed.url_key)
             frontier.add(QueueEntry(domain, key, payload, -listed.has_failed), again=again)

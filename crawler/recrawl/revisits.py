@@ -163,7 +163,7 @@ class Revisits:
         elif (start_key := self.watched.start_key(page)) is not None:
             meta[START_KEY] = start_key
         request = Request(page.url, meta=meta, dont_filter=claimed_at is not None)
-        # A page whose last visit stored nothing has had its say in any halt.
+        # A page whose last visit stored nothing counts toward no new halt.
         ticket = Ticket(last_visit_proxy=page.proxy_id, counted_toward_halt=page.is_claimed)
         return QueueEntry(
             domain, key_of_url(page.url), dump_request(request, ticket, self.job.spider)

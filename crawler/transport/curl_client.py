@@ -62,7 +62,8 @@ class CurlTransport:
             _describe(curl, request)
             self._choose_connection(curl, request, origin)
             if transfer.started_at < self._doubts_lookups_until:
-                curl.setopt(pycurl.DNS_CACHE_TIMEOUT, 0)  # It may hold one that was starved.
+                # libcurl's cache may hold a lookup that failed for want of descriptors.
+                curl.setopt(pycurl.DNS_CACHE_TIMEOUT, 0)
             try:
                 await self._multi.perform(curl)
                 # libcurl calls it a success when the connection closes inside the head.

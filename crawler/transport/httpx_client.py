@@ -33,7 +33,8 @@ async def send_with(client: httpx.AsyncClient, request: HttpRequest) -> Transfer
 
 
 async def _read(response: httpx.Response, receiver: Receiver) -> None:
-    if response.is_stream_consumed:  # And so decoded, by the caller's own hook or transport.
+    # The caller's own hook or transport has read the body, and so decoded it.
+    if response.is_stream_consumed:
         response.headers.pop("content-encoding", None)
     if not receiver.head(response.status_code, response.headers.raw) or response.is_redirect:
         return

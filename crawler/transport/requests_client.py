@@ -123,7 +123,8 @@ class RequestsTransport:
         session.mount("http://", adapter)
         session.mount("https://", adapter)
         sent = dict(request.headers)
-        if own := sent.get("Cookie"):  # It would keep the jar from adding any.
+        # requests adds none of the jar's cookies to a request that has a Cookie header.
+        if own := sent.get("Cookie"):
             jars = get_cookie_header(
                 session.cookies, requests.Request("GET", request.url).prepare()
             )

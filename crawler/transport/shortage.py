@@ -42,7 +42,8 @@ def shortage_behind(error: BaseException) -> Shortage | None:
             return cause
         if isinstance(cause, socket.gaierror):
             return present_shortage()
-        number = getattr(cause, "errno", None) or getattr(cause, "osError", None)  # Twisted's.
+        # Twisted's errors keep the number in `osError`.
+        number = getattr(cause, "errno", None) or getattr(cause, "osError", None)
         if shortage := shortage_by_errno(number):
             return shortage
         seen.append(cause)

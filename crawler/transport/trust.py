@@ -26,7 +26,8 @@ def bundle(ca_file: Path | None) -> str:
     """
     if not (ca_file or _only_in_system_folder()):
         return _system_file()
-    if ca_file not in _joined or not Path(_joined[ca_file].name).exists():  # Cleaned away, in time.
+    # The system may clear out old temporary files during a long run.
+    if ca_file not in _joined or not Path(_joined[ca_file].name).exists():
         joined = _joined[ca_file] = NamedTemporaryFile(prefix="treadlight-", suffix=".pem")  # noqa: SIM115
         files = [path.read_bytes() for path in (ca_file, Path(_system_file())) if path]
         joined.write(b"\n".join([*files, *_only_in_system_folder()]))

@@ -26,7 +26,7 @@ _STATED_SEPARATOR = re.compile(r'"?sep=(.)"?[\t;,|]*$', re.I | re.M)
 _ESCAPED = re.compile(r"""(?:^|[\t;,|"])['=]""", re.M)
 _MOST_SHARED_CELLS = 2**16
 _SAMPLE_CHARACTERS = 2**18
-# In no text, so that each line is one cell.
+# A separator that no text has, so that each line is one cell.
 _WHOLE_LINES = "\0"
 
 

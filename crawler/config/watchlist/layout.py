@@ -52,7 +52,8 @@ def holds_url(cell: str) -> bool:
 def _table(sheet: Sheet) -> Table | None:
     candidates = []
     for line, row in islice(sheet.rows.items(), HEADER_WITHIN):
-        texts = (cell for cell in row if not isinstance(cell, Link))  # One may show "Link".
+        # A linked cell is no heading, even if its text is "Link".
+        texts = (cell for cell in row if not isinstance(cell, Link))
         roles = {claim.role for cell in texts if (claim := role_of(cell))}
         if not any(SCHEME.match(cell.strip(PADDING)) for cell in row):
             candidates.append((len(roles) + (Role.URL in roles), line))

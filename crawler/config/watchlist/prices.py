@@ -78,7 +78,8 @@ def _written(cell: str) -> _Written | None:
     text = unicodedata.normalize("NFKC", cell).translate(_MARKS).strip()
     if len(text) <= _LONGEST and _EXPONENT.fullmatch(text):
         amount = Decimal(text.replace(",", "."))
-        has_cents = int(amount.as_tuple().exponent) <= -2  # Or else digits may have been lost.
+        # A number with an exponent may have lost digits, unless it still reaches the cents.
+        has_cents = int(amount.as_tuple().exponent) <= -2
         return _Written(dict.fromkeys(_FIGURE, amount), None) if has_cents else None
     if len(text) > _LONGEST or not (parts := _PRICE.fullmatch(text)):
         return None

@@ -177,7 +177,8 @@ def _linked(row: list[str], column: int, formula: str, written_for: int) -> str:
         cell = row[index] if index < len(row) else ""
         if line != written_for or isinstance(cell, Uncalculated | Date):
             return None
-        return f"{cell.amount.normalize():f}" if isinstance(cell, Number) else cell  # Unformatted.
+        # A formula sees a number's value, not its format.
+        return f"{cell.amount.normalize():f}" if isinstance(cell, Number) else cell
 
     cell = row[column]
     target = link_target(formula, cell_at)

@@ -57,7 +57,8 @@ def _read(table: sa.Table, source: sa.Connection) -> Iterator[Row]:
     try:
         for row in source.execute(streamed):
             yield dict(zip(names, row, strict=True))
-    except DBAPIError as error:  # Here, or the target's transaction would take it for its own.
+    # Explained here, or the target's transaction would report it as the target's error.
+    except DBAPIError as error:
         raise explained(error, source.engine) from None
 
 

@@ -126,7 +126,8 @@ def _in_database(engine: Engine) -> KnownPools:
 
 
 def _read(config: Config) -> KnownPools | None:
-    with suppress(OSError, ValidationError):  # The folder's other traces then count.
+    # Without a readable file, the caller goes by what else the state folder shows.
+    with suppress(OSError, ValidationError):
         return _STORED.validate_json((config.state_dir / _FILE).read_bytes())
     return None
 
@@ -158,6 +159,7 @@ def _last_asked_by_proxy(log: Path) -> list[str]:
         lines.seek(max(0, log.stat().st_size - _LOG_TAIL))
         for line in lines:
             with suppress(ValueError, LookupError, TypeError):
-                if (request := json.loads(line))["ms"] is not None:  # Else it was not sent.
+                # A line without a duration is of a request that was not sent.
+                if (request := json.loads(line))["ms"] is not None:
                     by_proxy[request["domain"]] = bool(request["proxy"])
     return sorted(domain for domain, is_so in by_proxy.items() if is_so)

@@ -81,7 +81,8 @@ def on_top(own: Mapping[str, FieldRule], given: Mapping[str, FieldRule]) -> dict
 def field_matches(document: Document, rules: Mapping[str, FieldRule]) -> list[FieldMatch]:
     page, listed = PageScope(as_rules_see_it(document, rules)), ProductList.among(rules)
     members: list[Scope] = []
-    with suppress(Unreadable):  # The reading says why.
+    # The page's reading already reports why the list cannot be read.
+    with suppress(Unreadable):
         members = listed.scopes(page) if listed else []
     found = []
     for name, rule in rules.items():

@@ -118,7 +118,7 @@ class WorkerStatus:
             "cause": gate.cause if reason or has_hours else None,
             "reason": reason and storable(str(reason)),
             "last_request_at": utc(gate.last_ended_at - skew) if gate.last_ended_at else None,
-            # Only whether, so that the state does not differ from the last by its time alone.
+            # Flags in place of times, or every state would differ from the last one.
             "content_at": self.job.reports_health and self.tallies.has_fetched(domain),
             "fruitless_since": self._started_at if is_fruitless else None,
             "fed_at": self.job.hooks.is_fed(domain),

@@ -73,7 +73,8 @@ class Admission:
                 self.gates.hand_back(flight.permit)
             return None
         if flight.ticket.forbidden_at and self.tallies.by_domain[flight.domain][Count.FORBIDDEN]:
-            self.tallies.count(flight.domain, Count.FORBIDDEN, -1)  # That was the ban.
+            # Its earlier 403 came from a ban, so it no longer counts as a forbidden page.
+            self.tallies.count(flight.domain, Count.FORBIDDEN, -1)
         flight.ticket.forbidden_at = None
         flight.request.meta[FLIGHT] = flight
         return flight

@@ -132,7 +132,8 @@ def _told_of(outgoing: HttpRequest, request: Request) -> Iterator[None]:
     meta, options, proxy = request.meta, outgoing.options, outgoing.proxy
     told = {
         "download_timeout": options.timeout,
-        "download_fail_on_dataloss": False,  # `Receiver` decides.
+        # `Receiver` decides whether a cut body is a failure.
+        "download_fail_on_dataloss": False,
         "proxy": proxy.address if proxy else None,
     }
     if outgoing.needs_whole_body:
@@ -212,7 +213,8 @@ def _diagnose(error: Exception, request: HttpRequest) -> TransportFailure:
     if proxy and (status := _tunnel_status(error)):
         reason = f"the proxy refused the tunnel: HTTP {status}"
         return TransportFailure(FailedAt.PROXY_UNREACHABLE, reason, tunnel_reply=Reply(status, []))
-    if "Timeout" in name:  # Each library has its own.
+    # By name, since each library has its own class for a timeout.
+    if "Timeout" in name:
         return TransportFailure(request.if_unclear, "timed out", FailureKind.TIMEOUT)
     if isinstance(error, exceptions.ResponseDataLossError):
         return cut_body(request)

@@ -33,7 +33,8 @@ class Shortages:
 
     def put_off(self, flight: Flight, shortage: Shortage) -> None:
         run, now = self._run, self._run.frontier.now()
-        flight.transfer = None  # Nothing left, so its permit costs no delay.
+        # Nothing was sent, so its permit costs no delay.
+        flight.transfer = None
         run.descriptors.shrink(now)
         run.gates.hold(flight.domain, now + RETRY_AFTER)
         run.crawler.stats.inc_value("treadlight/shortages")

@@ -160,7 +160,8 @@ class Subrequests:
         except Exception as error:
             return _failure(request.meta.get(FLIGHT), str(error))
         finally:
-            flight: Flight | None = request.meta.pop(FLIGHT, None)  # The two are a cycle.
+            # Request and flight refer to each other, and would wait for the cycle collector.
+            flight: Flight | None = request.meta.pop(FLIGHT, None)
         if (flight and flight.has_failed) or not _is_for_any_visitor(response):
             return _failure(flight, f"HTTP {response.status}")
         if asked.kind is not Kind.DATA and response.status < 300 and is_whole_html(response.body):

@@ -18,7 +18,8 @@ logger = logging.getLogger(__name__)
 OLDEST_SERVER = (6, 2)
 _SCRIPT_FILES = ("keys", "gates", "queues", "configs", "passes", "workers", "exchange")
 _PASSING_ERRORS = (
-    redis.ConnectionError,  # LOADING is one.
+    # It includes the LOADING reply of a server that is starting.
+    redis.ConnectionError,
     redis.TimeoutError,
     redis.ReadOnlyError,
     redis.exceptions.MasterDownError,

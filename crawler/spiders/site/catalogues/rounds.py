@@ -65,7 +65,8 @@ class CatalogueRounds:
         if ANY_TYPE in meta or flight.ticket.looks or (FED in meta and request.dont_filter):
             return Ruling.GO
         if flight.rules and flight.rules.availability is Availability.UNREACHABLE:
-            return Ruling.GO  # To fail. The domain's other origins need not wait for this one.
+            # It will fail at robots.txt. The domain's other origins need not wait for this one.
+            return Ruling.GO
         latest = self._current(flight)
         is_covered = latest is not None and latest.has(request)
         claimed_at = 0 if flight.ticket.hops else meta.get(CLAIMED_AT, 0)
