@@ -156,3 +156,18 @@ def _after_hiding(shop, number):
         return shop(visit)
 
     return answer
+
+
+def test_a_wrong_platform_is_told_the_right_one_and_a_redirect_is_read_as_utf8(project, web):
+    misnamed, missing, moving = (open_shop(web, ShopifyShop, 2) for _ in range(3))
+    missing.fault, missing.fault_from = Fault.MISSING, 1
+    moving.site.pages["/products.json?limit=250&page=1"] = redirect("/é".encode().decode("latin-1"))
+    named = [(misnamed, "woocommerce"), (missing, "shopify"), (moving, "shopify")]
+    configure(project, [(shop, {"catalogue": name}) for shop, name in named])
+
+    run = project.crawl()
+
+    assert "The shop looks like Shopify: try `catalogue: shopify`" in said(misnamed, run)
+    assert prices(misnamed, project.export("products")) == misnamed.prices()
+    assert "HTTP 404" in said(missing, run) and "looks like" not in said(missing, run)
+    assert "/%C3%A9" in moving.site.paths

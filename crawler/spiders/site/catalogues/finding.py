@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from crawler.extraction.catalogues.platforms import Catalogue, Platform
 from crawler.extraction.catalogues.recognise import catalogue_of, catalogue_on
@@ -11,10 +12,19 @@ from crawler.spiders.site.catalogues.downloads import Downloads, NoReply
 from crawler.urls import origin_of, without_credentials
 
 
+class Discovery(NamedTuple):
+    """What a look for a shop's catalogue has found."""
+
+    catalogue: Catalogue | None
+    """None if neither the page nor the config names a platform."""
+    other_platform: Platform | None = None
+    """The one that the page shows, if the config names another."""
+
+
 async def find_catalogue(
     downloads: Downloads, platform: Platform | None, urls: Sequence[str]
-) -> Catalogue | None:
-    """By the first of the pages that answers. None if it shows neither platform.
+) -> Discovery:
+    """By the first of the pages that answers.
 
     Raises NoReply if none answers, unless the config names the `platform`.
     """
@@ -27,12 +37,11 @@ async def find_catalogue(
                 return await asyncio.to_thread(_read, platform, page, ended_at, got.headers)
     if platform is None:
         raise NoReply(f"was not looked for, since {origin_of(urls[0])} gave no page")
-    return catalogue_on(platform, Document(b"", None), urls[0], {})
+    return Discovery(catalogue_on(platform, Document(b"", None), urls[0], {}))
 
 
-def _read(
-    platform: Platform | None, page: Document, url: str, headers: dict[str, str]
-) -> Catalogue | None:
-    if platform:
-        return catalogue_on(platform, page, url, headers)
-    return catalogue_of(page, url, headers)
+def _read(named: Platform | None, page: Document, url: str, headers: dict[str, str]) -> Discovery:
+    shown = catalogue_of(page, url, headers)
+    if named is None or (shown and shown.platform is named):
+        return Discovery(shown)
+    return Discovery(catalogue_on(named, page, url, headers), shown.platform if shown else None)

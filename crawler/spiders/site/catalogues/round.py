@@ -53,6 +53,7 @@ class Round:
     """Those that it does."""
     doubted: list[str] = field(default_factory=list)
     """The `url_key`s of stored pages whose price from the catalogue may never have been right."""
+    _other_platform: Platform | None = None
 
     async def run(self) -> None:
         known = self.known = replace(self.known, problem=None, products=0, at=self.now())
@@ -70,6 +71,11 @@ class Round:
             known.problem = known.problem or pager.fault
             if pager.fault and not pager.replies:
                 known.found_at = 0  # The shop may have moved, or changed its platform.
+                if other := self._other_platform:
+                    known.problem = (
+                        f"{pager.fault}. The shop looks like {other.label}: "
+                        f"try `catalogue: {other.value}`"
+                    )
 
     @property
     def _has_all_fields(self) -> bool:
@@ -83,7 +89,9 @@ class Round:
         if self.is_refreshing or not is_current:
             named = None if isinstance(setting, bool) else Platform(setting)
             try:
-                found = await find_catalogue(self.downloads, named, self.first_urls)
+                found, self._other_platform = await find_catalogue(
+                    self.downloads, named, self.first_urls
+                )
             except NoReply as why:
                 known.problem = str(why)
                 return None
