@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from crawler.config.watchlist.sheet import Link
+from crawler.config.watchlist.sheet import LinkedCell
 
 _TEXT = r'"(?:[^"]|"")*"'
 _TERM = re.compile(rf"({_TEXT})|\$?([A-Z]{{1,3}})(\d+)")
@@ -37,7 +37,7 @@ def as_typed(cell: str) -> str:
     if kept := _KEPT_AS_TEXT.fullmatch(cell):
         return _unquoted(kept[1]) if kept[1] else kept[2]
     target = link_target(cell, lambda letters, line: None)
-    return Link(target, target) if target else cell
+    return LinkedCell(target, target) if target else cell
 
 
 def _unquoted(text: str) -> str:

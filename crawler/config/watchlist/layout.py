@@ -7,7 +7,7 @@ from pathlib import Path
 
 from crawler.config.url_list import PADDING, SCHEME, looks_like_url
 from crawler.config.watchlist.headings import Role, listed, mentions, role_of, words_of
-from crawler.config.watchlist.sheet import Link, Sheet, column_letters
+from crawler.config.watchlist.sheet import LinkedCell, Sheet, column_letters
 from crawler.errors import BadInput
 
 HEADER_WITHIN = 100
@@ -45,7 +45,7 @@ def tables_in(sheets: list[Sheet], path: Path) -> list[Table]:
 
 def holds_url(cell: str) -> bool:
     """A bare `shop.example` is only the shop's name."""
-    text = cell.target if isinstance(cell, Link) else cell
+    text = cell.target if isinstance(cell, LinkedCell) else cell
     return "/" in text and looks_like_url(text)
 
 
@@ -53,7 +53,7 @@ def _table(sheet: Sheet) -> Table | None:
     candidates = []
     for line, row in islice(sheet.rows.items(), HEADER_WITHIN):
         # A linked cell is no heading, even if its text is "Link".
-        texts = (cell for cell in row if not isinstance(cell, Link))
+        texts = (cell for cell in row if not isinstance(cell, LinkedCell))
         roles = {claim.role for cell in texts if (claim := role_of(cell))}
         if not any(SCHEME.match(cell.strip(PADDING)) for cell in row):
             candidates.append((len(roles) + (Role.URL in roles), line))

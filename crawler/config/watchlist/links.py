@@ -5,7 +5,7 @@ import re
 from w3lib.url import safe_url_string
 
 from crawler.config.url_list import PADDING, SCHEME, as_url, why_bad_url
-from crawler.config.watchlist.sheet import Link
+from crawler.config.watchlist.sheet import LinkedCell
 from crawler.urls import masked, url_key, without_credentials
 
 # A mistyped URL is an error, where "n/a" or "not sold here" is only a row with none.
@@ -24,7 +24,7 @@ class BadUrl(Exception):
 def url_in(cell: str) -> tuple[str, str] | None:
     """The URL and its key, or None if the cell holds none."""
     shown = as_url(cell)
-    if not isinstance(cell, Link):
+    if not isinstance(cell, LinkedCell):
         is_meant = _MEANT_AS_URL.search(shown) and not shown.startswith("#")
         return _checked(shown) if is_meant else None
     is_written_out = SCHEME.match(cell.strip(PADDING)) and not shown.endswith(_CUT_SHORT)

@@ -39,7 +39,7 @@ class Date(str):
     __slots__ = ()
 
 
-class Link(str):
+class LinkedCell(str):
     """A cell that leads somewhere."""
 
     __slots__ = ("target",)

@@ -14,7 +14,7 @@ from crawler.config.watchlist.sheet import (
     MAX_COLUMNS,
     MAX_ROWS,
     Date,
-    Link,
+    LinkedCell,
     Number,
     Sheet,
     Uncalculated,
@@ -85,7 +85,7 @@ class CellReader:
                 for row, column in self._range(sheet, element.attrib["ref"]):
                     # A link outlives the text that was deleted from its cell.
                     if column < len(row) and row[column] and not isinstance(row[column], Number):
-                        row[column] = Link(
+                        row[column] = LinkedCell(
                             row[column], f"{target}#{fragment}" if fragment else target
                         )
 
@@ -183,5 +183,5 @@ def _linked(row: list[str], column: int, formula: str, written_for: int) -> str:
     cell = row[column]
     target = link_target(formula, cell_at)
     if target is None:
-        return Link(cell, "") if cell else cell
-    return Link(cell or target, target) if target else ""
+        return LinkedCell(cell, "") if cell else cell
+    return LinkedCell(cell or target, target) if target else ""

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from sqlalchemy import Connection, func, select
 
-from crawler.db.events.event import Offer, PriceEvent, changes_at_the_shop
+from crawler.db.events.event import EventOffer, PriceEvent, changes_at_the_shop
 from crawler.db.models import ChangeRow, ListingRow, ProductRow
 from crawler.db.sql.statements import chunks
 from crawler.db.write.history.comparing import Difference, ProductChanges
@@ -32,7 +32,7 @@ def _events(
     old_price = product.price
     if "price" in old:
         old_price = Decimal(old["price"]) if old["price"] else None
-    offer = Offer(
+    offer = EventOffer(
         url=visit.url,
         domain=visit.domain,
         name=product.name,

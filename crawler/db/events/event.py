@@ -16,7 +16,7 @@ _TAKE_A_PERCENT = (EventKind.UNDERCUT, EventKind.PRICE_DROP, EventKind.PRICE_RIS
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Offer:
+class EventOffer:
     """What an event tells of one product at one shop."""
 
     url: str
@@ -40,7 +40,7 @@ class PriceEvent:
     """Something that has happened to an offer."""
 
     kind: EventKind
-    offer: Offer
+    offer: EventOffer
     gap: Decimal = Decimal(0)
     """In percent: how far the price has moved, or lies below ours."""
     old_gap: Decimal | None = None
@@ -70,7 +70,7 @@ class PriceEvent:
 
 
 def changes_at_the_shop(
-    offer: Offer, old_availability: str | None, low: Decimal | None
+    offer: EventOffer, old_availability: str | None, low: Decimal | None
 ) -> Iterator[PriceEvent]:
     """`low` is the lowest earlier price."""
     price, old = offer.price, offer.old_price

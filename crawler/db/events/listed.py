@@ -17,7 +17,7 @@ from sqlalchemy.orm import aliased
 
 from crawler.config.price_rules import EventKind
 from crawler.config.schema import PriceRule
-from crawler.db.events.event import Offer, PriceEvent, changes_at_the_shop, percent_below
+from crawler.db.events.event import EventOffer, PriceEvent, changes_at_the_shop, percent_below
 from crawler.db.events.queue import queue
 from crawler.db.listings.causes import NoPriceCause
 from crawler.db.listings.offers import OurCurrency, is_in_stock
@@ -157,7 +157,7 @@ class _Case:
         self._is_visit = step.before != after
         prices = [each.price for each in self._alike if each.price]
         is_new_terms = bool(judged_terms) and not self._is_visit
-        self._offer = Offer(
+        self._offer = EventOffer(
             url=after.url,
             domain=after.domain,
             product=after.product,

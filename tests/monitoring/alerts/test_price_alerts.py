@@ -8,7 +8,7 @@ from sqlalchemy import update
 
 from crawler.config.load import config_from, load_config
 from crawler.config.price_rules import EventKind
-from crawler.db.events.event import Offer, PriceEvent
+from crawler.db.events.event import EventOffer, PriceEvent
 from crawler.db.events.queue import queue
 from crawler.db.models import NoticeRow
 from crawler.db.sql.columns import utc, utc_now
@@ -30,7 +30,7 @@ def rules_for(**recipients):
 
 def undercut(engine, rules, count, name="Lamp"):
     offers = (
-        Offer(
+        EventOffer(
             url=f"https://shop.example/{number}",
             domain="shop.example",
             product=f"P{number}",
