@@ -10,7 +10,7 @@ from tests.support.paths import ROOT
 
 DOTTED = r"(?:crawler|middlewares|pipelines|proxies)\.[\w.]+"
 PUBLIC = set(re.findall(f"`({DOTTED})`", (ROOT / "docs/python.md").read_text()))
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
 
 
 def test_every_public_name_loads():

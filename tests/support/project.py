@@ -98,11 +98,11 @@ class Project:
         """A refusal slows each later request by 0.6 s, which only a test of the pace needs."""
         self._crawl_options = ["-s", "AUTOTHROTTLE_MAX_DELAY=0.1"]
 
-    def start(self, *arguments, program="treadlight"):
+    def start(self, *arguments, program="treadlight", folder=None):
         if {"crawl", "runspider"}.intersection(arguments[:1]):
             arguments = (*arguments, *self._crawl_options)
         output = self._output / str(len(self._runs))
-        run = Run(arguments, self.folder, self.environment, output, program)
+        run = Run(arguments, folder or self.folder, self.environment, output, program)
         self._runs.append(run)
         return run
 
