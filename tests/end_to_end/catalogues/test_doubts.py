@@ -126,6 +126,27 @@ def _glitch_once(shop):
     shop.site.pages[path] = answer
 
 
+def test_a_price_that_changes_as_the_catalogue_breaks_down_is_recorded(project, web):
+    shop = open_shop(web, WooShop, 8, lists_products=False)
+    configure(project, [(shop, {"recrawl": "1h"})])
+    project.crawl()
+    wanted = []
+
+    def break_down_at_the_first_check(visit):
+        for number, article in shop.articles.items():
+            if visit.path == shop.path(number) and not shop.fault:
+                wanted.append((visit.path, f"10.0{number}", "8.88"))
+                shop.fault, article.options[0].cents = Fault.HTML, 888
+        return shop(visit)
+
+    shop.site.fallback = break_down_at_the_first_check
+    run = project.crawl()
+
+    assert "disagrees with the pages" in said(shop, run)
+    assert prices(shop, project.export("products")) == shop.prices()
+    assert moved(shop, project.export("changes")) == wanted
+
+
 def test_a_product_has_gone_only_when_its_page_agrees(project, web):
     shopify = open_shop(web, ShopifyShop, 12, most_per_page=4, lists_products=False)
     woo = open_shop(web, WooShop, 12, most_per_page=4, lists_products=False)

@@ -59,6 +59,8 @@ class Checker:
     """By their page's URL. One that has changed during the round is replaced."""
     now: Callable[[], float]
     _found: CheckResults = field(default_factory=CheckResults)
+    _may_have_just_changed: bool = False
+    """An entry has disagreed with its page, and could not be read a second time."""
 
     async def check(self, changed: Collection[str]) -> CheckResults:
         found = self._found
@@ -71,7 +73,8 @@ class Checker:
             if problem := await self._check(url):
                 found.problem = problem
                 found.suspects = [url, *(each for each in found.suspects if each != url)]
-                found.may_be_old_fault = not await self._have_pages_changed(url)
+                may_be_new = self._may_have_just_changed or await self._have_pages_changed(url)
+                found.may_be_old_fault = not may_be_new
                 break
         if not (found.agreed or found.problem):
             found.problem = "cannot be checked, since none of the pages tried gave a price"
@@ -97,7 +100,10 @@ class Checker:
         if disagreement(seen.entry, shown):
             # The price may have changed between the two requests.
             again = (await self.pager.read_again([seen], self.now())).get(seen.entry.id)
-            if again is None or again.entry.gap or disagreement(again.entry, shown):
+            if again is None or again.entry.gap:
+                self._may_have_just_changed = True
+                return disagreement(seen.entry, shown)
+            if disagreement(again.entry, shown):
                 return disagreement(seen.entry, shown)
             self.entries[url] = again
         currency = shown[0].currency
