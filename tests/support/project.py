@@ -2,8 +2,10 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import yaml
 
@@ -119,6 +121,11 @@ class Project:
 
     def export(self, kind, *arguments):
         return _json_lines(self.run("export", kind, *arguments).stdout)
+
+    def rows(self, query):
+        """From the default database, once a crawl has begun. Cheap enough to wait on."""
+        with closing(sqlite3.connect(self.state_dir / "treadlight.db", timeout=30)) as database:
+            return database.execute(query).fetchall()
 
     def log_lines(self):
         return _json_lines((self.state_dir / "logs" / "scraper.log").read_text())

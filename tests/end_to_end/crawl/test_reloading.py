@@ -1,7 +1,5 @@
 import json
 import signal
-import sqlite3
-from contextlib import closing
 from itertools import pairwise
 
 from tests.support.replies import Reply, page
@@ -29,17 +27,12 @@ def wait_for_more(run, site, path, visits):
     run.wait_until(lambda: len(site.visits_to(path)) >= before + visits, f"visits to {path}")
 
 
-def rows(project, query):
-    with closing(sqlite3.connect(project.state_dir / "treadlight.db", timeout=30)) as database:
-        return database.execute(query).fetchall()
-
-
 def unwatched(project):
-    return {url for (url,) in rows(project, "SELECT url FROM pages WHERE NOT is_watched")}
+    return {url for (url,) in project.rows("SELECT url FROM pages WHERE NOT is_watched")}
 
 
 def open_alerts(project):
-    return rows(project, "SELECT kind, domain FROM alerts WHERE resolved_at IS NULL")
+    return project.rows("SELECT kind, domain FROM alerts WHERE resolved_at IS NULL")
 
 
 def test_a_watch_follows_its_config_through_shops_added_removed_and_put_back(web, project):
@@ -109,7 +102,7 @@ def test_workers_seed_a_new_shop_once_though_one_hears_of_it_late(web, project, 
     late = watch(project, "-s", "TREADLIGHT_CONFIG=late.yaml")
     wait_for_more(late, old, "/1", 1)
     team = watch(project, "--workers", "2")
-    team.wait_until(lambda: len(rows(project, "SELECT name FROM workers")) == 3, "all workers")
+    team.wait_until(lambda: len(project.rows("SELECT name FROM workers")) == 3, "all workers")
     project.configure({old: {"recrawl": 0.3}, new: {"request_delay": 0.02}}, redis_url=redis.url)
     take_up(team, workers=2)
     wait_for_more(team, old, "/1", 3)
@@ -158,7 +151,7 @@ def test_a_pool_follows_its_budget_and_a_cache_its_folder(web, project, tinyprox
     project.configure({site: {"max_pages": 2}})
     project.import_proxies([tinyproxy().url], site)
     run = watch(project)
-    run.wait_until(lambda: len(rows(project, "SELECT id FROM attempts")) == 3, "max_pages")
+    run.wait_until(lambda: len(project.rows("SELECT id FROM attempts")) == 3, "max_pages")
     project.configure({site: {"max_requests_per_proxy_per_hour": 5, "cache_dir": "other"}})
     take_up(run)
     run.wait_until(lambda: "its 5 requests this hour" in run.output, "the budget")
