@@ -94,11 +94,12 @@ def test_a_browser_that_dies_hangs_or_grows_old_is_replaced(own_render, monkeypa
         held, page = begin_held(render)
         processes = own()
         folder = folder_of(processes)
+        commands = {each: command_of(each) for each in processes}
+        target = next(p for p, c in commands.items() if victim in c and "--type" not in c)
         with monkeypatch.context() as patch:
             patch.setattr(instance, "ANSWER_SECONDS", 0.2)
             patch.setattr(instance, "_STOP_SECONDS", 0.2)
-            commands = {each: command_of(each) for each in processes}
-            os.kill(next(p for p, c in commands.items() if victim in c and "--type" not in c), blow)
+            os.kill(target, blow)
             with pytest.raises(BrowserFailed, match="the browser"):
                 page.result(60)
             assert held.cancelled.is_set()

@@ -1,15 +1,18 @@
 """Real crawls under a wall clock that is set, and beside a locked table."""
 
 import signal
+import threading
 import time
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import DateTime, func, select, text
+from sqlalchemy.exc import OperationalError
 
 from crawler.db.models import PageRow
 from crawler.db.sql.columns import UtcDateTime
 from crawler.db.sql.transactions import reading, writing
+from tests.end_to_end.cluster.watching import once
 from tests.support.replies import Reply, page, redirect
 
 HOUR = 3600
@@ -23,8 +26,8 @@ time.time = lambda: real() + float(pathlib.Path({path!r}).read_text())
 
 def set_clock(project, ahead):
     project.write("ahead.new", str(ahead)).replace(path := project.folder / "ahead")
-    project.write("sitecustomize.py", SET_CLOCK.format(path=str(path)))
     if str(project.folder) not in project.environment["PYTHONPATH"]:
+        project.write("sitecustomize.py", SET_CLOCK.format(path=str(path)))
         project.environment["PYTHONPATH"] += f":{project.folder}"
 
 
@@ -101,19 +104,33 @@ def test_after_a_run_a_day_ahead_the_next_sends_and_stores_at_once(
     assert columns_in_the_future(opened(url)) <= first_runs
 
 
+def try_to_lock(connection, tables):
+    """All or none: waiting for one while holding another could deadlock with the crawl."""
+    try:
+        with connection.begin_nested():
+            connection.execute(text(f"LOCK TABLE {tables} NOWAIT"))
+    except OperationalError:
+        return False
+    return True
+
+
 def test_a_locked_table_holds_up_neither_the_exit_nor_status(project, web, opened, postgres):
     site, url = web.catalogue(30), postgres.scratch_database(migrated=True)
+    locked = threading.Event()
+    site.pages["/3"] = once(locked, site.pages["/3"])
     project.configure({site: {"request_delay": 0.05}}, database_url=url)
     crawl = project.start("crawl", "site")
-    crawl.wait_until(lambda: len(site.visits) > 3, "some pages")
+    crawl.wait_until(lambda: "/3" in site.paths, "some pages")
 
     with writing(opened(url)) as connection:
-        connection.execute(text("LOCK TABLE workers, domain_states, pages, installation"))
-        status, visits = project.start("status"), len(site.visits)
-        crawl.wait_until(lambda: len(site.visits) > visits + 1, "a page that cannot be stored")
+        tables = "workers, domain_states, pages, installation"
+        crawl.wait_until(lambda: try_to_lock(connection, tables), "the locks")
+        locked.set()
+        status = project.start("status")
+        crawl.wait_until(lambda: "/5" in site.paths, "a page that cannot be stored")
         crawl.process.send_signal(signal.SIGTERM)
-        assert "locked" in crawl.finish(status=1, timeout=30).stderr
-        assert "pages by pid" in status.finish(status=1, timeout=30).stderr
+        assert "locked" in crawl.finish(status=1).stderr
+        assert "pages by pid" in status.finish(status=1).stderr
 
     project.crawl()
     assert len(project.export("pages")) == 31

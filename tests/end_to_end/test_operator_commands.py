@@ -42,6 +42,8 @@ def test_pause_why_and_resume_beside_a_running_crawl(web, project, treadlight):
 
     treadlight("pause", busy.host)
     crawl.wait_until(lambda: "paused by an operator" in crawl.output, "the pause")
+    then = len(other.visits)
+    crawl.wait_until(lambda: len(other.visits) > then + 2, "what had a permit to arrive")
     paused_at, enough = len(busy.visits), len(other.visits) + 20
     status = json.loads(treadlight("status", "--json", "--check"))
     states = {domain["domain"]: domain["state"] for domain in status["domains"]}

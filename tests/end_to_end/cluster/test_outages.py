@@ -2,9 +2,21 @@ import threading
 import time
 from contextlib import contextmanager
 
-from tests.end_to_end.cluster.watching import await_workers, once, stored_paths
+from tests.end_to_end.cluster.watching import once, stored_paths
 
 DELAY = 0.05
+GREETER = """
+from scrapy import signals
+
+class Greeter:
+    @classmethod
+    def from_crawler(cls, crawler):
+        crawler.signals.connect(cls.greet, signals.engine_started)
+        return cls()
+
+    def greet():
+        print("started", flush=True)
+"""
 
 
 @contextmanager
@@ -13,8 +25,11 @@ def under_way(cluster, site, workers=1, **top_level):
     struck, last = threading.Event(), list(site.pages)[-1]
     site.pages[last] = once(struck, site.pages[last])
     cluster.configure([site], {"request_delay": DELAY}, **top_level)
-    started = [cluster.start() for _ in range(workers)]
-    await_workers(cluster, workers)
+    cluster.project.write("greeter.py", GREETER)
+    command = ("crawl", "site", "-s", 'EXTENSIONS={"greeter.Greeter": 0}')
+    started = [cluster.start(*command) for _ in range(workers)]
+    for worker in started:  # Redis knows it earlier, while an outage would still end it.
+        worker.wait_until(lambda w=worker: "started" in w.stdout, "its start to be over")
     started[0].wait_until(lambda: "/3" in site.paths, "the crawl to be under way")
     yield started
     struck.set()

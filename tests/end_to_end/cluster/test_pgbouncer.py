@@ -36,8 +36,9 @@ def left_in_sessions(url):
     """Two transactions at once hold every connection of the pool."""
     with closing(psycopg2.connect(url)) as one, closing(psycopg2.connect(url)) as other:
         cursors = [one.cursor(), other.cursor()]
-        for cursor in cursors:
-            cursor.execute(LEFT_IN_THE_SESSION)
+        for statement in ("SELECT 1", LEFT_IN_THE_SESSION):  # First, no worker may have one.
+            for cursor in cursors:
+                cursor.execute(statement)
         return [name for cursor in cursors for (name,) in cursor]
 
 

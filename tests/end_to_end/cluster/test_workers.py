@@ -8,16 +8,19 @@ from redis import Redis
 
 from tests.end_to_end.cluster.watching import SAMPLES, await_workers, once, senders, stored_paths
 from tests.support.loopback import wait_until
-from tests.support.replies import in_turn, page, robots, slow
+from tests.support.replies import page, robots
 
 
 def test_sigterm_finishes_what_is_in_flight_and_leaves_the_rest(web, cluster):
-    site = web.catalogue(8, {"/2": in_turn(slow(page(), 0.5), page())})
+    stopping = threading.Event()
+    site = web.catalogue(8, {"/2": once(stopping, page())})
     # Were anything left leased, the second worker would outwait the test.
     cluster.configure([site], {"cache_ttl": 0}, lease_timeout="1h")
-    first = cluster.start()
+    first = cluster.start("crawl", "site", "-L", "INFO")
     first.wait_until(lambda: "/2" in site.paths, "a request to be in flight")
     first.process.send_signal(signal.SIGTERM)
+    first.wait_until(lambda: "Closing spider" in first.stderr, "the stop to begin")
+    stopping.set()
     assert "Traceback" not in first.finish(status=3).output
 
     cluster.start().finish()

@@ -34,14 +34,28 @@ HOG = """
 import asyncio, contextlib, os
 
 class Hog:
-    seen = 0
+    # From the 100th request until a while after one has found no descriptor.
+    @classmethod
+    def from_crawler(cls, crawler):
+        hog = cls()
+        hog.stats, hog.seen, hog.held = crawler.stats, 0, []
+        return hog
 
     def process_request(self, request):
         self.seen += 1
+        if self.seen == 100:
+            self.hold()
+
+    def hold(self):
+        loop = asyncio.get_running_loop()
         with contextlib.suppress(OSError):
-            while self.seen == 100:
-                held = os.open(os.devnull, os.O_RDONLY)
-                asyncio.get_running_loop().call_later(0.2, os.close, held)
+            while True:
+                self.held.append(os.open(os.devnull, os.O_RDONLY))
+        if self.stats.get_value("treadlight/shortages"):
+            for each in self.held:
+                loop.call_later(0.2, os.close, each)
+        else:
+            loop.call_later(0.005, self.hold)
 """
 
 

@@ -2,12 +2,14 @@
 
 import json
 import signal
+import time
 from itertools import pairwise
 
 from crawler.config.domains import Domains
 from crawler.config.load import config_from
 from crawler.db.control.orders import add_urls
 from crawler.db.listings.added import add_listings
+from tests.support.loopback import wait_until
 from tests.support.replies import (
     Reply,
     challenge,
@@ -16,7 +18,6 @@ from tests.support.replies import (
     rate_limited,
     redirect,
     robots,
-    slow,
 )
 from tests.support.shop_pages import notice, product
 
@@ -142,10 +143,18 @@ def test_one_listed_domain_can_be_crawled_and_an_interval_that_cannot_be_kept_is
 
 
 def test_a_page_that_is_listed_and_crawled_is_asked_for_once_in_a_run(project, web):
-    home = slow(page(links=["/p"]), 1)  # The cache is written in the background.
+    def has_cached_it():
+        files = (project.state_dir / "cache").glob("*.json")
+        return any(f.stat().st_mtime > began and shop.url("/p") in f.read_text() for f in files)
+
+    def home(visit):
+        wait_until(has_cached_it, "the cache, which is written in the background")
+        return page(links=["/p"])
+
     shop = web.site({"/": home, "/p": product(links=["/q"]), "/q": product()})
     watch(project, shop.url("/p"), sites=[shop], fetcher={"cache_ttl": 0})
     for run in (1, 2):
+        began = time.time()
         assert "1 of 1 listed URL" in project.crawl().output
         assert sorted(shop.page_paths) == sorted(["/", "/p", "/q"] * run)
 

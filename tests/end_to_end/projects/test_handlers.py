@@ -45,15 +45,16 @@ def using(handler):
 
 
 def test_its_replies_get_verdicts_and_its_time_is_limited(web, project):
-    project.configure([], {"timeout": 0.5, "max_retries": 0})
+    stuck = web.site({"/stuck": page()})
+    project.configure({stuck: {"timeout": 0.5}}, {"max_retries": 0})
     project.cap_learned_delay()
     pages = {
         "/guarded": in_turn(gzipped(challenge(200)), gzipped(page("Guarded"))),
-        "/stuck": page(),
         "/cut": raw(b"HTTP/1.1 200 OK", b"Content-Length: 99", body=b"half"),
     }
     scrapy = ScrapyProject(project, SPIDER, using("bot.spiders.Dawdling"))
-    assert scrapy.items(web.site({"/": page("Home", pages), **pages}), status=3) == [
+    site = web.site({"/": page("Home", [*pages, stuck.url("/stuck")]), **pages})
+    assert scrapy.items(site, status=3) == [
         {"failed": "DownloadTimeoutError"},
         {"failed": "ResponseDataLossError"},
         {"title": "Guarded"},

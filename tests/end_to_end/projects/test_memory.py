@@ -1,7 +1,10 @@
 """Requests that cannot be stored as data."""
 
+import threading
+
 import pytest
 
+from tests.end_to_end.cluster.watching import once
 from tests.support.replies import HANG, Reply, in_turn, page, redirect
 from tests.support.stock import ScrapyProject
 
@@ -71,10 +74,13 @@ def test_another_worker_leaves_them_to_the_one_that_has_them(project, web, redis
 def test_a_worker_that_outlives_another_completes_the_item(project, web, redis, killed):
     project.configure([], fetcher={"request_delay": 0.3}, redis_url=redis.url, lease_timeout=2)
     site, bot = web.catalogue(6), ScrapyProject(project, SHARING)
+    is_dead = threading.Event()
+    site.pages["/6"] = once(is_dead, site.pages["/6"])
     runs = [bot.start(site), bot.start(site)]
     runs[0].wait_until(lambda: "/4" in site.paths, "the fourth part")
 
     runs.pop(killed).kill()
+    is_dead.set()
     runs[0].finish()
 
     assert [row["fields"] for row in project.export("items")] == [WHOLE]

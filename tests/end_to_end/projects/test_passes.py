@@ -1,9 +1,11 @@
 """When a user's spider starts from the top, and when it resumes."""
 
 import signal
+import threading
 
 import pytest
 
+from tests.end_to_end.cluster.watching import once
 from tests.support.replies import Reply, in_turn, page, rate_limited
 from tests.support.stock import ScrapyProject
 
@@ -48,10 +50,12 @@ def test_a_spider_that_closes_itself_has_ended_its_pass(bot, web, arguments, fir
 
 @pytest.mark.parametrize("fresh", [0, 1])
 def test_a_signal_leaves_the_pass_to_be_resumed_unless_fresh(bot, web, fresh):
-    site = chain(web)
+    site, signalled = chain(web), threading.Event()
+    site.pages["/4"] = once(signalled, site.pages["/4"])
     run = bot.start(site)
     run.wait_until(lambda: "/2" in site.paths, "three pages")
     run.process.send_signal(signal.SIGTERM)
+    signalled.set()
     run.finish(3)
 
     items = bot.items(site, "-a", f"fresh={fresh}")

@@ -101,12 +101,15 @@ def stored_urls(project):
 def test_two_that_start_together_take_turns_at_one_pace(project, bot, shop):
     mine, other = start_both(bot, shop)
     so_far = len(shop.askers)
-    shop.await_more("mine", mine, 10)
-    turns = [len([*turn]) for _, turn in groupby(shop.askers[so_far:])]
+
+    def turns():
+        return [len([*turn]) for _, turn in groupby(shop.askers[so_far:])][:20]
+
+    mine.wait_until(lambda: len(turns()) == 20, "twenty turns")
     shop.finish(mine, other)
 
     assert min(shop.site.gaps) >= DELAY
-    assert max(turns) <= 3
+    assert turns().count(1) >= 15  # One that the machine holds up loses its turn.
     assert len(set(shop.site.paths)) == len(shop.site.paths)
     assert stored_urls(project) == sorted(map(shop.site.url, shop.site.page_paths))
     assert len(project.log_lines()) == len(shop.site.paths)

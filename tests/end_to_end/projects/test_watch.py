@@ -3,7 +3,7 @@
 import json
 import signal
 from datetime import UTC, datetime, timedelta
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from tests.support.replies import HANG, in_turn, page, with_etag
 from tests.support.stock import ScrapyProject
@@ -28,17 +28,23 @@ def passes(site, path="/"):
     return len(site.visits_to(path))
 
 
+def keep_their_interval(visits, interval):
+    """A visit may come late in its pass, but the next pass begins only after it."""
+    pairs = combinations(enumerate(visits), 2)
+    return all(b.at - a.at >= (j - i - 1) * interval for (i, a), (j, b) in pairs)
+
+
 def test_the_pass_runs_at_each_interval_conditionally_and_by_other_proxies(project, web, tinyproxy):
     api = web.site({"/": page("Stock")})
     site = web.site({"/": with_etag(page("Home", [api.url()]), '"1"')})
-    project.configure({site: {"recrawl": 1}})
+    project.configure({site: {"recrawl": 0.5}})
     project.import_proxies([tinyproxy().url for _ in range(2)], site)
 
-    watch(ScrapyProject(project, FOLLOWING), site, lambda: passes(api) >= 3)
+    watch(ScrapyProject(project, FOLLOWING), site, lambda: passes(api) >= 5)
 
     visits = site.visits_to("/")
     assert [visit.status for visit in visits[:3]] == [200, 304, 304]
-    assert visits[2].at - visits[1].at > 0.8
+    assert keep_their_interval(visits, 0.5)
     proxies = [row["proxy"] for row in project.export("attempts") if row["url"] == site.url()]
     assert all(one != other for one, other in pairwise(proxies))
     assert len(project.export("items")) >= 2
@@ -50,9 +56,8 @@ def test_workers_share_each_pass(project, web, redis):
 
     watch(ScrapyProject(project, FOLLOWING), site, lambda: passes(site) >= 5, workers=2)
 
-    starts = [visit.at for visit in site.visits_to("/")]
-    assert min(after - before for before, after in pairwise(starts[1:])) > 0.7
-    assert all(passes(site, f"/{number}") in (4, 5) for number in range(1, 6))
+    assert keep_their_interval(site.visits_to("/"), 1)
+    assert all(passes(site) - passes(site, f"/{number}") in (0, 1) for number in range(1, 6))
 
 
 def test_a_spider_that_closes_itself_ends_the_pass_and_not_the_watch(project, web):

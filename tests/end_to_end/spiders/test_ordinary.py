@@ -1,10 +1,12 @@
 import signal
+import threading
 from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
+from tests.end_to_end.cluster.watching import once
 from tests.support.real_proxies import Tinyproxy
 from tests.support.replies import HANG, challenge, content, in_turn, page, rate_limited, robots
 
@@ -140,11 +142,13 @@ def test_a_killed_crawl_neither_loses_nor_doubles_items(web, project):
 def test_ctrl_c_stores_no_item_without_its_files(web, project):
     files = {f"/{number}.pdf": content("%PDF", "application/pdf") for number in range(8)}
     shop, elsewhere = bookshop(web, {"/urgent": page("Urgent", files)}), web.catalogue(0)
-    shop.pages |= files
+    signalled = threading.Event()
+    shop.pages |= files | {"/4.pdf": once(signalled, files["/4.pdf"])}
     project.configure([shop], {"request_delay": 0.3})
     first = project.start(*command(shop, elsewhere))
     first.wait_until(lambda: files.keys() & set(shop.paths), "the first file")
     first.process.send_signal(signal.SIGINT)
+    signalled.set()
     first.finish(status=3)
 
     project.configure([shop])

@@ -55,7 +55,8 @@ def test_only_its_response_holds_the_body_of_an_unscheduled_download(web, projec
     parse = (
         "aside = Request(self.origin + '/1', meta={'dont_cache': True}); "
         "body = (await self.crawler.engine.download_async(aside)).body; "
-        "import asyncio; await asyncio.sleep(0.1); "
+        "import asyncio; "
+        "[await asyncio.sleep(0.02) for _ in range(500) if sys.getrefcount(body) > 2]; "
         "yield {'holders': sys.getrefcount(body) - 1}"
     )
     assert run(project, web.catalogue(1), parse) == [{"holders": 1}]
