@@ -10,9 +10,9 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TypeVar
 
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 
 from benchmarks.speed.peers.installing import crawlee_python, spider_rs_script
 from benchmarks.speed.process import Run, environment, timed
@@ -28,6 +28,7 @@ PER_SITE = 4
 NO_DELAY = {"request_delay": 0, "request_jitter": 0, "concurrency": PER_SITE}
 _TREADLIGHT = [sys.executable, "-m", "crawler.cli"]
 _POOL_SIZE = 10
+_Value = TypeVar("_Value")
 
 
 class Treadlight:
@@ -47,10 +48,17 @@ class Treadlight:
 
     def stored(self, since: float = 0) -> int:
         is_new = PageRow.checked_at >= datetime.fromtimestamp(since, UTC)
+        return self._ask(select(func.count()).where(is_new)) or 0
+
+    def checked_at(self, url: str) -> datetime | None:
+        """When the site last answered for a stored page. A cache hit does not move it."""
+        return self._ask(select(PageRow.checked_at).where(PageRow.url == url))
+
+    def _ask(self, query: Select[_Value]) -> _Value | None:
         database = open_database(self.config.database)
         try:
             with reading(database) as connection:
-                return connection.scalar(select(func.count()).where(is_new)) or 0
+                return connection.scalar(query)
         finally:
             database.dispose()
 
