@@ -3,9 +3,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import astuple
+from functools import wraps
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from crawler.batching import BatchThread
 from crawler.db.sql.sqlite import BUSY_TIMEOUT, WITH_UPDATE_FROM, require_version
@@ -58,6 +59,8 @@ SELECT group_concat(id || ' ' || key || ' ' || hex(payload)) FROM (
 """
 
 _Read = tuple[TailRead, Callable[[list[bytes]], object]]
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
 
 
 def read_note(path: Path, domain: str, name: str) -> bytes | None:
@@ -71,6 +74,26 @@ def read_note(path: Path, domain: str, name: str) -> bytes | None:
     except sqlite3.DatabaseError as error:
         raise ServiceUnavailable(f"cannot read the frontier {path} ({error})") from None
     return bytes(row[0]) if row else None
+
+
+def _naming_damage(
+    read: Callable[Concatenate["Journal", _Arguments], _Result],
+) -> Callable[Concatenate["Journal", _Arguments], _Result]:
+    """SQLite notices a damaged page only when a query reaches it, and does not name the file."""
+
+    @wraps(read)
+    def checked(
+        journal: "Journal", /, *arguments: _Arguments.args, **options: _Arguments.kwargs
+    ) -> _Result:
+        try:
+            return read(journal, *arguments, **options)
+        except sqlite3.DatabaseError as error:
+            advice = "move it away to start new passes"
+            raise ServiceUnavailable(
+                f"cannot read the frontier {journal._path} ({error}); {advice}"
+            ) from None
+
+    return checked
 
 
 class Journal:
@@ -87,12 +110,7 @@ class Journal:
         self._db = sqlite3.connect(
             path, timeout=BUSY_TIMEOUT, check_same_thread=False, cached_statements=0
         )
-        try:
-            self._prepare()
-        except sqlite3.DatabaseError as error:
-            raise ServiceUnavailable(
-                f"cannot read the frontier {path} ({error}); move it away to start new passes"
-            ) from None
+        self._prepare()
         self._thread = BatchThread[list[Step] | _Read]("frontier", self._commit, _LINGER)
 
     def write(self, *steps: Step) -> None:
@@ -124,17 +142,21 @@ class Journal:
         self._db.close()
         self.check()
 
+    @_naming_damage
     def was_left_open(self, crawl: str) -> bool:
         query = "SELECT 1 FROM open_crawls WHERE crawl = ?"
         return self._db.execute(query, (crawl,)).fetchone() is not None
 
+    @_naming_damage
     def has_old_mark(self) -> bool:
         """Whether a release that ran one crawl at a time has crashed here."""
         return bool(self._one("SELECT is_open FROM run"))
 
+    @_naming_damage
     def last_id(self) -> int:
         return max(self._one(f"SELECT max(id) FROM {t}") or 0 for t in ("queues", "entries"))
 
+    @_naming_damage
     def resume_clock(self) -> float:
         """The steady time. Since the last run it has kept up with the wall clock, but not run back.
 
@@ -149,9 +171,11 @@ class Journal:
     def save_clock(self, now: float, skew: float) -> None:
         self.write((SAVE_NOTE, (*SKEW_NOTE, repr(skew).encode(), now)))
 
+    @_naming_damage
     def gates(self) -> dict[str, Gate]:
         return {domain: load_gate(text) for domain, text in self._db.execute("SELECT * FROM gates")}
 
+    @_naming_damage
     def notes(self, now: float) -> dict[str, dict[str, bytes]]:
         with self._db:
             self._db.execute("DELETE FROM notes WHERE at < ?", (now - _NOTES_KEPT_FOR,))
@@ -160,6 +184,7 @@ class Journal:
             notes.setdefault(domain, {})[name] = value
         return notes
 
+    @_naming_damage
     def queues(self, crawl: str, gate_of: Callable[[str], SharedGate]) -> list[DomainQueue]:
         """The crawl's queues as they were left. Leased requests are queued again."""
         rows = self._db.execute("SELECT * FROM queues WHERE crawl = ?", (crawl,))
@@ -176,10 +201,12 @@ class Journal:
             queues[queue_id].place((entry_id, key, priority, payload), not_before, shelf, head)
         return list(queues.values())
 
+    @_naming_damage
     def seen(self, queue: DomainQueue) -> KeySet:
         rows = self._db.execute("SELECT key FROM seen WHERE queue = ?", (queue.id,))
         return KeySet(key for (key,) in rows)
 
+    @_naming_damage
     def given_up(self, queue: DomainQueue) -> list[QueueEntry]:
         rows = self._db.execute("SELECT key, payload FROM given_up WHERE queue = ?", (queue.id,))
         return [QueueEntry(queue.domain, key, payload, LAST) for key, payload in rows]
@@ -191,6 +218,7 @@ class Journal:
     def _one(self, query: str) -> Any:
         return self._db.execute(query).fetchone()[0]
 
+    @_naming_damage
     def _prepare(self) -> None:
         self._db.execute("PRAGMA journal_mode = WAL")
         # A power cut may lose the last moves, but not their order: those pages are fetched again.

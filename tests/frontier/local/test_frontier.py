@@ -47,3 +47,18 @@ def test_a_damaged_file_is_named(tmp_path):
     (tmp_path / "frontier.db").write_text("not a database, " * 100)
     with pytest.raises(ServiceUnavailable, match=r"frontier\.db.*move it away"):
         LocalFrontier(tmp_path, "site")
+
+
+@pytest.mark.parametrize("table", ["gates", "notes", "queues", "entries"])
+def test_a_damaged_table_is_blamed_on_its_own_file(tmp_path, table):
+    LocalFrontier(tmp_path, "site").abandon()
+    with closing(sqlite3.connect(file := tmp_path / "frontier.db")) as db:
+        (size,) = db.execute("PRAGMA page_size").fetchone()
+        roots = db.execute("SELECT rootpage FROM sqlite_master WHERE tbl_name = ?", (table,))
+        pages = [page for (page,) in roots if page]
+    with file.open("r+b") as raw:
+        for page in pages:
+            raw.seek((page - 1) * size)
+            raw.write(b"\xff" * size)
+    with pytest.raises(ServiceUnavailable, match=r"frontier\.db.*move it away"):
+        LocalFrontier(tmp_path, "site")
