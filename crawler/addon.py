@@ -19,6 +19,7 @@ _COMPONENTS: dict[str, dict[str, Any]] = {
         "middlewares.proxy_rotation.ProxyRotationMiddleware": 650,
         "middlewares.cookies.PerProxyCookiesMiddleware": 700,
         "middlewares.verdicts.VerdictMiddleware": 950,
+        "middlewares.reading.ReadingMiddleware": 951,
         # Below the verdict, which hands on no reply that is to be retried.
         Stock.STATS.value: 955,
         Stock.COMPRESSION.value: 960,

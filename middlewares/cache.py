@@ -1,5 +1,8 @@
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
 from scrapy import Request
 from scrapy.http import Headers, Response
@@ -15,12 +18,15 @@ from crawler.engine.http.handler import response_class
 from crawler.engine.keys import CACHE_OPT_IN, FRESH_SINCE, LISTED, MODIFIED_AT
 from crawler.engine.run import Run
 from crawler.fetching.content import has_current_reading, is_block_page, read_entry
+from crawler.fetching.readers.processes import ReaderLost
 from crawler.monitoring.request_log import LogLine
 from crawler.monitoring.tally import Count
 from crawler.politeness.verdict import Verdict
 from crawler.urls import without_credentials
 from middlewares.base import RunComponent
 from middlewares.cache_rules import ProjectRules, SiteRules
+
+T = TypeVar("T")
 
 # In title case, as Scrapy keeps them.
 _NOT_THE_WHOLE_PAGE = {b"Range", b"If-None-Match", b"If-Modified-Since"}
@@ -53,52 +59,22 @@ class CacheMiddleware(RunComponent):
         is_repeat = self._rules.is_repeat(flight)
         entry = await self.run.caches.get(flight.options, key)
         is_cached = entry is not None
-        if entry and (
-            is_block_page(entry, flight.options) or self._is_unfit_as_page(flight, entry)
-        ):
-            self.run.caches.submit(flight.options, Delete(key))
-            entry = None
-        is_of_another = entry and entry.personal and not self._trusts_cookies(request)
-        if entry is None or is_of_another or not self._rules.suits(flight, entry):
-            flight.cache = "miss"
-            self._count("miss")
-            # What made an entry unfit holds for the stored page, and a look needs a body.
-            if is_cached or flight.ticket.looks or not self.run.validators.may_have(flight):
-                return None
-            return await self._recall(flight)
-        flight.cached, now, job = entry, self.run.frontier.wall(), self.run.job
-        must_ask = job.refreshing or job.watching or flight.options.recrawl is not None
-        must_ask = must_ask or LISTED in request.meta
-        has_changed = request.meta.get(MODIFIED_AT, 0) > entry.checked_time
-        # A 304 may stand for the date alone: not for this visitor, nor for this very second.
-        if flight.ticket.looks or is_repeat:
-            flight.cache = "stale"
+        try:
+            if entry and await self._is_unfit(flight, entry):
+                self.run.caches.submit(flight.options, Delete(key))
+            elif entry and self._is_for(flight, entry):
+                flight.cached, flight.cache = entry, "stale"
+                # A 304 may stand for the date alone: not for this visitor, nor this very second.
+                asks_in_full = flight.ticket.looks or is_repeat
+                return None if asks_in_full else await self._answer_or_revalidate(flight, entry)
+        except ReaderLost:
+            flight.cached = flight.earlier_page = None
+        flight.cache = "miss"
+        self._count("miss")
+        # What made an entry unfit holds for the stored page, and a look needs a body.
+        if is_cached or flight.ticket.looks or not self.run.validators.may_have(flight):
             return None
-        is_outdated = must_ask or not self._rules.is_fresh(flight, entry, now)
-        fresh_since = request.meta.get(FRESH_SINCE, self._shares_visits_since)
-        is_shared = fresh_since <= entry.checked_time <= now + AHEAD
-        is_outdated = has_changed or (is_outdated and not is_shared)
-        is_whole_wanted = is_rendered = False
-        if flight.may_render:
-            if not is_outdated and (rendered := await self._rendered(flight, entry)):
-                is_rendered = rendered.content_hash != entry.content_hash
-                flight.cached, flight.earlier_page, entry = rendered, None, rendered
-                key = rendered_key(key)
-            elif await self.run.rendering.needs_scripts(flight, entry):
-                # Its scripts may need cookies that a 304 does not set, or have gone since.
-                is_outdated, is_whole_wanted = True, entry.personal or flight.ticket.tries > 0
-        if is_outdated:
-            flight.cache = "stale"
-            flight.validators = None if is_whole_wanted else policy.validators(entry)
-            return None
-        self._note_hit(flight, entry)
-        if (read := self._read(flight, entry)).reading != entry.reading:
-            self.run.caches.submit(flight.options, Put(key, read))
-        self._count("hit")
-        response = self._response(request, entry)
-        if is_rendered:
-            response.flags.append("rendered")
-        return response
+        return await self._recall(flight)
 
     def process_response(self, request: Request, response: Response) -> Response:
         flight = Flight.of(request)
@@ -146,16 +122,52 @@ class CacheMiddleware(RunComponent):
             caches.submit(flight.options, Delete(key))  # The site has a newer answer.
         return response
 
+    async def _answer_or_revalidate(self, flight: Flight, entry: CacheEntry) -> Response | None:
+        is_outdated, key = self._is_outdated(flight, entry), flight.cache_key
+        is_whole_wanted = is_rendered = False
+        if flight.may_render:
+            flight.was_held_up = True
+            if not is_outdated and (rendered := await self._rendered(flight, entry)):
+                is_rendered = rendered.content_hash != entry.content_hash
+                flight.cached, flight.earlier_page, entry = rendered, None, rendered
+                key = rendered_key(key)
+            elif await self.run.rendering.needs_scripts(flight, entry):
+                # Its scripts may need cookies that a 304 does not set, or have gone since.
+                is_outdated, is_whole_wanted = True, entry.personal or flight.ticket.tries > 0
+        if is_outdated:
+            flight.validators = None if is_whole_wanted else policy.validators(entry)
+            return None
+        self._note_hit(flight, entry)
+        if (read := self._read(flight, entry)).reading != entry.reading:
+            self.run.caches.submit(flight.options, Put(key, read))
+        self._count("hit")
+        response = self._response(flight.request, entry)
+        if is_rendered:
+            response.flags.append("rendered")
+        return response
+
+    def _is_outdated(self, flight: Flight, entry: CacheEntry) -> bool:
+        job, meta = self.run.job, flight.request.meta
+        if meta.get(MODIFIED_AT, 0) > entry.checked_time:
+            return True
+        if self._is_of_this_run(flight, entry):
+            return False
+        must_ask = job.refreshing or job.watching or flight.options.recrawl or LISTED in meta
+        return bool(must_ask) or not self._rules.is_fresh(flight, entry, self.run.frontier.wall())
+
+    def _is_of_this_run(self, flight: Flight, entry: CacheEntry) -> bool:
+        """And so can stand for the visit that this request asks for."""
+        meta = flight.request.meta
+        since = max(meta.get(FRESH_SINCE, self._shares_visits_since), meta.get(MODIFIED_AT, 0))
+        return bool(since <= entry.checked_time <= self.run.frontier.wall() + AHEAD)
+
     async def _recall(self, flight: Flight) -> Response | None:
         """Takes validators from the stored page. That answers only for a visit of this run."""
         flight.recalled = await self.run.validators.recall(flight)
         if flight.recalled is None:
             return None
-        (entry, page), meta = flight.recalled, flight.request.meta
-        fresh_since = max(
-            meta.get(FRESH_SINCE, self._shares_visits_since), meta.get(MODIFIED_AT, 0)
-        )
-        if not fresh_since <= entry.checked_time <= self.run.frontier.wall():
+        entry, page = flight.recalled
+        if not self._is_of_this_run(flight, entry):
             flight.validators = policy.validators(entry)
             return None
         flight.cached, flight.page = entry, (entry.body, page)
@@ -177,16 +189,31 @@ class CacheMiddleware(RunComponent):
         is_unrendered = entry.content_hash == document.content_hash  # As `auto` may keep it.
         return None if is_unrendered and flight.render == "always" else entry
 
-    def _is_unfit_as_page(self, flight: Flight, entry: CacheEntry) -> bool:
-        """Another spider, or an earlier version, may have cached a notice or carried cookies."""
-        job, request, options = self.run.job, flight.request, flight.options
-        if not job.hooks.is_page(request):
+    def _is_for(self, flight: Flight, entry: CacheEntry) -> bool:
+        is_of_another = entry.personal and not self._trusts_cookies(flight.request)
+        return not is_of_another and self._rules.suits(flight, entry)
+
+    async def _is_unfit(self, flight: Flight, entry: CacheEntry) -> bool:
+        """Another spider, version or config may have cached a notice, or carried cookies."""
+        job, url, options = self.run.job, flight.request.url, flight.options
+        if options.blocked_if:
+            is_blocked = await self._by_reader(
+                flight, entry, partial(is_block_page, entry, options)
+            )
+            if is_blocked:
+                return True
+        if not job.hooks.is_page(flight.request):
             return False
         if not has_current_reading(entry, options):
-            flight.earlier_page = read_entry(request.url, entry, options)
-            if flight.earlier_page.reading.notice:
+            read = partial(read_entry, url, entry, options)
+            flight.earlier_page = page = await self._by_reader(flight, entry, read)
+            if page.reading.notice:
                 return True
         return entry.personal and entry.is_new_visitors != job.is_new_visitor(flight)
+
+    async def _by_reader(self, flight: Flight, entry: CacheEntry, call: Callable[[], T]) -> T:
+        flight.was_held_up = True
+        return await self.run.readers.run(call, flight.domain, len(entry.body))
 
     def _read(self, flight: Flight, entry: CacheEntry) -> CacheEntry:
         """Returns the entry with a current reading, if its spider reads it as a page."""

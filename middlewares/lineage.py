@@ -39,6 +39,9 @@ class LineageMiddleware(RunComponent):
                 if referer and not response.url.startswith(referer.decode("latin-1")):
                     output.meta[OWN_REFERER] = True
             yield output
+        if parent and parent.queue_links:
+            await parent.queue_links()
+            parent.queue_links = None
         if isinstance(parent, QueuedFlight):
             parent.has_yielded_all = True
 

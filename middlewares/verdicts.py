@@ -1,5 +1,4 @@
 import logging
-from dataclasses import replace
 
 from scrapy import Request
 from scrapy.exceptions import DownloadCancelledError, StopDownload
@@ -13,7 +12,6 @@ from crawler.engine.retries import Retries
 from crawler.engine.run import Run
 from crawler.fetching.conclude import Attempt, Conclusion, conclude
 from crawler.fetching.content import Content, read_reply
-from crawler.fetching.page_loads import is_whole_html
 from crawler.fetching.pool_sync import notes_on
 from crawler.fetching.proxy_health import count_attempt
 from crawler.fetching.robots_steps import after_page
@@ -25,6 +23,7 @@ from crawler.politeness.verdict import REFUSALS, FailedAt, Verdict
 from crawler.transport.interface import Reply, Transfer, TransportFailure
 from crawler.transport.receiver import TOO_LARGE
 from middlewares.base import RunComponent
+from middlewares.reading import reading_of, reply_of
 from middlewares.throttle import AutoThrottle
 
 logger = logging.getLogger(__name__)
@@ -52,11 +51,7 @@ class VerdictMiddleware(RunComponent):
         transfer = flight.transfer
         if transfer is None or flight.judgement:
             return response
-        transfer.reply, transfer.failure = _reply_of(response), None
-        is_page = self.run.job.hooks.is_page(request) and not isinstance(flight, OwnFlight)
-        if isinstance(flight, SubrequestFlight):
-            is_page = is_whole_html(response.body)  # A notice may stand in for a script or data.
-        conclusion = self._conclude(flight, response, as_page=is_page and not transfer.skipped)
+        conclusion = self._conclude(flight, response, self._content(flight, transfer, response))
         if conclusion.decision.fate in RETRIES:
             raise TryAgain
         judgement = conclusion.judgement
@@ -80,18 +75,20 @@ class VerdictMiddleware(RunComponent):
         transfer = flight.transfer
         if transfer is None:
             return
+        content = Content()
         if isinstance(exception, StopDownload) and exception.response:
-            transfer.reply = _reply_of(exception.response)
+            reply = transfer.reply = reply_of(exception.response)
+            content = read_reply(exception.response.url, reply, flight.options)
         elif not transfer.failure:
             unforeseen = f"{type(exception).__name__}: {exception}"
             transfer.reply, transfer.failure = None, TransportFailure(FailedAt.SITE, unforeseen)
-        if self._conclude(flight, exception, as_page=False).decision.fate in RETRIES:
+        if self._conclude(flight, exception, content).decision.fate in RETRIES:
             raise TryAgain
 
     def _may_deliver(self, flight: Flight, conclusion: Conclusion, response: Response) -> bool:
         """Of a reply that is given up: it must not pass for content."""
         judgement = conclusion.judgement
-        if judgement.gateway or conclusion.attempt.no_content:
+        if judgement.gateway or conclusion.attempt.no_content or conclusion.attempt.unread:
             return False
         if judgement.verdict is Verdict.RATE_LIMITED:
             return self._retries.goes_to_callback(flight, response)
@@ -108,18 +105,27 @@ class VerdictMiddleware(RunComponent):
             flight.request.meta.get(name.lower(), asked) == flight.own_options.max_body_size
         )
 
+    def _content(self, flight: Flight, transfer: Transfer, response: Response) -> Content:
+        """What a reader has found, unless a middleware has come between."""
+        read, flight.read = flight.read, None
+        transfer.failure = None
+        if read and read[0] is response:
+            _, transfer.reply, content = read
+            return content
+        reply = transfer.reply = reply_of(response)
+        try:
+            return reading_of(self.run, flight, reply)()
+        except Exception:  # A page that cannot be read has been fetched all the same.
+            self._conclude(flight, response, read_reply(response.url, reply, flight.options))
+            raise
+
     def _conclude(
-        self, flight: Flight, result: Response | Exception, *, as_page: bool
+        self, flight: Flight, result: Response | Exception, content: Content
     ) -> Conclusion:
         transfer = flight.transfer
         assert transfer
         transfer.skew = self.run.frontier.skew()
-        try:
-            content = self._read(flight, transfer, as_page=as_page)
-        except Exception:
-            if as_page:  # A page that cannot be read has been fetched all the same.
-                self._conclude(flight, result, as_page=False)
-            raise
+        self._take_up(flight, transfer, content)
         attempt = Attempt(
             url=flight.request.url,
             domain=flight.domain,
@@ -132,6 +138,7 @@ class VerdictMiddleware(RunComponent):
             transfer=transfer,
             challenge=content.challenge,
             no_content=content.no_content,
+            unread=content.unread,
             may_repeat=flight.may_repeat,
             wish=self._retries.wish(flight, result),
             is_plain=flight.is_plain,
@@ -153,15 +160,10 @@ class VerdictMiddleware(RunComponent):
         self._count(flight, transfer, conclusion)
         return conclusion
 
-    def _read(self, flight: Flight, transfer: Transfer, *, as_page: bool) -> Content:
+    def _take_up(self, flight: Flight, transfer: Transfer, content: Content) -> None:
         if (reply := transfer.reply) is None:
-            return Content()
+            return
         url = reply.url or flight.request.url
-        if (cached := flight.cached) and flight.earlier_page:
-            cached = replace(cached, reading=flight.earlier_page.packed)
-        content = read_reply(
-            url, reply, flight.options, cached, as_page=as_page, may_render=flight.may_render
-        )
         flight.page = (reply.body, content.page) if content.page else None
         is_unwanted = not content.is_text and self.run.job.wants_text_only(flight.request)
         if is_unwanted and reply.status == 200 and flight.ticket.needs_whole_body:
@@ -169,7 +171,6 @@ class VerdictMiddleware(RunComponent):
         if why := content.challenge:
             at, html = transfer.seen_at, content.challenge_html
             self.run.challenges.keep(KeptChallenge(flight.domain, url, at, reply.status, why, html))
-        return content
 
     def _record(self, flight: Flight, conclusion: Conclusion) -> None:
         run, record = self.run, conclusion.record
@@ -213,9 +214,3 @@ class VerdictMiddleware(RunComponent):
 
 def _leads_anywhere(reply: Reply | None) -> bool:
     return reply is not None and ("location" in reply.headers or "refresh" in reply.headers)
-
-
-def _reply_of(response: Response) -> Reply:
-    """Not the transport's own: the handler may be a third party's, or a middleware came between."""
-    headers = [(name, value) for name, values in response.headers.items() for value in values]
-    return Reply(response.status, headers, response.body, url=response.url)

@@ -13,6 +13,7 @@ RESTART_KEYS = (
     "state_dir",
     "database_url",
     "redis_url",
+    "readers",
     "lease_timeout",
     "max_wait",
     "cache_storage",

@@ -13,7 +13,9 @@ from crawler.config.watchlist import WatchlistRow
 from crawler.errors import BadInput
 
 _BYTES = 6
-_OF_THE_MACHINE = frozenset({"state_dir", "cache_dir", "chromium", "database_url", "redis_url"})
+_OF_THE_MACHINE = frozenset(
+    {"state_dir", "cache_dir", "chromium", "readers", "database_url", "redis_url"}
+)
 
 
 def settings_hash(config: Config) -> bytes:

@@ -252,6 +252,7 @@ class Config(Section):
     database_url: str | None = Field(default=None, repr=False)
     redis_url: values.RedisUrl | None = Field(default=None, repr=False)
     max_concurrency: int = Field(default=64, ge=1, le=10_000)
+    readers: int | None = Field(default=None, ge=0, le=64)
     lease_timeout: values.Duration = Field(default=60, ge=1)
     max_wait: values.Duration = 600
     # Proxy budgets are worked out from the last hour's attempts.

@@ -172,8 +172,8 @@ class GatedDownloader(Downloader):
         if flight.holds_permit and self._run.frontier.now() > flight.permit.send_by:
             self._run.gates.expire(flight)
         if not flight.holds_permit:
-            # A project's middleware would be as slow the next time.
-            is_renewable = self._chain.has_projects_own
+            # A project's middleware, or a reading, would be as slow the next time.
+            is_renewable = self._chain.has_projects_own or flight.was_held_up
             if not (is_renewable and await self._scheduler.unscheduled.renew(flight)):
                 raise TryAgain
         if self._is_users_spider:

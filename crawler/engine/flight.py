@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, ClassVar, Literal
 
 from scrapy import Request
+from scrapy.http import Response
 
 from crawler.cache.entry import CacheEntry
 from crawler.config.schema import DomainOptions
@@ -16,22 +18,23 @@ from crawler.engine.configuration import NO_SIZE_LIMIT
 from crawler.engine.keys import ANY_TYPE, FLIGHT, RENDER, RETRY_TIMES, REVISIT
 from crawler.engine.typed_items import TypedItems
 from crawler.extraction.shells import Appearance
-from crawler.fetching.content import PageContent
+from crawler.fetching.content import Content, PageContent
 from crawler.fetching.page_loads import PageLoads
 from crawler.fetching.pool_registry import DIRECT, Route
 from crawler.frontier.interface import Lease, Permit
 from crawler.politeness.confirming import Confirmation
-from crawler.politeness.retry import Decision, Fate
+from crawler.politeness.retry import Decision, Fate, RetryRules, decide
 from crawler.politeness.ticket import RobotsTicket, Ticket
 from crawler.politeness.verdict import Judgement, Verdict
 from crawler.robots.rules import Rules
-from crawler.transport.interface import Transfer
+from crawler.transport.interface import Reply, Transfer
 from crawler.urls import without_credentials
 
 # Those that middlewares give every request, in title case as Scrapy keeps them.
 _PLAIN_HEADERS = frozenset(
     {b"Accept", b"Accept-Encoding", b"Accept-Language", b"Cookie", b"User-Agent"}
 )
+_LINKS_AT_ONCE = 1000
 
 
 class Phase(Enum):
@@ -66,8 +69,12 @@ class Flight:
     """The stored page, if the cache lacks it: an entry with no body. A new body ends it."""
     validators: dict[str, str] | None = None
     """Kept off the request, whose headers a redirect would carry to another URL."""
+    was_held_up: bool = False
+    """It has waited for a reader before being sent, so its permit may have expired."""
     route: Route = DIRECT
     transfer: Transfer | None = None
+    read: tuple[Response, Reply, Content] | None = None
+    """From a reader, for the verdict."""
     judgement: Judgement | None = None
     decision: Decision | None = None
     page: tuple[bytes, PageContent] | None = None
@@ -77,6 +84,8 @@ class Flight:
     chain_cookies: list[list[str]] = field(default_factory=list)
     """For the ticket of a redirect's next hop."""
 
+    queue_links: Callable[[], Awaitable[None]] | None = None
+    """For a page that `has_many_links`: to be awaited once its callback has ended."""
     records: list[Record] = field(default_factory=list)
     items: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
     typed: TypedItems | None = None
@@ -173,6 +182,10 @@ class Flight:
         """None if it has not been read, as when a middleware has replaced the body."""
         return self.page[1] if self.page and self.page[0] is body else None
 
+    @property
+    def has_many_links(self) -> bool:
+        return self.page is not None and len(self.page[1].reading.hrefs) > _LINKS_AT_ONCE
+
     def next_hop(self) -> Ticket:
         hop = replace(self.ticket.next_hop(self.route.proxy_id), cookies=self.chain_cookies)
         if self.judgement and self.judgement.verdict is Verdict.SERVER_ERROR:
@@ -183,6 +196,16 @@ class Flight:
         """Keep the request for the next run, whatever its verdict was."""
         fate = Fate.ABANDON if self.transfer and not self.may_repeat else Fate.GIVE_UP
         self.decision = Decision(fate, self.ticket, reason=reason)
+
+    def put_back(self) -> None:
+        """Queue the request again, whatever its verdict was, and count nothing against it."""
+        self.decision = Decision(Fate.RETRY_FIRST, self.ticket)
+
+    def retry(self, reason: str) -> None:
+        """For trouble of our own after the verdict. It is given up if that goes on."""
+        rules = RetryRules(max(self.options.max_retries, 2), self.options.retry_backoff_base)
+        failure = Judgement(Verdict.SERVER_ERROR, reason)
+        self.decision = decide(failure, self.ticket, rules, domain_successes=0)
 
     @property
     def has_failed(self) -> bool:

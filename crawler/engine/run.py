@@ -42,12 +42,13 @@ from crawler.engine.dispatch.redirect_dedupe import ReachedPages
 from crawler.engine.enqueue.duplicates import Duplicates, ProjectDuplicates
 from crawler.engine.job import Job
 from crawler.engine.kept_validators import KeptValidators
-from crawler.engine.keys import TEAM
+from crawler.engine.keys import TEAM, WORKERS
 from crawler.engine.rendering.pages import Rendering, check_browser
 from crawler.engine.rendering.slots import BrowserSlots
 from crawler.errors import ExitStatus, ServiceUnavailable, TreadlightError
 from crawler.fetching.pool_registry import PoolRegistry
 from crawler.fetching.pool_sync import notes_for_newcomer
+from crawler.fetching.readers.pool import Readers, readers_for
 from crawler.frontier.interface import Frontier, Membership
 from crawler.frontier.local.board import Joiner
 from crawler.frontier.local.frontier import LocalFrontier
@@ -86,6 +87,8 @@ class Run:
         self.reached = ReachedPages(self.duplicates)
         self.good_pages = GoodPages()
         self.browser_slots = BrowserSlots(self.domains)
+        readers = readers_for(crawler.settings.getint(WORKERS, 1))
+        self.readers = Readers(readers if config.readers is None else config.readers)
         self.challenges = ChallengeKeeper(config.state_dir)
         self.is_seeding = False
         self.has_joined_others = False
@@ -169,6 +172,7 @@ class Run:
                 database=database,
                 caches=self.caches,
                 slots=self.browser_slots,
+                readers=self.readers,
                 now=frontier.wall,
             )
             self.price_events = PriceEventSending(self.domains, database, watching=job.watching)
@@ -255,6 +259,7 @@ class Run:
         for task in self._tasks:
             task.cancel()
         await self.rendering.close()
+        await self.readers.close()
         if reason == "shutdown":
             self.writer.stop_waiting()
         await asyncio.to_thread(self.writer.close)

@@ -202,6 +202,7 @@ class Scheduler(BaseScheduler):
                 self._run.check()
                 if is_closing := internals.is_closing(engine):
                     self.unscheduled.close()
+                    self._run.readers.hurry()
                 self._queueing.release_due()
                 idle = await dispatcher.take(
                     paused=is_closing or engine.paused or not engine.running

@@ -15,6 +15,10 @@ _FURNITURE = (
     ":is(header, .header, #header):not(article *), footer, nav, time, [role=banner],"
     " [role=navigation], [role=contentinfo], .footer, #footer, .site-header, .site-footer, .navbar"
 )
+_CODE = (
+    "script:is(:not([type]), [type=''], [type*=script i], [type$=module i], [type*=babel i]),"
+    " [onload]"
+)
 
 
 class Document:
@@ -83,6 +87,11 @@ class Document:
         links = self.tree.css("link[rel~=canonical i]")
         named = {(node.attrs.get("href") or "").strip() for node in links}
         return named.pop() or None if len(named) == 1 else None
+
+    @cached_property
+    def has_scripts(self) -> bool:
+        """That a browser would run."""
+        return self.has(_CODE)
 
     def own_text(self, ignored: Sequence[str] = ()) -> str:
         """To compare: `text` without furniture, what the selectors `ignored` match, or spaces."""

@@ -14,6 +14,7 @@ from crawler.config.fields import FieldRule
 from crawler.extraction.document import Document
 from crawler.extraction.notices.recognise import notice_on
 from crawler.extraction.products.extract import as_rules_see_it, extract, is_read_as_json
+from crawler.extraction.session_ids import session_names
 from crawler.zstd import zstd
 
 _LIBRARIES = (
@@ -72,6 +73,10 @@ class Reading:
     """Its products are those of a list, and not variants of one."""
     is_json_reply: bool = False
     """It is JSON, and the domain has rules for such replies."""
+    session_names: Sequence[str] = ()
+    """The parameters that its links show to be sessions, unless it was asked for with them."""
+    may_get_price_by_script: bool = False
+    """It has scripts, and no price."""
 
     @classmethod
     def of(
@@ -81,6 +86,7 @@ class Reading:
         found = extract(page, url, rules)
         notice = notice_on(page, url, found.products)
         has_content = page.text.strip() or found.products or page.hrefs
+        is_priced = any(product.price for product in found.products)
         return cls(
             title=page.title,
             text=page.text,
@@ -97,6 +103,8 @@ class Reading:
             problem=found.problem,
             is_list=found.is_list,
             is_json_reply=is_read_as_json(page, rules),
+            session_names=sorted(session_names("", page.hrefs)),
+            may_get_price_by_script=not is_priced and page.has_scripts,
         )
 
     def packed(self, source: str) -> bytes | None:

@@ -20,10 +20,6 @@ logger = logging.getLogger(__name__)
 
 TRY_RENDERING = "if a script puts the price in, set `render: auto` for the domain"
 
-_CODE = (
-    "script:is(:not([type]), [type=''], [type*=script i], [type$=module i], [type*=babel i]),"
-    " [onload]"
-)
 _MOUNT = (
     "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #q-app, [id$=-root], [id$=-app],"
     " app-root, [ng-view], [ui-view], [data-reactroot], router-view, main, [role=main]"
@@ -69,20 +65,16 @@ class Appearance(StrEnum):
     """It has no script, so a browser would show the same."""
 
 
-def has_scripts(document: Document) -> bool:
-    return document.has(_CODE)
-
-
 def has_conditional_notice(document: Document, reading: Reading) -> bool:
     """Whether its notice is one branch of a template, which a script may or may not show."""
-    if reading.notice is None or not has_scripts(document):
+    if reading.notice is None or not document.has_scripts:
         return False
     branches = (node.text(separator=" ") for node in document.tree.css(_CONDITIONAL))
     return any(collapsed(reading.notice[1]) in collapsed(text) for text in branches)
 
 
 def appearance_of(document: Document, url: str, reading: Reading) -> Appearance:
-    if not has_scripts(document):
+    if not document.has_scripts:
         return Appearance.STATIC
     try:
         if reading.products or _looks_like_product(ProductPage(document, url)):
@@ -92,6 +84,17 @@ def appearance_of(document: Document, url: str, reading: Reading) -> Appearance:
     except Exception:  # As for its products: one odd page must not cost the crawl.
         logger.debug("Could not tell whether %s shows a product", url, exc_info=True)
     return Appearance.SHELL if _is_shell(document) else Appearance.OTHER
+
+
+def appearance_of_body(body: bytes, url: str, reading: Reading) -> Appearance:
+    return appearance_of(as_read(body, reading), url, reading)
+
+
+def as_read(body: bytes, reading: Reading) -> Document:
+    """Its document, with what the reading already knows."""
+    document = Document(body, f"text/html; charset={reading.encoding}")
+    document.title, document.text, document.hrefs = reading.title, reading.text, reading.hrefs
+    return document
 
 
 def lacks_its_price(appearance: Appearance, url: str) -> bool:

@@ -17,6 +17,7 @@ MAX_SITEMAP_BYTES = 50 * 2**20
 MAX_SITEMAP_ENTRIES = 50_000
 
 _GZIP = b"\x1f\x8b"
+_USUAL_RATIO = 30
 _MAX_DEPTH = 32
 # Far more than 50 MiB of real entries has; millions of empty elements are slow to parse.
 _MAX_TAGS = 3_000_000
@@ -74,6 +75,11 @@ def read_sitemap(body: bytes, now: float) -> Sitemap:
     except _Stop as stop:
         sitemap.note(str(stop))
     return sitemap
+
+
+def likely_size(body: bytes) -> int:
+    """Once it is unpacked."""
+    return min(len(body) * _USUAL_RATIO, MAX_SITEMAP_BYTES) if body.startswith(_GZIP) else len(body)
 
 
 def _unpacked(body: bytes, sitemap: Sitemap) -> bytes:

@@ -29,6 +29,8 @@ from crawler.transport.interface import Transfer
 from crawler.urls import without_credentials
 
 _ROUTINE_TRIES = 10
+_FREE_READINGS = 2
+"""A lost reader is our own trouble, unless the same page loses one again and again."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -48,6 +50,8 @@ class Attempt:
     challenge: str | None
     """Why the reply is one, as `read_reply` found."""
     no_content: NoContent | None = None
+    unread: str | None = None
+    """Why its body could not be read."""
     may_repeat: bool = True
     wish: Wish | None = None
     is_plain: bool = False
@@ -86,6 +90,11 @@ def conclude(attempt: Attempt) -> Conclusion:
     judgement = judge(attempt.transfer, attempt.challenge, _via(attempt), secrets)
     if (found := attempt.no_content) and judgement.verdict in SUCCESSES:
         judgement = replace(judgement, verdict=found.verdict, reason=found.reason)
+    if attempt.unread and not judgement.gateway:  # It may have been a challenge.
+        is_routine = attempt.ticket.tries < _FREE_READINGS
+        judgement = Judgement(
+            Verdict.SERVER_ERROR, attempt.unread, judgement.status, is_routine=is_routine
+        )
     blame = _blame(attempt, judgement)
     if isinstance(attempt.ticket, BanCheckTicket) and not blame.wants_witness:
         checked = bans.judge_check(blame.judgement, blame.ticket, attempt.gate, options.max_retries)

@@ -41,6 +41,8 @@ class Content:
     challenge_html: str = ""
     page: PageContent | None = None
     no_content: NoContent | None = None
+    unread: str | None = None
+    """Why nothing is known of the body."""
 
 
 def read_reply(

@@ -154,13 +154,17 @@ def recognise(
     options: DomainOptions | None = None,
 ) -> str | None:
     """Why this response is a challenge, or None. Header names are in lower case."""
-    if announced := announced_by_header(status, headers) or _by_redirect(status, headers, url):
+    if announced := recognise_by_head(status, headers, url):
         return announced
     if options and is_marked_as_content(page, options):
         return None
     if options and (marker := _first_found(options.blocked_if, page)):
         return f"blocked_if: {marker}"
     return None if status == _NOT_MODIFIED else _by_page(status, page)
+
+
+def recognise_by_head(status: int, headers: Mapping[str, str], url: str) -> str | None:
+    return announced_by_header(status, headers) or _by_redirect(status, headers, url)
 
 
 def is_marked_as_blocked(page: ParsedPage, options: DomainOptions) -> bool:

@@ -11,8 +11,7 @@ from crawler.db.write.records import ListedRecord, PageRecord
 from crawler.engine.flight import QueuedFlight
 from crawler.engine.job import Job
 from crawler.engine.keys import LISTED, REVISIT
-from crawler.extraction.document import Document
-from crawler.extraction.shells import TRY_RENDERING, has_scripts
+from crawler.extraction.shells import TRY_RENDERING
 from crawler.fetching.pool_registry import PoolRegistry
 from crawler.politeness.verdict import Verdict
 from crawler.urls import host_of, is_private_host, why_endless, without_credentials
@@ -58,7 +57,7 @@ class ListedVisits:
 def _may_need_rendering(flight: QueuedFlight, page: PageRecord) -> bool:
     if flight.options.render != "never" or any(each.price for each in page.products):
         return False
-    return flight.page is not None and has_scripts(Document(flight.page[0], None))
+    return flight.page is not None and flight.page[1].reading.may_get_price_by_script
 
 
 def _why_no_page(flight: QueuedFlight) -> NoPrice:

@@ -31,3 +31,7 @@ def command_of(process):
 def naming(text):
     """The processes whose command line holds it."""
     return [process for process in living() if text in command_of(process)]
+
+
+def is_running(process):
+    return process in living()

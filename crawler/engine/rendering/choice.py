@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from sqlalchemy import Engine
 
@@ -14,15 +15,16 @@ from crawler.db.write.spider_products import request_hash
 from crawler.engine.flight import Flight, QueuedFlight
 from crawler.engine.keys import LISTED
 from crawler.errors import ServiceUnavailable
-from crawler.extraction.document import Document
 from crawler.extraction.reading import Reading
 from crawler.extraction.shells import (
     Appearance,
-    appearance_of,
+    appearance_of_body,
+    as_read,
     has_conditional_notice,
     lacks_its_price,
 )
 from crawler.fetching.content import rules_hash
+from crawler.fetching.readers.pool import Readers
 from crawler.politeness import render_policy
 from crawler.politeness.render_policy import Payoff, pattern_of
 from crawler.urls import without_credentials
@@ -46,6 +48,7 @@ class RenderChoice:
 
     database: Engine
     domains: Domains
+    readers: Readers
     now: Callable[[], float]
     spider: str = ""
     """Its name, under which a user's spider has stored its products."""
@@ -53,15 +56,15 @@ class RenderChoice:
 
     async def expects_price(self, flight: Flight, body: bytes, reading: Reading) -> bool:
         """Whether it is listed, has had a price, or looks like a product or an empty shell."""
-        appearance = _appearance(flight, body, reading)
+        appearance = await self._appearance(flight, body, reading)
         return lacks_its_price(appearance, flight.request.url) or await self._is_watched(flight)
 
     async def wants(self, flight: Flight, body: bytes, reading: Reading) -> bool:
         """Whether to render it under `auto`. Asking counts for nothing."""
-        flight.appearance = appearance = _appearance(flight, body, reading)
+        flight.appearance = appearance = await self._appearance(flight, body, reading)
         if appearance is Appearance.STATIC:
             return False
-        if reading.notice and has_conditional_notice(_document(body, reading), reading):
+        if reading.notice and has_conditional_notice(as_read(body, reading), reading):
             return True  # Or it would be stored as it is.
         return await self._may_pay_off(flight, appearance) or await self._is_watched(flight)
 
@@ -127,12 +130,6 @@ class RenderChoice:
     def _rules_hash(self, flight: Flight) -> str:
         return rules_hash(self.domains.options(flight.domain))
 
-
-def _appearance(flight: Flight, body: bytes, reading: Reading) -> Appearance:
-    return appearance_of(_document(body, reading), flight.request.url, reading)
-
-
-def _document(body: bytes, reading: Reading) -> Document:
-    document = Document(body, f"text/html; charset={reading.encoding}")
-    document.title, document.text, document.hrefs = reading.title, reading.text, reading.hrefs
-    return document
+    async def _appearance(self, flight: Flight, body: bytes, reading: Reading) -> Appearance:
+        look = partial(appearance_of_body, body, flight.request.url, reading)
+        return await self.readers.run(look, flight.domain, len(body))

@@ -1,6 +1,6 @@
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 from scrapy.crawler import Crawler
 from scrapy.http import Response
@@ -23,10 +23,10 @@ from crawler.engine.rendering.slots import BrowserSlots
 from crawler.engine.rendering.subrequests import Subrequests
 from crawler.engine.scrapy_private import internals
 from crawler.extraction.decoding import is_html
-from crawler.extraction.reading import Reading
-from crawler.fetching.content import read_entry
+from crawler.fetching.content import PageContent, has_current_reading, read_entry
 from crawler.fetching.own_headers import own_headers
 from crawler.fetching.page_loads import prices_of
+from crawler.fetching.readers.pool import Readers
 from crawler.urls import without_credentials
 
 
@@ -46,28 +46,40 @@ class Rendering:
     database: Engine
     caches: Caches
     slots: BrowserSlots
+    readers: Readers
     now: Callable[[], float]
     _browser: Renderer | None = field(default=None, init=False)
 
     @cached_property
     def choice(self) -> RenderChoice:
         return RenderChoice(
-            database=self.database, domains=self.domains, now=self.now, spider=self.job.spider.name
+            database=self.database,
+            domains=self.domains,
+            readers=self.readers,
+            now=self.now,
+            spider=self.job.spider.name,
         )
 
-    async def wants(self, flight: Flight, body: bytes, read: Callable[[], Reading]) -> bool:
+    async def wants(
+        self, flight: Flight, body: bytes, read: Callable[[], Awaitable[PageContent]]
+    ) -> bool:
         """Whether to render this page of HTML."""
         if flight.render == "always":
             return True
-        reading = read()
+        reading = (await read()).reading
         return not prices_of(reading) and await self.choice.wants(flight, body, reading)
+
+    async def read_cached(self, flight: Flight, url: str, entry: CacheEntry) -> PageContent:
+        size = 0 if has_current_reading(entry, flight.options) else len(entry.body)
+        read = partial(read_entry, url, entry, flight.options)
+        return await self.readers.run(read, flight.domain, size)
 
     async def needs_scripts(self, flight: Flight, entry: CacheEntry) -> bool:
         """Whether a cached document is only the makings of its page."""
         if not is_html(entry.body[:1024].decode("latin-1"), entry.headers.get("content-type")):
             return False
-        url, options = flight.request.url, flight.options
-        return await self.wants(flight, entry.body, lambda: read_entry(url, entry, options).reading)
+        read = partial(self.read_cached, flight, flight.request.url, entry)
+        return await self.wants(flight, entry.body, read)
 
     async def render(self, flight: Flight, document: Response) -> Rendered:
         """Leaves `flight.rendering`. Raises BrowserFailed, BadInput, and TryAgain at shutdown."""

@@ -1,6 +1,6 @@
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NoReturn
 
 from scrapy import Request
@@ -24,11 +24,11 @@ from crawler.extraction.shells import has_become_a_list, leads_elsewhere
 from crawler.fetching.content import (
     PageContent,
     has_current_reading,
-    read_entry,
     read_page,
     read_reply,
 )
 from crawler.fetching.page_loads import Miss, MissCause, needed_miss, price_sources, prices_of
+from crawler.fetching.readers.processes import ReaderLost
 from crawler.monitoring.challenges import ChallengeKeeper, KeptChallenge
 from crawler.monitoring.tally import Count, Tallies
 from crawler.politeness.pace import PaceEvent
@@ -53,19 +53,29 @@ class RenderedVisit:
     tallies: Tallies
     challenges: ChallengeKeeper
     fail_crawl: Callable[[Exception], None]
+    _read: PageContent | None = field(default=None, init=False)
 
     async def result(self) -> Response | Request:
         """The page, or a redirect. A visit that has failed raises as the verdict would."""
+        try:
+            return await self._visit()
+        except ReaderLost as lost:
+            judgement = Judgement(Verdict.SERVER_ERROR, str(lost))
+            self.failed.retry(self.flight, judgement, is_sites_doing=False, least_retries=2)
+
+    async def _visit(self) -> Response | Request:
         flight, document = self.flight, self.document
-        if not await self.rendering.wants(flight, document.body, lambda: self._before.reading):
+        if not await self.rendering.wants(flight, document.body, self._read_document):
             self.failed.note_success(flight.domain)
             return document
         if flight.judgement and flight.judgement.verdict is Verdict.NOT_MODIFIED:
             self._recount(Count.UNCHANGED, Count.FETCHED)  # That says nothing of its data.
         rendered, last = await self._render(), await self._last_rendered()
+        await self._read_document()
         body = rendered.html.encode(errors="replace")
         reply = Reply(200, [(b"content-type", _HTML.encode())], body)
-        content = read_reply(document.url, reply, flight.options, last, as_page=True)
+        read = partial(read_reply, document.url, reply, flight.options, last, as_page=True)
+        content = await self.rendering.readers.run(read, flight.domain, len(body))
         if content.challenge:
             self._back_off(content.challenge, rendered.html)
         page = content.page or read_page(document.url, body, _HTML, flight.options)
@@ -77,21 +87,29 @@ class RenderedVisit:
         if content.no_content and is_site_page:
             self._act_on_notice(content.no_content)
         elif flight.render == "auto" and not self._has_paid_off(page.reading):
-            return self._delivered(document, self._before, last)
+            return await self._delivered(document, self._before, last)
         self.failed.note_success(flight.domain)
         headers = document.headers.copy()
         headers["Content-Type"] = _HTML
         headers.pop("Content-Length", None)
         flags = [*(flag for flag in document.flags if flag != "cached"), "rendered"]
         response = document.replace(body=body, headers=headers, flags=flags, encoding="utf-8")
-        return self._delivered(response, page, last)
+        return await self._delivered(response, page, last)
 
-    @cached_property
-    def _before(self) -> PageContent:
+    async def _read_document(self) -> PageContent:
+        """The verdict has read it already, unless a user's spider has asked for it."""
         flight, body = self.flight, self.document.body
-        content_type = dict(header_lines(self.document)).get("content-type")
-        read = flight.content_of(body)
-        return read or read_page(self.document.url, body, content_type, flight.options)
+        self._read = self._read or flight.content_of(body)
+        if self._read is None:
+            content_type = dict(header_lines(self.document)).get("content-type")
+            read = partial(read_page, self.document.url, body, content_type, flight.options)
+            self._read = await self.rendering.readers.run(read, flight.domain, len(body))
+        return self._read
+
+    @property
+    def _before(self) -> PageContent:
+        assert self._read
+        return self._read
 
     async def _render(self) -> Rendered:
         try:
@@ -134,8 +152,11 @@ class RenderedVisit:
         before, url = self._before.reading, self.document.url
         expects_price = not prices_of(after) and await self._expects_price(rendered, after)
         old_sources: tuple[str, ...] = ()
-        if last and prices_of(read_entry(url, last, flight.options).reading) != prices_of(after):
-            old_sources = last.price_sources
+        if last:
+            earlier = await self.rendering.read_cached(flight, url, last)
+            old_sources = (
+                () if prices_of(earlier.reading) == prices_of(after) else last.price_sources
+            )
         if miss := needed_miss(
             loads,
             page_url=url,
@@ -207,7 +228,7 @@ class RenderedVisit:
         self.rendering.choice.note(self.flight, paid_off=has_paid_off)
         return has_paid_off
 
-    def _delivered(
+    async def _delivered(
         self, response: Response, page: PageContent, last: CacheEntry | None
     ) -> Response:
         flight, options = self.flight, self.flight.options
@@ -233,7 +254,7 @@ class RenderedVisit:
             self.rendering.caches.submit(options, Put(rendered_key(flight.cache_key), entry))
         flight.cached, flight.page, flight.earlier_page = entry, (response.body, page), None
         if last and not has_current_reading(last, options):
-            flight.earlier_page = read_entry(response.url, last, options)
+            flight.earlier_page = await self.rendering.read_cached(flight, response.url, last)
         return response
 
     def _recount(self, was: Count, is_now: Count) -> None:

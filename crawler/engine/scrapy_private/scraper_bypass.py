@@ -13,6 +13,7 @@ from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from crawler.engine.configuration import logs_at, set_by_user
+from crawler.engine.flight import Flight
 from crawler.engine.job import Job
 from crawler.engine.scrapy_private import internals
 
@@ -43,6 +44,8 @@ class ScraperBypass:
 
     def takes(self, response: Response, request: Request) -> bool:
         if response.status != 200 or request.callback or not self._is_open:
+            return False
+        if Flight.of(request).has_many_links:  # They are queued over many turns of the loop.
             return False
         spider = self._job.spider
         try:

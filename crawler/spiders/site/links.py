@@ -1,15 +1,16 @@
 import logging
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from crawler.extraction.links import has_binary_extension, resolve
 from crawler.extraction.reading import Reading
-from crawler.extraction.session_ids import session_names, without_session
+from crawler.extraction.session_ids import without_session
 from crawler.spiders.site.scope import Scope
 from crawler.urls import (
     host_of,
     matches,
     origin_of,
+    parameters_of,
     url_key,
     why_endless,
     why_unfetchable,
@@ -38,21 +39,22 @@ class LinkPicker:
         self._known: dict[str, set[str]] = {}
         self._remembered = 0
 
-    def new_links(self, page_url: str, page: Reading, depth: int) -> Iterator[str]:
+    def hrefs_to_follow(self, page_url: str, page: Reading, depth: int) -> list[str]:
         """`depth` is that of the links, one more than their page's."""
         own = self._scope.options(page_url)
         if own is None or own.follow == () or page.nofollow or not self._scope.follows:
-            return
+            return []
         if own.max_depth is not None and depth > own.max_depth:
-            return
-        base = _base_of(page_url, page)
+            return []
         # So that a product is stored under its canonical URL, even if no link leads there.
-        hrefs = [*page.hrefs, page.canonical] if page.canonical and page.products else page.hrefs
-        unknown = self._unknown(base, hrefs)
-        sessions = self._session_names[host_of(page_url)]
-        if "?" in "".join(unknown):
-            sessions |= session_names(page_url, hrefs)
-        for href in unknown:
+        return [*page.hrefs, page.canonical] if page.canonical and page.products else page.hrefs
+
+    def new_links(self, page_url: str, page: Reading, hrefs: Sequence[str]) -> Iterator[str]:
+        """`hrefs` are some of the page's."""
+        base, sessions = _base_of(page_url, page), self._session_names[host_of(page_url)]
+        if page.session_names:
+            sessions |= set(page.session_names) - parameters_of(page_url)
+        for href in self._unknown(base, hrefs):
             if url := resolve(href, base, page.encoding):
                 url = _without_repeats(without_session(url, sessions))
                 if not self.is_wanted(url):
@@ -69,7 +71,7 @@ class LinkPicker:
             return None
         return without_session(url, self._session_names[host_of(page_url)])
 
-    def _unknown(self, base: str, hrefs: list[str]) -> list[str]:
+    def _unknown(self, base: str, hrefs: Sequence[str]) -> list[str]:
         if self._remembered > _REMEMBERED_LINKS:
             self.forget()
         # What an href leads to depends on the origin alone, on the folder, or on the whole URL.

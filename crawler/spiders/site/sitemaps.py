@@ -1,26 +1,31 @@
-import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from scrapy import Request
 from scrapy.http import Response
 
+from crawler.config.domains import Domains
+from crawler.engine.enqueue.serialise import entry_for_url
 from crawler.engine.flight import Flight
 from crawler.engine.keys import ANY_TYPE, MODIFIED_AT, RULES_ONLY, SITEMAP_ANCESTORS
 from crawler.extraction.links import resolve
 from crawler.extraction.session_ids import without_session
-from crawler.extraction.sitemaps import MAX_SITEMAP_BYTES, read_sitemap
+from crawler.extraction.sitemaps import MAX_SITEMAP_BYTES, likely_size, read_sitemap
+from crawler.fetching.readers.pool import Readers
+from crawler.fetching.readers.processes import ReaderLost
+from crawler.frontier.interface import Frontier
 from crawler.monitoring.tally import Tallies
 from crawler.recrawl.revisits import Revisits
 from crawler.spiders.site.links import LinkPicker
 from crawler.spiders.site.scope import Scope
+from crawler.spiders.site.slices import Breaks, slices_of
 
 logger = logging.getLogger(__name__)
 
 _DEEPEST_INDEX = 3
-_URLS_PER_TURN = 100
 
 
 @dataclass
@@ -29,10 +34,15 @@ class Sitemaps:
 
     scope: Scope
     links: LinkPicker
+    domains: Domains
+    frontier: Frontier
+    readers: Readers
+    breaks: Breaks
     revisits: Revisits
     tallies: Tallies
     callback: Callable[..., Any]
     watching: bool
+    through_scrapy: bool
 
     def first_requests(self, domain: str) -> Iterator[Request]:
         for url in self.scope.plan.sitemaps.get(domain, ()):
@@ -49,9 +59,13 @@ class Sitemaps:
             for request in self._children(response, named or ["/sitemap.xml"]):
                 yield request
             return
-        sitemap = await asyncio.to_thread(
-            read_sitemap, response.body, self.revisits.frontier.wall()
-        )
+        read = partial(read_sitemap, response.body, self.frontier.wall())
+        try:
+            sitemap = await self.readers.run(read, flight.domain, likely_size(response.body))
+        except ReaderLost as lost:
+            if not self.breaks.must_stop(flight):
+                flight.retry(str(lost))
+            return
         if sitemap.problem:
             self.tallies.warn(logger, "The sitemap %s: %s", response.url, sitemap.problem)
         if sitemap.is_index:
@@ -64,16 +78,22 @@ class Sitemaps:
     async def _pages(
         self, flight: Flight, entries: list[tuple[str, float | None]]
     ) -> AsyncIterator[Request]:
-        now, lastmods = self.revisits.frontier.wall(), dict[str, float]()
-        for number, (listed, lastmod) in enumerate(entries):
-            if number % _URLS_PER_TURN == 0:
-                await asyncio.sleep(0)
-            url = resolve(listed, flight.request.url)
-            if url and self.links.is_wanted(url, listed=True):
-                request = Request(without_session(url), meta={"depth_reset": True})
+        now, lastmods = self.frontier.wall(), dict[str, float]()
+        for some in slices_of(entries):
+            for listed, lastmod in some:
+                url = resolve(listed, flight.request.url)
+                if not (url and self.links.is_wanted(url, listed=True)):
+                    continue
+                url, meta = without_session(url), dict[str, float]()
                 if lastmod and lastmod <= now:
-                    request.meta[MODIFIED_AT] = lastmods[request.url] = lastmod
-                yield request
+                    meta[MODIFIED_AT] = lastmods[url] = lastmod
+                if self.through_scrapy:
+                    yield Request(url, meta=meta | {"depth_reset": True})
+                else:
+                    self.frontier.add(entry_for_url(url, self.domains, meta))
+            await self.breaks.take()
+            if len(entries) > len(some) and self.breaks.must_stop(flight):
+                return
         await self.revisits.hasten(flight.domain, lastmods)
 
     def _children(self, response: Response, named: list[str]) -> Iterator[Request]:

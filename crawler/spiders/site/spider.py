@@ -1,6 +1,6 @@
 import re
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
 from scrapy import Request, Spider, signals
@@ -20,6 +20,7 @@ from crawler.engine.job import Ruling, SpiderHooks, is_on
 from crawler.engine.keys import ANY_TYPE, CATALOGUE_ROUND, FED, FLIGHT, IS_START, LISTED, REVISIT
 from crawler.engine.page_item import PageItem
 from crawler.engine.run import Run
+from crawler.engine.scrapy_private.internals import is_closing
 from crawler.engine.scrapy_private.scraper_bypass import links_go_through_scrapy
 from crawler.frontier.interface import Notes, QueueEntry
 from crawler.monitoring.outcome import Outcome
@@ -36,6 +37,7 @@ from crawler.spiders.site.items import page_item, read_anew
 from crawler.spiders.site.links import LinkPicker
 from crawler.spiders.site.scope import Scope
 from crawler.spiders.site.sitemaps import Sitemaps
+from crawler.spiders.site.slices import Breaks
 from crawler.spiders.site.unmatched_rules import UnmatchedRules
 from crawler.urls import LONGEST_REFRESH, host_of, matches, origin_of, why_endless
 
@@ -230,9 +232,14 @@ class SiteSpider(SpiderHooks, Spider):
             links=self._links,
             domains=self._run.domains,
             frontier=self._run.frontier,
+            breaks=self._breaks,
             through_scrapy=links_go_through_scrapy(self.crawler),
             former_starts=self._recrawler.revisits.watched.former_starts,
         )
+
+    @cached_property
+    def _breaks(self) -> Breaks:
+        return Breaks(self._run.frontier, partial(is_closing, self.crawler.engine))
 
     @cached_property
     def _unmatched(self) -> UnmatchedRules:
@@ -291,13 +298,19 @@ class SiteSpider(SpiderHooks, Spider):
 
     @cached_property
     def _sitemaps(self) -> Sitemaps:
+        is_overridden = type(self).parse_sitemap is not SiteSpider.parse_sitemap
         return Sitemaps(
             scope=self._scope,
             links=self._links,
+            domains=self._run.domains,
+            frontier=self._run.frontier,
+            readers=self._run.readers,
+            breaks=self._breaks,
             revisits=self._recrawler.revisits,
             tallies=self._run.tallies,
             callback=self.parse_sitemap,
             watching=self._run.job.watching,
+            through_scrapy=is_overridden or self._follower.through_scrapy,
         )
 
     async def _opened(self) -> None:

@@ -10,6 +10,7 @@ from crawler.engine.flight import QueuedFlight
 from crawler.engine.keys import LISTED
 from crawler.engine.rendering.choice import RenderChoice
 from crawler.fetching.content import read_page
+from crawler.fetching.readers.pool import Readers
 from crawler.politeness.render_policy import CHECK_AGAIN_AFTER, TRIES, pattern_of
 from crawler.politeness.ticket import Ticket
 from tests.db.samples import DOMAIN, NOON, items, lamp, on_sqlite, page
@@ -23,7 +24,11 @@ class Worker:
         self.time, self.records = NOON, []
         self.domains = Domains(config_from({"fetcher": options}))
         self.choice = RenderChoice(
-            database=engine, domains=self.domains, now=lambda: self.time, spider="lamps"
+            database=engine,
+            domains=self.domains,
+            readers=Readers(0),
+            now=lambda: self.time,
+            spider="lamps",
         )
 
     def arguments(self, path, body, meta=None):

@@ -1,0 +1,1 @@
+"""The processes that read pages and sitemaps, so that no page holds up the event loop."""

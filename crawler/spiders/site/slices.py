@@ -1,0 +1,39 @@
+"""Queues very many URLs a few at a time, so that other domains' requests go on meanwhile."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from crawler.engine.flight import Flight
+from crawler.frontier.interface import Frontier
+
+T = TypeVar("T")
+
+_SLICE = 100
+_MOST_UNSAVED = 3000
+"""Moves of the frontier. Other domains' moves wait behind them."""
+_PAUSE = 0.005
+
+
+def slices_of(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (items[start : start + _SLICE] for start in range(0, len(items), _SLICE))
+
+
+@dataclass
+class Breaks:
+    """What happens between two slices."""
+
+    frontier: Frontier
+    is_closing: Callable[[], bool]
+
+    def must_stop(self, flight: Flight) -> bool:
+        """If so, its request is queued again, and the next run finds the rest."""
+        if is_closing := self.is_closing():
+            flight.put_back()
+        return is_closing
+
+    async def take(self) -> None:
+        await asyncio.sleep(0)
+        while self.frontier.backlog > _MOST_UNSAVED and not self.is_closing():
+            await asyncio.sleep(_PAUSE)
