@@ -1,7 +1,7 @@
 """What a rendered page got and missed, and whether its price can be trusted for all that. Pure.
 
 Nothing says which request a price depends on, so `needed_miss` goes by what the page then shows.
-docs/rendering.md has the rules as a table.
+docs/architecture.md has the rules as a table.
 """
 
 import re

@@ -1,6 +1,6 @@
 """How a gate answers each verdict. Pure: time and chance are arguments.
 
-Every function returns a new gate. docs/politeness.md gives the reasoning behind the numbers.
+Every function returns a new gate. docs/architecture.md gives the reasoning behind the numbers.
 """
 
 from dataclasses import dataclass, replace
