@@ -37,7 +37,8 @@ class Outcome:
     def why_nothing_was_asked(self) -> str | None:
         """An explanation, if the run did its work without fetching a page."""
         counted = {count for tally in self.tallies.values() for count in +tally}
-        if self.watching or counted - {Count.CACHED} or any(self.work_left()):
+        is_done = self.close_reason == "finished" and not any(self.work_left())
+        if self.watching or counted - {Count.CACHED} or not is_done:
             return None
         if self.joined_others:
             return "This worker joined a crawl that others began, and they left it nothing to ask."
