@@ -18,7 +18,7 @@ MAX_SEGMENT_REPEATS = 3
 LONGEST_REFRESH = 11
 """Seconds. A page that stays up this long before moving on is there to be read."""
 
-_DEFAULT_PORTS = {"http": 80, "https": 443}
+DEFAULT_PORTS = {"http": 80, "https": 443}
 _HOST_NAME = re.compile(r"[a-z0-9_]([a-z0-9_-]{0,62})(\.[a-z0-9_][a-z0-9_-]{0,62})*")
 _MEANT_AS_SCHEME = re.compile(r"[\w+]*://|https?[:;/]/*", re.I)
 _PERHAPS_A_SCHEME = re.compile(r"[\w+.-]*:/")
@@ -110,7 +110,7 @@ def origin_of(url: str) -> str:
 def _origin(scheme: str, netloc: str) -> str:
     parts = urlsplit(f"//{netloc}")
     host = (parts.hostname or "").rstrip(".")
-    port = "" if parts.port in (None, _DEFAULT_PORTS.get(scheme)) else f":{parts.port}"
+    port = "" if parts.port in (None, DEFAULT_PORTS.get(scheme)) else f":{parts.port}"
     return f"{scheme}://[{host}]{port}" if ":" in host else f"{scheme}://{host}{port}"
 
 
@@ -193,7 +193,7 @@ def _why_unfetchable(url: str) -> str | None:
         host, _ = parts.hostname, parts.port
     except ValueError:
         return "its host or port is malformed"
-    if parts.scheme not in _DEFAULT_PORTS:
+    if parts.scheme not in DEFAULT_PORTS:
         return "it does not start with http:// or https://"
     if not host or host != host.strip() or not _is_host(host):
         return "it has no valid host"
@@ -227,9 +227,9 @@ def why_endless(url: str) -> str | None:
 
 def matches(patterns: Iterable[re.Pattern[str]], url: str) -> bool:
     """Against the whole URL, and against its path and query alone, so that `^/p/` works."""
-    return any(pattern.search(url) or pattern.search(_path_and_query(url)) for pattern in patterns)
+    return any(pattern.search(url) or pattern.search(path_and_query(url)) for pattern in patterns)
 
 
-def _path_and_query(url: str) -> str:
+def path_and_query(url: str) -> str:
     parts = urlsplit(url)
     return f"{parts.path}?{parts.query}" if parts.query else parts.path

@@ -6,6 +6,7 @@ from scrapy import Request
 from scrapy.http import Response
 
 from crawler.engine.flight import Flight, OwnFlight, SubrequestFlight
+from crawler.engine.http.headers import raw_lines
 from crawler.engine.run import Run
 from crawler.extraction.decoding import is_text_type
 from crawler.fetching.content import Content, read_reply
@@ -74,5 +75,4 @@ def reading_of(run: Run, flight: Flight, reply: Reply) -> partial[Content]:
 
 def reply_of(response: Response) -> Reply:
     """Not the transport's own: the handler may be a third party's, or a middleware came between."""
-    headers = [(name, value) for name, values in response.headers.items() for value in values]
-    return Reply(response.status, headers, response.body, url=response.url)
+    return Reply(response.status, raw_lines(response), response.body, url=response.url)

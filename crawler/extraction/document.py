@@ -120,7 +120,7 @@ def _text_without(root: LexborNode, left_out: list[LexborNode]) -> str:
             parent = parent.parent
     pieces, pending = [], [root]
     while pending:
-        if (node := pending.pop()).mem_id in skipped or node.tag_id == _COMMENT_NODE:
+        if (node := pending.pop()).mem_id in skipped or node.tag_id == COMMENT_NODE:
             continue
         if node.mem_id in holders:
             pending += reversed(list(node.iter(include_text=True)))
@@ -148,55 +148,55 @@ def _hrefs_in(tree: LexborHTMLParser, *, outermost: bool = True) -> list[str]:
     return hrefs
 
 
-def _tag_ids(names: str) -> frozenset[int]:
+def tag_ids(names: str) -> frozenset[int]:
     tree = LexborHTMLParser("")
     return frozenset(tree.create_node(name).tag_id for name in names.split())
 
 
-_TEXT_NODE, _COMMENT_NODE = (
+TEXT_NODE, COMMENT_NODE = (
     node.tag_id for node in LexborHTMLParser("<p>x<!---->").tags("p")[0].iter(include_text=True)
 )
 _UNSEEN_TAGS = "script, style, template, noscript, iframe, noembed, noframes, title"
-_UNSEEN = _tag_ids(_UNSEEN_TAGS.replace(",", "")) | {_COMMENT_NODE}
-_INLINE = _tag_ids(
+_UNSEEN = tag_ids(_UNSEEN_TAGS.replace(",", "")) | {COMMENT_NODE}
+_INLINE = tag_ids(
     "a abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd mark nobr q ruby s samp"
     " small span strike strong sub sup time tt u var wbr"
 )
 
 _SHORT = 500
 _USUAL_SPACES = "\n\t\r\f\v\x1c\x1d\x1e\x1f\xa0"
-_RARE_SPACE = re.compile("[\x85\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]")
+_RARE_SPACES = "\x85\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 
 
 def visible_text(tree: LexborHTMLParser) -> str:
     """Inline elements do not break a word; any other element does.
 
-    One loop with its own stack: faster than editing a copy of the tree, and safe at any depth.
+    One loop with its own stack: as fast as having lexbor edit a copy of the tree, faster than
+    stripping its serialisation, and safe at any depth.
     """
     pieces: list[str] = []
-    unfinished: list[tuple[LexborNode | None, str]] = [(tree.body, "")]
-    while unfinished:
-        node, gap = unfinished.pop()
-        pieces.append(gap)
+    # What follows each open element. None stands for the gap at the end of a block.
+    later: list[LexborNode | None] = [tree.body]
+    while later:
+        if (node := later.pop()) is None:
+            pieces.append(" ")
         while node is not None:
-            tag = node.tag_id
-            if tag == _TEXT_NODE:
+            tag, following = node.tag_id, node.next
+            if tag == TEXT_NODE:
                 pieces.append(node.text_content or "")
-                node = node.next
-            elif tag in _INLINE:
-                unfinished.append((node.next, ""))
-                node = node.first_child
-            elif tag in _UNSEEN:
-                node = node.next
-            else:
-                pieces.append(" ")
-                unfinished.append((node.next, " "))
-                node = node.first_child
+            elif tag not in _UNSEEN:
+                if following is not None:
+                    later.append(following)
+                if tag not in _INLINE:
+                    pieces.append(" ")
+                    later.append(None)
+                following = node.first_child
+            node = following
     return collapsed("".join(pieces))
 
 
 def collapsed(text: str) -> str:
-    if len(text) < _SHORT or (not text.isascii() and _RARE_SPACE.search(text)):
+    if len(text) < _SHORT or (not text.isascii() and any(map(text.__contains__, _RARE_SPACES))):
         return " ".join(text.split())
     # Four times as fast on a page, as it makes a string per gap instead of one per word.
     for space in _USUAL_SPACES:

@@ -8,9 +8,15 @@ from urllib.parse import quote, unquote, urljoin
 
 from w3lib.url import safe_url_string
 
-from crawler.urls import LONGEST_REFRESH, ascii_host, normalised, parse_refresh, why_unfetchable
+from crawler.urls import (
+    DEFAULT_PORTS,
+    LONGEST_REFRESH,
+    ascii_host,
+    normalised,
+    parse_refresh,
+    why_unfetchable,
+)
 
-_DEFAULT_PORTS = {"http": 80, "https": 443}
 _SPACE_AND_CONTROLS = "".join(map(chr, range(33)))
 _TABS_AND_NEWLINES = str.maketrans("", "", "\t\n\r")
 _PATH_SAFE = "!$%&'()*+,/:;=@[]|"
@@ -75,7 +81,7 @@ def _resolve(href: str, base: _Parts | None, encoding: str = "utf-8") -> _Parts 
     scheme = base_scheme = base[0].partition(":")[0] if base else ""
     if stated := _SCHEME.match(path):
         scheme, path = stated[1].lower(), path[stated.end() :]
-    if scheme not in _DEFAULT_PORTS:
+    if scheme not in DEFAULT_PORTS:
         return None
     if base is None or scheme != base_scheme or path.startswith("//"):
         authority, _, path = path.lstrip("/").partition("/")
@@ -101,7 +107,7 @@ def _root(scheme: str, authority: str) -> str:
     if not parts or int(parts[3] or 0) > 65535:
         raise ValueError(f"malformed authority: {authority}")
     credentials = quote(parts[1][:-1], "%:!$&'()*+,") + "@" if parts[1] else ""
-    port = f":{parts[3]}" if parts[3] and int(parts[3]) != _DEFAULT_PORTS[scheme] else ""
+    port = f":{parts[3]}" if parts[3] and int(parts[3]) != DEFAULT_PORTS[scheme] else ""
     return f"{scheme}://{credentials}{_host(parts[2])}{port}"
 
 

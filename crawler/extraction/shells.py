@@ -15,6 +15,7 @@ from crawler.extraction.products.selling import may_sell, says_no_product
 from crawler.extraction.products.visible.codes import labelled_sku
 from crawler.extraction.products.visible.stock import shown_stock
 from crawler.extraction.reading import Reading
+from crawler.urls import path_and_query
 
 logger = logging.getLogger(__name__)
 
@@ -106,7 +107,7 @@ def lacks_its_price(appearance: Appearance, url: str) -> bool:
 def has_become_a_list(rendered: Document, url: str) -> bool:
     """Whether scripts have filled a page with links, as they do a category. A menu is no list."""
     links = rendered.tree.css(_OWN_LINKS)
-    return len(links) >= _FEWEST_LINKS and not _PRODUCT_PATH.search(_address(url))
+    return len(links) >= _FEWEST_LINKS and not _PRODUCT_PATH.search(path_and_query(url))
 
 
 def leads_elsewhere(page_url: str, routed_to: str) -> bool:
@@ -116,14 +117,11 @@ def leads_elsewhere(page_url: str, routed_to: str) -> bool:
     return not set(numbers[-1:] or set(old) - _NO_PART_OF_A_NAME) <= set(new)
 
 
-def _address(url: str) -> str:
-    parts = urlsplit(url)
-    return f"{parts.path}?{parts.query}" if parts.query else parts.path
-
-
 def _is_other_address(url: str) -> bool:
     """That of a home page, a category, an article or the like."""
-    return bool(_OTHER_PATH.search(_address(url)) and not _PRODUCT_PATH.search(_address(url)))
+    return bool(
+        _OTHER_PATH.search(path_and_query(url)) and not _PRODUCT_PATH.search(path_and_query(url))
+    )
 
 
 def _is_shell(document: Document) -> bool:
@@ -147,7 +145,7 @@ def _looks_like_product(page: ProductPage) -> bool:
         return False
     stock = shown_stock(page)
     is_button_near = stock.button_steps is not None and stock.button_steps <= _NEAR
-    is_at_product = _PRODUCT_PATH.search(_address(page.url))
+    is_at_product = _PRODUCT_PATH.search(path_and_query(page.url))
     if is_at_product and (stock.button_steps is not None or page.document.has(_PRICE)):
         return True
     if not page.heading or _lists_products(page):

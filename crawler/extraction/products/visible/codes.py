@@ -44,6 +44,7 @@ _MAX_HOOKED = 200
 _MAX_LABELS = 10
 _MAX_TAGS = 60
 _MAX_TEXT = 30_000
+_DIGITS_ALIKE = bytes.maketrans(b"-123456789", b"0" * 10)
 
 
 def labelled_sku(page: ProductPage) -> str | None:
@@ -104,7 +105,10 @@ def canonical_code(page: ProductPage) -> str | None:
 
 
 def labelled_gtin(page: ProductPage) -> str | None:
-    if not any(map(page.document.text.__contains__, _GTIN_LABELS)):
+    text = page.document.text
+    # Far cheaper than a search for each label, or any regex.
+    has_long_number = b"0" * 8 in text.encode(errors="replace").translate(_DIGITS_ALIKE)
+    if not (has_long_number and any(map(text.__contains__, _GTIN_LABELS))):
         return None
     return gtin_of(_near_heading(page, _GTIN))
 

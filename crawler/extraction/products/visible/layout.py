@@ -3,7 +3,9 @@
 from bisect import bisect_right
 from math import inf
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
+
+from crawler.extraction.document import COMMENT_NODE, TEXT_NODE, tag_ids
 
 LINE_BREAK = "\n"
 INLINE_BREAK = "\t"
@@ -18,20 +20,12 @@ _INVISIBLE = "\u200b\u200e\u200f\u061c\u202a\u202b\u202c\u2060\u2066\u2067\u2068
 _WITHOUT_INVISIBLE = str.maketrans("", "", _INVISIBLE)
 # UTF-8 that the shop once read as Latin-1.
 _GARBLED = {"â\x82¬": "€", "â‚¬": "€", "Â£": "£"}
-
-
-def _tag_ids(names: str) -> frozenset[int]:
-    tree = LexborHTMLParser("")
-    return frozenset(tree.create_node(name).tag_id for name in names.split())
-
-
-_TEXT, _COMMENT = (
-    node.tag_id for node in LexborHTMLParser("<p>x<!---->").tags("p")[0].iter(include_text=True)
-)
-_UNREAD = _tag_ids("script style template noscript iframe svg select textarea title") | {_COMMENT}
-_FURNITURE = _tag_ids("nav footer")
-_SUBHEADINGS = _tag_ids("h2 h3 h4 h5 h6")
-_INLINE = _tag_ids(
+_UNREAD = tag_ids("script style template noscript iframe svg select textarea title") | {
+    COMMENT_NODE
+}
+_FURNITURE = tag_ids("nav footer")
+_SUBHEADINGS = tag_ids("h2 h3 h4 h5 h6")
+_INLINE = tag_ids(
     "a abbr b bdi bdo big cite data del em font i img ins mark meta link nobr s small span strike"
     " strong sub sup time u wbr"
 )
@@ -98,7 +92,7 @@ class Layout:
                     gap = LINE_BREAK
                 elif node.tag_id not in _INLINE:
                     gap = LINE_BREAK
-            elif (tag := node.tag_id) == _TEXT:
+            elif (tag := node.tag_id) == TEXT_NODE:
                 written = node.text_content or ""
                 if not written.isspace() and (piece := _tidied(written)):
                     parts += (gap, piece)

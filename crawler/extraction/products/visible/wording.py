@@ -56,7 +56,7 @@ def qualifiers_named(text: str) -> Qualifier:
 def wording_of(page: ProductPage, amounts: list[Amount], index: int, floor: int) -> Wording:
     """`floor` is where the text that is about the amount before ends."""
     layout = page.layout
-    first, last = _copies(layout, amounts, index)
+    first, last = _copies(amounts, index)
     previous = amounts[first - 1] if first else None
     following = amounts[last + 1] if last + 1 < len(amounts) else None
     start, end = amounts[first].start, amounts[last].end
@@ -115,7 +115,7 @@ def wording_of(page: ProductPage, amounts: list[Amount], index: int, floor: int)
     return wording
 
 
-def _copies(layout: Layout, amounts: list[Amount], index: int) -> tuple[int, int]:
+def _copies(amounts: list[Amount], index: int) -> tuple[int, int]:
     """An amount and its copy for screen readers share the words before and after them."""
 
     def is_copy(at: int) -> bool:
