@@ -46,6 +46,7 @@ class FolderGates:
         self._others: dict[int, ListedRun] = {}
         self._silent: set[int] = set()
         self._looked_around_at = -inf
+        self._is_in_step = False
         self._moves: list[Callable[[], None]] = []
         self._unposted: set[SharedGate] = set()
         self._unposted_notes: dict[tuple[str, str], bytes] = {}
@@ -101,17 +102,18 @@ class FolderGates:
     def exchange(self, *, has_room: bool = False, thorough: bool = False) -> Iterator[bool]:
         """Read the others' moves, make ours, and post them. Yields whether permits may be granted.
 
-        With `has_room`, this run asks again for the turns that it has missed.
+        If so, moves take effect at once until it ends. With `has_room`, this run asks again for
+        the turns that it has missed.
         """
         if self._is_alone() and not thorough:
-            yield True
+            yield from self._in_step()
             return
         with self._board.locked() as is_locked:
             if is_locked and self._catch_up(thorough=thorough):
                 if has_room:
                     self._unposted |= self._to_ask_again
                     self._to_ask_again.clear()
-                yield True
+                yield from self._in_step()
                 self._post()
             else:
                 yield False
@@ -135,8 +137,15 @@ class FolderGates:
     def _is_alone(self) -> bool:
         return not self.has_company and self._now() < self._looked_around_at + LOOK_AROUND_EVERY
 
+    def _in_step(self) -> Iterator[bool]:
+        self._is_in_step = True
+        try:
+            yield True
+        finally:
+            self._is_in_step = False
+
     def _move(self, move: Callable[[], None]) -> None:
-        if self._is_alone():
+        if self._is_in_step or self._is_alone():
             move()
         else:
             self._moves.append(move)

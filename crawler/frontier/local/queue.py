@@ -73,9 +73,11 @@ class DomainQueue:
     parked: dict[str, list[bytes]] = field(default_factory=dict)
     given_up: dict[int, bytes] = field(default_factory=dict)
     leases: int = 0
+    taker: "Taker | None" = None
+    """None until it has had a request to send."""
     turn_at: float = math.inf
-    is_busy: bool = False
-    """This worker has no use for more of its requests just now."""
+    urgent_for: int = 0
+    """Takers that want a permit without a request."""
 
     @property
     def queued(self) -> int:
@@ -114,7 +116,7 @@ class DomainQueue:
     @property
     def due_at(self) -> float:
         """From when it has a request to send."""
-        if self.is_busy or (self.refilling and self.is_starved):
+        if (self.taker and self in self.taker.busy) or (self.refilling and self.is_starved):
             return math.inf
         if self.ready or self.tails:
             return 0
@@ -192,10 +194,16 @@ class DomainQueue:
         return TailRead(self.id, tail.priority, tail.after_id, min(most, tail.length))
 
 
-class ReadyQueues:
-    """Finds the domain that goes next, without a scan. They go in the order they became ready."""
+class Taker:
+    """A worker, as the local frontier sees it. Each queue's requests go to one of them.
+
+    It finds its domain that goes next without a scan. They go in the order they became ready.
+    """
 
     def __init__(self) -> None:
+        self.urgent: set[DomainQueue] = set()
+        self.busy: set[DomainQueue] = set()
+        """It has no use for more of their requests just now."""
         # An outdated entry stays until it comes to the top.
         self._heap: list[tuple[float, int, DomainQueue]] = []
         self._arrivals = count()
@@ -215,7 +223,7 @@ class ReadyQueues:
     def first(self, now: float) -> DomainQueue | None:
         while self._heap:
             at, _, queue = self._heap[0]
-            if at != queue.turn_at:
+            if at != queue.turn_at or queue.taker is not self:
                 heappop(self._heap)
             elif at <= now and queue.shared.others and queue.request_at(now) > now:
                 self.send_back(queue, now)  # That was only a time to look again.
