@@ -37,12 +37,14 @@ class Command(DescribedCommand, BaseRunSpiderCommand):
     )
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("--workers", metavar="N", help="run N worker processes; needs Redis")
+        parser.add_argument("--workers", metavar="N", help="run N worker processes")
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         with one_line_errors(self):
             self._check_feeds()
             crawler = self._crawler_for(args)
+            name = crawl_name(crawler.spidercls.name, opts.spargs)
+            crawler.settings.set(CRAWL_NAME, name, "command")
             if watching := _is_watch(crawler, opts.spargs):
                 ignore_hangups()
             if (workers := workers_wanted(opts)) > 1:
@@ -72,7 +74,6 @@ class Command(DescribedCommand, BaseRunSpiderCommand):
 
     def _crawl(self, crawler: Crawler, arguments: dict[str, str]) -> ExitStatus:
         assert self.crawler_process is not None
-        crawler.settings.set(CRAWL_NAME, crawl_name(crawler.spidercls.name, arguments), "command")
         crawls = Crawls(self.crawler_process)
         crawls.add(crawler, **arguments)
         _tune_process(crawler)

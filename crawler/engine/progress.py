@@ -1,44 +1,31 @@
 import asyncio
 import logging
-import sys
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Self
 
-from rich import box
-from rich.console import Console
-from rich.live import Live
-from rich.table import Table
-from rich.text import Text
 from scrapy import signals
 from scrapy.crawler import Crawler
-from scrapy.utils.log import get_scrapy_root_handler
 
-from crawler.controls import for_terminal
+from crawler.engine.display import Display, redraw_after
 from crawler.engine.log_file import copy_to_log_file
 from crawler.engine.run import Run
-from crawler.errors import ServiceUnavailable
-from crawler.frontier.interface import Census
-from crawler.monitoring.tally import Count
-from crawler.monitoring.words import duration, plural
-from crawler.politeness.reasons import Cause
+from crawler.frontier.team.frontier import TeamFrontier
+from crawler.monitoring.team_summary import WorkerReport
 
 logger = logging.getLogger(__name__)
-_REDRAW_EVERY = 0.5
-_PLAIN_LINE_EVERY = 60
-_MOST_SUMMARY_ROWS = 200
-_ALWAYS_SHOWN = list(Count)[:6]
-Counts = Mapping[str, Counter[Count]]
 
 
 class Progress:
-    """An extension: shows progress while the crawl runs, and its summary at the end."""
+    """An extension: shows progress while the crawl runs, and its summary at the end.
+
+    A worker that has a host leaves both to that.
+    """
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        # Standard output stays free for `-o -`.
-        self._console = Console(file=sys.stderr, highlight=False, markup=False, emoji=False)
+        frontier = run.frontier
+        self._host = frontier if isinstance(frontier, TeamFrontier) else None
+        self._display = Display(lambda: run.tallies.by_domain, frontier.census, frontier.now)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -48,126 +35,27 @@ class Progress:
         return progress
 
     def start(self) -> None:
-        job = self._run.job
-        copy_to_log_file(f"Worker {job.worker} starts on the crawl {job.crawl}")
-        if self._run.config.sends_default_user_agent:
+        run, host = self._run, self._host
+        copy_to_log_file(f"Worker {run.job.worker} starts on the crawl {run.job.crawl}")
+        if run.config.sends_default_user_agent:
             logger.warning(
                 "Site owners cannot tell who is crawling: add your contact details to "
                 "fetcher.user_agent in treadlight.yaml (`treadlight init` writes one)"
             )
-        self._run.in_background(self._draw() if self._console.is_terminal else self._print())
+        run.in_background(self._keep_reporting(host) if host else self._display.keep_showing())
 
-    def summarise(self) -> None:
-        outcome = self._run.outcome
-        if outcome is None:
-            return
-        if self._console.is_terminal:
-            summary = table(outcome.tallies, outcome.census, outcome.now, _MOST_SUMMARY_ROWS)
-            self._console.print(summary)
-        else:
-            for line in plain_lines(outcome.tallies):
-                self._say(line)
-        for line in self._run.spiders_summary:
-            self._say(line)
-        if outcome.rejected:
-            self._say(f"Set aside {plural(outcome.rejected, 'item')}: `treadlight export rejects`.")
-        if self._run.job.hooks.crawls_config and (why := outcome.why_nothing_was_asked()):
-            self._say(why)
-        for advice in outcome.work_left():
-            self._say(advice, "yellow")
-        copy_to_log_file(f"The crawl has ended ({outcome.close_reason})")
+    async def summarise(self) -> None:
+        run, is_site = self._run, self._run.job.hooks.crawls_config
+        if run.outcome and self._host:
+            outcome = replace(run.outcome, census={})
+            await self._host.report(
+                WorkerReport(outcome.tallies, outcome, run.spiders_summary, is_site=is_site)
+            )
+        elif run.outcome:
+            self._display.summarise(run.outcome, run.spiders_summary, is_site=is_site)
 
-    async def _draw(self) -> None:
-        run, console = self._run, self._console
-        census: dict[str, Census] = {}
-        with (
-            Live(
-                console=console, auto_refresh=False, transient=True, redirect_stdout=False
-            ) as live,
-            _log_through_stderr(),
-        ):
-            while True:
-                with suppress(ServiceUnavailable):  # The frontier reports an outage itself.
-                    census = await run.frontier.census()
-                rows = max(3, console.height - 8)
-                drawn = table(run.tallies.by_domain, census, run.frontier.now(), rows)
-                live.update(drawn, refresh=True)
-                await asyncio.sleep(_REDRAW_EVERY * (1 + len(census) / 500))
-
-    async def _print(self) -> None:
-        last = Counter[Count]()
+    async def _keep_reporting(self, host: TeamFrontier) -> None:
+        tallies = self._run.tallies.by_domain
         while True:
-            await asyncio.sleep(_PLAIN_LINE_EVERY)
-            total = sum(self._run.tallies.by_domain.values(), Counter[Count]())
-            if total != last:
-                self._say(f"So far: {figures(total)}")
-            last = total
-
-    def _say(self, text: str, style: str | None = None) -> None:
-        self._console.print(for_terminal(text), style=style, soft_wrap=True)
-        copy_to_log_file(text)
-
-
-@contextmanager
-def _log_through_stderr() -> Iterator[None]:
-    """Live has replaced sys.stderr with a stream that prints above the table."""
-    handler = get_scrapy_root_handler()
-    if type(handler) is not logging.StreamHandler:
-        yield
-        return
-    original = handler.setStream(sys.stderr)
-    try:
-        yield
-    finally:
-        handler.setStream(original)
-
-
-def _state(census: Census, now: float) -> Text:
-    """Only trouble is coloured."""
-    gate = census.gate
-    if not census.unfinished:
-        return Text("done")
-    if gate.halted_until > now:
-        return Text("paused", "yellow") if gate.cause is Cause.OPERATOR else Text("halted", "red")
-    if (until := max(gate.paused_until, gate.rests_until)) > now:
-        return Text(f"paused {duration(round(until - now))}", "yellow")
-    return Text(f"{census.unfinished:,} to go")
-
-
-def table(tallies: Counts, census: Mapping[str, Census], now: float, most_rows: int) -> Table:
-    """With more domains than rows, those in trouble come first, then the busy ones."""
-    total = sum(tallies.values(), Counter[Count]())
-    columns = _shown(total)
-    drawn = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
-    drawn.add_column("domain", overflow="fold")
-    for count in columns:
-        drawn.add_column(count.value, justify="right")
-    drawn.add_column("state", no_wrap=True)
-    states = {domain: _state(each, now) for domain, each in census.items()}
-    domains = sorted(d for d in states if d in tallies or census[d].unfinished)
-    if len(domains) > most_rows:
-        domains.sort(key=lambda d: (not states[d].style, not census[d].unfinished))
-    for domain in domains[:most_rows]:
-        tally = tallies.get(domain) or Counter()
-        drawn.add_row(Text(domain), *(_number(tally[count]) for count in columns), states[domain])
-    if len(domains) > 1:
-        label = f"all {len(domains):,}"
-        drawn.add_row(label, *(_number(total[count]) for count in columns), style="bold")
-    return drawn
-
-
-def plain_lines(tallies: Counts) -> Iterator[str]:
-    for domain in sorted(tallies):
-        yield f"{domain}: {figures(tallies[domain])}"
-
-
-def figures(tally: Counter[Count]) -> str:
-    return ", ".join(f"{tally[count]} {count}" for count in _shown(tally))
-
-
-def _shown(tally: Counter[Count]) -> list[Count]:
-    return [count for count in Count if count in _ALWAYS_SHOWN or tally[count]]
-
-
-def _number(value: int) -> Text:
-    return Text(f"{value:,}", "" if value else "dim")
+            await asyncio.sleep(redraw_after(len(tallies)))
+            await host.report(WorkerReport(tallies))

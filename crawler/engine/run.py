@@ -42,7 +42,7 @@ from crawler.engine.dispatch.redirect_dedupe import ReachedPages
 from crawler.engine.enqueue.duplicates import Duplicates, ProjectDuplicates
 from crawler.engine.job import Job
 from crawler.engine.kept_validators import KeptValidators
-from crawler.engine.keys import TEAM, WORKERS
+from crawler.engine.keys import HOST_LINE, TEAM, WORKERS
 from crawler.engine.rendering.pages import Rendering, check_browser
 from crawler.engine.rendering.slots import BrowserSlots
 from crawler.errors import ExitStatus, ServiceUnavailable, TreadlightError
@@ -53,6 +53,7 @@ from crawler.frontier.interface import Frontier, Membership
 from crawler.frontier.local.board import Joiner
 from crawler.frontier.local.frontier import LocalFrontier
 from crawler.frontier.open import feed_key, redis_server, shared_frontier
+from crawler.frontier.team.frontier import TeamFrontier
 from crawler.monitoring.challenges import ChallengeKeeper
 from crawler.monitoring.outcome import Outcome
 from crawler.monitoring.request_log import RequestLog
@@ -133,6 +134,8 @@ class Run:
             )
             self.pools.on_read = partial(review_pools, config, database)
             self.gates = Gates(frontier, self.domains, Throttle.of(settings), job.watching)
+            if isinstance(frontier, TeamFrontier):
+                frontier.limits_of = self.gates.limits
             self.orders = OperatorOrders(database, frontier, self.gates, config.max_wait)
             folder = f"{socket.gethostname()}:{config.state_dir.resolve()}"
             self.configs = WorkerConfigs(
@@ -141,7 +144,8 @@ class Run:
                 database=database,
                 domains=self.domains,
                 first_settings=self._settings_hash,
-                state_folder=None if frontier.is_shared else storable(folder),
+                state_folder=None if config.uses_redis else storable(folder),
+                team=settings.get(TEAM),
             )
             self.status = WorkerStatus(
                 job, database, frontier, self.gates, self.tallies, self.configs
@@ -183,8 +187,7 @@ class Run:
         self, config: Config, job: Job, settings: BaseSettings, on_failure: ExitStack
     ) -> Frontier:
         # This comes first, so that the same crawl twice is refused before it touches anything.
-        joiner = Joiner(job.crawl, job.identity)
-        local = None if config.uses_redis else LocalFrontier(config.state_dir, joiner)
+        local = _local_frontier(config, job, settings)
         if local:
             on_failure.callback(local.abandon)
             self.job = job = replace(job, crawl=local.crawl)
@@ -245,7 +248,8 @@ class Run:
             raise TreadlightError("a feed could not be written; the database has its items")
         if self.outcome is None:
             self.frontier.abandon()
-            logger.warning("Stopped at once, with no summary. Run again to carry on")
+            if not isinstance(self.frontier, TeamFrontier):  # Its host has a summary.
+                logger.warning("Stopped at once, with no summary. Run again to carry on")
             return ExitStatus.DONE if self.job.watching else ExitStatus.WORK_LEFT
         return self.outcome.exit_status
 
@@ -282,6 +286,8 @@ class Run:
                 joined_others=self.has_joined_others,
             )
             await self.frontier.close()
+            if isinstance(self.frontier, TeamFrontier):
+                self.outcome = replace(self.outcome, has_last_word=self.frontier.was_last)
             if not self.writer.error:
                 self.spiders_summary = await self.job.hooks.closing(self.outcome)
                 await self.status.report(census, stopped=True)
@@ -295,6 +301,16 @@ class Run:
         await asyncio.to_thread(self.log.close)
         self.database.dispose()
         self._exit_guard.has_closed = True
+
+
+def _local_frontier(
+    config: Config, job: Job, settings: BaseSettings
+) -> LocalFrontier | TeamFrontier | None:
+    if line := settings.getint(HOST_LINE):
+        return TeamFrontier(socket.socket(fileno=line))
+    if config.uses_redis:
+        return None
+    return LocalFrontier(config.state_dir, Joiner(job.crawl, job.identity))
 
 
 def _descriptor_budget(config: Config) -> DescriptorBudget:

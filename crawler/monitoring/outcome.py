@@ -8,6 +8,8 @@ from crawler.monitoring.tally import Count, has_content
 from crawler.monitoring.words import duration, plural
 from crawler.politeness.reasons import Cause, halt_in_words
 
+RAN_OUT = ("finished", "halted", "postponed")
+"""The reasons for which a crawl closes when no more of its requests can go."""
 PASS_THE_WALL = (
     "Pass it in a browser, and list the cookie that it sets under the domain's `cookies`."
 )
@@ -27,6 +29,8 @@ class Outcome:
     joined_others: bool = False
     starts_again: bool = False
     """Some of the requests that are left were only in memory."""
+    has_last_word: bool = True
+    """Otherwise it is a part of one summary, and a worker that ends later speaks of the whole."""
 
     @property
     def exit_status(self) -> ExitStatus:
@@ -100,7 +104,7 @@ class Outcome:
             else:
                 advice = f"Run again once that is put right. {_see(domain)}"
             return f"{halt_in_words(gate.reason)}. {left} {advice}"
-        if self.close_reason not in ("finished", "halted", "postponed"):
+        if self.close_reason not in RAN_OUT:
             return f"stopped early ({self.close_reason}). {left} {again}"
         wait = gate.opens_at - self.now
         if wait <= 0:

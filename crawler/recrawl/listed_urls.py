@@ -95,6 +95,8 @@ class ListedUrls:
         if not self.counts:
             return []
         await self._note_held_up(outcome.census)
+        if not outcome.has_last_word:
+            return []
         now = utc(self.frontier.wall())
         return await asyncio.to_thread(coverage_lines, self.database, now, self.counts)
 

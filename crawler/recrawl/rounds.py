@@ -108,7 +108,7 @@ class Rounds:
         run = self._run
         before = self._items_by_then
         self._items_by_then = run.crawler.stats.get_value("item_scraped_count", 0)
-        if 0 < before == self._items_by_then and not run.config.uses_redis:
+        if 0 < before == self._items_by_then and not run.frontier.is_shared:
             run.tallies.warn(
                 logger,
                 "A pass gave no items. The spider and its pipelines live on under watch: if one "

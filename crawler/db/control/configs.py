@@ -18,6 +18,7 @@ from crawler.db.sql.statements import lock_name
 from crawler.db.sql.transactions import upsert_into, writing
 
 _CONFIGS = table_of(WorkerConfigRow)
+_OF_TEAM = "\nteam "
 
 
 class WorkerConfig(NamedTuple):
@@ -31,6 +32,12 @@ class WorkerConfig(NamedTuple):
     domains: Sequence[str]
     listed_domains: Sequence[str]
     state_folder: str | None = None
+    """As `place_of` gives it."""
+
+
+def place_of(state_folder: str, team: str | None) -> str:
+    """A crawl has one run at a time in a state folder: a lone worker, or a team."""
+    return f"{state_folder}{_OF_TEAM}{team}" if team else state_folder
 
 
 def listed_key(url_key: str) -> str:
@@ -45,11 +52,7 @@ def announce(engine: Engine, config: WorkerConfig, listed_keys: Collection[str])
     at = WorkerConfigRow.taken_up_at  # A later one is from a clock that ran ahead.
     is_over = WorkerConfigRow.worker.not_in(live) & ((at < oldest) | (at > config.taken_up_at))
     if config.state_folder:  # Whoever had it for this crawl is dead, however lately it reported.
-        is_over |= (
-            (WorkerConfigRow.state_folder == config.state_folder)
-            & (WorkerConfigRow.crawl == config.crawl)
-            & (WorkerConfigRow.worker != config.worker)
-        )
+        is_over |= _is_of_earlier_run(config, config.state_folder)
     with writing(engine) as connection:
         lock_name(connection, _CONFIGS.name)
         connection.execute(upsert_into(_CONFIGS, engine.dialect.name), [row])
@@ -78,6 +81,13 @@ def listed_by_others(connection: Connection, worker: str | None) -> set[str]:
     query = select(WorkerConfigRow.listed_keys)
     lists = connection.scalars(query.where(WorkerConfigRow.worker.in_(one_of_each.correlate(None))))
     return {key for keys in lists for key in keys}
+
+
+def _is_of_earlier_run(config: WorkerConfig, own_place: str) -> ColumnElement[bool]:
+    place, (folder, _, team) = WorkerConfigRow.state_folder, own_place.partition(_OF_TEAM)
+    is_here = (place == folder) | place.startswith(folder + _OF_TEAM, autoescape=True)
+    is_other = place != own_place if team else WorkerConfigRow.worker != config.worker
+    return is_here & is_other & (WorkerConfigRow.crawl == config.crawl)
 
 
 def _live_workers(now: datetime) -> Select[str]:

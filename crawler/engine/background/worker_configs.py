@@ -39,6 +39,8 @@ class WorkerConfigs:
     """The config's `settings_hash`, from before Scrapy's settings were applied to it."""
     state_folder: str | None = None
     """With a local frontier: the host and folder, where no other run has this crawl."""
+    team: str | None = None
+    """The `--workers` command, whose workers are one run."""
     listeners: list[Callable[[set[str]], None]] = field(default_factory=list)
     """Each hears of the domains in which another config had a say, and has none now."""
     digest: str = ""
@@ -140,7 +142,7 @@ class WorkerConfigs:
             taken_up_at=utc(self.frontier.wall()),
             domains=sorted(self.domains.config.domains),
             listed_domains=sorted(self._listed_domains),
-            state_folder=self.state_folder,
+            state_folder=self.state_folder and configs.place_of(self.state_folder, self.team),
         )
 
     def _note_watchlist(self, rows: Sequence[WatchlistRow]) -> None:

@@ -180,7 +180,7 @@ class Board:
                 raise BadInput(
                     f"{self._state_dir} is already in use by crawl {member.crawl} "
                     f"({member.process}), which has the same spider and arguments; wait for it, "
-                    "or set redis_url to run several workers"
+                    "or use --workers to share one crawl among processes"
                 )
         slot = self._take_slot({member.slot for member in members})
         on_failure.callback(self._slot_lock.release)

@@ -1,5 +1,5 @@
 import asyncio
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import replace
 from itertools import count
@@ -172,7 +172,10 @@ class LocalFrontier:
         result.needs_seeder, result.round_at = self._needs_seeder, self._queues.round_at
         if self.has_company:
             now = self.now()
-            waits = (self._queues.by_domain[domain].shared.permit_at(now) - now for domain in result.closed)
+            waits = (
+                self._queues.by_domain[domain].shared.permit_at(now) - now
+                for domain in result.closed
+            )
             result.look_again_in = max(POLL, min((LOOK_AROUND_EVERY, *waits)))
         return result
 
@@ -189,12 +192,16 @@ class LocalFrontier:
         queue = self._queues.of(domain)
         unseen = {key for key in keys if key not in queue.seen}
         queue.visited += len(unseen) * visited
-        self._journal.write(*(self._queues.seen(queue, key) for key in unseen), self._queues.saved(queue))
+        self._journal.write(
+            *(self._queues.seen(queue, key) for key in unseen), self._queues.saved(queue)
+        )
 
     def revive(self, domain: str) -> None:
         if (queue := self._queues.of(domain)).given_up:
             entries = queue.take_given_up()
-            self._journal.write((sql.DROP_GIVEN_UP, (queue.id,)), *map(self._queues.pushed, entries))
+            self._journal.write(
+                (sql.DROP_GIVEN_UP, (queue.id,)), *map(self._queues.pushed, entries)
+            )
 
     def finish(self, lease: Lease, *, visited: bool = False) -> None:
         queue = self._end(lease)
@@ -222,7 +229,9 @@ class LocalFrontier:
         queue = self._queues.of(prerequisite.domain)
         if name not in queue.parked:
             queue.parked[name] = []
-            self._journal.write((sql.ADD_SHELF, (queue.id, name)), self._queues.pushed(prerequisite))
+            self._journal.write(
+                (sql.ADD_SHELF, (queue.id, name)), self._queues.pushed(prerequisite)
+            )
         if lease:
             self._end(lease)
             queue.parked[name].append(_packed(lease))
@@ -342,16 +351,20 @@ class LocalFrontier:
             queue.urgent_for += (queue in taker.urgent) - (queue in was_urgent)
             self._file(queue)
 
-    def _refill(self, queue: DomainQueue) -> None:
+    def _refill(self, taker: Taker, queue: DomainQueue) -> None:
         if wanted := queue.start_refill(self._queues.head_size):
             self._refills += 1
+            taker.refills += 1
             in_the_loop = asyncio.get_running_loop().call_soon_threadsafe
             self._journal.read_later(
-                wanted, lambda read: in_the_loop(self._refilled, queue, wanted, read)
+                wanted, lambda read: in_the_loop(self._refilled, taker, queue, wanted, read)
             )
 
-    def _refilled(self, queue: DomainQueue, wanted: TailRead, read: list[bytes]) -> None:
+    def _refilled(
+        self, taker: Taker, queue: DomainQueue, wanted: TailRead, read: list[bytes]
+    ) -> None:
         self._refills -= 1
+        taker.refills -= 1
         if queue.refilling is wanted:  # Or its pass has been dropped meanwhile.
             queue.end_refill(read)
         self._moved(queue)
@@ -378,7 +391,9 @@ class LocalFrontier:
         now = self.now()
         # At the back of a long line, a domain would miss its next turn too.
         missed = (self._queues.by_domain[shared.domain] for shared in self._gates.passed_over)
-        overdue = [queue for queue in missed if queue.taker is taker and queue.request_at(now) <= now]
+        overdue = [
+            queue for queue in missed if queue.taker is taker and queue.request_at(now) <= now
+        ]
         while first := overdue[-1] if overdue else taker.first(now):
             wait = 0 if overdue else max(0, first.turn_at - now)
             if wait or len(result.grants) >= limit or max_leases == 0:
@@ -388,7 +403,7 @@ class LocalFrontier:
             if not first.is_starved:
                 result.grants.append((self._permit(first, now), self._lease(first, now)))
                 max_leases -= 1
-            self._refill(first)
+            self._refill(taker, first)
             taker.send_back(first, now)
             self._tell_wish(first)
 

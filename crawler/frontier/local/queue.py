@@ -204,6 +204,8 @@ class Taker:
         self.urgent: set[DomainQueue] = set()
         self.busy: set[DomainQueue] = set()
         """It has no use for more of their requests just now."""
+        self.refills = 0
+        """Reads from the journal that are under way for it."""
         # An outdated entry stays until it comes to the top.
         self._heap: list[tuple[float, int, DomainQueue]] = []
         self._arrivals = count()

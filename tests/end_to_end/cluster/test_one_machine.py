@@ -76,7 +76,7 @@ def test_a_spider_in_a_file_can_have_workers_too(web, cluster):
     assert set(site.page_paths) == {"/", "/1", "/2", "/3"}
 
 
-def test_workers_need_redis_and_a_number(web, project):
+def test_workers_need_a_number_and_no_feed(web, project):
     project.configure([web.catalogue(1)])
-    assert "redis_url" in project.crawl("--workers", "2", status=2).stderr
+    assert "export" in project.crawl("--workers", "2", "-o", "a.csv", status=2).stderr
     assert "from 1 to" in project.crawl("--workers", "0", status=2).stderr

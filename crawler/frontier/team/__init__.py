@@ -1,0 +1,1 @@
+"""`--workers` without Redis: one process keeps the local frontier, and its workers call on it."""
