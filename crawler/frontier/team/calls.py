@@ -72,12 +72,14 @@ class Reply:
     is_answered: bool = False
     answer: Any = None
     backlog: int = 0
-    has_news: bool = False
-    """The worker's domains have changed by another's move."""
     error: TreadlightError | None = None
 
 
-def framed(message: Welcome | Call | Reply) -> bytes:
+class Nudge:
+    """Sent unasked: another worker has added to this one's domains, or has left it some."""
+
+
+def framed(message: Welcome | Call | Reply | Nudge) -> bytes:
     data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
     return _LENGTH.pack(len(data)) + data
 

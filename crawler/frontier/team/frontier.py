@@ -1,6 +1,7 @@
 import asyncio
 import socket
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from crawler.frontier.interface import (
@@ -19,6 +20,7 @@ from crawler.frontier.local.shared_gate import POLL
 from crawler.frontier.team.calls import (
     Call,
     Move,
+    Nudge,
     Paces,
     Reply,
     Settlement,
@@ -58,7 +60,8 @@ class TeamFrontier:
         """Once it is closed: whether all the other workers had left by then."""
         self.crawl, self.worker_id, self._clock = receive_welcome(line)
         self._line = line
-        self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
+        self._writer: asyncio.StreamWriter | None = None
+        self._replies: asyncio.Queue[Reply | None] = asyncio.Queue()
         self._is_cut_off = False
         self._one_at_a_time = asyncio.Lock()
         self._moves: list[tuple[Move | _Settle, OnDuplicate | None]] = []
@@ -215,12 +218,8 @@ class TeamFrontier:
             earlier = len(self._moves)
             while not self._is_cut_off:
                 moves = self._worked_out(min(earlier, _MOVES_PER_CALL))
-                try:
-                    reply = await self._call(
-                        Call(moves, question if len(moves) == earlier else None)
-                    )
-                except (EOFError, OSError):
-                    self._is_cut_off = True
+                reply = await self._call(Call(moves, question if len(moves) == earlier else None))
+                if reply is None:
                     break
                 self._confirm(moves[: reply.made], reply)
                 if reply.is_answered:
@@ -232,12 +231,25 @@ class TeamFrontier:
             self._unjournalled = 0
             return None
 
-    async def _call(self, call: Call) -> Reply:
-        self._streams = self._streams or await asyncio.open_connection(sock=self._line)
-        reader, writer = self._streams
-        writer.write(framed(call))
-        reply: Reply = await receive(reader)
-        return reply
+    async def _call(self, call: Call) -> Reply | None:
+        """None if the host has gone."""
+        if self._writer is None:
+            reader, self._writer = await asyncio.open_connection(sock=self._line)
+            self._listening = asyncio.ensure_future(self._listen(reader))
+        self._writer.write(framed(call))
+        return await self._replies.get()
+
+    async def _listen(self, reader: asyncio.StreamReader) -> None:
+        try:
+            with suppress(EOFError, OSError):
+                while True:
+                    if isinstance(message := await receive(reader), Nudge):
+                        self.on_move()
+                    else:
+                        self._replies.put_nowait(message)
+        finally:
+            self._is_cut_off = True
+            self._replies.put_nowait(None)
 
     def _worked_out(self, how_many: int) -> list[Move | Settlement]:
         moves: list[Move | Settlement] = []
@@ -268,5 +280,3 @@ class TeamFrontier:
             if_duplicate()
         if reply.error:
             raise reply.error
-        if reply.has_news:
-            self.on_move()

@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from crawler.errors import TreadlightError
 from crawler.frontier.interface import Census
 from crawler.frontier.local.frontier import LocalFrontier
-from crawler.frontier.team.calls import Call, Reply, Settlement, Welcome, framed, receive
+from crawler.frontier.team.calls import Call, Nudge, Reply, Settlement, Welcome, framed, receive
 from crawler.frontier.team.seat import Seat
 from crawler.frontier.team.team import Member, Team
 
@@ -20,6 +20,8 @@ class Host:
         self.frontier = frontier
         self.team = Team(frontier, max_wait, watching)
         self._one_at_a_time = asyncio.Lock()
+        self._listening: dict[Member, asyncio.StreamWriter] = {}
+        """Those that have not been nudged since their last call."""
 
     def add_seat(self, line: socket.socket) -> Seat:
         """Before any is served, so that a worker that is slow to start still gets its share."""
@@ -35,8 +37,12 @@ class Host:
             while call := await _next_call(reader):
                 async with self._one_at_a_time:
                     writer.write(framed(await self._reply(seat, call)))
+                self._listening[seat.member] = writer
+                self._nudge()
+        self._listening.pop(seat.member, None)
         async with self._one_at_a_time:
             await seat.leave()
+        self._nudge()
 
     async def census(self) -> dict[str, Census]:
         async with self._one_at_a_time:
@@ -52,6 +58,11 @@ class Host:
         census = await self.census()
         await self.frontier.close()
         return census
+
+    def _nudge(self) -> None:
+        for member in [member for member in self._listening if member.has_news]:
+            member.has_news = False
+            self._listening.pop(member).write(framed(Nudge()))
 
     async def _reply(self, seat: Seat, call: Call) -> Reply:
         reply = Reply()
@@ -72,7 +83,6 @@ class Host:
         except TreadlightError as error:
             reply.error = error
         reply.backlog = self.frontier.backlog
-        reply.has_news, seat.member.has_news = seat.member.has_news, False
         return reply
 
     def _make_moves(self, seat: Seat, call: Call, reply: Reply) -> None:

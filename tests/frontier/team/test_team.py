@@ -32,7 +32,7 @@ async def team(folder, *, watching=False, seeded=True, company=()):
     async def kill(worker):
         place = workers.index(worker)
         if not serving[place].done():
-            worker._streams[1].close()
+            worker._writer.close()
             await serving[place]
 
     host.kill = kill
@@ -80,6 +80,16 @@ async def test_an_idle_worker_stays_while_another_may_find_it_work(tmp_path):
         assert await drain(two) == ["link"]
         last = await two.take(1)
         assert not (last.is_unsettled or last.leased)
+
+
+async def test_a_worker_is_woken_when_another_adds_to_its_domain(tmp_path):
+    async with team(tmp_path) as (_, one, two):
+        woken = asyncio.Event()
+        one.on_move = woken.set
+        add(two, "due page")
+        await two.census()
+        await asyncio.wait_for(woken.wait(), 60)
+        assert await drain(one) == ["due page"]
 
 
 async def test_a_long_queue_comes_from_the_journal_and_resumes_without_workers(tmp_path):
