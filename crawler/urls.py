@@ -90,6 +90,12 @@ def host_of(url: str) -> str:
     return (urlsplit(url).hostname or "").rstrip(".")
 
 
+def path_of(url: str) -> str:
+    if plain := _PLAIN_ORIGIN.match(url):
+        return url[plain.end() :].partition("#")[0].partition("?")[0]
+    return urlsplit(url).path
+
+
 def host_and_parents(host: str) -> Iterator[str]:
     """`a.b.example`, `b.example`, `example`. An IP address has no parents."""
     yield host
@@ -217,7 +223,7 @@ def why_endless(url: str) -> str | None:
     """Relative links on a page that answers at any depth make paths like /a/b/a/b/a/b/a/b."""
     if url.count("/") - len("//") <= MAX_SEGMENT_REPEATS:
         return None
-    segments = [segment for segment in urlsplit(url).path.split("/") if segment]
+    segments = [segment for segment in path_of(url).split("/") if segment]
     if len(segments) > MAX_SEGMENT_REPEATS:
         segment, times = Counter(segments).most_common(1)[0]
         if times > MAX_SEGMENT_REPEATS:

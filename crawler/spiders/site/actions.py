@@ -8,6 +8,7 @@ from itertools import dropwhile
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from crawler.package_data import read_toml
+from crawler.urls import path_of
 
 _NOISE = re.compile(r"\.(?:php|html?|aspx?|jsp|do|action|js|json)$|[-_+ .]")
 _LOCALE = re.compile(r"^/[a-z]{2}(?:[-_][a-z]{2})?(?=/)", re.I)
@@ -31,7 +32,7 @@ class _Words:
 
 
 def path_acts(url: str) -> bool:
-    return _segments_act(_segments(_LOCALE.sub("", urlsplit(url).path)), has_query="?" in url)
+    return _segments_act(_segments(_LOCALE.sub("", path_of(url))), has_query="?" in url)
 
 
 def query_acts(url: str, page_url: str | None) -> bool:
@@ -64,6 +65,8 @@ def _segments_act(segments: list[str], *, has_query: bool) -> bool:
     words = _words()
     if any(map(_is_action, segments)):
         return True
+    if _nouns().isdisjoint(segments):  # As for nearly every link.
+        return False
     deeds = (
         (words.verbs, words.lists | words.goods | words.posts),
         (words.switches, words.currencies),
@@ -99,6 +102,12 @@ def _plain(word: str) -> str:
 def _words() -> _Words:
     data = read_toml(__package__, "actions.toml")
     return _Words(**{name: frozenset(text.split()) for name, text in data.items()})
+
+
+@cache
+def _nouns() -> frozenset[str]:
+    words = _words()
+    return words.lists | words.goods | words.posts | words.currencies
 
 
 @cache

@@ -5,10 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from crawler.extraction.reading import Reading
-from crawler.urls import normalised, without_parameters
+from crawler.urls import normalised, path_of, without_parameters
 
 logger = logging.getLogger(__name__)
 
@@ -57,9 +57,9 @@ class Parameters:
         for memory in (self._is_list, self._products, self._on_lists, self._on_products):
             if len(memory) > _MOST_REMEMBERED:
                 memory.clear()
-        path = urlsplit(url).path
+        path = path_of(url)
         self._is_list[path] = not page.products and self._is_list.get(path, True)
-        if canonical is not None and urlsplit(canonical).path != path:
+        if canonical is not None and path_of(canonical) != path:
             return  # The parameters may be all that says which page it is.
         kept = dict(_pairs(canonical or url)).keys()
         if canonical is not None:
@@ -87,7 +87,7 @@ class Parameters:
     def _repeats(self, url: str, name: str, value: str) -> int:
         if name in self._useful:
             return 0
-        on_lists = self._on_lists[name] if self._is_list.get(urlsplit(url).path) else 0
+        on_lists = self._on_lists[name] if self._is_list.get(path_of(url)) else 0
         return max(on_lists, self._on_products[name], self._on_products[f"{name}={value}"])
 
     def _note_products(self, canonical: str, products: int, extra: dict[str, str]) -> None:
@@ -121,7 +121,7 @@ class Parameters:
 def _leads_out(link: str, path: str, extra: Mapping[str, str]) -> bool:
     """To another path, or on a site with one script, to a URL without these parameters."""
     names = dict(_pairs(link)).keys()
-    return urlsplit(link).path != path or (bool(names) and names.isdisjoint(extra))
+    return path_of(link) != path or (bool(names) and names.isdisjoint(extra))
 
 
 def _pairs(url: str) -> Iterator[tuple[str, str]]:

@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from w3lib.url import safe_url_string
 
-from crawler.urls import matches, parameters_of
+from crawler.urls import matches, parameters_of, path_of
 
 logger = logging.getLogger(__name__)
 
@@ -121,7 +120,7 @@ class Traps:
 def _patterns(url: str) -> Iterator[Pattern]:
     for name in sorted(parameters_of(url)):
         yield Pattern(Breadth.PARAMETER, f"[?&]{_escaped(name)}=")
-    path = urlsplit(url).path
+    path = path_of(url)
     if "?" in url:
         yield Pattern(Breadth.ANY_QUERY, rf"^{_escaped(path)}\?")
     if len(pieces := re.split(r"\d+", path)) > 1:
