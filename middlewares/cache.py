@@ -49,7 +49,7 @@ class CacheMiddleware(RunComponent):
         self._rules = SiteRules()
         if run.job.is_users_spider:
             settings = run.crawler.settings
-            self._rules = ProjectRules(settings, has_other_workers=run.config.uses_redis)
+            self._rules = ProjectRules(settings, has_other_workers=run.frontier.is_shared)
 
     async def process_request(self, request: Request) -> Response | None:
         flight = Flight.of(request)
