@@ -49,11 +49,8 @@ class PhraseIndex(Generic[T]):
     def __init__(self, phrases: Iterable[tuple[str, T]]) -> None:
         self._phrases = list(phrases)
         self._by_key: dict[str, list[int]] = defaultdict(list)
-        self._needs: list[list[set[str]]] = []
         for position, (phrase, _) in enumerate(self._phrases):
-            needs = [set(map(_key_of, spellings(part))) for part in phrase.split(_GAP)]
-            self._needs.append(needs)
-            for key in needs[0]:
+            for key in {_keys_of(each)[0] for each in spellings(phrase.partition(_GAP)[0])}:
                 self._by_key[key].append(position)
 
     def found_in(self, words: str) -> list[tuple[str, T]]:
@@ -64,18 +61,25 @@ class PhraseIndex(Generic[T]):
             {n for key in self._by_key.keys() & keys for n in self._by_key[key]}
         ):
             phrase, meaning = self._phrases[position]
-            is_possible = not any(map(keys.isdisjoint, self._needs[position]))
+            # A pattern takes milliseconds to compile, so most are never made.
+            is_possible = all(any(map(keys.issuperset, part)) for part in _needs(phrase))
             if is_possible and (match := _pattern(phrase).search(words)):
                 found.append((match[0], meaning))
         return found
 
 
-def _key_of(spelling: str) -> str:
-    """Something that `_keys_in` gives for every text that holds this spelling."""
+@cache
+def _needs(phrase: str) -> list[set[tuple[str, ...]]]:
+    """For each part of it, the keys of each spelling."""
+    return [set(map(_keys_of, spellings(part))) for part in phrase.split(_GAP)]
+
+
+def _keys_of(spelling: str) -> tuple[str, ...]:
+    """What `_keys_in` gives for every text that holds this spelling. The likely rarest is first."""
     if run := _JOINED_RUN.search(spelling):
-        return run[0][:2]
+        return (run[0][:2],)
     words = (word for word in spelling.split() if word[-1] != "*" or len(word) > _KEY_LENGTH)
-    return max(words, key=len)[:_KEY_LENGTH]
+    return tuple(word[:_KEY_LENGTH] for word in sorted(words, key=len, reverse=True))
 
 
 def _keys_in(words: str) -> set[str]:

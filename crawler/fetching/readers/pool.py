@@ -23,7 +23,7 @@ WORTH_STARTING = 0.5
 TIME_LIMIT, TIME_PER_MIB = 15.0, 3.0
 STOP_LIMIT = 3.0
 """Seconds that a reading may still take once the crawl is stopping."""
-SLOW = 0.05
+SLOW = 0.15
 """Seconds after which a reader no longer counts as one that will soon be free."""
 SPARES = 4
 IDLE_LIMIT = 60.0
@@ -138,7 +138,7 @@ class Readers:
             else:
                 self._start_reader(job)
         if self._waiting and not self._next_look:
-            self._next_look = asyncio.get_running_loop().call_later(SLOW, self._look_again)
+            self._next_look = asyncio.get_running_loop().call_later(SLOW / 3, self._look_again)
 
     def _next_job(self) -> _Job | None:
         """A spare reader stands in for a slow one, but not for more pages of the same domain."""

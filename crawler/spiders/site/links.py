@@ -1,6 +1,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import filterfalse
 
 from crawler.extraction.links import has_binary_extension, resolve
 from crawler.extraction.reading import Reading
@@ -76,19 +77,16 @@ class LinkPicker:
             self.forget()
         # What an href leads to depends on the origin alone, on the folder, or on the whole URL.
         of_origin = self._known.setdefault(origin_of(base), set())
+        folder = base.partition("?")[0].rpartition("/")[0] + "/"
         unknown = []
-        for href in [href for href in hrefs if href not in of_origin]:
-            target = href.partition("#")[0]
-            is_own = "?" in target and not target.isascii()  # It goes by the page's encoding.
-            if href.startswith(("/", "http://", "https://")) and not is_own:
-                known, target = of_origin, href
-            elif target and not (is_own or target.startswith("?")):
-                known = self._known.setdefault(
-                    base.partition("?")[0].rpartition("/")[0] + "/", set()
-                )
-            else:
-                unknown += [target] * bool(target)
+        new = (href.partition("#")[0] for href in filterfalse(of_origin.__contains__, hrefs))
+        for target in filter(None, dict.fromkeys(new)):
+            # A query that is not ASCII goes by the page's encoding.
+            if target[0] == "?" or ("?" in target and not target.isascii()):
+                unknown.append(target)
                 continue
+            is_rooted = target.startswith(("/", "http://", "https://"))
+            known = of_origin if is_rooted else self._known.setdefault(folder, set())
             if target not in known:
                 known.add(target)
                 unknown.append(target)
