@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from threading import Lock
-from typing import Self
+from typing import BinaryIO, Self
 from uuid import uuid4
 
 from crawler.engine.keys import HOST_LINE, TEAM
@@ -33,8 +33,9 @@ class WorkerProcesses:
         self.is_stopping = False
         self._command = command
         self._team = uuid4().hex
+        self._end_mark = f"{uuid4().hex}\n".encode()
         self._workers: list[subprocess.Popen[bytes]] = []
-        self._relays = ThreadPoolExecutor(count)
+        self._threads = ThreadPoolExecutor(2 * count)
         self._errors_said: set[str] = set()
         self._saying = Lock()
 
@@ -46,14 +47,14 @@ class WorkerProcesses:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
-        self._relays.shutdown()
+        self._threads.shutdown()
 
     def start(self, lines: Sequence[socket.socket] = ()) -> list[Future[int]]:
         """Gives their exit codes to come. Each worker takes one of the `lines` to its host."""
         exits = []
         for number, line in enumerate(lines or [None] * self.count, 1):
             if not self.is_stopping:
-                exits.append(self._relays.submit(self._relay, number, self._start_one(line)))
+                exits.append(self._start_one(number, line))
             if line:
                 line.close()
         # Only now, so that the workers start out ignoring it.
@@ -71,16 +72,18 @@ class WorkerProcesses:
             return ExitStatus.DONE if self.watching else ExitStatus.WORK_LEFT
         return ExitStatus(code) if code in _BEST_FIRST else ExitStatus.ERROR
 
-    def _start_one(self, line: socket.socket | None) -> subprocess.Popen[bytes]:
+    def _start_one(self, number: int, line: socket.socket | None) -> Future[int]:
         own = {TEAM: self._team, "PYTHONPATH": os.pathsep.join(sys.path)}
         if line:
             own[HOST_LINE] = str(line.fileno())
         try:
+            reading, writing = os.pipe()
+            output, log = os.fdopen(reading, "rb"), os.fdopen(writing, "wb")
             worker = subprocess.Popen(
                 [sys.executable, "-P", "-u", "-m", "scrapy.cmdline", self._command, *sys.argv[1:]],
                 env=os.environ | own,
                 stdin=subprocess.PIPE,
-                stderr=subprocess.PIPE,
+                stderr=log,
                 pass_fds=[line.fileno()] if line else [],
                 # Or Ctrl-C would reach it twice, and Scrapy takes the second as "stop at once".
                 start_new_session=True,
@@ -90,7 +93,8 @@ class WorkerProcesses:
         self._workers.append(worker)
         if self.is_stopping:  # The signal came while it was being started.
             worker.terminate()
-        return worker
+        self._threads.submit(self._mark_end, worker, log)
+        return self._threads.submit(self._relay, number, worker, output)
 
     def _pass_on(self, _number: int, _frame: object = None) -> None:
         """Stop the workers, always by SIGTERM: it ends one still importing without a traceback."""
@@ -102,12 +106,21 @@ class WorkerProcesses:
         for worker in self._workers:
             worker.send_signal(number)
 
-    def _relay(self, number: int, worker: subprocess.Popen[bytes]) -> int:
-        assert worker.stderr and worker.stdin
-        with worker.stderr as lines, worker.stdin:
-            for line in lines:
-                self._say(number, line.decode(errors="replace").rstrip("\n"))
-            code = worker.wait()
+    def _mark_end(self, worker: subprocess.Popen[bytes], log: BinaryIO) -> None:
+        """A process that the worker leaves behind may keep its output open for ever."""
+        assert worker.stdin
+        with log, worker.stdin:
+            worker.wait()
+            log.write(self._end_mark)
+
+    def _relay(self, number: int, worker: subprocess.Popen[bytes], output: BinaryIO) -> int:
+        with output:
+            for line in output:
+                if said := line.removesuffix(self._end_mark):
+                    self._say(number, said.decode(errors="replace").rstrip("\n"))
+                if said != line:
+                    break
+        code = worker.wait()
         if code < 0 and self.status_of(code) is ExitStatus.ERROR:
             self._say(number, f"Ended by signal {-code}")
         return code

@@ -2,9 +2,7 @@
 
 import os
 import signal
-import sqlite3
 import threading
-from contextlib import closing
 
 from tests.end_to_end.cluster.watching import once
 from tests.support.loopback import wait_until
@@ -29,6 +27,15 @@ class Early:
         await asyncio.sleep(0.1)
 """
 
+WITH_A_HELPER = """
+import subprocess, sys
+
+class Helped:
+    def __init__(self):
+        subprocess.Popen(["cat"], stdin=open("leash"))  # It ends when the test lets go.
+        sys.stderr.write("half a line")
+"""
+
 LOADING_SPIDER = """
 import scrapy
 
@@ -45,13 +52,8 @@ class Shops(scrapy.Spider):
 """
 
 
-def rows(project, query):
-    with closing(sqlite3.connect(project.state_dir / "treadlight.db", timeout=30)) as database:
-        return database.execute(query).fetchall()
-
-
 def stored(project):
-    return {url for (url,) in rows(project, "SELECT url FROM pages")}
+    return {url for (url,) in project.rows("SELECT url FROM pages")}
 
 
 def asked(*sites):
@@ -60,7 +62,7 @@ def asked(*sites):
 
 def process_of(project, site):
     query = f"SELECT worker FROM attempts WHERE url = '{site.url()}'"
-    return int(rows(project, query)[0][0].rpartition(":")[2])
+    return int(project.rows(query)[0][0].rpartition(":")[2])
 
 
 def test_workers_divide_the_domains_and_give_one_summary(web, project):
@@ -78,7 +80,7 @@ def test_workers_divide_the_domains_and_give_one_summary(web, project):
     assert len(everything) == len(set(everything)) == 17
     assert stored(project) == set(everything) - {third.url("/1"), third.url("/2")}
     assert all(gap >= 0.05 for site in sites for gap in site.gaps)
-    shares = rows(project, "SELECT count(DISTINCT domain) FROM attempts GROUP BY worker")
+    shares = project.rows("SELECT count(DISTINCT domain) FROM attempts GROUP BY worker")
     assert sorted(shares) == [(2,), (3,)]
     for start in (f"{second.host}: 4 fetched", f"{third.host}: gave up", "1 of 2 listed URLs"):
         assert sum(line.startswith(start) for line in lines) == 1, lines
@@ -123,7 +125,7 @@ def test_a_watch_takes_up_a_new_shop_once_and_stops(web, project):
     project.configure({old: {"recrawl": 0.3}})
     team = project.start("crawl", "site", "-a", "watch=1", *TWO)
     team.wait_until(lambda: len(old.visits_to("/1")) >= 2, "a revisit")
-    team.wait_until(lambda: len(rows(project, "SELECT name FROM workers")) == 2, "both workers")
+    team.wait_until(lambda: len(project.rows("SELECT name FROM workers")) == 2, "both workers")
     project.configure({old: {"recrawl": 0.3}, new: {}})
     team.wait_until(lambda: len(stored(project)) == 8, "the new shop")
     team.process.send_signal(signal.SIGTERM)
@@ -147,10 +149,19 @@ def test_a_signal_while_a_worker_starts_stops_it_cleanly(web, project):
     project.write("early.py", SIGNAL_WHILE_OPENING)
     run = project.crawl(*TWO, "-s", 'EXTENSIONS={"early.Early": 0}', status=3)
     assert "Run again" in run.stderr and "Traceback" not in run.stderr
-    assert rows(project, "SELECT count(stopped_at) FROM workers") == [(2,)]
+    assert project.rows("SELECT count(stopped_at) FROM workers") == [(2,)]
 
 
 def test_a_mistake_that_every_worker_meets_is_one_line(web, project):
     project.configure([web.catalogue(1)])
     (line,) = project.crawl(*TWO, "-a", "nonsense=1", status=2).stderr.splitlines()
     assert line.startswith("treadlight: ") and "nonsense" in line
+
+
+def test_a_process_that_a_worker_leaves_behind_does_not_hold_up_the_exit(web, project):
+    project.configure([web.catalogue(1)])
+    project.write("helped.py", WITH_A_HELPER)
+    os.mkfifo(leash := project.folder / "leash")
+    with leash.open("r+b", buffering=0):
+        run = project.crawl(*TWO, "-s", 'EXTENSIONS={"helped.Helped": 0}')
+    assert {"[1] half a line", "[2] half a line"} <= set(run.stderr.splitlines())
