@@ -40,30 +40,44 @@ def join_any_team(crawler: Crawler, opts: argparse.Namespace) -> None:
         if line := int(os.environ.pop(HOST_LINE, 0)):
             os.set_inheritable(line, False)
             crawler.settings.set(HOST_LINE, line, "command")
-        _start_before_stopping(crawler)
+        stop = _CleanStop(crawler)
         parent_pipe = os.dup(0)
         _point_at_devnull(0)  # Or a spider's own subprocess could wait on it.
-        threading.Thread(target=_stop_with_parent, args=(parent_pipe, crawler), daemon=True).start()
+        threading.Thread(target=_stop_with_parent, args=(parent_pipe, stop), daemon=True).start()
 
 
-def _start_before_stopping(crawler: Crawler) -> None:
-    """Scrapy closes nothing if a signal comes while its engine is starting, so that stop waits."""
-    stop = crawler.stop_async
+class _CleanStop:
+    """Puts off a worker's first stop while its engine is starting or closing.
 
-    async def stop_when_started() -> None:
+    At such a time Scrapy would end the process at once, with pipelines and stores left open.
+    """
+
+    def __init__(self, crawler: Crawler) -> None:
+        self.has_begun = False
+        self._crawler = crawler
+        self._stop = crawler.stop_async
+        crawler.stop_async = self._stop_when_safe  # type: ignore[method-assign]
+
+    async def _stop_when_safe(self) -> None:
+        is_first, self.has_begun = not self.has_begun, True
         deadline = time.monotonic() + _TIME_TO_START
-        while crawler.crawling and not crawler.engine.running and time.monotonic() < deadline:
+        while is_first and self._crawler.crawling and self._is_unsafe(deadline):
             await asyncio.sleep(_POLL)
-        await stop()
+        await self._stop()
 
-    crawler.stop_async = stop_when_started  # type: ignore[method-assign]
+    def _is_unsafe(self, start_by: float) -> bool:
+        from crawler.engine.scrapy_private import internals
+
+        engine = self._crawler.engine
+        if engine.running:
+            return engine.spider is not None and internals.is_closing(engine)
+        return time.monotonic() < start_by
 
 
-def _stop_with_parent(parent_pipe: int, crawler: Crawler) -> None:
+def _stop_with_parent(parent_pipe: int, stop: _CleanStop) -> None:
     os.read(parent_pipe, 1)
     _point_at_devnull(2)  # Its reader is gone too, and a failed print would cut the shutdown short.
-    is_stopping = crawler.spider is not None and not crawler.crawling
-    if not is_stopping:  # A second signal means "stop at once".
+    if not stop.has_begun:  # A second signal means "stop at once".
         os.kill(os.getpid(), signal.SIGTERM)
 
 

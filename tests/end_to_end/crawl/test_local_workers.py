@@ -27,6 +27,16 @@ class Early:
         await asyncio.sleep(0.1)
 """
 
+SIGNAL_WHILE_CLOSING = """
+import asyncio, os, signal
+
+class Late:
+    async def close_spider(self):
+        os.kill(os.getpid(), signal.SIGTERM)
+        await asyncio.sleep(0.1)
+        print("flushed")
+"""
+
 WITH_A_HELPER = """
 import subprocess, sys
 
@@ -150,6 +160,13 @@ def test_a_signal_while_a_worker_starts_stops_it_cleanly(web, project):
     run = project.crawl(*TWO, "-s", 'EXTENSIONS={"early.Early": 0}', status=3)
     assert "Run again" in run.stderr and "Traceback" not in run.stderr
     assert project.rows("SELECT count(stopped_at) FROM workers") == [(2,)]
+
+
+def test_a_signal_while_a_worker_closes_lets_its_pipelines_finish(web, project):
+    project.configure([site := web.catalogue(1)])
+    project.write("late.py", SIGNAL_WHILE_CLOSING)
+    run = project.crawl(*TWO, "-s", 'ITEM_PIPELINES={"late.Late": 0}')
+    assert run.stdout.count("flushed") == 2 and f"{site.host}: 2 fetched" in run.stderr
 
 
 def test_a_mistake_that_every_worker_meets_is_one_line(web, project):
