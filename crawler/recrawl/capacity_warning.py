@@ -136,7 +136,7 @@ class CapacityWarnings:
             if not (cached := await self.hints.cached_pages(domain)):
                 self._awaiting_hints.add(domain)
                 self.in_background(self._hint_later(domain))
-            elif hint := self.hints.hint_from(cached, domain):
+            elif hint := await self.hints.hint_from(cached, domain):
                 problem += f". The shop {hint}"
         if problem:
             logger.warning("%s cannot keep its recrawl interval: %s", domain, problem)
@@ -147,7 +147,7 @@ class CapacityWarnings:
         wait = 0.0
         while not (cached := await self.hints.cached_pages(domain)):
             await asyncio.sleep(wait := _between_checks(wait * 1.5))
-        if hint := self.hints.hint_from(cached, domain):
+        if hint := await self.hints.hint_from(cached, domain):
             logger.warning("%s cannot keep its interval page by page, but it %s", domain, hint)
 
 

@@ -71,5 +71,6 @@ class CatalogueHints:
         keys = (cache_key(url, visitor=options.visitor) for url in urls)
         return [page for key in keys if (page := await self.caches.get(options, key))]
 
-    def hint_from(self, pages: list[CacheEntry], domain: str) -> str | None:
-        return hint(catalogue_among(pages), domain, self.domains, self.rules_of)
+    async def hint_from(self, pages: list[CacheEntry], domain: str) -> str | None:
+        catalogue = await asyncio.to_thread(catalogue_among, pages)
+        return hint(catalogue, domain, self.domains, self.rules_of)
