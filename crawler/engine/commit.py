@@ -122,7 +122,7 @@ class Committer:
             flight.records.append(items := self._items_of(flight))
             if flight.typed:
                 flight.records += flight.typed.records(items, is_whole=not flight.has_failed)
-        if not (flight.was_redirected or (flight.decision and flight.decision.fate in RETRIES)):
+        if not (flight.was_redirected or flight.will_be_retried):
             self.job.hooks.ended(flight)
         confirming = flight if flight.confirmation and not flight.has_failed else None
         ack = _Ack(flight.lease, self._last_word(flight), flight.visited, confirming)
@@ -215,7 +215,10 @@ class Committer:
             meta = flight.request.meta
             if LISTED in meta or (self.job.watching and REVISIT in meta):
                 return replace(decision, fate=Fate.ABANDON)  # Its schedule brings it back.
-        elif flight.ask_again and not (decision and decision.fate in RETRIES):
+        elif flight.will_be_retried:
+            if flight.phase is Phase.DELIVERED:  # Or its next try would pass for a duplicate.
+                self.reached.discard(flight)
+        elif flight.ask_again:
             self.reached.discard(flight)
             return Decision(Fate.GIVE_UP, flight.ticket)
         return decision

@@ -23,7 +23,7 @@ from crawler.fetching.page_loads import PageLoads
 from crawler.fetching.pool_registry import DIRECT, Route
 from crawler.frontier.interface import Lease, Permit
 from crawler.politeness.confirming import Confirmation
-from crawler.politeness.retry import Decision, Fate, RetryRules, decide
+from crawler.politeness.retry import RETRIES, Decision, Fate, RetryRules, decide
 from crawler.politeness.ticket import RobotsTicket, Ticket
 from crawler.politeness.verdict import Judgement, Verdict
 from crawler.robots.rules import Rules
@@ -206,6 +206,10 @@ class Flight:
         rules = RetryRules(max(self.options.max_retries, 2), self.options.retry_backoff_base)
         failure = Judgement(Verdict.SERVER_ERROR, reason)
         self.decision = decide(failure, self.ticket, rules, domain_successes=0)
+
+    @property
+    def will_be_retried(self) -> bool:
+        return self.decision is not None and self.decision.fate in RETRIES
 
     @property
     def has_failed(self) -> bool:

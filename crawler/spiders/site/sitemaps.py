@@ -21,7 +21,7 @@ from crawler.monitoring.tally import Tallies
 from crawler.recrawl.revisits import Revisits
 from crawler.spiders.site.links import LinkPicker
 from crawler.spiders.site.scope import Scope
-from crawler.spiders.site.slices import Breaks, slices_of
+from crawler.spiders.site.slices import Breaks
 
 logger = logging.getLogger(__name__)
 
@@ -56,7 +56,7 @@ class Sitemaps:
             return
         if response.meta.get(RULES_ONLY):
             named = flight.rules.sitemaps if flight.rules else []
-            for request in self._children(response, named or ["/sitemap.xml"]):
+            async for request in self._children(flight, named or ["/sitemap.xml"]):
                 yield request
             return
         read = partial(read_sitemap, response.body, self.frontier.wall())
@@ -69,7 +69,7 @@ class Sitemaps:
         if sitemap.problem:
             self.tallies.warn(logger, "The sitemap %s: %s", response.url, sitemap.problem)
         if sitemap.is_index:
-            for request in self._children(response, [url for url, _ in sitemap.entries]):
+            async for request in self._children(flight, [url for url, _ in sitemap.entries]):
                 yield request
         else:
             async for request in self._pages(flight, sitemap.entries):
@@ -79,28 +79,28 @@ class Sitemaps:
         self, flight: Flight, entries: list[tuple[str, float | None]]
     ) -> AsyncIterator[Request]:
         now, lastmods = self.frontier.wall(), dict[str, float]()
-        for some in slices_of(entries):
-            for listed, lastmod in some:
-                url = resolve(listed, flight.request.url)
-                if not (url and self.links.is_wanted(url, listed=True)):
-                    continue
-                url, meta = without_session(url), dict[str, float]()
-                if lastmod and lastmod <= now:
-                    meta[MODIFIED_AT] = lastmods[url] = lastmod
-                if self.through_scrapy:
-                    yield Request(url, meta=meta | {"depth_reset": True})
-                else:
-                    self.frontier.add(entry_for_url(url, self.domains, meta))
-            await self.breaks.take()
-            if len(entries) > len(some) and self.breaks.must_stop(flight):
-                return
-        await self.revisits.hasten(flight.domain, lastmods)
-
-    def _children(self, response: Response, named: list[str]) -> Iterator[Request]:
-        ancestors = [*response.meta.get(SITEMAP_ANCESTORS, ()), response.url]
-        for url in dict.fromkeys(resolve(name, response.url) for name in named):
-            if url is None or url in ancestors:
+        async for listed, lastmod in self.breaks.between(flight, entries):
+            url = resolve(listed, flight.request.url)
+            if not (url and self.links.is_wanted(url, listed=True)):
                 continue
+            url, meta = without_session(url), dict[str, float]()
+            if lastmod and lastmod <= now:
+                meta[MODIFIED_AT] = lastmods[url] = lastmod
+            if self.through_scrapy:
+                yield Request(url, meta=meta | {"depth_reset": True})
+            else:
+                self.frontier.add(entry_for_url(url, self.domains, meta))
+        if not flight.will_be_retried:
+            await self.revisits.hasten(flight.domain, lastmods)
+
+    async def _children(self, flight: Flight, named: list[str]) -> AsyncIterator[Request]:
+        index = flight.request
+        ancestors = [*index.meta.get(SITEMAP_ANCESTORS, ()), index.url]
+        seen = set(ancestors)
+        async for name in self.breaks.between(flight, named):
+            if (url := resolve(name, index.url)) is None or url in seen:
+                continue
+            seen.add(url)
             if self.scope.options(url) is None:
                 self.tallies.warn(
                     logger, "Skipped the sitemap %s: its domain is not in the config", url

@@ -1,7 +1,7 @@
 """Queues very many URLs a few at a time, so that other domains' requests go on meanwhile."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -32,6 +32,15 @@ class Breaks:
         if is_closing := self.is_closing():
             flight.put_back()
         return is_closing
+
+    async def between(self, flight: Flight, items: Sequence[T]) -> AsyncIterator[T]:
+        """The items, with a break after each slice. A stop leaves out the slices yet to come."""
+        for number, some in enumerate(slices_of(items)):
+            if number and self.must_stop(flight):
+                return
+            for item in some:
+                yield item
+            await self.take()
 
     async def take(self) -> None:
         await asyncio.sleep(0)
