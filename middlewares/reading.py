@@ -43,8 +43,9 @@ class ReadingMiddleware(RunComponent):
             run.gates.hold(flight.domain, transfer.ended_at + by_head.retry_after)
         is_text = is_text_type(reply.headers.get("content-type"), flight.options.fields)
         size = len(reply.body) if is_text else 0
+        read = run.readers.run if flight.may_repeat else run.readers.run_or_repeat
         try:
-            content = await run.readers.run(reading_of(run, flight, reply), flight.domain, size)
+            content = await read(reading_of(run, flight, reply), flight.domain, size)
         except ReaderLost as lost:
             content = Content(unread=str(lost))
         except Exception:  # The attempt must still be judged, so the verdict reads it itself.

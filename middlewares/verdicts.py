@@ -140,7 +140,7 @@ class VerdictMiddleware(RunComponent):
             no_content=content.no_content,
             unread=content.unread,
             may_repeat=flight.may_repeat,
-            wish=self._retries.wish(flight, result),
+            wish=None if content.unread else self._retries.wish(flight, result),
             is_plain=flight.is_plain,
         )
         conclusion = conclude(attempt)

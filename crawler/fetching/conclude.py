@@ -91,7 +91,7 @@ def conclude(attempt: Attempt) -> Conclusion:
     if (found := attempt.no_content) and judgement.verdict in SUCCESSES:
         judgement = replace(judgement, verdict=found.verdict, reason=found.reason)
     if attempt.unread and not judgement.gateway:  # It may have been a challenge.
-        is_routine = attempt.ticket.tries < _FREE_READINGS
+        is_routine = attempt.ticket.uncounted_tries < _FREE_READINGS
         judgement = Judgement(
             Verdict.SERVER_ERROR, attempt.unread, judgement.status, is_routine=is_routine
         )

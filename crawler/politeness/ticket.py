@@ -58,6 +58,11 @@ class Ticket:
     needs_whole_body: ClassVar[bool] = True
 
     @property
+    def uncounted_tries(self) -> int:
+        """Those that counted against neither the site nor a proxy."""
+        return self.tries - self.server_errors - self.proxy_errors - self.refusals
+
+    @property
     def is_dispensable(self) -> bool:
         """Whether it is better dropped than held up by a long pause of its domain."""
         return False

@@ -109,6 +109,31 @@ async def test_a_reader_that_dies_or_hangs_loses_only_its_own_call(monkeypatch):
         assert await readers.call(os.getpid) != os.getpid()
 
 
+async def test_after_a_hang_the_idle_readers_cost_no_further_call(monkeypatch):
+    async with Pool(2) as readers:
+        server, _ = await asyncio.gather(readers.call(os.getppid), readers.call(os.getppid))
+        for pid in descendants(server):
+            os.kill(pid, signal.SIGSTOP)
+        with monkeypatch.context() as quick:
+            quick.setattr(pool, "TIME_LIMIT", 0)
+            with pytest.raises(ReaderLost):
+                await readers.call(HANG)
+        assert await readers.call(os.getpid) != os.getpid()
+
+
+async def test_a_server_that_dies_before_it_forks_is_replaced():
+    server = processes.ForkServer()
+    first = await server.new_reader()
+    pid = (await first.call(framed(os.getppid), 60)).value
+    os.kill(pid, signal.SIGSTOP)
+    asyncio.get_running_loop().call_soon(os.kill, pid, signal.SIGKILL)
+
+    for reader in (await server.new_reader(), first):
+        assert (await reader.call(framed(partial(int, "7")), 60)).value == 7
+        reader.close()
+    server.stop()
+
+
 async def test_slow_pages_hold_up_only_their_own_domain_and_not_a_stop(monkeypatch):
     monkeypatch.setattr(pool, "STOP_LIMIT", 0)
     async with Pool(2) as readers:

@@ -89,6 +89,15 @@ class Readers:
         value: T = answer.value
         return value
 
+    async def run_or_repeat(self, call: Callable[[], T], domain: str, size: int) -> T:
+        """For a body that is not to be fetched again: a lost reader's call goes to another."""
+        try:
+            return await self.run(call, domain, size)
+        except ReaderLost:
+            if self._is_stopping:
+                raise
+            return await self.run(call, domain, size)
+
     def hurry(self) -> None:
         """The crawl is stopping: from now on a call that takes long counts as lost."""
         if not self._is_stopping:
@@ -186,6 +195,8 @@ class Readers:
             job.end(await reader.call(job.message, job.limit))
         except Exception as error:  # Also an answer that cannot be unpickled.
             job.end(Answer(error=error))
+            for offer in [*self._idle]:  # They may hang too, and each would cost a page a try.
+                self._retire(offer)
         self._running.discard(job)
 
     async def _await_job(self) -> _Job | None:

@@ -97,11 +97,14 @@ class ForkServer:
         self._running: tuple[subprocess.Popen[bytes], socket.socket] | None = None
 
     async def new_reader(self) -> Reader:
-        """Starts the server if need be. Raises CannotStart."""
-        try:
-            return await Reader.at(self._fork())
-        except OSError as error:
-            raise CannotStart(error.strerror or str(error)) from None
+        """Starts the server if need be, and replaces one that fails. Raises CannotStart."""
+        if self._running:
+            process, _ = self._running
+            with suppress(CannotStart):
+                return await self._ask()
+            process.kill()  # Not its readers, which may be at work.
+            process.wait()
+        return await self._ask()
 
     def stop(self) -> None:
         """With its readers."""
@@ -111,6 +114,12 @@ class ForkServer:
                 os.killpg(process.pid, signal.SIGKILL)
             control.close()
             process.wait()
+
+    async def _ask(self) -> Reader:
+        try:
+            return await Reader.at(self._fork())
+        except OSError as error:
+            raise CannotStart(error.strerror or str(error)) from None
 
     def _fork(self) -> socket.socket:
         ours, theirs = socket.socketpair()

@@ -15,6 +15,41 @@ from tests.support.replies import challenge, content, in_turn, page, rate_limite
 FILLER = "It gives a warm light. " * 4000
 LIMIT_DEPTH = ("-s", "DEPTH_LIMIT=9")
 """Sends links through Scrapy."""
+SPIDER = """
+import scrapy
+
+class Lamps(scrapy.Spider):
+    name = "lamps"
+
+    async def start(self):
+        yield scrapy.Request({url!r}, meta={meta!r})
+
+    def parse(self, response):
+        yield {{"title": response.css("title::text").get()}}
+"""
+DYING_READER = """
+import os
+from functools import partial
+from crawler.fetching.readers.pool import SMALL, Readers
+
+class Extension:
+    def __init__(self):
+        run = Readers.run
+
+        def die_once(readers, call, domain, size):
+            if {sign!r} in repr(call):
+                Readers.run, call, size = run, partial(os._exit, 1), SMALL + 1
+            return run(readers, call, domain, size)
+
+        Readers.run = die_once
+"""
+
+
+def lose_first_reading(project, sign):
+    """The options with which a reader dies of the first call that shows `sign`."""
+    project.write("dying.py", DYING_READER.format(sign=sign))
+    project.environment["PYTHONPATH"] += f":{project.folder}"
+    return "-s", 'EXTENSIONS={"dying.Extension": 0}'
 
 
 def padded(reply):
@@ -56,6 +91,37 @@ def test_a_permit_is_kept_until_its_reply_is_read_and_a_dead_reader_costs_a_retr
     assert sorted(shop.page_paths) == ["/", "/a", "/a", "/b"]
     assert len(project.export("pages")) == 3
     assert [a["error"] for a in project.export("attempts") if a["error"]][-1] == "its reader died"
+
+
+def test_a_sitemap_whose_reader_dies_is_read_again(project, web):
+    shop = web.site({"/": page(), "/listed": page()})
+    shop.pages["/map.xml"] = sitemap(shop, ["/listed"])
+    project.configure({shop: {"sitemap": [shop.url("/map.xml")]}}, {"max_retries": 0})
+
+    project.crawl(*lose_first_reading(project, "read_sitemap"))
+
+    assert "/listed" in shop.paths
+
+
+@pytest.mark.parametrize(
+    ("meta", "replies"),
+    [
+        ({"dont_retry": True}, [page("Lamp")]),
+        ({"handle_httpstatus_all": True}, [challenge(403), page("Lamp")]),
+    ],
+    ids=["never sent twice", "any status wanted"],
+)
+def test_a_spider_gets_its_page_and_nothing_unread_if_a_reader_dies(project, web, meta, replies):
+    shop = web.site({"/lamp": in_turn(*replies)})
+    project.configure([shop])
+    project.cap_learned_delay()
+    spider = project.write("lamps.py", SPIDER.format(url=shop.url("/lamp"), meta=meta))
+
+    lose = lose_first_reading(project, "/lamp")
+    project.run("runspider", spider, "-s", "RETRY_HTTP_CODES=500", *lose)
+
+    assert [each["fields"] for each in project.export("items")] == [{"title": "Lamp"}]
+    assert len(shop.page_paths) == len(replies)
 
 
 def test_a_refusal_by_status_waits_for_no_reader_and_none_outlives_a_killed_crawl(project, web):
