@@ -4,11 +4,12 @@ import asyncio
 import logging
 import sys
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.table import Table
 from rich.text import Text
@@ -26,9 +27,23 @@ from crawler.politeness.reasons import Cause
 _REDRAW_EVERY = 0.5
 _PLAIN_LINE_EVERY = 60
 _MOST_SUMMARY_ROWS = 200
+_GAP = 2
+"""After each column. The last leaves room for an echoed ^C, which would wrap a full line."""
 _ALWAYS_SHOWN = list(Count)[:6]
 Counts = Mapping[str, Counter[Count]]
 TakeCensus = Callable[[], Awaitable[dict[str, Census]]]
+
+
+class _Row(NamedTuple):
+    """One line of the table: a domain, or the total."""
+
+    label: str
+    tally: Counter[Count]
+    state: Text
+    style: str = ""
+
+    def cells(self, columns: Sequence[Count]) -> list[Text]:
+        return [Text(self.label), *(_number(self.tally[count]) for count in columns), self.state]
 
 
 class Display:
@@ -46,8 +61,8 @@ class Display:
 
     def summarise(self, outcome: Outcome, spiders_lines: Iterable[str], *, is_site: bool) -> None:
         if self._console.is_terminal:
-            summary = table(outcome.tallies, outcome.census, outcome.now, _MOST_SUMMARY_ROWS)
-            self._console.print(summary)
+            rows, width = _MOST_SUMMARY_ROWS, self._console.width
+            self._console.print(table(outcome.tallies, outcome.census, outcome.now, rows, width))
         else:
             for line in plain_lines(outcome.tallies):
                 self.say(line)
@@ -78,7 +93,8 @@ class Display:
                 with suppress(ServiceUnavailable):  # The frontier reports an outage itself.
                     census = await self._census()
                 rows = max(3, console.height - 8)
-                live.update(table(self._tallies(), census, self._now(), rows), refresh=True)
+                drawn = table(self._tallies(), census, self._now(), rows, console.width)
+                live.update(drawn, refresh=True)
                 await asyncio.sleep(redraw_after(len(census)))
 
     async def _print(self) -> None:
@@ -121,26 +137,48 @@ def _state(census: Census, now: float) -> Text:
     return Text(f"{census.unfinished:,} to go")
 
 
-def table(tallies: Counts, census: Mapping[str, Census], now: float, most_rows: int) -> Table:
-    """With more domains than rows, those in trouble come first, then the busy ones."""
+def table(
+    tallies: Counts, census: Mapping[str, Census], now: float, most_rows: int, width: int
+) -> RenderableType:
+    """With more domains than rows, those in trouble come first, then the busy ones.
+
+    No name or number is cut to fit `width`: the columns of zeros go, and then the table itself.
+    """
     total = sum(tallies.values(), Counter[Count]())
-    columns = _shown(total)
-    drawn = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
-    drawn.add_column("domain", overflow="fold")
-    for count in columns:
-        drawn.add_column(count.value, justify="right")
-    drawn.add_column("state", no_wrap=True)
     states = {domain: _state(each, now) for domain, each in census.items()}
     domains = sorted(d for d in states if d in tallies or census[d].unfinished)
     if len(domains) > most_rows:
         domains.sort(key=lambda d: (not states[d].style, not census[d].unfinished))
-    for domain in domains[:most_rows]:
-        tally = tallies.get(domain) or Counter()
-        drawn.add_row(Text(domain), *(_number(tally[count]) for count in columns), states[domain])
+    rows = [_Row(d, tallies.get(d) or Counter(), states[d]) for d in domains[:most_rows]]
     if len(domains) > 1:
-        label = f"all {len(domains):,}"
-        drawn.add_row(label, *(_number(total[count]) for count in columns), style="bold")
+        rows.append(_Row(f"all {len(domains):,}", total, Text(), "bold"))
+    for columns in (_shown(total), _counted(total)):
+        if _width(rows, columns) <= width:
+            return _drawn(rows, columns)
+    return Group(*map(_as_line, rows))
+
+
+def _drawn(rows: Sequence[_Row], columns: Sequence[Count]) -> Table:
+    drawn = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
+    drawn.add_column("domain")
+    for count in columns:
+        drawn.add_column(count.value, justify="right")
+    drawn.add_column("state")
+    for row in rows:
+        drawn.add_row(*row.cells(columns), style=row.style)
     return drawn
+
+
+def _width(rows: Sequence[_Row], columns: Sequence[Count]) -> int:
+    headings = [Text(name) for name in ("domain", *(count.value for count in columns), "state")]
+    by_column = zip(headings, *(row.cells(columns) for row in rows), strict=True)
+    return sum(max(cell.cell_len for cell in cells) + _GAP for cells in by_column)
+
+
+def _as_line(row: _Row) -> Text:
+    counts = ", ".join(f"{row.tally[count]:,} {count}" for count in _counted(row.tally))
+    state = ("; ", row.state) if row.state else ()
+    return Text.assemble(f"{row.label}: {counts}", *state, style=row.style)
 
 
 def plain_lines(tallies: Counts) -> Iterator[str]:
@@ -154,6 +192,10 @@ def figures(tally: Counter[Count]) -> str:
 
 def _shown(tally: Counter[Count]) -> list[Count]:
     return [count for count in Count if count in _ALWAYS_SHOWN or tally[count]]
+
+
+def _counted(tally: Counter[Count]) -> list[Count]:
+    return [count for count in Count if count is Count.FETCHED or tally[count]]
 
 
 def _number(value: int) -> Text:

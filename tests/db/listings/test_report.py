@@ -94,6 +94,28 @@ def test_what_moved_is_measured_from_the_start_of_the_period(shop, listed, repor
     assert "back where it was" in written(terminal.write_text, report(3.5))
 
 
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
+@on_sqlite
+@pytest.mark.parametrize("width", [40, 80, 90, 200])
+def test_a_terminal_gets_every_word_whole_in_lines_that_fit(
+    shop, listed, report, monkeypatch, width
+):
+    header = "product,our_price,url,Note"
+    listed("K,30,@/a,A long note about the kettle", "L,5,@/b,Another", header=header)
+    shop.visit("/a", lamp("31.00"))
+    shop.visit("/a", lamp("27.00"))
+    monkeypatch.setenv("COLUMNS", str(width))
+    terminal.write_text(out := Terminal(), report())
+    shown, piped = out.getvalue(), written(terminal.write_text, report())
+    assert max(map(len, shown.splitlines())) <= width
+    assert set(shown.split()) == set(piped.split())
+    assert (shown == piped) == (width == 200)
+
+
 @on_sqlite
 def test_an_edit_shows_at_once_and_changes_nothing(shop, listed, report):
     listed("K,30,@/a", "Gone,5,@/gone")
