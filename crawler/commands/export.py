@@ -59,6 +59,8 @@ class Command(BaseCommand):
 
         domain = domain_option(opts.domain)
         since = None if opts.since is None else since_option(opts.since)
+        if opts.output:
+            self.config.refuse_as_output(opts.output)
         with ExitStack() as stack:
             if (file := sqlite_file(self.config.database)) and is_read_only(file):
                 self.database = stack.enter_context(private_copy(file))

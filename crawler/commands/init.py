@@ -21,4 +21,4 @@ class Command(BaseCommand):
             raise BadInput(f"{CONFIG_NAME} is already here; edit it, or move it away") from None
         except OSError as error:
             raise BadInput(f"cannot write {CONFIG_NAME}: {error.strerror}") from None
-        print(f"Wrote {CONFIG_NAME}. Add your domains to it, then run: treadlight crawl site")
+        print(f"Wrote {CONFIG_NAME}. Add a watchlist or domains, then run: treadlight crawl site")

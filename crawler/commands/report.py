@@ -41,9 +41,8 @@ class Command(BaseCommand):
     def execute(self, opts: argparse.Namespace) -> None:
         write = _writer(opts.output, is_json=opts.json)
         since = since_option(opts.since)
-        watchlist = self.config.watchlist
-        if opts.output and watchlist and _is_same_file(opts.output, watchlist):
-            raise BadInput(f"{opts.output} is the watchlist itself; give the report another name")
+        if opts.output:
+            self.config.refuse_as_output(opts.output)
         gc.disable()  # It would walk the rows again and again, and all are needed to the end.
         report = self._read(since)
         with output(opts.output) as out:
@@ -86,10 +85,3 @@ def _writer(path: Path | None, *, is_json: bool) -> Callable[[TextIO, Report], N
 
         return lambda out, report: write_workbook(out.buffer, report)
     raise BadInput(f"cannot tell the format of {path}: end its name with .xlsx, .csv or .jsonl")
-
-
-def _is_same_file(one: Path, other: Path) -> bool:
-    try:
-        return one.samefile(other)
-    except OSError:
-        return False

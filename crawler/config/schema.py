@@ -1,5 +1,6 @@
 """The keys of treadlight.yaml and their defaults. docs/config.md describes each."""
 
+from contextlib import suppress
 from decimal import Decimal
 from enum import StrEnum, auto
 from pathlib import Path
@@ -25,6 +26,7 @@ from crawler.config.key_errors import did_you_mean, key_error
 from crawler.config.markers import Markers, Selectors
 from crawler.config.signing_key import AgentUrl, KeyFile
 from crawler.config.tables import DICT, ClassName, Names, TypeName, check_table_name
+from crawler.errors import BadInput
 from crawler.urls import domain_name, host_and_parents, host_of, without_credentials
 
 DEFAULT_USER_AGENT = f"treadlight/{__version__}"
@@ -314,6 +316,15 @@ class Config(Section):
 
     def note_redis_in_settings(self) -> None:
         self._redis_in_settings = True
+
+    def refuse_as_output(self, path: Path) -> None:
+        """Raises BadInput if writing to `path` would destroy a list that the config names."""
+        lists = [("the watchlist", self.watchlist)]
+        lists += ((f"the urls_file of {name}", own.urls_file) for name, own in self.domains.items())
+        for what, file in lists:
+            with suppress(OSError):
+                if file and path.samefile(file):
+                    raise BadInput(f"{path} is {what} itself; give the output another name")
 
     @property
     def defaults(self) -> DomainOptions:

@@ -11,6 +11,7 @@ from crawler.config.url_list import read_url_list
 from crawler.db import catalogues
 from crawler.db.listings.coverage import IS_WATCHED_ROW
 from crawler.db.listings.read import Listing, listings
+from crawler.db.listings.sync import watchlist_of
 from crawler.db.models import ListingRow
 from crawler.db.read import pages
 from crawler.db.read.rendering import latest_problem
@@ -18,7 +19,7 @@ from crawler.db.sql.columns import utc, utc_now
 from crawler.db.sql.statements import AnyRow
 from crawler.diagnosis.cached_pages import CachedPage
 from crawler.diagnosis.why_rendering import problem_lines, why_unrendered
-from crawler.errors import ServiceUnavailable
+from crawler.errors import BadInput, ServiceUnavailable
 from crawler.extraction.links import has_binary_extension
 from crawler.frontier.open import stored_note, stored_skew
 from crawler.monitoring.catalogues import catalogue_in_words
@@ -42,6 +43,11 @@ class UrlFacts:
         self.now = utc_now()
         self.asked = url = safe_url_string(url).partition("#")[0]
         self.listings = [*listings(database, IS_WATCHED_ROW, _is_listing_of(url))]
+        self.new_row: int | None = None
+        """Its row in the watchlist, if no crawl has taken that up yet."""
+        self.watchlist_problem: str | None = None
+        if not self.listings:
+            self._look_in_watchlist()
         ended_at = next((each.visited_key for each in self.listings if each.visited_key), None)
         self.page = pages.page_at(database, domains.of_url(url), url, ended_at)
         self.url: str = self.page.url if self.page else url
@@ -67,6 +73,15 @@ class UrlFacts:
         if self.listings:
             self._take_listings_schedule(self.listings[0])
         self.is_due = self.due_at is not None and self.due_at < self.now
+
+    def _look_in_watchlist(self) -> None:
+        key = url_key(self.asked)
+        try:
+            rows = watchlist_of(self.command.config).rows
+        except BadInput as error:
+            self.watchlist_problem = str(error)
+        else:
+            self.new_row = next((row.line for row in rows if row.url_key == key), None)
 
     def _take_listings_schedule(self, listing: Listing) -> None:
         self.due_at = None
@@ -106,7 +121,7 @@ def explain(command: BaseCommand, url: str) -> None:
 def _next_visit(facts: UrlFacts) -> str:
     if any(listing.claimed_at for listing in facts.listings):
         return "a worker has queued it"
-    if facts.listings and facts.due_at is None:
+    if facts.new_row or (facts.listings and facts.due_at is None):
         return "the next run of `crawl site`, since it is listed"
     if facts.page is None and not facts.listings:
         return "not scheduled"
@@ -119,7 +134,9 @@ def _next_visit(facts: UrlFacts) -> str:
 def _holds(facts: UrlFacts) -> Iterator[str]:
     yield from _domain_holds(facts)
     yield from _robots_holds(facts)
-    if not facts.listings:
+    if facts.watchlist_problem:
+        yield f"the watchlist cannot be read: {facts.watchlist_problem}"
+    elif not (facts.listings or facts.new_row):
         yield from _scope_holds(facts)
     if facts.attempts and (last := facts.attempts[0]).verdict not in SUCCESSES:
         yield f"its last attempt: {last.verdict}, {last.error or last.status}"
@@ -163,7 +180,8 @@ def _robots_holds(facts: UrlFacts) -> Iterator[str]:
 def _scope_holds(facts: UrlFacts) -> Iterator[str]:
     options, url = facts.options, facts.url
     if not facts.is_configured:
-        yield "scope: its domain is not in the config, so `crawl site` leaves it out"
+        unlisted = "it is not in the watchlist, and " if facts.command.config.watchlist else ""
+        yield f"scope: {unlisted}its domain is not in the config, so `crawl site` leaves it out"
         return
     for pattern in options.deny:
         if matches([pattern], url):
@@ -250,6 +268,8 @@ def _rendering(facts: UrlFacts) -> Iterator[str]:
 
 
 def _listings(facts: UrlFacts) -> Iterator[str]:
+    if facts.new_row:
+        yield f"row {facts.new_row} of the watchlist, which no crawl has read since it was added"
     for listing in facts.listings:
         where = f"row {listing.line} of the watchlist" if listing.line else "added by hand"
         if why := listing.no_price(facts.now):

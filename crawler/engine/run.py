@@ -7,6 +7,7 @@ from collections.abc import Callable, Coroutine
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from scrapy.crawler import Crawler
@@ -77,6 +78,8 @@ class Run:
         self.job = Job.of(crawler)
         self.domains = domains_of(crawler)
         config = self.domains.config
+        for feed in crawler.settings.getdict("FEEDS"):
+            config.refuse_as_output(Path(feed))
         self._settings_hash = settings_hash(config)
         users_spider = self.job.spider if self.job.is_users_spider else None
         apply_scrapy_settings(config, crawler.settings, users_spider)

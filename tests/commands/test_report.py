@@ -30,3 +30,24 @@ def test_what_cannot_be_reported_is_refused_and_nothing_is_written(project):
     assert ".xlsx, .csv" in project.run("report", "-o", "out.pdf", status=2).stderr
     assert listing.read_text() == text
     assert not list(project.folder.glob("out.*"))
+
+
+def test_no_output_takes_the_place_of_a_list_that_the_config_names(project):
+    listing = project.write("list.csv", text := LIST.format(url="http://127.0.0.1/"))
+    urls = project.write("urls.csv", "http://127.0.0.1/\n")
+    project.configure([], watchlist="list.csv", domains={"127.0.0.1": {"urls_file": "urls.csv"}})
+    for command in ("export products -o list.csv", "crawl site -O list.csv"):
+        assert "the watchlist itself" in project.run(*command.split(), status=2).stderr
+    assert "urls_file" in project.run("export", "pages", "-o", "urls.csv", status=2).stderr
+    assert (listing.read_text(), urls.read_text()) == (text, "http://127.0.0.1/\n")
+
+
+def test_why_knows_of_a_row_that_no_crawl_has_read(project):
+    url = "http://127.0.0.1/a"
+    project.write("list.csv", LIST.format(url=url))
+    project.configure([], watchlist="list.csv")
+    said = project.run("why", url).stdout
+    assert "row 2 of the watchlist" in said and "leaves it out" not in said
+    assert "it is not in the watchlist" in project.run("why", url + "b").stdout
+    project.write("list.csv", LIST.format(url=url).replace("30,00", "thirty"))
+    assert "the watchlist cannot be read" in project.run("why", url).stdout
