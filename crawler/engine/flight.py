@@ -34,6 +34,7 @@ from crawler.urls import without_credentials
 _PLAIN_HEADERS = frozenset(
     {b"Accept", b"Accept-Encoding", b"Accept-Language", b"Cookie", b"User-Agent"}
 )
+_CHARACTERS_AT_ONCE = 100_000
 _LINKS_AT_ONCE = 1000
 
 
@@ -184,7 +185,8 @@ class Flight:
 
     @property
     def has_many_links(self) -> bool:
-        return self.page is not None and len(self.page[1].reading.hrefs) > _LINKS_AT_ONCE
+        hrefs = self.page[1].reading.hrefs if self.page else ()
+        return len(hrefs) > _LINKS_AT_ONCE or sum(map(len, hrefs)) > _CHARACTERS_AT_ONCE
 
     def next_hop(self) -> Ticket:
         hop = replace(self.ticket.next_hop(self.route.proxy_id), cookies=self.chain_cookies)

@@ -17,6 +17,8 @@ from crawler.urls import (
     why_unfetchable,
 )
 
+_LONGEST_HREF = 2**17
+"""No server takes a longer one, and reading its parameters could take seconds."""
 _SPACE_AND_CONTROLS = "".join(map(chr, range(33)))
 _TABS_AND_NEWLINES = str.maketrans("", "", "\t\n\r")
 _PATH_SAFE = "!$%&'()*+,/:;=@[]|"
@@ -44,6 +46,8 @@ def resolve(href: str, base_url: str, encoding: str = "utf-8") -> str | None:
 
     `encoding` is the page's. A query is sent in it, and a path in UTF-8.
     """
+    if len(href) > _LONGEST_HREF:
+        return None
     try:
         if _PLAIN_PATH.fullmatch(href) and (base := _base(base_url)):
             return base[0] + href

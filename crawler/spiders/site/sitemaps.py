@@ -2,6 +2,7 @@ import logging
 from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 from scrapy import Request
@@ -79,7 +80,7 @@ class Sitemaps:
         self, flight: Flight, entries: list[tuple[str, float | None]]
     ) -> AsyncIterator[Request]:
         now, lastmods = self.frontier.wall(), dict[str, float]()
-        async for listed, lastmod in self.breaks.between(flight, entries):
+        async for listed, lastmod in self.breaks.between(flight, entries, itemgetter(0)):
             url = resolve(listed, flight.request.url)
             if not (url and self.links.is_wanted(url, listed=True)):
                 continue

@@ -11,13 +11,20 @@ from crawler.frontier.interface import Frontier
 T = TypeVar("T")
 
 _SLICE = 100
+_CHARACTERS_OF_A_SLICE = 20_000
 _MOST_UNSAVED = 3000
 """Moves of the frontier. Other domains' moves wait behind them."""
 _PAUSE = 0.005
 
 
-def slices_of(items: Sequence[T]) -> Iterator[Sequence[T]]:
-    return (items[start : start + _SLICE] for start in range(0, len(items), _SLICE))
+def slices_of(items: Sequence[T], url_of: Callable[[T], str] = str) -> Iterator[Sequence[T]]:
+    """Long URLs cost more, so a slice has fewer of them."""
+    start = characters = 0
+    for end, item in enumerate(items, 1):
+        characters += len(url_of(item))
+        if end - start == _SLICE or characters >= _CHARACTERS_OF_A_SLICE or end == len(items):
+            yield items[start:end]
+            start, characters = end, 0
 
 
 @dataclass
@@ -33,9 +40,11 @@ class Breaks:
             flight.put_back()
         return is_closing
 
-    async def between(self, flight: Flight, items: Sequence[T]) -> AsyncIterator[T]:
+    async def between(
+        self, flight: Flight, items: Sequence[T], url_of: Callable[[T], str] = str
+    ) -> AsyncIterator[T]:
         """The items, with a break after each slice. A stop leaves out the slices yet to come."""
-        for number, some in enumerate(slices_of(items)):
+        for number, some in enumerate(slices_of(items, url_of)):
             if number and self.must_stop(flight):
                 return
             for item in some:

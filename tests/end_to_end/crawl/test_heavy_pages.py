@@ -48,7 +48,6 @@ class Extension:
 def lose_first_reading(project, sign):
     """The options with which a reader dies of the first call that shows `sign`."""
     project.write("dying.py", DYING_READER.format(sign=sign))
-    project.environment["PYTHONPATH"] += f":{project.folder}"
     return "-s", 'EXTENSIONS={"dying.Extension": 0}'
 
 
