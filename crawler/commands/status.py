@@ -73,5 +73,6 @@ class Command(BaseCommand):
         try:
             with closing(redis_server(self.config, self.settings)) as server:
                 server.inspect()
+                server.require_writes()
         except TreadlightError as error:
             logger.warning("No worker can crawl without Redis: %s", error)

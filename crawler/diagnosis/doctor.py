@@ -167,13 +167,14 @@ def _check_redis(
             owner = None
         else:
             owner = server.peek("meta", "database")
-    if has_database and owner and owner.decode() != database_id(command.database):
-        risks.append(
-            f"Redis at {server.address} belongs to a crawl with another database: use that "
-            "database_url, or delete the keys treadlight:* to start afresh"
-        )
-    for risk in risks:
-        report.problem(risk)
+        if has_database and owner and owner.decode() != database_id(command.database):
+            risks.append(
+                f"Redis at {server.address} belongs to a crawl with another database: use that "
+                "database_url, or delete the keys treadlight:* to start afresh"
+            )
+        for risk in risks:
+            report.problem(risk)
+        server.require_writes()
     if not (risks or denied):
         report.ok(f"{server.address} is reachable and fit for a crawl")
 

@@ -36,14 +36,16 @@ class Sentinels:
 
     def discover_master(self, name: str) -> Address:
         """The answer of the one that knows of the latest failover."""
-        answers, failures = [], []
+        answers, failures, cause = [], [], None
         for where, client in self._clients.items():
             try:
                 answers.append(_epoch_and_primary(client, name))
             except redis.RedisError as error:
                 failures.append(f"{where}: {str(error).rstrip('.')}")
+                cause = error
         if not answers:
-            raise MasterNotFoundError(f"no Sentinel names the primary; {'; '.join(failures)}")
+            reasons = "; ".join(failures)
+            raise MasterNotFoundError(f"no Sentinel names the primary; {reasons}") from cause
         return max(answers)[1]
 
     def close(self) -> None:

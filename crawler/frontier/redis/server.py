@@ -11,6 +11,7 @@ from redis.retry import Retry
 
 from crawler.errors import BadInput, ServiceUnavailable
 from crawler.frontier.redis.access import denied_access
+from crawler.frontier.redis.advice import advice_for
 from crawler.frontier.redis.sentinel import PrimaryPool
 
 logger = logging.getLogger(__name__)
@@ -88,7 +89,7 @@ class Server:
             return []
         except redis.RedisError as error:
             raise ServiceUnavailable(
-                f"cannot reach Redis at {self.address} ({error}); start it, or check redis_url"
+                f"cannot reach Redis at {self.address} ({error}); {advice_for(error)}"
             ) from None
         version = str(info["redis_version"])
         if tuple(map(int, version.split(".")[:2])) < OLDEST_SERVER:
@@ -103,6 +104,19 @@ class Server:
         if str(info.get("maxmemory_policy")).startswith("allkeys"):
             risks.append("may evict keys, which loses pages: set `maxmemory-policy noeviction`")
         return [f"Redis at {self.address} {risk}" for risk in risks]
+
+    def require_writes(self) -> None:
+        """Raises if it refuses them, as when full or short of replicas. Nothing is written."""
+        try:
+            # Redis refuses a command for its kind, before it finds that there is nothing to update.
+            self._client.zadd("treadlight:probe", {"": 0}, xx=True)
+        except redis.exceptions.NoPermissionError:
+            return  # An operator's user may be meant only to read. `denied` judges the ACL.
+        except redis.RedisError as error:
+            reason = str(error).rstrip(".")
+            raise ServiceUnavailable(
+                f"Redis at {self.address} takes no writes ({reason}); {advice_for(error)}"
+            ) from None
 
     def denied(self, *, feeds: dict[str, str], domains: list[str]) -> list[str]:
         """What its ACL keeps from crawls of these domains. `feeds` has each crawl's feed key."""

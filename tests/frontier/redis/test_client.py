@@ -1,3 +1,4 @@
+import re
 from contextlib import closing
 
 import pytest
@@ -31,7 +32,7 @@ def test_tls_is_verified_and_may_use_a_private_ca(close_later, tmp_path):
     for url in (f"{direct}?", sentinel_url(sentinel.tls_port, scheme="rediss") + "&"):
         trusting = f"{url}ssl_ca_certs={certificates.ca}"
         assert risks_at(trusting) == []
-        assert "certificate verify failed" in failure_at(url)
+        assert re.search("certificate verify failed.*ssl_ca_certs=FILE", failure_at(url))
         assert "mismatch" in failure_at(trusting.replace("127.0.0.1", "localhost"))
         with pytest.raises(BadInput, match=r"cannot read .*ca\.pem\.gone"):
             risks_at(f"{trusting}.gone")
@@ -44,7 +45,7 @@ def test_a_failure_through_sentinel_names_its_cause_and_no_password(close_later)
     assert risks_at(url) == []
     assert "No such master" in failure_at(url.replace("/crawl/", "/other/"))
     assert "invalid username-password" in failure_at(f"{url}x")
-    assert "invalid username-password" in failure_at(url.replace("redis@", "x@"))
+    assert re.search("invalid user.*check the user", failure_at(url.replace("redis@", "x@")))
     assert "refused" in failure_at(sentinel_url(free_port()))
 
 
@@ -55,6 +56,20 @@ def test_the_setting_may_name_sentinels_too():
 
     assert Server(client).address == "crawl via 127.0.0.1:26379,::1:7"
     assert (options["username"], options["password"], options["db"]) == ("me", "a/b", 3)
+
+
+def test_a_server_that_refuses_writes_is_found_without_writing(redis, close_later):
+    server = close_later(Server(open_client(redis.url, BaseSettings())))
+    for setting, said in [
+        ("maxmemory", "raise its `maxmemory`"),
+        ("min-replicas-to-write", "NOREPL"),
+    ]:
+        redis.ask("CONFIG", "SET", setting, 1)
+        with pytest.raises(ServiceUnavailable, match=f"takes no writes.*{said}"):
+            server.require_writes()
+        redis.ask("CONFIG", "SET", setting, 0)
+    server.require_writes()
+    assert not redis.ask("DBSIZE")
 
 
 def test_a_replica_is_a_risk(redis):
