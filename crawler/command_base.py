@@ -120,6 +120,21 @@ class BaseCommand(DescribedCommand):
 
                 note_pools(self.config, self.database)
 
+    @contextmanager
+    def copy_if_read_only(self) -> Iterator[bool]:
+        """Within it, a private copy stands for a database that cannot be written. Yields if so."""
+        from crawler.db.connection import sqlite_file
+        from crawler.db.read_only import is_read_only, private_copy
+
+        if not ((file := sqlite_file(self.config.database)) and is_read_only(file)):
+            yield False
+            return
+        with private_copy(file) as self.database:
+            try:
+                yield True
+            finally:
+                del self.database  # Or the copy's pools would be noted.
+
     def require_known_pools(self) -> None:
         """Call it before the database is used, if the command sends requests or stays up."""
         from crawler.db.pools.known import open_for_requests

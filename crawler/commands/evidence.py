@@ -25,10 +25,11 @@ class Command(BaseCommand):
     def execute(self, opts: argparse.Namespace) -> None:
         from crawler.db.read.evidence import body_by_hash, change_by_id, why_no_body
 
-        change = change_by_id(self.database, opts.id)
+        with self.copy_if_read_only():
+            change = change_by_id(self.database, opts.id)
+            body = body_by_hash(self.database, change.content_hash) if change else None
         if change is None:
             raise BadInput(f"there is no change {opts.id}; `treadlight export changes` lists them")
-        body = body_by_hash(self.database, change.content_hash)
         if not opts.body:
             print("\n".join(aligned([(k, one_line(v)) for k, v in _facts(change, body)])))
         elif body is None:

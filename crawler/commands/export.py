@@ -6,7 +6,7 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
@@ -54,17 +54,11 @@ class Command(BaseCommand):
         )
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from crawler.db.connection import sqlite_file
-        from crawler.db.read_only import is_read_only, private_copy
-
         domain = domain_option(opts.domain)
         since = None if opts.since is None else since_option(opts.since)
         if opts.output:
             self.config.refuse_as_output(opts.output)
-        with ExitStack() as stack:
-            if (file := sqlite_file(self.config.database)) and is_read_only(file):
-                self.database = stack.enter_context(private_copy(file))
-                stack.callback(delattr, self, "database")  # Or the copy's pools would be noted.
+        with self.copy_if_read_only():
             if opts.kind == "warc":
                 noun, count = "response", self._write_warc(opts.output, domain, since)
             else:

@@ -44,7 +44,8 @@ class Command(BaseCommand):
         if opts.output:
             self.config.refuse_as_output(opts.output)
         gc.disable()  # It would walk the rows again and again, and all are needed to the end.
-        report = self._read(since)
+        with self.copy_if_read_only():
+            report = self._read(since)
         with output(opts.output) as out:
             write(out, report)
         if opts.output:

@@ -47,11 +47,16 @@ class Command(BaseCommand):
         from crawler.monitoring.alerts.watchdog import Watchdog
         from crawler.monitoring.status import Status
 
-        watchdog = Watchdog(self._loaded_config(), self.database)
-        watchdog.evaluate()
-        status = Status.read(self.database, self.config, utc_now())
-        print(status.as_json() if opts.json else "\n".join(status.lines()), flush=True)
-        watchdog.deliver()
+        config = self._loaded_config()
+        with self.copy_if_read_only() as is_copy:
+            watchdog = Watchdog(config, self.database)
+            watchdog.evaluate()
+            status = Status.read(self.database, config, utc_now())
+            print(status.as_json() if opts.json else "\n".join(status.lines()), flush=True)
+            if not is_copy:
+                watchdog.deliver()
+            elif status.alerts:  # A delivery could not be recorded, so each run would repeat it.
+                logger.warning("The database is read-only, so this command delivers no alert")
         if self.config.uses_redis:
             self._warn_if_redis_is_away()
         return ExitStatus.WORK_LEFT if opts.check and not status.is_ok else ExitStatus.DONE

@@ -19,4 +19,5 @@ class Command(BaseCommand):
         url = with_scheme(opts.url)
         if reason := why_unfetchable(url):
             raise BadInput(f"that URL cannot be fetched: {reason}")
-        explain(self, without_credentials(url))
+        with self.copy_if_read_only():
+            explain(self, without_credentials(url))

@@ -25,8 +25,17 @@ _TRIES = 3
 
 
 def is_read_only(file: Path) -> bool:
-    """Whether it exists, but it, its folder or a side file cannot be written."""
-    if not os.access(file, os.F_OK):
+    """Whether it exists, but it, its folder or a side file cannot be written.
+
+    Raises ServiceUnavailable if its folder is closed to us.
+    """
+    try:
+        file.stat()
+    except PermissionError:
+        raise ServiceUnavailable(
+            f"cannot read {file} (Permission denied): run this as the owner of its folder"
+        ) from None
+    except OSError:
         return False
     file = file.resolve()
     needed = (file.parent, *_existing(file, ("", "-wal", "-shm")).values())
@@ -35,7 +44,19 @@ def is_read_only(file: Path) -> bool:
 
 @contextmanager
 def private_copy(file: Path) -> Iterator[Engine]:
-    """All that was committed at one moment. Raises ServiceUnavailable or BadInput."""
+    """Of the database, with its tables up to date. Raises ServiceUnavailable or BadInput."""
+    with copy_of(file) as copy:
+        engine = connect(URL.create("sqlite", database=str(copy)).render_as_string())
+        try:
+            bring_up_to_date(engine)
+            yield engine
+        finally:
+            engine.dispose()
+
+
+@contextmanager
+def copy_of(file: Path) -> Iterator[Path]:
+    """All that was committed to any SQLite file at one moment. Raises ServiceUnavailable."""
     with TemporaryDirectory(prefix="treadlight-") as folder:
         copy = Path(folder, file.name)
         try:
@@ -47,12 +68,7 @@ def private_copy(file: Path) -> Iterator[Engine]:
             ) from None
         if not is_whole:
             raise ServiceUnavailable(f"{file} kept changing while it was read: run this again")
-        engine = connect(URL.create("sqlite", database=str(copy)).render_as_string())
-        try:
-            bring_up_to_date(engine)
-            yield engine
-        finally:
-            engine.dispose()
+        yield copy
 
 
 def _copied(file: Path, copy: Path) -> bool:

@@ -1,4 +1,4 @@
-"""`export` by a user who may not write to the state folder."""
+"""The commands that only read, run by a user who may not write to the state folder."""
 
 import json
 import os
@@ -10,10 +10,13 @@ from pathlib import Path
 
 import pytest
 
+from crawler.commands import report, status
 from crawler.commands.export import Command
 from crawler.config.schema import Config
 from crawler.db import migrations
 from crawler.errors import ServiceUnavailable
+from crawler.frontier.local.journal import Journal, read_note
+from crawler.monitoring.alerts.watchdog import Watchdog
 from tests.db.samples import page
 
 NOBODY = 65534
@@ -36,11 +39,11 @@ def database_url(folder):
 
 
 @contextmanager
-def read_only(state):
+def read_only(state, mode=0o555):
     """Root ignores permissions, so it acts as another user."""
     for file in state.iterdir():
         file.chmod(file.stat().st_mode & 0o400 and 0o444)
-    state.chmod(0o555)
+    state.chmod(mode)
     if is_root := os.geteuid() == 0:
         os.setresuid(NOBODY, NOBODY, 0)
     try:
@@ -83,3 +86,37 @@ def test_a_wal_file_that_cannot_be_read_is_an_error(folder, write):
     (copy / "treadlight.db-wal").chmod(0)
     with read_only(copy), pytest.raises(ServiceUnavailable, match="-wal"):
         exported(copy, "read-only")
+
+
+def test_a_closed_folder_is_not_taken_for_one_without_a_database(folder, engine):
+    with read_only(state := folder / "state", 0), pytest.raises(ServiceUnavailable, match="owner"):
+        exported(state, "closed")
+
+
+def test_status_and_report_work_too_and_deliver_nothing(folder, engine, write, capfd, monkeypatch):
+    write(page())
+    engine.dispose()  # As a crawl that ends, it leaves no side files.
+    (watchlist := folder / "list.csv").write_text("product,url\nLamp,https://shop.example/lamp\n")
+    config = Config(state_dir=folder / "state", watchlist=watchlist)
+
+    def outputs():
+        for module in (status, report):
+            command = module.Command()
+            command.config = config
+            command.execute(Namespace(json=True, check=False, since="7d", output=None))
+            if "database" in vars(command):
+                command.database.dispose()
+        shown, product = map(json.loads, capfd.readouterr().out.splitlines())
+        return [each["pages"] for each in shown["domains"]], product
+
+    expected = outputs()
+    monkeypatch.setattr(Watchdog, "deliver", None)
+    with read_only(config.state_dir):
+        assert outputs() == expected
+
+
+def test_the_notes_that_why_shows_are_read_too(folder):
+    (state := folder / "state").mkdir()
+    Journal(path := state / "frontier.db").close()
+    with read_only(state):
+        assert read_note(path, "shop.example", "robots") is None

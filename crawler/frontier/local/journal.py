@@ -1,7 +1,7 @@
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import astuple
 from functools import wraps
 from itertools import chain
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from crawler.batching import BatchThread
+from crawler.db.read_only import copy_of, is_read_only
 from crawler.db.sql.sqlite import BUSY_TIMEOUT, WITH_UPDATE_FROM, require_version
 from crawler.errors import BadInput, ServiceUnavailable
 from crawler.frontier.formats import load_gate, pack
@@ -65,10 +66,14 @@ _Result = TypeVar("_Result")
 
 def read_note(path: Path, domain: str, name: str) -> bytes | None:
     """Read a note from another process than the crawl's, which may be running."""
+    needs_copy = is_read_only(path)
     if not path.exists():
         return None
     try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as db:
+        with (
+            copy_of(path) if needs_copy else nullcontext(path.absolute()) as file,
+            closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", uri=True)) as db,
+        ):
             query = "SELECT value FROM notes WHERE domain = ? AND name = ?"
             row = db.execute(query, (domain, name)).fetchone()
     except sqlite3.DatabaseError as error:
