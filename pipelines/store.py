@@ -1,3 +1,4 @@
+import asyncio
 import logging
 from dataclasses import replace
 from datetime import datetime
@@ -25,6 +26,9 @@ from pipelines.tables import ItemTables
 
 logger = logging.getLogger(__name__)
 
+_WATCH_PATIENCE = 600
+"""Seconds until a watch, which has no end to do it at, names the tables that got no item."""
+
 _INCIDENTAL = (b"Accept-Encoding", b"Proxy-Authorization", b"Referer", b"User-Agent")
 
 
@@ -43,12 +47,20 @@ class StorePipeline:
         # Unlike process_item, this signal names the response, and comes after every pipeline.
         crawler.signals.connect(pipeline.store, signals.item_scraped)
         crawler.signals.connect(pipeline._opened, signals.spider_opened)
-        crawler.signals.connect(pipeline._tables.warn_of_unused, signals.spider_closed)
+        crawler.signals.connect(pipeline._warn_of_unused_tables, signals.spider_closed)
         return pipeline
 
     def _opened(self) -> None:
         if self._run.job.watching and self._run.config.tables:
-            self._run.in_background(self._tables.warn_of_unused_later())
+            self._run.in_background(self._warn_later())
+
+    async def _warn_later(self) -> None:
+        await asyncio.sleep(_WATCH_PATIENCE)
+        self._warn_of_unused_tables()
+
+    def _warn_of_unused_tables(self) -> None:
+        if self._run.tallies.by_domain:  # Or other workers have had all the pages.
+            self._tables.warn_of_unused()
 
     def store(self, item: Any, response: Any) -> None:
         if item is None:

@@ -1,6 +1,5 @@
 """Which of the config's `tables:` an item belongs in."""
 
-import asyncio
 import logging
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
@@ -18,8 +17,6 @@ from crawler.engine.job import Job
 logger = logging.getLogger(__name__)
 
 _MOST_WARNINGS = 50
-_WATCH_PATIENCE = 600
-"""Seconds until a watch, which has no end to do it at, names the tables that got no item."""
 
 
 class ItemTables:
@@ -77,10 +74,6 @@ class ItemTables:
                 f"got no {self._options[name].item} from {self._spider.name}, whose own items "
                 f"were: {yielded}. Check item:, or say with spider: whose table it is",
             )
-
-    async def warn_of_unused_later(self) -> None:
-        await asyncio.sleep(_WATCH_PATIENCE)
-        self.warn_of_unused()
 
     def _of_class(self, item_class: type) -> list[Layout]:
         """The tables of the class, or else of its nearest base that has any."""

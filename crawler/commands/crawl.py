@@ -2,7 +2,6 @@ import argparse
 import gc
 import os
 import sys
-from pathlib import Path
 from typing import ClassVar
 
 from scrapy import signals
@@ -11,6 +10,7 @@ from scrapy.crawler import Crawler
 
 from crawler.command_base import Crawls, DescribedCommand, one_line_errors
 from crawler.commands._workers import join_any_team, run_workers, workers_wanted
+from crawler.engine.configuration import feed_files
 from crawler.engine.crawl_name import crawl_name, is_yes
 from crawler.engine.keys import CRAWL_NAME
 from crawler.errors import BadInput, ExitStatus
@@ -55,10 +55,8 @@ class Command(DescribedCommand, BaseRunSpiderCommand):
 
     def _check_feeds(self) -> None:
         assert self.settings is not None
-        for name in map(str, self.settings.getdict("FEEDS")):
-            if ":" in name or "%" in name:
-                continue  # Not a plain file.
-            path = Path(name).absolute()
+        for name in feed_files(self.settings):
+            path = name.absolute()
             nearest = next(each for each in (path, *path.parents) if each.exists())
             if nearest.is_dir() == (nearest == path) or not os.access(nearest, os.W_OK):
                 raise BadInput(f"cannot write {name}: {nearest} is in the way, or read-only")

@@ -317,9 +317,9 @@ class Config(Section):
     def note_redis_in_settings(self) -> None:
         self._redis_in_settings = True
 
-    def refuse_as_output(self, path: Path) -> None:
-        """Raises BadInput if writing to `path` would destroy a list that the config names."""
-        lists = [("the watchlist", self.watchlist)]
+    def refuse_as_output(self, path: Path, urls_file: Path | None = None) -> None:
+        """Raises BadInput if writing to `path` would destroy a list of the config, or that one."""
+        lists = [("the watchlist", self.watchlist), ("the list of URLs", urls_file)]
         lists += ((f"the urls_file of {name}", own.urls_file) for name, own in self.domains.items())
         for what, file in lists:
             with suppress(OSError):

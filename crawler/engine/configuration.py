@@ -2,16 +2,19 @@
 
 import logging
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self, TypeVar
+from urllib.parse import urlsplit
 from weakref import WeakKeyDictionary
 
 from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.http import Headers
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from w3lib.url import file_uri_to_path
 
 from crawler.config.config_file import ConfigFile
 from crawler.config.domains import Domains
@@ -91,6 +94,13 @@ def logs_at(settings: BaseSettings, level: int) -> bool:
     """Scrapy filters in its handler, after a record has been made; this check comes cheaper."""
     wanted = settings.get("LOG_LEVEL")
     return bool(logging.getLevelNamesMapping().get(wanted, wanted) <= level)
+
+
+def feed_files(settings: BaseSettings) -> Iterator[Path]:
+    """The feeds that are files on this machine, apart from those whose name is a template."""
+    for name in map(str, settings.getdict("FEEDS")):
+        if "%(" not in name and urlsplit(name).scheme in ("", "file"):
+            yield Path(file_uri_to_path(name) if name.startswith("file:") else name)
 
 
 def apply_scrapy_settings(

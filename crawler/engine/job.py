@@ -5,6 +5,7 @@ from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from itertools import count
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from scrapy import Request, Spider
@@ -46,6 +47,10 @@ class SpiderHooks:
 
     def is_one_url(self) -> bool:
         return False
+
+    def urls_file(self) -> Path | None:
+        """The list that an argument names, which no feed may overwrite."""
+        return None
 
     def yields_only_items(self) -> bool:
         """Whether `parse` is a plain generator that queues its links by itself."""

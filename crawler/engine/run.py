@@ -7,7 +7,6 @@ from collections.abc import Callable, Coroutine
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from scrapy.crawler import Crawler
@@ -35,6 +34,7 @@ from crawler.engine.configuration import (
     apply_scrapy_settings,
     config_file_of,
     domains_of,
+    feed_files,
     logs_at,
 )
 from crawler.engine.dispatch.gates import Gates
@@ -78,8 +78,8 @@ class Run:
         self.job = Job.of(crawler)
         self.domains = domains_of(crawler)
         config = self.domains.config
-        for feed in crawler.settings.getdict("FEEDS"):
-            config.refuse_as_output(Path(feed))
+        for feed in feed_files(crawler.settings):
+            config.refuse_as_output(feed, self.job.hooks.urls_file())
         self._settings_hash = settings_hash(config)
         users_spider = self.job.spider if self.job.is_users_spider else None
         apply_scrapy_settings(config, crawler.settings, users_spider)

@@ -36,8 +36,10 @@ def test_no_output_takes_the_place_of_a_list_that_the_config_names(project):
     listing = project.write("list.csv", text := LIST.format(url="http://127.0.0.1/"))
     urls = project.write("urls.csv", "http://127.0.0.1/\n")
     project.configure([], watchlist="list.csv", domains={"127.0.0.1": {"urls_file": "urls.csv"}})
-    for command in ("export products -o list.csv", "crawl site -O list.csv"):
+    for command in ("export products -o list.csv", f"crawl site -O {listing.as_uri()}"):
         assert "the watchlist itself" in project.run(*command.split(), status=2).stderr
+    said = project.crawl("-a", "urls=urls.csv", "-O", "urls.csv", status=2).stderr
+    assert "the list of URLs itself" in said
     assert "urls_file" in project.run("export", "pages", "-o", "urls.csv", status=2).stderr
     assert (listing.read_text(), urls.read_text()) == (text, "http://127.0.0.1/\n")
 

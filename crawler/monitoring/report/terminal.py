@@ -141,7 +141,7 @@ def _wrapped(line: str, width: int) -> list[str]:
     """Broken only at spaces, so that a domain or a URL stays whole."""
     if len(line) <= width:
         return [line]
-    indent = line.removesuffix(line.lstrip())
+    indent = line.removesuffix(line.lstrip()) + "    "
     return textwrap.wrap(
         line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
     )

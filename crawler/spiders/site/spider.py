@@ -1,6 +1,7 @@
 import re
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from scrapy import Request, Spider, signals
@@ -91,6 +92,9 @@ class SiteSpider(SpiderHooks, Spider):
 
     def is_one_url(self) -> bool:
         return bool(getattr(self, "url", None))
+
+    def urls_file(self) -> Path | None:
+        return Path(name) if (name := getattr(self, "urls", None)) else None
 
     def yields_only_items(self) -> bool:
         return self.needs_only_reading() and not self._follower.through_scrapy

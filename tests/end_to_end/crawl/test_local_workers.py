@@ -182,3 +182,11 @@ def test_a_process_that_a_worker_leaves_behind_does_not_hold_up_the_exit(web, pr
     with leash.open("r+b", buffering=0):
         run = project.crawl(*TWO, "-s", 'EXTENSIONS={"helped.Helped": 0}')
     assert {"[1] half a line", "[2] half a line"} <= set(run.stderr.splitlines())
+
+
+def test_a_worker_with_no_domain_finds_no_fault_with_a_table(web, project):
+    site = web.site({"/": page(links=["/1"]), "/1": page()})
+    project.configure([], tables={"links": {"key": "to", "columns": {"to": "text"}}})
+    spider = project.write("shops.py", LOADING_SPIDER)
+    assert "got no" not in project.run("runspider", spider, "-a", f"urls={site.url()}", *TWO).stderr
+    assert len(project.export("links")) == 1
