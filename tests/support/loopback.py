@@ -1,8 +1,10 @@
 """Addresses and ports that parallel test runs do not share."""
 
+import os
 import random
 import socket
 import time
+from itertools import cycle, islice
 
 import pytest
 
@@ -18,10 +20,20 @@ def own_address():
     return address
 
 
+def _own_ports():
+    """A port may be unbound for a while after it is picked, so pytest's workers share none."""
+    number = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
+    ports = range(12_000 + number, 32_000, workers)
+    return cycle(_random.sample(ports, len(ports)))
+
+
+_ports = _own_ports()
+
+
 def free_port():
     """A port below the kernel's own range, so it stays free while its server is stopped."""
-    ports = _random.sample(range(12_000, 32_000), 100)
-    return next(port for port in ports if _can_bind("127.0.0.1", port))
+    return next(port for port in islice(_ports, 100) if _can_bind("127.0.0.1", port))
 
 
 def is_listening(port):

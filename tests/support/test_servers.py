@@ -7,6 +7,12 @@ import pytest
 import requests
 from redis import Redis
 
+from tests.support.loopback import free_port
+
+
+def test_a_port_is_not_picked_again_before_its_server_starts():
+    assert len({free_port() for _ in range(500)}) == 500
+
 
 def test_postgres_keeps_its_data_over_a_restart(postgres):
     url = postgres.new_database()
