@@ -14,7 +14,8 @@ from queue import SimpleQueue
 from crawler.config.schema import DomainOptions
 from crawler.extraction.reading import hash_of_reader
 from crawler.fetching.content import read_page
-from crawler.fetching.readers.messages import LENGTH, Answer, Hello, framed
+from crawler.fetching.readers.messages import Answer, Hello, framed
+from crawler.pickles import next_pickle
 
 _SAMPLE = "<title>Lamp</title><h1>Lamp</h1><p>€10.00, in stock</p><button>Add to cart</button>"
 _GC_THRESHOLD = 20_000
@@ -46,8 +47,8 @@ def _answer_calls(link: socket.socket) -> None:
     logging.getLogger().addHandler(QueueHandler(logged))
     link.sendall(framed(Hello(os.getpid(), hash_of_reader())))
     incoming = link.makefile("rb")
-    while head := incoming.read(LENGTH.size):
-        answer = _answer(incoming.read(*LENGTH.unpack(head)))
+    while call := next_pickle(incoming.read):
+        answer = _answer(call)
         answer.log = [logged.get() for _ in range(logged.qsize())]
         link.sendall(framed(answer))
 

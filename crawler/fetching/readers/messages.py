@@ -1,22 +1,16 @@
-"""What a crawl and its readers say to each other: pickles, each behind its length.
-
-Both ends are this program, joined by a socket that nothing else can open.
-"""
+"""What a crawl and its readers say to each other."""
 
 import pickle
-import struct
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
-from io import BytesIO
 from logging import LogRecord
 from typing import Any, NamedTuple
 
+from crawler import pickles
 from crawler.config.fields import FieldRule
 from crawler.config.markers import Marker
 from crawler.config.schema import DomainOptions
-
-LENGTH = struct.Struct("!Q")
 
 
 class Hello(NamedTuple):
@@ -36,13 +30,7 @@ class Answer:
 
 
 def framed(message: object) -> bytes:
-    buffer = BytesIO()
-    buffer.seek(LENGTH.size)
-    _Pickler(buffer, pickle.HIGHEST_PROTOCOL).dump(message)
-    length = buffer.tell() - LENGTH.size
-    buffer.seek(0)
-    buffer.write(LENGTH.pack(length))
-    return buffer.getvalue()
+    return pickles.framed(message, _Pickler)
 
 
 class _ReadingOptions(NamedTuple):

@@ -6,7 +6,6 @@ whole when one child dies.
 
 import asyncio
 import os
-import pickle
 import signal
 import socket
 import subprocess
@@ -15,7 +14,8 @@ from contextlib import suppress
 from typing import Any, Self
 
 from crawler.extraction.reading import hash_of_reader
-from crawler.fetching.readers.messages import LENGTH, Answer, Hello
+from crawler.fetching.readers.messages import Answer, Hello
+from crawler.pickles import receive
 
 START_LIMIT = 20.0
 """Seconds."""
@@ -78,8 +78,7 @@ class Reader:
     async def _receive(self, limit: float) -> Any:
         try:
             async with asyncio.timeout(limit):
-                head = await self._incoming.readexactly(LENGTH.size)
-                return pickle.loads(await self._incoming.readexactly(*LENGTH.unpack(head)))
+                return await receive(self._incoming)
         except TimeoutError:
             self.close()
             raise ReaderLost(f"its reader gave no answer in {limit:.0f} s") from None

@@ -1,12 +1,7 @@
-"""What a worker and its host say to each other, over a socket pair that only the two of them hold.
+"""What a worker and its host say to each other, over a socket pair of their own."""
 
-They are one program, and nothing here is stored, so each message is a pickle after its length.
-"""
-
-import asyncio
 import pickle
 import socket
-import struct
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -14,10 +9,9 @@ from typing import Any, NamedTuple
 from crawler.clocks import SteadyClock
 from crawler.errors import TreadlightError
 from crawler.frontier.interface import Notes
+from crawler.pickles import next_pickle
 from crawler.politeness.gate import Gate, Limits
 from crawler.urls import host_and_parents
-
-_LENGTH = struct.Struct(">Q")
 
 Move = tuple[Any, ...]
 """The name of a method of `Seat`, and its arguments. Leases and permits go by their numbers."""
@@ -79,18 +73,6 @@ class Nudge:
     """Sent unasked: another worker has added to this one's domains, or has left it some."""
 
 
-def framed(message: Welcome | Call | Reply | Nudge) -> bytes:
-    data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
-    return _LENGTH.pack(len(data)) + data
-
-
-async def receive(reader: asyncio.StreamReader) -> Any:
-    """Raises EOFError or OSError if the other process has gone."""
-    (length,) = _LENGTH.unpack(await reader.readexactly(_LENGTH.size))
-    return pickle.loads(await reader.readexactly(length))
-
-
 def receive_welcome(line: socket.socket) -> Welcome:
-    (length,) = _LENGTH.unpack(line.recv(_LENGTH.size, socket.MSG_WAITALL))
-    welcome: Welcome = pickle.loads(line.recv(length, socket.MSG_WAITALL))
+    welcome: Welcome = pickle.loads(next_pickle(lambda size: line.recv(size, socket.MSG_WAITALL)))
     return welcome

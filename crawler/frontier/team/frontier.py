@@ -24,10 +24,9 @@ from crawler.frontier.team.calls import (
     Paces,
     Reply,
     Settlement,
-    framed,
-    receive,
     receive_welcome,
 )
+from crawler.pickles import framed, receive
 from crawler.politeness.gate import Gate, Limits
 
 _MOVES_PER_CALL = 2000

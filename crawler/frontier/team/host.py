@@ -5,9 +5,10 @@ from contextlib import closing, suppress
 from crawler.errors import TreadlightError
 from crawler.frontier.interface import Census
 from crawler.frontier.local.frontier import LocalFrontier
-from crawler.frontier.team.calls import Call, Nudge, Reply, Settlement, Welcome, framed, receive
+from crawler.frontier.team.calls import Call, Nudge, Reply, Settlement, Welcome
 from crawler.frontier.team.seat import Seat
 from crawler.frontier.team.team import Member, Team
+from crawler.pickles import framed, receive
 
 
 class Host:
