@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 
 from crawler.commands._processes import WorkerProcesses, worst
 from crawler.config.schema import Config
+from crawler.engine.configuration import using_state_dir
 from crawler.engine.display import Display
-from crawler.errors import ExitStatus, ServiceUnavailable
+from crawler.errors import ExitStatus
 from crawler.frontier.local.board import Joiner
 from crawler.frontier.local.frontier import LocalFrontier
 from crawler.frontier.team.host import Host
@@ -20,13 +21,8 @@ _FAILURES = (ExitStatus.ERROR, ExitStatus.BAD_INPUT)
 
 
 def host_crawl(processes: WorkerProcesses, config: Config, crawl: str) -> ExitStatus:
-    try:
-        config.state_dir.mkdir(0o700, parents=True, exist_ok=True)
+    with using_state_dir(config):
         frontier = LocalFrontier(config.state_dir, Joiner(crawl, identity=crawl))
-    except OSError as error:
-        raise ServiceUnavailable(
-            f"cannot use {error.filename or config.state_dir}: {error.strerror}"
-        ) from None
     host = Host(frontier, config.max_wait, watching=processes.watching)
     host.team.on_stop = processes.stop
     with ExitStack() as on_failure:

@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -21,7 +21,7 @@ from crawler.config.domains import Domains
 from crawler.config.schema import Config, Fetching
 from crawler.engine.keys import SWITCHED_OFF
 from crawler.engine.stock import Stock
-from crawler.errors import BadInput
+from crawler.errors import BadInput, ServiceUnavailable
 
 Options = TypeVar("Options", bound=Fetching)
 _NUMBERS = {
@@ -94,6 +94,18 @@ def logs_at(settings: BaseSettings, level: int) -> bool:
     """Scrapy filters in its handler, after a record has been made; this check comes cheaper."""
     wanted = settings.get("LOG_LEVEL")
     return bool(logging.getLevelNamesMapping().get(wanted, wanted) <= level)
+
+
+@contextmanager
+def using_state_dir(config: Config) -> Iterator[None]:
+    """Makes the state folder. Within it, a file that cannot be used is a one-line error."""
+    try:
+        config.state_dir.mkdir(0o700, parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise ServiceUnavailable(
+            f"cannot use {error.filename or config.state_dir}: {error.strerror}"
+        ) from None
 
 
 def feed_files(settings: BaseSettings) -> Iterator[Path]:

@@ -36,6 +36,7 @@ from crawler.engine.configuration import (
     domains_of,
     feed_files,
     logs_at,
+    using_state_dir,
 )
 from crawler.engine.dispatch.gates import Gates
 from crawler.engine.dispatch.good_pages import GoodPages
@@ -46,7 +47,7 @@ from crawler.engine.kept_validators import KeptValidators
 from crawler.engine.keys import HOST_LINE, TEAM, WORKERS
 from crawler.engine.rendering.pages import Rendering, check_browser
 from crawler.engine.rendering.slots import BrowserSlots
-from crawler.errors import ExitStatus, ServiceUnavailable, TreadlightError
+from crawler.errors import ExitStatus, TreadlightError
 from crawler.fetching.pool_registry import PoolRegistry
 from crawler.fetching.pool_sync import notes_for_newcomer
 from crawler.fetching.readers.pool import Readers, readers_for
@@ -101,13 +102,9 @@ class Run:
         self.outcome: Outcome | None = None
         self.spiders_summary: list[str] = []
         self._tasks: set[asyncio.Task[None]] = set()
-        try:
-            with lock_patience(LOCK_PATIENCE):  # No signal is heard until this returns.
-                self._open(config, self.job, crawler.settings)
-        except OSError as error:
-            raise ServiceUnavailable(
-                f"cannot use {error.filename or config.state_dir}: {error.strerror}"
-            ) from None
+        # No signal is heard until this returns.
+        with using_state_dir(config), lock_patience(LOCK_PATIENCE):
+            self._open(config, self.job, crawler.settings)
 
     @classmethod
     def of(cls, crawler: Crawler) -> Run:
@@ -125,7 +122,6 @@ class Run:
         return self.domains.config
 
     def _open(self, config: Config, job: Job, settings: BaseSettings) -> None:
-        config.state_dir.mkdir(0o700, parents=True, exist_ok=True)
         with ExitStack() as on_failure:
             self.frontier = frontier = self._open_stores(config, job, settings, on_failure)
             frontier.on_loss, frontier.on_company = self._forget, self._share_pools

@@ -70,6 +70,11 @@ class Gate:
     """The last two pages that have worked, for that check."""
 
     @property
+    def spaces_overlaps(self) -> bool:
+        """Whether the next request must wait until `spacing` after this one has gone out."""
+        return self.limit > 1 and bool(self.spacing)
+
+    @property
     def cause(self) -> Cause | None:
         return self.reason.cause if self.reason else None
 

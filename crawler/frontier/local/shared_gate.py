@@ -74,7 +74,7 @@ class SharedGate:
         self.permits += 1
         self.moved_at = now
         self.turn_began_at = min(self.turn_began_at, now)
-        if self.gate.limit > 1 and self.gate.spacing:
+        if self.gate.spaces_overlaps:
             self.sender = token
 
     def sent(self, token: int, now: float) -> None:

@@ -179,7 +179,7 @@ class RedisFrontier:
         self._move(("decline", lease.entry.domain, str(lease.id), lease.next_taker))
 
     def sent(self, permit: Permit) -> None:
-        if permit.gate.limit > 1 and permit.gate.spacing:
+        if permit.gate.spaces_overlaps:
             self._move(("sent", permit.domain, str(permit.token)))
 
     def settle(

@@ -166,7 +166,7 @@ class TeamFrontier:
         self.finish(lease)
 
     def sent(self, permit: Permit) -> None:
-        if permit.gate.limit > 1 and permit.gate.spacing:
+        if permit.gate.spaces_overlaps:
             self._move("sent", permit.token)
 
     def settle(
