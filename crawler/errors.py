@@ -1,5 +1,6 @@
 """Failures that end a command with one clear line, and the exit statuses."""
 
+from collections.abc import Iterator
 from enum import IntEnum
 
 
@@ -26,3 +27,13 @@ class BadInput(TreadlightError):
 
 class ServiceUnavailable(TreadlightError):
     """The database, Redis or the state folder cannot be used."""
+
+
+def causes_of(error: BaseException) -> Iterator[BaseException]:
+    """The error, and then each one behind it. Libraries wrap the system's in their own."""
+    seen: list[BaseException] = []
+    cause: BaseException | None = error
+    while cause is not None and cause not in seen:
+        yield cause
+        seen.append(cause)
+        cause = cause.__cause__ or cause.__context__

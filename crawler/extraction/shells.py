@@ -119,9 +119,8 @@ def leads_elsewhere(page_url: str, routed_to: str) -> bool:
 
 def _is_other_address(url: str) -> bool:
     """That of a home page, a category, an article or the like."""
-    return bool(
-        _OTHER_PATH.search(path_and_query(url)) and not _PRODUCT_PATH.search(path_and_query(url))
-    )
+    address = path_and_query(url)
+    return bool(_OTHER_PATH.search(address) and not _PRODUCT_PATH.search(address))
 
 
 def _is_shell(document: Document) -> bool:

@@ -15,6 +15,7 @@ from urllib3 import HTTPResponse
 from urllib3.exceptions import HTTPError
 
 from crawler.config.headers import cookie_header
+from crawler.errors import causes_of
 from crawler.politeness.verdict import FailedAt
 from crawler.transport import keep_alive
 from crawler.transport.interface import HttpRequest, Reply, Transfer, TransportFailure
@@ -179,9 +180,8 @@ def _diagnose(error: Exception, request: HttpRequest, *, has_head: bool) -> Tran
     return TransportFailure(unclear, f"the connection failed ({type(error).__name__})")
 
 
-def _about_tls(error: BaseException | None) -> str:
-    while error:
-        if isinstance(error, ssl.SSLCertVerificationError):
-            return bad_certificate(error.verify_code)
-        error = error.__cause__ or error.__context__
+def _about_tls(error: BaseException) -> str:
+    for cause in causes_of(error):
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return bad_certificate(cause.verify_code)
     return "the TLS handshake failed"

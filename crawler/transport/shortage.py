@@ -5,7 +5,7 @@ import os
 import socket
 from contextlib import ExitStack
 
-from crawler.errors import ServiceUnavailable
+from crawler.errors import ServiceUnavailable, causes_of
 
 RETRY_AFTER = 0.5
 """Seconds until such a request is tried again."""
@@ -35,9 +35,7 @@ def shortage_by_errno(number: object) -> Shortage | None:
 
 def shortage_behind(error: BaseException) -> Shortage | None:
     """Each HTTP client wraps the system's error in some of its own."""
-    seen: list[BaseException] = []
-    cause: BaseException | None = error
-    while cause is not None and cause not in seen:
+    for cause in causes_of(error):
         if isinstance(cause, Shortage):
             return cause
         if isinstance(cause, socket.gaierror):
@@ -46,10 +44,8 @@ def shortage_behind(error: BaseException) -> Shortage | None:
         number = getattr(cause, "errno", None) or getattr(cause, "osError", None)
         if shortage := shortage_by_errno(number):
             return shortage
-        seen.append(cause)
         if isinstance(cause, BaseExceptionGroup):  # One for each address of the host.
             return next(filter(None, map(shortage_behind, cause.exceptions)), None)
-        cause = cause.__cause__ or cause.__context__
     return None
 
 

@@ -5,11 +5,12 @@ import ssl
 import redis
 from redis.exceptions import OutOfMemoryError
 
+from crawler.errors import causes_of
+
 
 def advice_for(error: BaseException) -> str:
     """redis-py hides the cause of a failed connection behind an error of its own."""
-    cause: BaseException | None = error
-    while cause:
+    for cause in causes_of(error):
         match cause:
             case ssl.SSLCertVerificationError():
                 return "name its CA with ?ssl_ca_certs=FILE in redis_url, and its certified host"
@@ -23,6 +24,5 @@ def advice_for(error: BaseException) -> str:
                 return "raise its `maxmemory`, or free some"
             case redis.ReadOnlyError():
                 return "name the primary in redis_url, or its Sentinels"
-        cause = cause.__cause__ or cause.__context__
     is_up = isinstance(error, redis.ResponseError)
     return "see its log and settings" if is_up else "start it, or check redis_url"
