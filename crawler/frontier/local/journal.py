@@ -16,7 +16,7 @@ from crawler.frontier.formats import load_gate, pack
 from crawler.frontier.interface import FEED, LAST, QueueEntry
 from crawler.frontier.local.queue import DomainQueue, TailRead, head_size
 from crawler.frontier.local.shared_gate import SharedGate
-from crawler.frontier.local.steps import SAVE_NOTE, Step, run_steps
+from crawler.frontier.local.steps import DROP_OLD_NOTES, SAVE_NOTE, Step, run_steps
 from crawler.key_set import KeySet
 from crawler.politeness.gate import Gate
 
@@ -182,11 +182,13 @@ class Journal:
 
     @_naming_damage
     def notes(self, now: float) -> dict[str, dict[str, bytes]]:
-        with self._db:
-            self._db.execute("DELETE FROM notes WHERE at < ?", (now - _NOTES_KEPT_FOR,))
+        """Old ones are left out, and deleted by the journal's thread: no other may write."""
+        oldest = now - _NOTES_KEPT_FOR
         notes: dict[str, dict[str, bytes]] = {}
-        for domain, name, value, _ in self._db.execute("SELECT * FROM notes"):
+        rows = self._db.execute("SELECT * FROM notes WHERE at >= ?", (oldest,))
+        for domain, name, value, _ in rows:
             notes.setdefault(domain, {})[name] = value
+        self.write((DROP_OLD_NOTES, (oldest,)))
         return notes
 
     @_naming_damage
